@@ -1,0 +1,1 @@
+"""The bottom layer: event types, plans, values, and the SQLite log that stores them."""

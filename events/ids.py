@@ -1,0 +1,27 @@
+"""Ids for actors and commands."""
+
+import itertools
+import secrets
+
+_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
+_PAIRS = [first + second for first in _DIGITS for second in _DIGITS]
+_SHIFTS = (50, 40, 30, 20, 10, 0)
+
+
+class Ids:
+    """Counts up from a random 60-bit number, written as 12 characters. Any thread may call it.
+
+    Consecutive ids are neighbours in every index, so a commit rewrites few pages.
+    """
+
+    def __init__(self, start: int | None = None) -> None:
+        self._counter = itertools.count(secrets.randbits(60) if start is None else start)
+
+    def new(self) -> str:
+        number = next(self._counter)
+        return "".join([_PAIRS[number >> shift & 1023] for shift in _SHIFTS])
+
+
+def part_id(actor_id: str, number: int) -> str:
+    """The id of one round of a polling loop, pass of a loop, or item of a batch."""
+    return f"{actor_id}.{number}"

@@ -1,0 +1,186 @@
+"""Plans: tasks as the log stores them, with names in place of functions and child tasks."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from typing import ClassVar, Literal, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from taskloom.events.instants import Span
+from taskloom.events.values import NULL, Value
+
+OnFailure: TypeAlias = Literal["stop", "continue", "ignore"]
+Place: TypeAlias = Literal["thread", "process", "cluster"]
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """Where a node gets a piece of data: from the variable `var`, or else it is `value`."""
+
+    var: str = ""
+    value: Value = NULL
+
+
+class Retry(Struct, frozen=True):
+    attempts: int
+    delay: Span
+    factor: float
+    max_delay: Span
+    on: tuple[str, ...]  # the classes' bare names; the classes themselves are code
+    on_timeout: bool
+
+    def delay_after(self, failures: int) -> Span:
+        try:
+            return round(min(self.delay * self.factor ** (failures - 1), self.max_delay))
+        except OverflowError:
+            return self.max_delay if self.delay else 0
+
+
+class BaseNode(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="node"):
+    kind: ClassVar[str]
+
+    name: str
+    into: str | None = None
+    on_failure: OnFailure | None = "stop"  # None: whatever the nodes inside it say
+
+
+class Step(BaseNode, frozen=True, kw_only=True, tag="step"):
+    kind = "step"
+
+    inputs: dict[str, Source] = {}
+    retry: Retry | None = None
+    timeout: Source | None = None
+    on: Place = "thread"
+    requires: tuple[str, ...] = ()
+    takes_item: bool = False  # it is the whole template of a batch
+
+
+class Validator(Step, frozen=True, tag="validator"):
+    kind = "validator"
+
+
+class Condition(Step, frozen=True, tag="condition"):
+    """The function of an If. Only the truth of its result is kept."""
+
+
+class Group(BaseNode, frozen=True, kw_only=True):
+    """A node whose branches are walked by the actor that reaches it."""
+
+    branches: tuple[Nodes, ...]
+
+
+class Component(Group, frozen=True, tag="component"):
+    kind = "component"
+
+
+class Parallel(Group, frozen=True, tag="parallel"):
+    kind = "parallel"
+
+
+class If(Group, frozen=True, kw_only=True, tag="if"):
+    """Its two branches are `then` and `otherwise`."""
+
+    kind = "if"
+
+    function: Condition | None = None
+    source: Source = Source()
+
+
+class Sleep(BaseNode, frozen=True, kw_only=True, tag="sleep"):
+    kind = "sleep"
+
+    duration: Source
+
+
+class WaitFor(BaseNode, frozen=True, kw_only=True, tag="wait_for"):
+    kind = "wait_for"
+
+    timeout: Source | None = None
+
+
+class Child(BaseNode, frozen=True, kw_only=True, tag="child"):
+    kind = "child"
+
+    task: str
+    inputs: dict[str, Source] = {}
+    delay: Source | None = None
+    key: Source | None = None
+
+
+class Repeat(BaseNode, frozen=True, kw_only=True):
+    """A node that becomes an actor of its own, which walks `body` many times."""
+
+    body: Nodes
+
+
+class SubTask(Repeat, frozen=True, kw_only=True, tag="subtask"):
+    kind = "subtask"
+
+    max_loops: Source | None = None
+    max_time: Source | None = None
+    delay: Source | None = None
+    times: Source | None = None
+    until: bool = False  # the last node of the body is an empty If that holds the condition
+
+
+class Polling(Repeat, frozen=True, kw_only=True, tag="polling"):
+    kind = "polling"
+
+    every: Source | None = None
+    cron: str = ""
+    tz: str = "UTC"
+    problems: tuple[str, ...] = ()  # the rules that its task breaks
+
+
+class RunTasks(Repeat, frozen=True, kw_only=True, tag="run_tasks"):
+    kind = "run_tasks"
+
+    items: Source
+    max_running_tasks: Source
+    stop_on_failure: bool = False
+    inputs: dict[str, Source] = {}
+    rate: tuple[Source, Source] | None = None
+
+
+Node: TypeAlias = (
+    Step
+    | Validator
+    | Component
+    | Parallel
+    | If
+    | Sleep
+    | WaitFor
+    | Child
+    | SubTask
+    | Polling
+    | RunTasks
+)
+Nodes: TypeAlias = tuple[Node, ...]
+
+
+class Plan(Struct, frozen=True):
+    task: str
+    release: str
+    nodes: Nodes
+
+    @property
+    def polling(self) -> Polling | None:
+        last = self.nodes[-1] if self.nodes else None
+        return last if isinstance(last, Polling) else None
+
+    def digest(self) -> str:
+        """The name under which the log stores this plan."""
+        return "plan:" + hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:24]
+
+
+def descend(nodes: Nodes) -> Iterator[Node]:
+    """These nodes and all those inside them, in the order written."""
+    for node in nodes:
+        yield node
+        if isinstance(node, Group):
+            for branch in node.branches:
+                yield from descend(branch)
+        elif isinstance(node, Repeat):
+            yield from descend(node.body)

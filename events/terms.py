@@ -1,0 +1,134 @@
+"""The small types that events, messages and views all speak in."""
+
+import traceback
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from taskloom.events.errors import BadValue
+
+MAX_NAME = 200
+MAX_KEY = 1_000
+MAX_MESSAGE = 4_000
+MAX_TRACEBACK = 16_000
+
+
+class Status(StrEnum):
+    SCHEDULED = "SCHEDULED"
+    RUNNING = "RUNNING"
+    PAUSED = "PAUSED"
+    BLOCKED = "BLOCKED"
+    SUCCEEDED = "SUCCEEDED"
+    FAILED = "FAILED"
+    ABORTED = "ABORTED"
+    SKIPPED = "SKIPPED"
+    POLLING = "POLLING"
+    STOPPED = "STOPPED"
+    INVALIDATED = "INVALIDATED"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether something with this status has yet to end."""
+        return self in ("SCHEDULED", "RUNNING", "PAUSED", "BLOCKED", "POLLING")
+
+
+class Kind(StrEnum):
+    """The four actors."""
+
+    TASK_RUN = "task_run"
+    SUBTASK_LOOP = "subtask_loop"
+    POLLING_LOOP = "polling_loop"
+    RUN_TASKS = "run_tasks"
+
+
+class Wait(StrEnum):
+    """What an open node is waiting for."""
+
+    STEP = "step"  # its function, which is running
+    NODES = "nodes"  # the nodes inside it
+    ACTOR = "actor"  # a child run, loop or batch
+    TIMER = "timer"
+    SIGNAL = "signal"
+    RETRY = "retry"  # the delay before its next attempt
+    RATE = "rate"  # the batch's rate limit
+    WORKER = "worker"
+    ATTEMPT = "attempt"  # an abandoned attempt, which has yet to return
+    PAUSE = "pause"
+    CODE = "code"  # a function that is not registered
+    CRASH = "crash"  # an operator, since the step keeps killing its process
+    FAULT = "fault"  # an operator, since the run cannot be loaded or driven
+
+
+class Address(Struct, frozen=True, array_like=True, gc=False):
+    """One node of one actor. The empty path stands for the actor itself."""
+
+    actor: str
+    path: str = ""
+
+
+@dataclass(frozen=True, init=False)
+class Principal:
+    """Who a run acts as. Every descendant of the run acts as the same principal."""
+
+    name: str
+    permissions: frozenset[str]
+
+    def __init__(self, name: str, permissions: Iterable[str] = ()) -> None:
+        object.__setattr__(self, "name", check_name(name, "a principal's name"))
+        object.__setattr__(self, "permissions", frozenset(check_names(permissions, "permissions")))
+
+
+class Error(Struct, frozen=True, omit_defaults=True):
+    """A failure as text, so that reading it needs none of the user's classes."""
+
+    type: str
+    message: str
+    traceback: str = ""
+    where: str = ""
+
+    @classmethod
+    def of(cls, type: str, message: str) -> Self:
+        return cls(type, _storable(message, MAX_MESSAGE))
+
+    @classmethod
+    def from_exception(cls, error: BaseException) -> Self:
+        report = traceback.TracebackException.from_exception(error)
+        return cls(
+            type(error).__name__,
+            _storable(str(report), MAX_MESSAGE),
+            _storable("".join(report.format()), MAX_TRACEBACK),
+        )
+
+    def at(self, name: str) -> Self:
+        """The same error, as seen from outside the node called `name`."""
+        where = f"{name} > {self.where}" if self.where else name
+        return replace(self, where=_storable(where, MAX_MESSAGE))
+
+    def brief(self) -> Self:
+        return replace(self, traceback="")
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.where, self.type, self.message)))
+
+
+def check_name(name: object, label: str, limit: int = MAX_NAME) -> str:
+    if not isinstance(name, str) or not 0 < len(name) <= limit or _storable(name, limit) != name:
+        raise BadValue(f"{label} is {name!r:.60}; give text of 1 to {limit:,} characters")
+    return str.__str__(name)
+
+
+def check_names(names: object, label: str) -> tuple[str, ...]:
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise BadValue(f"{label} is {names!r:.60}; give a list of names")
+    return tuple(sorted(check_name(name, f"one of {label}") for name in names))
+
+
+def _storable(text: str, limit: int) -> str:
+    """Cuts the middle out of long text, and spells out what UTF-8 cannot hold."""
+    if len(text) > limit:
+        text = f"{text[: limit // 2]} [...] {text[-(limit // 2 - 7) :]}"
+    return text.encode(errors="backslashreplace").decode()
