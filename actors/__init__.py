@@ -1,0 +1,1 @@
+"""The four actors, the messages that they exchange, and the system that hosts them."""

@@ -1,0 +1,100 @@
+"""What the four actors have in common: an address, a beginning and one end."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from taskloom.actors.messages import Message, last_words
+from taskloom.actors.world import World
+from taskloom.events.catalog import (
+    ActorAborted,
+    ActorDone,
+    ActorFailed,
+    ActorSucceeded,
+    Checkpoint,
+    Ended,
+    Event,
+    Opened,
+    RunCreated,
+    TimerSet,
+)
+from taskloom.events.instants import Instant
+from taskloom.events.terms import Address, Error, Kind, Status
+from taskloom.events.values import NULL, Value
+
+ABORTED = Error("Aborted", "it was aborted")
+
+_ENDINGS: dict[Status, type[Ended]] = {
+    Status.SUCCEEDED: ActorSucceeded,
+    Status.STOPPED: ActorSucceeded,
+    Status.FAILED: ActorFailed,
+    Status.INVALIDATED: ActorFailed,
+    Status.ABORTED: ActorAborted,
+}
+
+
+class Actor(ABC):
+    """Takes one message at a time.
+
+    `receive` decides, and `apply` is the only thing that changes state, live and in replay. An
+    actor that is only replayed has no `world`.
+    """
+
+    kind: ClassVar[Kind]
+    world: World
+    opened: Opened
+
+    def __init__(self, id: str, run_id: str, run: RunCreated) -> None:
+        self.id = id
+        self.run_id = run_id
+        self.run = run
+        self.ended: Ended | None = None
+        self.timer: Instant | None = None
+        self.length = 0  # how many events it would take to load this actor again
+
+    @abstractmethod
+    def receive(self, message: Message) -> None: ...
+
+    def apply(self, event: Event, at: Instant) -> None:
+        match event:
+            case Opened():
+                self.opened = event
+            case Checkpoint():
+                self.timer, self.length = event.due, 0
+            case TimerSet():
+                self.timer = event.due
+            case Ended():
+                self.ended = event
+
+    def record(self, event: Event) -> None:
+        self.world.record(self.id, event)
+        self.length += 1
+        self.apply(event, self.world.now)
+
+    def set_timer(self, due: Instant | None) -> None:
+        if due != self.timer:
+            self.record(TimerSet(due=due))
+
+    def audience(self) -> list[Address]:
+        """The nodes that wait for this actor."""
+        return [self.opened.parent] if self.opened.parent else []
+
+    def finish(
+        self,
+        status: Status,
+        value: Value = NULL,
+        error: Error | None = None,
+        writes: dict[str, Value] | None = None,
+        exit: str | None = None,
+    ) -> None:
+        """Emits the one outcome, and then Done."""
+        if status is Status.ABORTED:
+            error = ABORTED
+        ended = _ENDINGS[status](
+            status=status, value=value, error=error, writes=writes or {}, exit=exit
+        )
+        self.record(ended)
+        self.record(ActorDone())
+        for listener in self.audience():
+            for message in last_words(self.id, self.kind, ended, listener.path):
+                self.world.send(listener.actor, message)
+        self.world.announce(self, ended)

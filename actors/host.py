@@ -1,0 +1,186 @@
+"""Where the actors live: it loads them, delivers their messages, and is their World."""
+
+import sqlite3
+from collections import deque
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from taskloom.actors import loading
+from taskloom.actors.actor import ABORTED, Actor
+from taskloom.actors.faults import Fault, Faults
+from taskloom.actors.gate import Gate
+from taskloom.actors.ledger import Entry, Ledger
+from taskloom.actors.messages import Do, Message, last_words
+from taskloom.actors.starts import Starts
+from taskloom.actors.task_run import TaskRun
+from taskloom.actors.walker import Walker
+from taskloom.actors.world import ChildOrder, Hold, Job, Setting
+from taskloom.events.catalog import ActorAborted, ActorDone, Ended, Event, RunCreated
+from taskloom.events.errors import DamagedEvent
+from taskloom.events.ids import Ids
+from taskloom.events.instants import Instant
+from taskloom.events.log import Stored
+from taskloom.events.terms import Address, Error, Status
+from taskloom.events.values import Value
+
+NEVER: Instant = 2**63 - 1
+
+_EVENTS_A_TURN = 1_000
+_ACTORS_IN_MEMORY = 1_000
+_BYTES_IN_MEMORY = 64 * 2**20
+_SLOW_TO_LOAD = 1_000  # events
+
+
+class Ending(NamedTuple):
+    actor_id: str
+    kind: str
+    event: Ended
+    variables: dict[str, Value]
+
+
+class Host:
+    def __init__(self, ledger: Ledger, gate: Gate, ids: Ids) -> None:
+        self.ledger = ledger
+        self.gate = gate
+        self.ids = ids
+        self.starts = Starts(self)
+        self.faults = Faults(self)
+        self.now: Instant = 0
+        self.recorded = 0  # in this turn
+        self.earliest_timer = NEVER  # of those set in this turn
+        self.endings: list[Ending] = []  # of this turn
+        self._live: dict[str, Walker] = {}
+        self._mail: deque[tuple[str, Message]] = deque()
+        self._crowded_at = _ACTORS_IN_MEMORY
+        self._traffic = 0
+
+    # For the engine
+
+    def begin_turn(self, now: Instant) -> None:
+        self.now, self.recorded, self.earliest_timer, self.endings = now, 0, NEVER, []
+
+    def tell(self, to: str, message: Message) -> None:
+        """Delivers a message, and all those that it causes."""
+        self._mail.append((to, message))
+        self.drain()
+
+    def drain(self) -> None:
+        while self._mail:
+            self._deliver(*self._mail.popleft())
+
+    def create_run(self, run_id: str, created: RunCreated) -> TaskRun:
+        """The run is in the log from here on, and waits for Do."""
+        run = TaskRun(run_id, created, self.ledger.log.plan(created.plan))
+        self._adopt(run).record(created)
+        return run
+
+    def actor(self, actor_id: str) -> Walker:
+        """An open actor."""
+        return self._live.get(actor_id) or self._adopt(
+            loading.load(self.ledger.log, actor_id, self.actor)
+        )
+
+    def unload(self, actor_id: str) -> None:
+        self._live.pop(actor_id, None)
+
+    def end_unloaded(self, entry: Entry, ended: Ended) -> None:
+        """Records the end of an actor that cannot be loaded."""
+        self.record(entry.id, ended)
+        self.record(entry.id, ActorDone())
+        self.endings.append(Ending(entry.id, entry.kind, ended, {}))
+
+    def evict(self) -> None:
+        """Between turns: once memory is crowded, drops the actors that only wait."""
+        traffic = self.ledger.log.traffic
+        if len(self._live) < self._crowded_at and traffic - self._traffic < _BYTES_IN_MEMORY:
+            return
+        active = {job.run_id for job in self.gate.running.values()}
+        self._live = {
+            id: actor
+            for id, actor in self._live.items()
+            if actor.run_id in active or actor.length > _SLOW_TO_LOAD
+        }
+        self._crowded_at = max(_ACTORS_IN_MEMORY, 2 * len(self._live))
+        self._traffic = traffic
+
+    def forget(self) -> None:
+        """Drops all state. The log has what was committed."""
+        self._live.clear()
+        self._mail.clear()
+
+    def _adopt(self, actor: Walker) -> Walker:
+        actor.world = self
+        self._live[actor.id] = actor
+        return actor
+
+    def _deliver(self, to: str, message: Message) -> None:
+        if actor := self._live.get(to):
+            run_id = actor.run_id
+        elif (entry := self.ledger.entry(to)) and entry.ended_at is None:
+            run_id = entry.run_id
+        else:
+            if isinstance(message, Do) and message.reply_to:
+                self._answer_for(to, message.reply_to)
+            return
+        if (actor is None or self.faults.found) and self.faults.intercept(run_id, to, message):
+            return
+        try:
+            (actor or self.actor(to)).receive(message)
+        except sqlite3.Error:
+            raise
+        except Exception as error:
+            raise Fault(run_id, Error.from_exception(error)) from error
+
+    def _answer_for(self, ended_id: str, reply_to: Address) -> None:
+        """Reports in the name of an actor that has already ended."""
+        try:
+            ended = self.ledger.log.ending(ended_id)
+        except DamagedEvent as error:
+            waiting = self.ledger.entry(reply_to.actor)
+            raise Fault(waiting.run_id if waiting else "", Error.from_exception(error)) from error
+        ended = ended or ActorAborted(status=Status.ABORTED, error=ABORTED)
+        for message in last_words(ended_id, "", ended, reply_to.path):
+            self.send(reply_to.actor, message)
+
+    # For the actors: see World
+
+    @property
+    def busy(self) -> bool:
+        return self.recorded >= _EVENTS_A_TURN
+
+    def record(self, actor_id: str, event: Event) -> None:
+        self.ledger.append(self.now, actor_id, event)
+        self.recorded += 1
+        due = getattr(event, "due", None)
+        if due is not None and due < self.earliest_timer:
+            self.earliest_timer = due
+
+    def send(self, to: str, message: Message) -> None:
+        self._mail.append((to, message))
+
+    def announce(self, actor: Actor, ended: Ended) -> None:
+        variables = self._live.pop(actor.id).variables.own
+        self.endings.append(Ending(actor.id, actor.kind, ended, variables))
+
+    def spawn(self, setting: Setting) -> str:
+        return self._adopt(loading.nested(self.ids.new(), setting)).id
+
+    def child(self, order: ChildOrder) -> str:
+        return self.starts.child(order)
+
+    def admit(self, job: Job, *, queued: bool) -> Hold | None:
+        return self.gate.admit(job, queued=queued)
+
+    def abandon(self, address: Address) -> None:
+        self.gate.abandon(address)
+
+    def is_running(self, address: Address) -> bool:
+        return address in self.gate.running
+
+    def paused_by(self, run_id: str) -> Collection[str]:
+        run = self.actor(run_id)
+        assert isinstance(run, TaskRun)
+        return run.paused_by
+
+    def history(self, actor_id: str) -> Iterator[Stored]:
+        return loading.history(self.ledger.log, actor_id)

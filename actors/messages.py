@@ -1,0 +1,138 @@
+"""What actors tell each other. A message lives for one turn; what it causes is in the log."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from taskloom.events import values
+from taskloom.events.catalog import Ended
+from taskloom.events.terms import Address, Error, Status
+from taskloom.events.values import NULL, Value
+
+
+class Message(Struct, frozen=True, gc=False):
+    pass
+
+
+class Do(Message, frozen=True):
+    """Begin, and report to `reply_to`. An actor that has begun or ended only reports."""
+
+    reply_to: Address | None = None
+    redo: str | None = None  # the loop or batch that this one restarts
+    carried: dict[str, Value] = field(default_factory=dict)  # from the poller that it replaces
+    stopping: bool = False
+
+
+class Abort(Message, frozen=True):
+    pass
+
+
+class Stop(Message, frozen=True):
+    pass
+
+
+class Pause(Message, frozen=True):
+    by: str
+
+
+class Resume(Message, frozen=True):
+    by: str
+
+
+class Signal(Message, frozen=True):
+    name: str
+    value: Value
+    key: str | None
+
+
+class Offer(Message, frozen=True):
+    """From a run to its loops and batches: a signal has come."""
+
+    name: str
+
+
+class Claim(Message, frozen=True):
+    """To a run: this node wants a signal. The answer, if there is one to give, is Success."""
+
+    name: str
+    reply_to: Address
+
+
+class Wake(Message, frozen=True):
+    """A timer is due, or what held a step back may be gone."""
+
+    path: str
+
+
+class Recover(Message, frozen=True):
+    """Issue again whatever you wait for that is no longer under way."""
+
+    crashed: bool
+
+
+class Interrupted(Message, frozen=True, kw_only=True):
+    """An attempt was cut short, through no error of its own."""
+
+    path: str
+    attempt: int
+    reason: str
+    suspect: bool = False
+
+
+class Notice(Message, frozen=True, kw_only=True):
+    """News of an actor's end, or of a step's. Subscribers get those of actors."""
+
+    sender: str = ""
+    kind: str = "step"
+    path: str = ""  # the receiver's node that it is for
+
+
+class Done(Notice, frozen=True):
+    """The last word of an actor, after its Success, Failure or Aborted."""
+
+
+class Report(Notice, frozen=True, kw_only=True):
+    status: Status
+    data: Value = NULL
+    error: Error | None = None
+    writes: dict[str, Value] = field(default_factory=dict)
+    attempt: int = 0
+    retryable: bool = False
+
+    @property
+    def value(self) -> Any:
+        return values.decode(self.data)
+
+
+class Success(Report, frozen=True, kw_only=True):
+    """The sender succeeded, or is a polling loop that was stopped."""
+
+    status: Status = Status.SUCCEEDED
+
+
+class Failure(Report, frozen=True, kw_only=True):
+    """The sender failed, or is a polling loop that was invalidated."""
+
+    status: Status = Status.FAILED
+
+
+class Aborted(Report, frozen=True, kw_only=True):
+    """The sender received Abort."""
+
+    status: Status = Status.ABORTED
+
+
+_REPORTS: dict[str, type[Report]] = {"succeeded": Success, "failed": Failure, "aborted": Aborted}
+
+
+def last_words(sender: str, kind: str, ended: Ended, path: str = "") -> tuple[Report, Done]:
+    report = _REPORTS[ended.type](
+        sender=sender,
+        kind=kind,
+        path=path,
+        status=ended.status,
+        data=ended.value,
+        error=ended.error,
+        writes=ended.writes,
+    )
+    return report, Done(sender=sender, kind=kind, path=path)

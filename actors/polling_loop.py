@@ -1,0 +1,109 @@
+"""PollingLoop: runs all its children, round after round, whether they succeed or fail.
+
+Rounds never overlap: the ticks that pass during a round, or while no runtime is up, become one
+prompt round and are counted as missed. Stop takes effect between rounds, Abort at once. Variables
+carry from round to round, and a failed child leaves its `into` as it was. If its task breaks a
+polling rule, it runs nothing and ends INVALIDATED.
+"""
+
+from taskloom.actors.messages import Do, Message, Stop
+from taskloom.actors.progress import Frame
+from taskloom.actors.ticks import Cron, Interval, Ticks
+from taskloom.actors.variables import Variables
+from taskloom.actors.walker import Walker
+from taskloom.actors.world import Setting
+from taskloom.events import plans
+from taskloom.events.catalog import (
+    Event,
+    PollingStarted,
+    RoundEnded,
+    RoundStarted,
+    StopRequested,
+    TickAwaited,
+)
+from taskloom.events.errors import BadValue
+from taskloom.events.ids import part_id
+from taskloom.events.instants import Instant
+from taskloom.events.terms import Error, Kind, Status
+
+
+class PollingLoop(Walker):
+    kind = Kind.POLLING_LOOP
+    opened: PollingStarted
+    failure_clears_into = False
+
+    def __init__(self, id: str, setting: Setting, node: plans.Polling) -> None:
+        super().__init__(id, setting.run_id, setting.run)
+        self._node = node
+        self._unit = setting.unit
+        self.variables = Variables({}, setting.variables)
+        self._rounds = 0
+        self._tick: Instant | None = None
+        self._stopping = False
+
+    def handle(self, message: Message) -> None:
+        match message:
+            case Do() if self._tick is None:
+                self._start(message)
+            case Stop() if not self._stopping:
+                self.record(StopRequested())
+            case _:
+                super().handle(message)
+
+    def proceed(self) -> None:
+        assert self._tick is not None
+        if self.progress.frames:
+            return
+        if self.halted or self._stopping:
+            status = Status.ABORTED if self.halted else Status.STOPPED
+            self.finish(status, writes=self.variables.own)
+        elif self._tick <= self.world.now:
+            tick, missed = self._ticks().after(self._tick, self.world.now)
+            self.record(RoundStarted(number=self._rounds + 1, next_tick=tick, missed=missed))
+            self.walk(self.progress.frames[str(self._rounds)])
+
+    def part_ended(self, frame: Frame) -> None:
+        error = frame.error and frame.error.brief()
+        self.record(RoundEnded(number=self._rounds, status=self.status_with(error), error=error))
+        self.record(TickAwaited(number=self._rounds, writes=self.variables.own, due=self._tick))
+
+    def unit(self) -> str:
+        return part_id(self.id, self._rounds)
+
+    def parent_id(self) -> str:
+        return self.unit()
+
+    def apply(self, event: Event, at: Instant) -> None:
+        match event:
+            case TickAwaited():
+                self._rounds, self._tick = event.number, event.due
+                self.variables.own = dict(event.writes)
+            case RoundStarted():
+                self._rounds, self._tick = event.number, event.next_tick
+                self.progress.enter(str(event.number), self._node.body, self.variables)
+            case RoundEnded():
+                del self.progress.frames[str(event.number)]
+            case StopRequested():
+                self._stopping = True
+        super().apply(event, at)
+
+    def _start(self, do: Do) -> None:
+        started, problems = PollingStarted(parent=do.reply_to, unit=self._unit), self._node.problems
+        try:
+            if self._node.every:
+                started.every = self.variables.span(self._node.every, "every", positive=True)
+        except BadValue as error:
+            problems = (str(error),)
+        self.record(started)
+        if problems:
+            reason = Error.of("DefinitionError", "\n".join(problems))
+            self.finish(Status.INVALIDATED, error=reason, writes=do.carried)
+            return
+        first = self._ticks().first(self.world.now)
+        self.record(TickAwaited(number=0, writes=do.carried, due=first))
+        if do.stopping:
+            self.record(StopRequested())
+
+    def _ticks(self) -> Ticks:
+        every = self.opened.every
+        return Interval(every) if every else Cron(self._node.cron, self._node.tz)

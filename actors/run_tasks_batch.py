@@ -1,0 +1,203 @@
+"""RunTasksBatch: runs a template once for each item, a bounded number at a time.
+
+Do queues every item. They start in order, and each one that ends makes room for the next. The
+outcome is Success if all succeeded, Failure once all have finished if any failed, and Aborted on
+Abort. Abort, and a failure under `stop_on_failure`, abort the running items and skip the queued.
+Whatever the outcome, its value is the list of results, with None for each that did not succeed.
+"""
+
+from collections import deque
+from itertools import chain
+
+from msgspec.structs import replace
+
+from taskloom.actors.keeping import kept_by_part
+from taskloom.actors.messages import Do, Message
+from taskloom.actors.progress import Frame, OpenNode, part_of
+from taskloom.actors.variables import Variables
+from taskloom.actors.walker import Walker
+from taskloom.actors.world import Hold, Setting
+from taskloom.events import plans, values
+from taskloom.events.catalog import (
+    BatchStarted,
+    Event,
+    ItemEnded,
+    ItemStarted,
+    NodeEvent,
+    StepStarted,
+)
+from taskloom.events.errors import BadValue
+from taskloom.events.instants import Instant
+from taskloom.events.terms import Error, Kind, Status, Wait
+from taskloom.events.values import MAX_BYTES, NULL, Value
+
+ITEM = "item"
+
+
+class RunTasksBatch(Walker):
+    kind = Kind.RUN_TASKS
+    opened: BatchStarted
+
+    def __init__(self, id: str, setting: Setting, node: plans.RunTasks) -> None:
+        super().__init__(id, setting.run_id, setting.run)
+        self._node = node
+        self._unit = setting.unit
+        self.variables = setting.variables
+        self._queue: deque[Value] | None = None
+        self._results: list[Value] = []  # one for each item that has started
+        self._running = 0
+        self._failures = 0
+        self._first_failure: Error | None = None
+        self._starts: deque[Instant] = deque(maxlen=0)  # the latest, as many as `rate` allows
+        self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
+
+    def handle(self, message: Message) -> None:
+        if isinstance(message, Do) and self._queue is None:
+            self._start(message)
+        else:
+            super().handle(message)
+
+    def proceed(self) -> None:
+        due = self._fill_free_slots()
+        if self._running or (self._queue and not self.halted):
+            self.set_timer(due)
+        else:
+            self._conclude()
+
+    def part_ended(self, frame: Frame) -> None:
+        number, status = int(frame.path), self.status_with(frame.error)
+        if status is Status.SUCCEEDED:
+            self.record(ItemEnded(number=number, value=frame.value or NULL))
+            return
+        self.record(
+            ItemEnded(number=number, status=status, error=frame.error and frame.error.brief())
+        )
+        if self._node.stop_on_failure:
+            self.halt("stop_on_failure")
+
+    def throttle(self, opened: OpenNode | None) -> Hold | None:
+        due = self._next_start() if opened and self._counts_as_start(opened) else None
+        return Hold(Wait.RATE, due=due) if due else None
+
+    def apply(self, event: Event, at: Instant) -> None:
+        match event:
+            case NodeEvent():
+                if self.opened.rate and isinstance(event, StepStarted):
+                    self._count_call(event.path, at)
+            case ItemStarted():
+                self._enter_item(event.number, at)
+                return
+            case ItemEnded():
+                self._leave_item(event)
+                return
+            case BatchStarted():
+                self._queue = deque(event.items)
+                self._starts = deque(maxlen=event.rate[0] if event.rate else 0)
+                event = replace(event, items=[])  # an item is let go once it has started
+        super().apply(event, at)
+
+    def _start(self, do: Do) -> None:
+        started = BatchStarted(parent=do.reply_to, unit=self._unit)
+        try:
+            self._read_options(started)
+        except BadValue as error:
+            self.record(started)
+            self.finish(Status.FAILED, error=Error.of("BadValue", str(error)))
+            return
+        if do.redo:
+            self._take_up(do.redo, started)
+        self.record(started)
+
+    def _read_options(self, started: BatchStarted) -> None:
+        node, variables = self._node, self.variables
+        started.inputs = variables.resolve_all(node.inputs)
+        started.max_running_tasks = variables.count(node.max_running_tasks, "max_running_tasks")
+        if node.rate:
+            count, period = node.rate
+            started.rate = (
+                variables.count(count, "rate's count"),
+                variables.span(period, "rate's period", positive=True),
+            )
+        items = values.split(variables.resolve(node.items))
+        if items is None:
+            raise BadValue(f"items is {variables.read(node.items)!r:.60}; give a list")
+        started.items = items
+
+    def _take_up(self, earlier: str, started: BatchStarted) -> None:
+        """Keeps the earlier batch's work on each item that is still the same."""
+        history = self.world.history(earlier)
+        first = next(history, None)
+        if first is None or not isinstance(first.event, BatchStarted):
+            return
+        started.lineage = first.event.lineage or earlier
+        same = [old == new for old, new in zip(first.event.items, started.items, strict=False)]
+        for number, kept in kept_by_part(chain([first], history)).items():
+            if number < len(same) and same[number]:
+                started.kept.update(kept)
+
+    def _fill_free_slots(self) -> Instant | None:
+        """Gives the time at which to go on, if only time keeps the next item from starting."""
+        while self._queue and self._running < self.opened.max_running_tasks and not self.halted:
+            number = len(self._results)
+            kept = self.opened.kept.get(str(number))
+            if self.world.busy:
+                return self.world.now
+            if not kept and (due := self._next_start()):
+                return due
+            self.record(ItemStarted(number))
+            if kept:
+                self.record(ItemEnded(number=number, value=kept.value))
+            else:
+                self.walk(self.progress.frames[str(number)])
+        return None
+
+    def _conclude(self) -> None:
+        results, error = values.join(self._results + [NULL] * len(self._queue or ())), None
+        if self._first_failure:
+            total = len(self._results) + len(self._queue or ())
+            summary = f"{self._failures} of {total} items failed, first {self._first_failure}"
+            error = Error.of("ItemsFailed", summary)
+        if len(results) > MAX_BYTES:
+            reason = f"the results are over the limit of {MAX_BYTES // 2**20} MiB; return less"
+            results, error = NULL, Error("BadValue", reason)
+        status = Status.FAILED if error else Status.SUCCEEDED
+        self.finish(Status.ABORTED if self.halted == "abort" else status, results, error)
+
+    def _enter_item(self, number: int, at: Instant) -> None:
+        assert self._queue is not None
+        item = self._queue.popleft()
+        own = {**values.fields(item), ITEM: item, **self.opened.inputs}
+        self.progress.enter(str(number), self._node.body, Variables(own, self.variables))
+        self._results.append(NULL)
+        self._running += 1
+        if self.opened.rate and str(number) not in self.opened.kept:
+            self._starts.append(at)
+            self._uncalled.add(number)
+
+    def _leave_item(self, event: ItemEnded) -> None:
+        del self.progress.frames[str(event.number)]
+        self._results[event.number] = event.value
+        self._running -= 1
+        self._uncalled.discard(event.number)
+        if event.error and event.status is Status.FAILED:
+            self._failures += 1
+            self._first_failure = self._first_failure or event.error.at(f"item {event.number}")
+
+    # The rate limit counts each item that starts and each retry. An item whose first step was held
+    # back counts again when that step starts, or held items would all start in one burst.
+
+    def _next_start(self) -> Instant | None:
+        """When the rate allows another start, if that is not now."""
+        rate = self.opened.rate
+        if rate and len(self._starts) == rate[0] and self._starts[0] + rate[1] > self.world.now:
+            return self._starts[0] + rate[1]
+        return None
+
+    def _counts_as_start(self, opened: OpenNode) -> bool:
+        return opened.attempt > 0 or part_of(opened.path) in self._uncalled
+
+    def _count_call(self, path: str, at: Instant) -> None:
+        opened = self.progress.open.get(path)
+        if opened and self._counts_as_start(opened):
+            self._starts.append(at)
+        self._uncalled.discard(part_of(path))

@@ -1,0 +1,153 @@
+"""SubtaskLoop: walks its nodes pass after pass, `delay` apart.
+
+The plain form ends with the first pass that succeeds. With `times` or `until`, a failed pass ends
+it; otherwise it goes on for that many passes, or until the condition holds. Every form runs out
+after `max_loops` passes, with no wait after the last, or at `max_time`, which aborts a pass under
+way. What it writes goes back to its parent when it ends, however it ends.
+"""
+
+from taskloom.actors.keeping import kept_by_part
+from taskloom.actors.messages import Do, Message
+from taskloom.actors.progress import Frame
+from taskloom.actors.variables import Variables
+from taskloom.actors.walker import Walker
+from taskloom.actors.world import Setting
+from taskloom.events import plans
+from taskloom.events.catalog import Ended, Event, LoopStarted, PassEnded, PassStarted
+from taskloom.events.errors import BadValue
+from taskloom.events.instants import Instant
+from taskloom.events.terms import Error, Kind, Status
+from taskloom.events.values import NULL, Value
+
+
+class SubtaskLoop(Walker):
+    kind = Kind.SUBTASK_LOOP
+    opened: LoopStarted
+
+    def __init__(self, id: str, setting: Setting, node: plans.SubTask) -> None:
+        super().__init__(id, setting.run_id, setting.run)
+        self._node = node
+        self._unit = setting.unit
+        self._retries = not (node.times or node.until)
+        self.variables = Variables({}, setting.variables)
+        self._number = 0
+        self._frame: Frame | None = None  # of the latest pass
+        self._rested_at: Instant | None = None  # when that pass ended
+
+    def handle(self, message: Message) -> None:
+        if isinstance(message, Do) and self._frame is None:
+            self._start(message)
+        else:
+            super().handle(message)
+
+    def proceed(self) -> None:
+        now, deadline = self.world.now, self.opened.deadline
+        out_of_time = deadline is not None and now >= deadline
+        if out_of_time and self._rested_at is None:
+            self.halt("max_time")
+        while self._rested_at is not None and not self._conclude(out_of_time=out_of_time):
+            try:
+                delay = self.variables.span(self._node.delay, "delay") if self._node.delay else 0
+            except BadValue as error:
+                self._exit("failed", Error.of("BadValue", str(error)))
+                return
+            due = max(now, self._rested_at + delay) if delay else now
+            if due > now or self.world.busy:
+                self.set_timer(min(due, deadline or due))
+                return
+            self._begin_pass(self._number + 1, self.variables.own)
+
+    def part_ended(self, frame: Frame) -> None:
+        status = self.status_with(frame.error)
+        self.record(PassEnded(number=self._number, status=status))
+
+    def apply(self, event: Event, at: Instant) -> None:
+        match event:
+            case PassStarted():
+                self._number, self._rested_at = event.number, None
+                self.variables.own = dict(event.writes)
+                self._frame = self.progress.enter(
+                    str(event.number), self._node.body, self.variables
+                )
+            case PassEnded():
+                self._rested_at = at
+                del self.progress.frames[str(event.number)]
+        super().apply(event, at)
+
+    def _start(self, do: Do) -> None:
+        started = LoopStarted(parent=do.reply_to, unit=self._unit)
+        writes = self._take_up(do.redo, started) if do.redo else {}
+        try:
+            self._set_limits(started)
+        except BadValue as error:
+            self.record(started)
+            self._exit("failed", Error.of("BadValue", str(error)))
+            return
+        self.record(started)
+        if started.last is not None and started.last < started.first:
+            self._exit("passed")
+        else:
+            self._begin_pass(started.first, writes)
+
+    def _take_up(self, earlier: str, started: LoopStarted) -> dict[str, Value]:
+        """Goes on from the pass at which the earlier loop ended. One that retried begins again."""
+        history = list(self.world.history(earlier))
+        writes: dict[str, Value] = {}
+        pass_succeeded = False
+        for _, event in history:
+            match event:
+                case LoopStarted():
+                    started.lineage = event.lineage or earlier
+                case PassStarted():
+                    started.first, writes = event.number, event.writes
+                case PassEnded(status=Status.FAILED) if self._retries:
+                    started.first = 1
+                    return {}
+                case PassEnded(status=Status.SUCCEEDED):
+                    pass_succeeded = True
+                case Ended() if pass_succeeded and event.error:
+                    started.first += 1
+                    return event.writes
+        started.kept = kept_by_part(history)[started.first]
+        return writes
+
+    def _set_limits(self, started: LoopStarted) -> None:
+        node, variables = self._node, self.variables
+        if node.times:
+            started.last = variables.count(node.times, "times", least=0)
+        if node.max_loops:
+            started.last = started.first - 1 + variables.count(node.max_loops, "max_loops")
+        if node.max_time:
+            started.deadline = self.world.now + variables.span(
+                node.max_time, "max_time", positive=True
+            )
+
+    def _begin_pass(self, number: int, writes: dict[str, Value]) -> None:
+        self.record(PassStarted(number=number, writes=writes, due=self.opened.deadline))
+        self.walk(self.progress.frames[str(number)])
+
+    def _conclude(self, *, out_of_time: bool) -> bool:
+        """Between passes: exits if there is a reason to."""
+        assert self._frame is not None
+        error, was_last = self._frame.error, self._number == self.opened.last
+        done = self._frame.choice if self._node.until else self._retries or was_last
+        if self.halted == "abort":
+            self.finish(Status.ABORTED, writes=self.variables.own)
+        elif self.halted:
+            self._run_out("max_time", error)
+        elif done and not error:
+            self._exit("passed")
+        elif error and not self._retries:
+            self._exit("failed", error)
+        elif was_last or out_of_time:
+            self._run_out("max_loops" if was_last else "max_time", error)
+        return self.ended is not None
+
+    def _run_out(self, limit: str, last_error: Error | None) -> None:
+        cause = f", which failed with {last_error}" if last_error else ""
+        self._exit(limit, Error.of("LoopRanOut", f"reached {limit} at pass {self._number}{cause}"))
+
+    def _exit(self, exit: str, error: Error | None = None) -> None:
+        value = self._frame.value if self._frame and not error else None
+        status = Status.FAILED if error else Status.SUCCEEDED
+        self.finish(status, value or NULL, error, self.variables.own, exit)

@@ -1,0 +1,164 @@
+"""TaskRun: one execution of a task.
+
+It begins on Do: at once, at its due time, or when the polling run that it replaces has ended. It
+walks its nodes once. It fails if a failure in it counts; otherwise it succeeds, or takes on the
+status of its polling loop. It keeps the signals for itself and its loops and batches, and knows who
+has paused it.
+"""
+
+from collections import deque
+
+from taskloom.actors.messages import (
+    Claim,
+    Do,
+    Message,
+    Offer,
+    Pause,
+    Recover,
+    Report,
+    Resume,
+    Signal,
+    Stop,
+    Success,
+)
+from taskloom.actors.progress import Frame
+from taskloom.actors.variables import Variables
+from taskloom.actors.walker import Walker
+from taskloom.events.catalog import (
+    Event,
+    NodeEnded,
+    NodeEvent,
+    RunBegan,
+    RunCreated,
+    RunJoined,
+    RunPaused,
+    RunResumed,
+    SignalReceived,
+    SignalTaken,
+    StopRequested,
+)
+from taskloom.events.instants import Instant
+from taskloom.events.plans import Plan, Polling
+from taskloom.events.terms import Address, Kind, Status
+from taskloom.events.values import NULL, Value
+
+
+class TaskRun(Walker):
+    kind = Kind.TASK_RUN
+
+    def __init__(self, id: str, created: RunCreated, plan: Plan) -> None:
+        super().__init__(id, id, created)
+        self.plan = plan
+        self.variables = Variables(dict(created.inputs))
+        self.began = False
+        self.stopping = False
+        self.paused_by: list[str] = []
+        self.signals: dict[str, deque[SignalReceived]] = {}
+        self._signal_keys: set[str] = set()
+        self._joined: list[Address] = []
+        self._carried: dict[str, Value] = {}  # a poller's variables, on their way to the next one
+        self._polling_status: Status | None = None
+
+    def receive(self, message: Message) -> None:
+        # A Pause may come ahead of the Do, and must not set the run going.
+        if isinstance(message, Pause):
+            if message.by not in self.paused_by:
+                self.record(RunPaused(by=message.by))
+                self.forward(message)
+        else:
+            super().receive(message)
+
+    def handle(self, message: Message) -> None:
+        match message:
+            case Report(path="") if not self.began:
+                self._begin(carried=message.writes)
+            case Do(reply_to):
+                if reply_to and reply_to not in self.audience():
+                    self.record(RunJoined(by=reply_to))
+                self._relieve_predecessor()
+            case Recover():
+                self._relieve_predecessor()
+                super().handle(message)
+            case Stop() if not self.stopping:
+                self.record(StopRequested())
+                if self.progress.open and self._is_polling():
+                    self.forward(message)
+            case Resume(by):
+                if by in self.paused_by:
+                    self.record(RunResumed(by=by))
+                super().handle(message)
+            case Signal(name, value, key) if key not in self._signal_keys:
+                self.record(SignalReceived(name=name, value=value, key=key))
+                super().handle(Offer(name))
+            case Claim(name, reply_to) if name in self.signals:
+                value = self.signals[name][0].value
+                self.record(SignalTaken(name=name))
+                self.world.send(reply_to.actor, Success(path=reply_to.path, data=value))
+            case _:
+                super().handle(message)
+
+    def proceed(self) -> None:
+        if self.began:
+            return
+        if self.halted:
+            self.finish(Status.ABORTED)
+        elif self.run.follows:
+            return
+        elif self.stopping:
+            self.finish(Status.STOPPED)
+        elif self.run.due is None or self.run.due <= self.world.now:
+            self._begin(carried={})
+
+    def part_ended(self, frame: Frame) -> None:
+        status = self.status_with(frame.error)
+        if self._polling_status is Status.INVALIDATED or status is Status.SUCCEEDED:
+            status = self._polling_status or status
+        self.finish(status, frame.value or NULL, frame.error, self._carried)
+
+    def audience(self) -> list[Address]:
+        return super().audience() + self._joined
+
+    def instruct(self, reply_to: Address, redo: str | None) -> Do:
+        return Do(reply_to, redo, self._carried, self.stopping)
+
+    def apply(self, event: Event, at: Instant) -> None:
+        match event:
+            case NodeEvent():
+                if isinstance(event, NodeEnded) and self._is_polling():
+                    self._polling_status, self._carried = event.status, event.writes
+            case RunBegan():
+                self.began, self._carried = True, event.carried
+                self.variables.own.update(event.carried)
+                self.progress.enter("0", self.plan.nodes, self.variables)
+            case RunJoined():
+                self._joined.append(event.by)
+            case StopRequested():
+                self.stopping = True
+            case RunPaused():
+                self.paused_by.append(event.by)
+            case RunResumed():
+                self.paused_by.remove(event.by)
+            case SignalReceived():
+                self.signals.setdefault(event.name, deque()).append(event)
+                if event.key is not None:
+                    self._signal_keys.add(event.key)
+            case SignalTaken():
+                self.signals[event.name].popleft()
+                if not self.signals[event.name]:
+                    del self.signals[event.name]
+        super().apply(event, at)
+
+    def _begin(self, carried: dict[str, Value]) -> None:
+        self.record(RunBegan(carried=carried))
+        if self.stopping:
+            self.finish(Status.STOPPED, writes=carried)
+        else:
+            self.walk(self.progress.frames["0"])
+
+    def _relieve_predecessor(self) -> None:
+        if self.run.follows and not self.began:
+            self.world.send(self.run.follows, Do(Address(self.id)))
+            self.world.send(self.run.follows, Stop())
+
+    def _is_polling(self) -> bool:
+        return isinstance(self.progress.frames["0"].node, Polling)
