@@ -1,0 +1,67 @@
+"""Finding runs by what commands name them with. It serves the owner and readers alike."""
+
+import sqlite3
+
+from taskloom.events.errors import NotFound
+from taskloom.events.terms import Kind
+from taskloom.projections.lifecycles import Lifecycle, Lifecycles
+from taskloom.projections.tables import Table
+
+
+class Lookups:
+    def __init__(
+        self, connection: sqlite3.Connection, lifecycles: Table[str, Lifecycle] | None = None
+    ) -> None:
+        self._connection = connection
+        self._lifecycles = lifecycles or Lifecycles(connection).table
+
+    def entry(self, id: str) -> Lifecycle | None:
+        return self._lifecycles.get(id)
+
+    def run(self, run_id: str) -> Lifecycle:
+        entry = self.entry(run_id)
+        if entry is None:
+            raise NotFound(f"there is no run {run_id!r}")
+        if entry.kind != Kind.TASK_RUN:
+            raise NotFound(f"{run_id} is not a run, but a part of the run {entry.run_id}")
+        return entry
+
+    def keyed(self, task: str, key: str) -> str | None:
+        return self._newest("task = ? AND key = ?", task, key)
+
+    def polling(self, task: str, fingerprint: str) -> str | None:
+        return self._newest("task = ? AND fingerprint = ?", task, fingerprint)
+
+    def successor(self, run_id: str) -> str | None:
+        return self._newest("restart_of = ?", run_id)
+
+    def open_runs(self, task: str) -> list[str]:
+        """Those of a task that were started from outside, oldest first."""
+        rows = self._lifecycles.where(
+            """listing IN ('root', 'trial') AND task = ?
+            AND status IN ('SCHEDULED', 'RUNNING', 'PAUSED', 'BLOCKED', 'POLLING') ORDER BY seq""",
+            task,
+        )
+        return [row.id for row in rows]
+
+    def task_names(self) -> list[str]:
+        return [task for (task,) in self._connection.execute("SELECT task FROM tasks")]
+
+    def time_can_end(self, run_id: str) -> bool:
+        """False if the run polls, or all that it waits on needs a signal, code or an operator."""
+        run = self.run(run_id)
+        if run.phase == "POLLING" and not run.stopping:
+            return False
+        moving = self._connection.execute(
+            """WITH RECURSIVE awaited (actor) AS (
+                SELECT ? UNION SELECT child FROM awaited JOIN waits USING (actor) WHERE child != ''
+            )
+            SELECT 1 FROM awaited JOIN waits USING (actor)
+            WHERE due IS NOT NULL OR wait IN ('step', 'worker', 'attempt') LIMIT 1""",
+            [run_id],
+        )
+        return run.ended_at is not None or moving.fetchone() is not None
+
+    def _newest(self, condition: str, *parameters: object) -> str | None:
+        rows = self._lifecycles.where(f"{condition} ORDER BY seq DESC LIMIT 1", *parameters)
+        return rows[0].id if rows else None

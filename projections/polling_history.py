@@ -1,0 +1,39 @@
+"""Polling history: a row for each polling loop."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from taskloom.events.terms import Status
+from taskloom.projections.lifecycles import Listing
+from taskloom.projections.paging import CURSOR, listed
+from taskloom.projections.tables import iso
+
+
+class PollingRow(Struct, frozen=True):
+    id: str
+    run_id: str
+    task: str
+    status: Status
+    rounds: int
+    missed: int
+    started_at: datetime
+    ended_at: datetime | None
+    next_round_at: datetime | None
+    reason: str | None
+    stopping: bool  # asked to stop, and finishing its round
+    cursor: str
+
+
+LISTINGS = (Listing.POLLING,)
+
+SCHEMA = [
+    f"""CREATE VIEW polling_history AS SELECT
+        l.id, l.run_id, l.task, l.status, coalesce(c.total, 0) AS rounds,
+        coalesce(c.missed, 0) AS missed, {iso("l.started_at")} AS started_at,
+        {iso("l.ended_at")} AS ended_at, {iso("l.next_round_at")} AS next_round_at,
+        l.error AS reason,
+        l.ended_at IS NULL AND (SELECT stopping FROM lifecycles WHERE id = l.run_id) AS stopping,
+        {CURSOR} AS cursor
+    FROM lifecycles l LEFT JOIN counts c ON c.id = l.id WHERE {listed(LISTINGS)}"""
+]

@@ -1,0 +1,131 @@
+"""Dropping old runs and rounds from the events and the views alike.
+
+The unit is a run or round with its in-place descendants; a delayed child is a unit of its own.
+The counts that outlive a unit are restated in a `log_pruned` event, so what is left still replays.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from taskloom.events.catalog import LogPruned, RoundEnded, TickAwaited
+from taskloom.events.instants import HOUR, Instant
+from taskloom.events.log import Log
+from taskloom.events.terms import Kind
+from taskloom.projections.folding import Projections
+from taskloom.projections.lifecycles import ROUND, Lifecycle
+from taskloom.projections.tables import Table
+
+_ROWS_A_TURN = 500
+_RECEIPTS_KEPT = HOUR  # a client may still be waiting to read its answer
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Share(NamedTuple):
+    dropped: int
+    cursor: str
+    restated: LogPruned | None
+
+
+def prune(
+    connection: sqlite3.Connection,
+    projections: Projections,
+    now: Instant,
+    before: Instant,
+    cursor: str,
+) -> Share:
+    """Looks at the next rows below the cursor. Going down, it meets rounds ahead of their run."""
+    lifecycles = projections.lifecycles.table
+    rows = lifecycles.where("id < ? ORDER BY id DESC LIMIT ?", cursor or "~", _ROWS_A_TURN)
+    needed = _needed_by_restarts(lifecycles)
+    old = (row for row in rows if row.ended_at is not None and row.ended_at < before)
+    units = (row for row in old if row.unit == row.id and row.id not in needed)
+    doomed = {row.id: row for unit in units for row in _members(lifecycles, unit)}
+    listed = [row for row in doomed.values() if row.kind in (Kind.TASK_RUN, ROUND)]
+    counted = {id for row in listed for id in projections.counts.counting(row)}
+    projections.flush()
+    _drop(connection, doomed.values())
+    projections.forget()
+    finished = len(rows) < _ROWS_A_TURN
+    if finished:
+        counted |= _drop_leftovers(connection, min(before, now - _RECEIPTS_KEPT))
+    restated = _restate(projections, counted) if doomed or finished else None
+    return Share(len(listed), "" if finished else rows[-1].id, restated)
+
+
+def _needed_by_restarts(lifecycles: Table[str, Lifecycle]) -> set[str]:
+    """The units from which an open run may yet take results."""
+    needed = set()
+    for run in lifecycles.where("restart_of IS NOT NULL AND ended_at IS NULL"):
+        while run.restart_of and (earlier := lifecycles.get(run.restart_of)):
+            needed.add(earlier.unit)
+            run = earlier
+    return needed
+
+
+def _members(lifecycles: Table[str, Lifecycle], unit: Lifecycle) -> Iterator[Lifecycle]:
+    yield unit
+    for member in lifecycles.where("unit = ? AND unit != id", unit.id):
+        yield member
+        if member.kind == Kind.POLLING_LOOP:
+            for round in lifecycles.where(
+                "run_id = ? AND run_id != id AND kind = ?", unit.id, ROUND
+            ):
+                yield from _members(lifecycles, round)
+
+
+def _drop(connection: sqlite3.Connection, rows: Iterable[Lifecycle]) -> None:
+    ids = []
+    for row in rows:
+        ids.append(row.id)
+        if row.kind == ROUND:
+            _drop_round(connection, row)
+    among = [msgspec.json.encode(ids).decode()]
+    for table in ("events", "ended_nodes", "cut_attempts", "queued_items", "ended_items"):
+        connection.execute(f"DELETE FROM {table} WHERE actor {_AMONG}", among)
+    for table in ("lifecycles", "counts"):
+        connection.execute(f"DELETE FROM {table} WHERE id {_AMONG}", among)
+
+
+def _drop_round(connection: sqlite3.Connection, round: Lifecycle) -> None:
+    """A round's events are among its polling loop's: from the wait for its tick to its end."""
+    connection.execute(
+        f"""DELETE FROM events WHERE actor = ?1 AND seq BETWEEN (
+            SELECT seq FROM events WHERE actor = ?1 AND seq < ?2 AND type = '{TickAwaited.type}'
+            ORDER BY seq DESC LIMIT 1
+        ) AND (
+            SELECT seq FROM events WHERE actor = ?1 AND seq > ?2 AND type = '{RoundEnded.type}'
+            ORDER BY seq LIMIT 1
+        )""",
+        [round.actor, round.seq],
+    )
+    number = int(round.id.partition(".")[2])
+    connection.execute(
+        "DELETE FROM ended_nodes WHERE actor = ? AND part = ?", [round.actor, number]
+    )
+
+
+def _drop_leftovers(connection: sqlite3.Connection, receipts_before: Instant) -> set[str]:
+    """Old receipts, unused plans and earlier restatements. Gives the ids that those restated."""
+    connection.execute(
+        "DELETE FROM events WHERE actor GLOB 'command:*' AND at < ?", [receipts_before]
+    )
+    connection.execute(
+        """DELETE FROM events WHERE actor GLOB 'plan:*'
+        AND actor NOT IN (SELECT plan FROM lifecycles UNION SELECT plan FROM tasks)"""
+    )
+    earlier = (stored.event for stored in Log(connection).history(""))
+    restated = {id for event in earlier if isinstance(event, LogPruned) for id in event.counts}
+    connection.execute("DELETE FROM events WHERE actor = '' AND type = ?", [LogPruned.type])
+    return restated
+
+
+def _restate(projections: Projections, ids: set[str]) -> LogPruned:
+    counts = {}
+    for id in sorted(ids):
+        if count := projections.counts.table.get(id):
+            counts[id] = msgspec.structs.asdict(count)
+            del counts[id]["id"]
+    return LogPruned(counts=counts)

@@ -1,0 +1,105 @@
+"""The owner's hold on the file: events and views change together, in one transaction."""
+
+import sqlite3
+from collections.abc import Callable
+
+from taskloom.events.catalog import Event
+from taskloom.events.instants import Instant
+from taskloom.events.log import WritableLog
+from taskloom.events.terms import Address, Wait
+from taskloom.projections import pruning
+from taskloom.projections.folding import Projections, create_tables, is_current
+from taskloom.projections.lifecycles import Lifecycle
+from taskloom.projections.lookups import Lookups
+from taskloom.projections.nodes import WaitRow
+
+# A faulty run cannot be woken, so its timers and its places in the queues are passed over.
+_SOUND = "run_id NOT IN (SELECT run_id FROM waits WHERE wait = 'fault')"
+
+
+class Store(Lookups):
+    """The `Ledger` of the actors' host, whose protocol says what each question means.
+
+    One thread at a time may call it.
+    """
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.log = WritableLog(connection)
+        self._projections = Projections(connection)
+        super().__init__(connection, self._projections.lifecycles.table)
+        self._waits = self._projections.nodes.waits
+
+    def ensure_views(self) -> None:
+        if not is_current(self._connection):
+            self.rebuild(progress=None)
+
+    def rebuild(self, progress: Callable[[int], object] | None) -> list[str]:
+        """Replaces the views with a replay. Gives the events that it had to leave out."""
+        self.begin()
+        try:
+            create_tables(self._connection)
+            problems = self._projections.fold(self.log.rows(), progress)
+            self.commit()
+        except BaseException:
+            self.rollback()
+            raise
+        return problems
+
+    def begin(self) -> None:
+        self._connection.execute("BEGIN IMMEDIATE")
+
+    def append(self, at: Instant, actor: str, event: Event) -> None:
+        self._projections.apply(actor, self.log.append(at, actor, event), at, event)
+
+    def commit(self) -> None:
+        self.log.flush()
+        self._projections.flush()
+        self._connection.execute("COMMIT")
+        self.log.committed()
+
+    def rollback(self) -> None:
+        self.log.rolled_back()
+        self._projections.forget()
+        self._connection.rollback()
+
+    def open_parts(self, run_id: str) -> list[Lifecycle]:
+        inside = "run_id = ? AND run_id != id AND ended_at IS NULL ORDER BY seq DESC"
+        return [*self._lifecycles.where(inside, run_id), self._lifecycles[run_id]]
+
+    def plan_of(self, task: str) -> str | None:
+        row = self._projections.tasks.table.get(task)
+        return row.plan if row else None
+
+    def next_due(self) -> Instant | None:
+        rows = self._waits.where(f"due IS NOT NULL AND {_SOUND} ORDER BY due LIMIT 1")
+        return rows[0].due if rows else None
+
+    def due(self, now: Instant, limit: int) -> list[Address]:
+        return self._addresses(f"due <= ? AND {_SOUND} ORDER BY due, seq LIMIT ?", now, limit)
+
+    def queue(self, wait: Wait, detail: str, limit: int) -> list[Address]:
+        in_line = f"wait = ? AND detail = ? AND {_SOUND} ORDER BY seq LIMIT ?"
+        return self._addresses(in_line, wait, detail, limit)
+
+    def queues(self, wait: Wait) -> list[WaitRow]:
+        return self._waits.where("wait = ? GROUP BY detail", wait)
+
+    def actors_waiting(self, *waits: Wait) -> list[str]:
+        rows = [row for wait in waits for row in self._waits.where("wait = ? ORDER BY seq", wait)]
+        return list(dict.fromkeys(row.actor for row in rows))
+
+    def waiting_for(self, run_id: str) -> list[Address]:
+        return self._addresses("wait = 'actor' AND child = ?", run_id)
+
+    def open_nodes(self, actor: str) -> list[WaitRow]:
+        return self._waits.where("actor = ? AND name != '' ORDER BY seq DESC", actor)
+
+    def prune(self, now: Instant, before: Instant, cursor: str) -> tuple[int, str]:
+        self.log.flush()
+        share = pruning.prune(self._connection, self._projections, now, before, cursor)
+        if share.restated:
+            self.append(now, "", share.restated)
+        return share.dropped, share.cursor
+
+    def _addresses(self, condition: str, *parameters: object) -> list[Address]:
+        return [Address(row.actor, row.path) for row in self._waits.where(condition, *parameters)]
