@@ -1,0 +1,88 @@
+"""Durable task orchestration inside a Python process, on SQLite, with no server."""
+
+from taskloom import testing
+from taskloom.actors.messages import Aborted, Done, Failure, Notice, Success
+from taskloom.client import Client
+from taskloom.context import StepAborted, StepContext, current
+from taskloom.definition.nodes import (
+    Child,
+    Component,
+    If,
+    Parallel,
+    Polling,
+    Retry,
+    RunTasks,
+    Sleep,
+    Step,
+    SubTask,
+    Task,
+    Validator,
+    Var,
+    WaitFor,
+)
+from taskloom.definition.validation import validate
+from taskloom.events.errors import (
+    AlreadyRunning,
+    BadValue,
+    DefinitionError,
+    KeyConflict,
+    LogError,
+    NeverEnds,
+    NotAllowed,
+    NotFound,
+    RuntimeClosed,
+    TaskloomError,
+)
+from taskloom.events.terms import Principal, Status
+from taskloom.maintenance import backup, rebuild, verify
+from taskloom.replaying import replay
+from taskloom.run import Outcome, Run, RunFailed
+from taskloom.runtime import Runtime
+
+__all__ = [
+    "Aborted",
+    "AlreadyRunning",
+    "BadValue",
+    "Child",
+    "Client",
+    "Component",
+    "DefinitionError",
+    "Done",
+    "Failure",
+    "If",
+    "KeyConflict",
+    "LogError",
+    "NeverEnds",
+    "NotAllowed",
+    "NotFound",
+    "Notice",
+    "Outcome",
+    "Parallel",
+    "Polling",
+    "Principal",
+    "Retry",
+    "Run",
+    "RunFailed",
+    "RunTasks",
+    "Runtime",
+    "RuntimeClosed",
+    "Sleep",
+    "Status",
+    "Step",
+    "StepAborted",
+    "StepContext",
+    "SubTask",
+    "Success",
+    "Task",
+    "TaskloomError",
+    "Validator",
+    "Var",
+    "WaitFor",
+    "backup",
+    "current",
+    "rebuild",
+    "replay",
+    "testing",
+    "validate",
+    "verify",
+]

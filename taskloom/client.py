@@ -1,0 +1,225 @@
+"""Commands and queries from any process but the one that owns the log."""
+
+import asyncio
+import math
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from typing import Literal
+
+from taskloom.actors.audience import Audience
+from taskloom.actors.commands import (
+    Prune,
+    RestartRun,
+    Result,
+    Sendable,
+    SendSignal,
+    StartRun,
+    Steer,
+)
+from taskloom.actors.control import check_target, resolve
+from taskloom.actors.engine import answer_in
+from taskloom.actors.host import Ending
+from taskloom.actors.messages import Notice
+from taskloom.actors.starts import check_restartable, check_same, creation_of
+from taskloom.clock import Clock
+from taskloom.definition.nodes import Task
+from taskloom.endpoint import Endpoint
+from taskloom.events import files
+from taskloom.events.catalog import CommandApplied, Ended
+from taskloom.events.errors import DamagedEvent, NotFound
+from taskloom.events.ids import Ids
+from taskloom.events.log import Log, decode_event
+from taskloom.events.terms import Kind, Status
+from taskloom.inbox import Inbox, Letter
+from taskloom.ownership import is_owned
+from taskloom.projections import feed
+from taskloom.projections.lifecycles import Lifecycle
+from taskloom.projections.lookups import Lookups
+from taskloom.run import Outcome, Run, stored_ending, why_open
+
+_ANSWER_SECONDS = 10  # after that, a command counts as stored for later
+
+
+class Client(Endpoint):
+    """The commands and queries of a Runtime, with tasks by name.
+
+    It holds nothing open, so threads may share it, and it may be carried across a fork. With a
+    runtime up, a command returns that runtime's answer. With none, the command is checked against
+    the log and stored, and takes effect, once, when a runtime opens.
+    """
+
+    def __init__(self, path: files.StrPath) -> None:
+        super().__init__(files.locate(path), Clock())
+        self._inbox = Inbox(self.path)
+        with self._connect():
+            pass  # a wrong path is refused here
+
+    def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
+        audience, stopped = Audience(), threading.Event()
+        unsubscribe = audience.subscribe(callback)
+        with self._connect() as connection:
+            after = Log(connection).last_seq()
+
+        def listen(after: int) -> None:
+            while not (stopped.wait(0.02) or self._closed):
+                for seq, _, actor, type, data in feed.rows(self._connect, after, None):
+                    after = seq
+                    with suppress(DamagedEvent, NotFound):
+                        if isinstance(event := decode_event(seq, type, data), Ended):
+                            kind = self.views.entry(actor).kind
+                            kind = Kind.TASK_RUN if kind == "run" else kind
+                            audience.tell([Ending(actor, kind, event, {})])
+            unsubscribe()
+
+        threading.Thread(target=listen, args=[after], name="taskloom-feed", daemon=True).start()
+        return stopped.set
+
+    def close(self) -> None:
+        """Ends its subscriptions and feeds. A client that has none needs no closing."""
+        self._closed = True
+
+    def _new_id(self) -> str:
+        return Ids().new()  # a counter that was kept would repeat itself after a fork
+
+    def _task_names(self) -> Collection[str]:
+        with self._connect() as connection:
+            return Lookups(connection).task_names()
+
+    def _enlist(self, task: Task) -> str:
+        return self._known(task.name)
+
+    def _keyed(self, task: str, key: str) -> str | None:
+        waiting = self._inbox.claimant(task, key)
+        return super()._keyed(task, key) or (waiting.run_id if waiting else None)
+
+    def _handle(self, run_id: str) -> Run:
+        link = _Outside(self, run_id)
+        entry = link.entry()
+        return Run(entry.id if entry else run_id, link)
+
+    def _send(self, command: Sendable) -> Result:
+        if isinstance(command, Steer | SendSignal) and not self._may_take_effect(command):
+            return False
+        receipt = self._receipt(self._post(self._new_id(), command))
+        return _answer(receipt) if receipt else not isinstance(command, Prune)
+
+    def _launch(self, command: StartRun | RestartRun) -> Run:
+        run_id = self._existing(command)
+        if run_id is None:
+            letter = self._post(command.run_id, command)
+            if isinstance(command, StartRun) and isinstance(letter.command, StartRun):
+                check_same(letter.command, command)
+            receipt = self._receipt(letter)
+            run_id = str(_answer(receipt)) if receipt else letter.id
+        return Run(run_id, _Outside(self, run_id))
+
+    def _existing(self, command: StartRun | RestartRun) -> str | None:
+        """The run that the log already has for this command. Raises if the log refuses it."""
+        if isinstance(command, StartRun) and command.key is None:
+            return None
+        with self._connect() as connection:
+            log, lookups = Log(connection), Lookups(connection)
+            if isinstance(command, RestartRun):
+                check_restartable(log, command.old_id)
+                return lookups.successor(command.old_id)
+            found = lookups.keyed(command.task, str(command.key))
+            if found is None:
+                return None
+            check_same(creation_of(log, found), command)
+            # Whether a poller is to be replaced is for the runtime to say.
+            return None if lookups.run(found).fingerprint and is_owned(self.path) else found
+
+    def _may_take_effect(self, command: Steer | SendSignal) -> bool:
+        id = command.actor_id if isinstance(command, Steer) else command.run_id
+        try:
+            with self._connect() as connection:
+                log = Log(connection)
+                entry = Lookups(connection).entry(resolve(log, id))
+                return check_target(log, entry, command).ended_at is None
+        except NotFound:
+            _Outside(self, id).entry()  # raises, unless its start was still in the inbox
+            return True
+
+    def _post(self, id: str, command: Sendable) -> Letter:
+        with files.explained(self.path):
+            return self._inbox.post(id, command)
+
+    def _receipt(self, letter: Letter) -> CommandApplied | None:
+        """The runtime's answer, or None if there is no runtime to give one."""
+        patience = None if isinstance(letter.command, Prune) else _ANSWER_SECONDS
+        for pause in _pauses(patience, longest=0.004):
+            if not self._inbox.holds(letter) or not is_owned(self.path):
+                break
+            time.sleep(pause)
+        with self._connect() as connection:
+            return Log(connection).receipt(letter.id)
+
+
+class _Outside:
+    """A handle's link to a run of another process, which may not have been created yet."""
+
+    def __init__(self, client: Client, run_id: str) -> None:
+        self._client = client
+        self._run_id = run_id
+
+    def entry(self) -> Lifecycle | None:
+        """None while its start waits in the inbox."""
+        with suppress(NotFound):
+            return self._logged()
+        # A command leaves the inbox only after its effect is in the log.
+        return None if self._client._inbox.find(self._run_id) else self._logged()
+
+    def status(self) -> Status:
+        entry = self.entry()
+        return Status(entry.status) if entry else Status.SCHEDULED
+
+    def wait(self, seconds: float | None) -> Outcome:
+        for pause in _pauses(seconds):
+            if outcome := self._outcome():
+                return outcome
+            time.sleep(pause)
+        if entry := self.entry():
+            raise TimeoutError(why_open(self._client.views.entry(entry.id)))
+        raise TimeoutError(f"run {self._run_id} is stored in the inbox, and there is no runtime")
+
+    async def wait_async(self) -> Outcome:
+        pauses = _pauses(None)
+        while not (outcome := self._outcome()):
+            await asyncio.sleep(next(pauses))
+        return outcome
+
+    def steer(self, action: Literal["abort", "stop", "pause", "resume"]) -> bool:
+        return bool(self._client._send(Steer(self._run_id, action)))
+
+    def _logged(self) -> Lifecycle:
+        with self._client._connect() as connection:
+            log = Log(connection)
+            receipt = log.receipt(self._run_id)
+            return Lookups(connection).run(str(_answer(receipt)) if receipt else self._run_id)
+
+    def _outcome(self) -> Outcome | None:
+        entry = self.entry()
+        if entry is None or entry.ended_at is None:
+            return None
+        with self._client._connect() as connection:
+            ending = stored_ending(Log(connection), entry.id)
+        return ending and Outcome(ending)
+
+
+def _answer(receipt: CommandApplied) -> Result:
+    answer = answer_in(receipt)
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
+
+
+def _pauses(seconds: float | None, longest: float = 0.05) -> Iterator[float]:
+    """How long to sleep between looks: longer each time, and zero before the last."""
+    deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+    pause = 0.001
+    while (left := deadline - time.monotonic()) > 0:
+        yield min(pause, left)
+        pause = min(pause * 1.5, longest)
+    yield 0

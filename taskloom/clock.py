@@ -1,0 +1,58 @@
+"""The one place that reads the time. `taskloom.testing.VirtualClock` replaces it in tests."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
+from datetime import datetime
+from typing import Any, Protocol
+
+from taskloom.actors.dispatcher import Dispatcher
+from taskloom.actors.engine import TIMERS_A_TURN
+from taskloom.events.instants import SECOND, Instant, to_datetime
+
+
+class Sleeper(Protocol):
+    @property
+    def aborted(self) -> bool: ...
+
+
+class Clock:
+    """The wall clock. Timers follow it through a suspend, and when it is set."""
+
+    ticks_by_itself = True
+
+    def instant(self) -> Instant:
+        return time.time_ns() // 1000
+
+    def now(self) -> datetime:
+        return to_datetime(self.instant())
+
+    def serve(self, dispatcher: Dispatcher) -> None:
+        """A runtime has opened with this clock."""
+
+    def timers_allowed(self, running: int) -> int:
+        return TIMERS_A_TURN
+
+    def frozen_steps(self) -> int:
+        """How many steps are asleep, and will stay so until someone moves the time."""
+        return 0
+
+    def sleeping(
+        self, sleeper: Sleeper, until: Instant, wake: Callable[[], object]
+    ) -> AbstractContextManager[None]:
+        """Entered for as long as a step sleeps."""
+        return nullcontext()
+
+    def seconds_to_wait(self, until: Instant) -> float:
+        """How long a sleeper may block before it looks at the clock again."""
+        return min((until - self.instant()) / SECOND, 1)
+
+    def wait(
+        self, ending: Future[Any], seconds: float | None, stuck: Callable[[], str | None]
+    ) -> None:
+        """Returns once `ending` is done, or raises TimeoutError.
+
+        `stuck` says what the run waits for, if time alone would not bring that.
+        """
+        ending.exception(seconds)

@@ -1,0 +1,123 @@
+"""What a running step can ask about itself."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from taskloom import logs
+from taskloom.clock import Clock
+from taskloom.events.errors import NotAllowed
+from taskloom.events.instants import Duration, Instant, to_span
+from taskloom.events.terms import Principal
+
+if TYPE_CHECKING:
+    from structlog.stdlib import BoundLogger
+
+
+class StepAborted(BaseException):
+    """Raised by `current().sleep` once the attempt is given up. It passes `except Exception`."""
+
+
+class Identity(NamedTuple):
+    """Which attempt of which step of which run."""
+
+    run_id: str
+    task: str
+    step: str
+    attempt: int
+    idempotency_key: str
+    principal: Principal | None
+
+
+class StepContext:
+    """What `current()` gives.
+
+    `idempotency_key` is the same for every attempt of the step, and after a restart. It differs
+    for each pass, item and round.
+    """
+
+    def __init__(self, identity: Identity, clock: Clock) -> None:
+        self.run_id, self.task, self.step, self.attempt, self.idempotency_key, self.principal = (
+            identity
+        )
+        self._clock = clock
+        self._aborted = False
+        self._wakers: list[Callable[[], object]] = []
+
+    @property
+    def aborted(self) -> bool:
+        """Whether Abort, a timeout or closing has given this attempt up. Its result is dropped."""
+        return self._aborted
+
+    @cached_property
+    def log(self) -> "BoundLogger":
+        """A structlog logger that carries the run, task, step and attempt."""
+        return logs.bound_logger(
+            run=self.run_id, task=self.task, step=self.step, attempt=self.attempt
+        )
+
+    def sleep(self, duration: Duration) -> Any:
+        """Waits by the runtime's clock, and raises at once on Abort. In `async` code, await it.
+
+        It keeps its worker, and a crash starts the step again: long waits belong in `Sleep`.
+        """
+        until = self._clock.instant() + to_span(duration, "the duration")
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            pass
+        else:
+            return self._sleep_on_loop(until)
+        woken = threading.Event()
+        with self._asleep(until, woken.set):
+            while seconds := self._seconds_left(until):
+                woken.wait(seconds)
+        return None
+
+    def give_up(self) -> None:
+        """For the worker to call, from any thread."""
+        self._aborted = True
+        for wake in list(self._wakers):
+            wake()
+
+    async def _sleep_on_loop(self, until: Instant) -> None:
+        woken, loop = asyncio.Event(), asyncio.get_running_loop()
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(woken.set)
+
+        with self._asleep(until, wake):
+            while seconds := self._seconds_left(until):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(seconds):
+                        await woken.wait()
+
+    def _seconds_left(self, until: Instant) -> float:
+        if self._aborted:
+            raise StepAborted
+        return max(0, self._clock.seconds_to_wait(until))
+
+    @contextmanager
+    def _asleep(self, until: Instant, wake: Callable[[], object]) -> Iterator[None]:
+        self._wakers.append(wake)
+        try:
+            with self._clock.sleeping(self, until, wake):
+                yield
+        finally:
+            self._wakers.remove(wake)
+
+
+running: ContextVar[StepContext] = ContextVar("taskloom_step")
+
+
+def current() -> StepContext:
+    """The step that is running here."""
+    try:
+        return running.get()
+    except LookupError:
+        raise NotAllowed("current() works only inside a step") from None

@@ -1,0 +1,1 @@
+"""From the nodes that users write to checked plans, and the code that those plans name."""

@@ -1,0 +1,111 @@
+"""Checking one argument of a node, and putting it as a plan has it. A wrong one raises BadValue."""
+
+import math
+from collections.abc import Iterable, Mapping
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSimError
+
+from taskloom.actors.ticks import Cron
+from taskloom.actors.variables import ERRORS
+from taskloom.definition.nodes import Retry, Var
+from taskloom.events import plans, values
+from taskloom.events.errors import BadValue
+from taskloom.events.instants import SECOND, to_count, to_span
+from taskloom.events.plans import Source
+from taskloom.events.terms import MAX_KEY, check_name
+
+
+def data(given: object, label: str) -> Source:
+    if isinstance(given, Var):
+        return Source(var=check_name(given.name, f"the Var in {label}", MAX_KEY))
+    return Source(value=values.encode(given, label))
+
+
+def duration(given: object, label: str, *, positive: bool = False) -> Source:
+    if not isinstance(given, Var):
+        given = to_span(given, label, positive=positive) / SECOND
+    return data(given, label)
+
+
+def count(given: object, label: str) -> Source:
+    return data(given if isinstance(given, Var) else to_count(given, label), label)
+
+
+def key(given: object) -> Source:
+    return data(given if isinstance(given, Var) else check_name(given, "key", MAX_KEY), "key")
+
+
+def items(given: object) -> Source:
+    if isinstance(given, Var | set | frozenset):
+        return data(given, "items")
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        remedy = f", or Var({given!r:.60}) for a variable" if isinstance(given, str) else ""
+        raise BadValue(f"items is {given!r:.60}; give a list{remedy}")
+    return data(list(given), "items")
+
+
+def named(given: object, label: str = "inputs") -> dict[str, object]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise BadValue(f"{label} is {given!r:.60}; give a dict of names and values")
+    return {check_name(name, f"a name in {label}"): value for name, value in given.items()}
+
+
+def inputs(given: object) -> dict[str, Source]:
+    return {name: data(value, f"inputs[{name!r}]") for name, value in sorted(named(given).items())}
+
+
+def variable(name: object, label: str) -> str:
+    if name == ERRORS:
+        raise BadValue(f"{label} is {ERRORS!r}, which holds the failed nodes; choose another name")
+    return check_name(name, label)
+
+
+def one_of(given: object, label: str, allowed: tuple[object, ...]) -> None:
+    if given not in allowed:
+        raise BadValue(f"{label} is {given!r:.60}; give one of {', '.join(map(repr, allowed))}")
+
+
+def rate(given: object) -> tuple[Source, Source]:
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        raise BadValue(f"rate is {given!r:.60}; give (starts, period), as in (5, 1)")
+    return count(given[0], "rate's count"), duration(given[1], "rate's period", positive=True)
+
+
+def retry(given: object) -> tuple[plans.Retry, tuple[type[BaseException], ...]]:
+    if not isinstance(given, Retry):
+        raise BadValue(f"retry is {given!r:.60}; give Retry(attempts)")
+    on = tuple(given.on) if isinstance(given.on, tuple | list) else (given.on,)
+    if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in on):
+        raise BadValue(
+            f"Retry's on is {given.on!r:.60}; give an exception class, or a tuple of them"
+        )
+    if not isinstance(given.factor, int | float) or not 1 <= given.factor < math.inf:
+        raise BadValue(f"Retry's factor is {given.factor!r:.60}; give a number of 1 or more")
+    planned = plans.Retry(
+        attempts=to_count(given.attempts, "Retry's attempts"),
+        delay=to_span(given.delay, "Retry's delay"),
+        factor=float(given.factor),
+        max_delay=to_span(given.max_delay, "Retry's max_delay"),
+        on=tuple(kind.__qualname__ for kind in on),
+        on_timeout=issubclass(TimeoutError, on),
+    )
+    return planned, on
+
+
+def cron(expression: object, zone: object) -> Cron:
+    try:
+        ticks = Cron(check_name(expression, "cron"), str(ZoneInfo(str(zone))))
+        ticks.first(0)
+    except BadValue:
+        raise
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise BadValue(f"tz is {zone!r:.60}; give a time zone such as 'Europe/Berlin'") from None
+    except (CronSimError, StopIteration) as error:
+        raise BadValue(
+            f"cron is {expression!r}: {str(error) or 'It never fires'}; give minute, hour, day of "
+            "month, month and day of week, as in '0 3 * * *'"
+        ) from None
+    return ticks

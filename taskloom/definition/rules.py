@@ -1,0 +1,106 @@
+"""Where a node may stand, and which tasks may run which."""
+
+import heapq
+from collections.abc import Iterator, Mapping
+
+from taskloom.definition import nodes
+from taskloom.definition.compiler import Compiled, Located
+from taskloom.events import plans, values
+from taskloom.events.instants import HOUR, Span, to_span
+from taskloom.events.terms import check_names
+
+_DATA_TAGS = frozenset({"db", "datatable"})
+
+
+def broken_rules(compiled: Compiled, tasks: Mapping[str, Compiled]) -> Iterator[str]:
+    for located in compiled.located:
+        broken = [*_placement(compiled, located)]
+        if isinstance(located.planned, plans.Child) and located.planned.task in tasks:
+            broken += _kinship(compiled, tasks[located.planned.task])
+        if compiled.task.flat:
+            broken += (f"in a flat task, {rule}" for rule in _flat(located))
+        yield from (f"{located.where}: {rule}" for rule in broken)
+    yield from _hasty_cycle(compiled, tasks)
+
+
+def children(compiled: Compiled) -> Iterator[tuple[Located, plans.Child]]:
+    for located in compiled.located:
+        if isinstance(located.planned, plans.Child):
+            yield located, located.planned
+
+
+def _placement(compiled: Compiled, located: Located) -> Iterator[str]:
+    match located.planned:
+        case plans.Polling() if located.inside:
+            yield "Polling may not stand in a component, loop or branch; make it the last node"
+        case plans.Polling() if located.planned is not compiled.plan.polling:
+            yield "nothing may follow Polling; make it the last node of its task"
+        case plans.Child(delay=delay) if delay and _is_inside(located, nodes.Polling):
+            yield "a Child inside Polling may not have a delay; leave it out"
+        case plans.Parallel(branches=branches):
+            seen: set[str] = set()
+            for written in map(_written_by, branches):
+                for name in sorted(seen & written):
+                    yield f"two branches write {name!r}; give one of them another into="
+                seen |= written
+
+
+def _written_by(branch: plans.Nodes) -> set[str]:
+    names = {node.into for node in branch if node.into}
+    for node in branch:
+        if isinstance(node, plans.Group):
+            names.update(*map(_written_by, node.branches))
+        elif isinstance(node, plans.SubTask):
+            names |= _written_by(node.body)
+    return names
+
+
+def _kinship(parent: Compiled, child: Compiled) -> Iterator[str]:
+    if child.polls:
+        yield "a polling task cannot be a child; start it on its own"
+    if child.plan.release != parent.plan.release:
+        yield (
+            f"the child is of release {child.plan.release!r} and the parent of "
+            f"{parent.plan.release!r}; give both the same release="
+        )
+    if parent.task.flat and any(children(child)):
+        yield "in a flat task, a child may have no children of its own; run them from the parent"
+
+
+def _flat(located: Located) -> Iterator[str]:
+    match located.written:
+        case nodes.Child() as child:
+            if child.inputs or child.into:
+                yield "no data passes to or from a child; leave out inputs= and into="
+            if _is_inside(located, nodes.Component, nodes.SubTask, nodes.RunTasks):
+                yield "a Child may not stand in a Component, SubTask or RunTasks; move it out"
+        case nodes.Step(tags=tags) if _is_inside(located, nodes.If):
+            if _DATA_TAGS.intersection(check_names(tags, "tags")):
+                yield "a step tagged 'db' or 'datatable' may not stand in an If; move it out"
+
+
+def _is_inside(located: Located, *kinds: type[nodes.Node]) -> bool:
+    return any(isinstance(outer, kinds) for outer in located.inside)
+
+
+def _hasty_cycle(compiled: Compiled, tasks: Mapping[str, Compiled]) -> Iterator[str]:
+    """Looks for the way back to the task that has the least delay on it."""
+    origin, seen = compiled.plan.task, set()
+    frontier = [(_delay(child), child.task, located.where) for located, child in children(compiled)]
+    heapq.heapify(frontier)
+    while frontier and frontier[0][0] < HOUR:
+        delay, task, where = heapq.heappop(frontier)
+        if task == origin:
+            yield f"{where}: the task runs itself; make the delays on the way add up to an hour"
+            return
+        if task not in seen and task in tasks:
+            seen.add(task)
+            for _, child in children(tasks[task]):
+                heapq.heappush(frontier, (delay + _delay(child), child.task, where))
+
+
+def _delay(child: plans.Child) -> Span:
+    if child.delay is None:
+        return 0
+    # A Var is checked when the node is reached.
+    return HOUR if child.delay.var else to_span(values.decode(child.delay.value), "delay")

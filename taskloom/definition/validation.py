@@ -1,0 +1,77 @@
+"""Checking tasks together with all their descendants."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from taskloom.actors.variables import listing
+from taskloom.definition import nodes, rules
+from taskloom.definition.compiler import Compiled, compile_task
+from taskloom.definition.nodes import Task
+from taskloom.events import plans
+from taskloom.events.errors import DefinitionError
+
+
+def validate(task: Task, tasks: Iterable[Task] = ()) -> list[str]:
+    """The problems of a task and its descendants, each naming the task, the node and the remedy.
+
+    `tasks` are those that a `Child` may refer to by name.
+    """
+    family = compile_family([task, *tasks], known={})
+    problems: list[str] = []
+    reached, queue = {str(task.name)}, deque([str(task.name)])
+    while queue:
+        compiled = family[queue.popleft()]
+        problems += compiled.mistakes + compiled.broken_rules
+        for _, child in rules.children(compiled):
+            if child.task in family and child.task not in reached:
+                reached.add(child.task)
+                queue.append(child.task)
+    return problems
+
+
+def compile_family(tasks: Iterable[Task], known: Mapping[str, Compiled]) -> dict[str, Compiled]:
+    """These tasks and the ones that they hold as children, each with all its problems."""
+    family = _gather(tasks)
+    everyone = {**known, **family}
+    for compiled in family.values():
+        for located, child in rules.children(compiled):
+            if child.task not in everyone:
+                compiled.mistakes.append(
+                    f"{located.where}: no task is called {child.task!r}; there is "
+                    f"{listing(sorted(everyone))}. Pass the Task itself, or list it in tasks="
+                )
+        compiled.broken_rules += rules.broken_rules(compiled, everyone)
+    return family
+
+
+def runnable_plan(compiled: Compiled) -> plans.Plan:
+    """A polling task that breaks a rule gets a plan that only says so. Other problems raise."""
+    problems = compiled.mistakes + compiled.broken_rules
+    if compiled.polls and compiled.broken_rules:
+        invalid = plans.Polling(name="polling", body=(), problems=tuple(problems))
+        return replace(compiled.plan, nodes=(invalid,))
+    if problems:
+        raise DefinitionError("\n".join(problems))
+    return compiled.plan
+
+
+def _gather(tasks: Iterable[Task]) -> dict[str, Compiled]:
+    family: dict[str, Compiled] = {}
+    queue, seen = deque(tasks), set()
+    while queue:
+        task = queue.popleft()
+        if not isinstance(task, Task):
+            raise DefinitionError(f"{task!r:.60} is not a task; give Task(name, *nodes)")
+        if task in seen:
+            continue
+        seen.add(task)
+        compiled = compile_task(task)
+        first = family.setdefault(compiled.plan.task, compiled)
+        if (first.plan, first.functions) != (compiled.plan, compiled.functions):
+            first.mistakes.append(f"two different tasks are called {task.name!r}; rename one")
+        for located in compiled.located:
+            if isinstance(located.written, nodes.Child) and isinstance(located.written.task, Task):
+                queue.append(located.written.task)
+    return family

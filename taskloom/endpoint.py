@@ -1,0 +1,211 @@
+"""The commands and queries that a Runtime and a Client have in common."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+from typing import Literal, Self
+
+from taskloom.actors.commands import (
+    Prune,
+    RestartRun,
+    Result,
+    Sendable,
+    SendSignal,
+    StartRun,
+    Steer,
+)
+from taskloom.actors.messages import Notice
+from taskloom.actors.variables import listing
+from taskloom.clock import Clock
+from taskloom.definition import arguments
+from taskloom.definition.nodes import Task
+from taskloom.events import values
+from taskloom.events.errors import BadValue, NotFound
+from taskloom.events.instants import Duration, to_count, to_instant, to_span
+from taskloom.events.log import Log
+from taskloom.events.terms import MAX_KEY, Principal, check_name
+from taskloom.ownership import is_owned
+from taskloom.projections import feed
+from taskloom.projections.feed import EventRecord
+from taskloom.projections.folding import reading_views
+from taskloom.projections.lookups import Lookups
+from taskloom.projections.views import Views
+from taskloom.run import Run
+
+_FOLLOW_SECONDS = 0.02
+
+
+class Endpoint(ABC):
+    """Any thread may call it. What a call has acknowledged survives a crash or a power cut."""
+
+    def __init__(self, path: Path, clock: Clock) -> None:
+        self.path = path
+        self._clock = clock
+        self._connect = partial(reading_views, path)
+        self._closed = False
+        self.views = Views(self._connect, partial(is_owned, path))
+
+    def start(
+        self,
+        task: Task | str,
+        inputs: Mapping[str, object] | None = None,
+        *,
+        key: str | None = None,
+        principal: Principal | None = None,
+        delay: Duration | None = None,
+        at: datetime | None = None,
+        mode: Literal["execution", "design"] = "execution",
+    ) -> Run:
+        """Starts a run: now, after `delay`, or at `at`.
+
+        The same task and `key` give the same run, ended or not; with other inputs or another
+        principal they raise KeyConflict. A run in design mode is left out of summary and history.
+        """
+        arguments.one_of(mode, "mode", ("execution", "design"))
+        if principal is not None and not isinstance(principal, Principal):
+            raise BadValue(f"principal is {principal!r:.60}; give Principal(name, permissions)")
+        if delay is not None and at is not None:
+            raise BadValue("give delay= or at=, not both")
+        due = None if at is None else to_instant(at, "at")
+        if delay is not None:
+            due = self._clock.instant() + to_span(delay, "delay")
+        encoded, key = _encode_inputs(inputs), _optional_key(key)
+        name = self._enlist(task) if isinstance(task, Task) else self._known(task)
+        return self._launch(StartRun(self._new_id(), name, encoded, key, principal, due, mode))
+
+    def get(
+        self, run_id: str | None = None, *, task: Task | str | None = None, key: str | None = None
+    ) -> Run:
+        """The run with that id, or the one that a task and key stand for."""
+        if run_id is not None and task is None and key is None:
+            return self._handle(check_name(run_id, "run_id"))
+        if run_id is not None or task is None or key is None:
+            raise BadValue("give either a run's id, or task= and key=")
+        name = check_name(task.name if isinstance(task, Task) else task, "task")
+        found = self._keyed(name, check_name(key, "key", MAX_KEY))
+        if found is None:
+            raise NotFound(f"task {name!r} has no run with the key {key!r}")
+        return self._handle(found)
+
+    def abort(self, actor_id: str) -> bool:
+        """Aborts a run, loop or batch, and all that it is waiting on. False if it had ended."""
+        return bool(self._send(Steer(check_name(actor_id, "actor_id"), "abort")))
+
+    def restart(self, run_id: str, from_start: bool = False) -> Run:
+        """A new run that keeps what an ended one achieved, and redoes the rest.
+
+        Asking twice gives the same run. `from_start` takes the newest plan, and redoes everything.
+        """
+        command = RestartRun(self._new_id(), check_name(run_id, "run_id"), bool(from_start))
+        return self._launch(command)
+
+    def signal(self, run_id: str, name: str, value: object = None, key: str | None = None) -> bool:
+        """Gives a value to the run's `WaitFor(name)`. False if `key` is a repeat."""
+        run_id, name = check_name(run_id, "run_id"), check_name(name, "the signal's name")
+        return bool(self._send(SendSignal(run_id, name, values.encode(value), _optional_key(key))))
+
+    def prune(self, before: datetime | timedelta) -> int:
+        """Drops the runs and rounds that ended before that time, or longer ago than that.
+
+        Gives how many it dropped. The totals stay.
+        """
+        if isinstance(before, timedelta):
+            instant = self._clock.instant() - to_span(before, "before")
+        else:
+            instant = to_instant(before, "before")
+        return int(self._send(Prune(instant)) or 0)
+
+    def events(
+        self, after: int = 0, run_id: str | None = None, follow: bool = False
+    ) -> Iterator[EventRecord]:
+        """The events after that `seq`: all, or those of one run with its loops and batches.
+
+        With `follow` it waits for more, until this is closed or that run has ended.
+        """
+        after = to_count(after, "after", least=0)
+        if run_id is not None:
+            run_id = self._handle(check_name(run_id, "run_id")).id
+        return self._follow(after, run_id) if follow else feed.records(self._connect, after, run_id)
+
+    @abstractmethod
+    def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
+        """Calls back with each Success, Failure, Aborted and Done, once it is on disk.
+
+        The calls come in order, on a thread of their own. Gives the function that unsubscribes.
+        """
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    @abstractmethod
+    def _new_id(self) -> str: ...
+
+    @abstractmethod
+    def _task_names(self) -> Collection[str]: ...
+
+    @abstractmethod
+    def _enlist(self, task: Task) -> str:
+        """The name under which to start a task that is given as an object."""
+
+    @abstractmethod
+    def _send(self, command: Sendable) -> Result: ...
+
+    @abstractmethod
+    def _launch(self, command: StartRun | RestartRun) -> Run: ...
+
+    @abstractmethod
+    def _handle(self, run_id: str) -> Run:
+        """Raises NotFound."""
+
+    def _known(self, name: object) -> str:
+        names = self._task_names()
+        if not isinstance(name, str) or name not in names:
+            there = listing(sorted(names))
+            raise NotFound(f"no task called {name!r:.60} is registered; there is {there}")
+        return name
+
+    def _keyed(self, task: str, key: str) -> str | None:
+        with self._connect() as connection:
+            return Lookups(connection).keyed(task, key)
+
+    def _follow(self, after: int, run_id: str | None) -> Iterator[EventRecord]:
+        while True:
+            last_look = self._closed
+            if run_id:
+                with self._connect() as connection:
+                    last_look |= Log(connection).ending(run_id) is not None
+            for record in feed.records(self._connect, after, run_id):
+                yield record
+                after = record.seq
+            if last_look:
+                return
+            time.sleep(_FOLLOW_SECONDS)
+
+
+def _optional_key(key: object) -> str | None:
+    return None if key is None else check_name(key, "key", MAX_KEY)
+
+
+def _encode_inputs(inputs: object) -> dict[str, values.Value]:
+    encoded = {
+        arguments.variable(name, "the name of an input"): values.encode(value, f"inputs[{name!r}]")
+        for name, value in arguments.named(inputs).items()
+    }
+    if sum(map(len, encoded.values())) > values.MAX_BYTES:
+        raise BadValue(f"the inputs together are over the limit of {values.MAX_BYTES // 2**20} MiB")
+    return encoded

@@ -1,0 +1,96 @@
+"""Carries clients' commands from the inbox to the dispatcher."""
+
+import threading
+import time
+from collections import deque
+from concurrent import futures
+
+import msgspec
+
+from taskloom.actors.commands import Result
+from taskloom.actors.dispatcher import Dispatcher
+from taskloom.actors.engine import Request
+from taskloom.actors.strand import Strand
+from taskloom.events.errors import RuntimeClosed, WriteFailed
+from taskloom.inbox import Inbox, Letter
+from taskloom.logs import logger
+
+_LETTERS_AT_ONCE = 200
+_IDLE_SECONDS = 0.025
+_BUSY_SECONDS = 0.002  # between looks, for a second after each command
+_RETRY_SECONDS = 0.25
+
+
+class Postman:
+    def __init__(self, inbox: Inbox, dispatcher: Dispatcher) -> None:
+        self._inbox = inbox
+        self._dispatcher = dispatcher
+        self._unread: deque[str] = deque()
+        self._under_way: dict[str, tuple[Letter, futures.Future[Result]]] = {}
+        self._stopping = threading.Event()
+
+    def deliver_backlog(self) -> None:
+        """Returns once the commands that were stored while no runtime was up have been applied."""
+        self._look()
+        while self._unread or self._under_way:
+            self._deliver(patience=None)
+
+    def start(self) -> None:
+        self._thread = Strand.start()
+        self._thread.tell(self._do_rounds)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.stop()
+
+    def _do_rounds(self) -> None:
+        pause, last_letter = 0.0, -1.0
+        while not self._stopping.wait(pause):
+            try:
+                self._look()
+                if self._unread or self._under_way:
+                    self._deliver(patience=_IDLE_SECONDS)
+                    last_letter = time.monotonic()
+                pause = _BUSY_SECONDS if time.monotonic() < last_letter + 1 else _IDLE_SECONDS
+            except RuntimeClosed:
+                return
+            except (WriteFailed, OSError) as error:
+                logger.debug("commands stay in the inbox: %s", error)
+                self._unread.clear()
+                pause = _RETRY_SECONDS
+
+    def _look(self) -> None:
+        if not self._unread:
+            self._unread.extend(name for name in self._inbox.names() if name not in self._under_way)
+
+    def _deliver(self, patience: float | None) -> None:
+        names = [self._unread.popleft() for _ in range(min(len(self._unread), _LETTERS_AT_ONCE))]
+        letters = [letter for name in names if (letter := self._read(name))]
+        requests = [Request(letter.command, futures.Future(), letter.id) for letter in letters]
+        self._dispatcher.submit(requests)
+        for letter, request in zip(letters, requests, strict=True):
+            self._under_way[letter.name] = letter, request.answer
+        futures.wait([answer for _, answer in self._under_way.values()], patience)
+        self._collect()
+
+    def _collect(self) -> None:
+        """Removes the letters whose answers, refusals included, are in the log."""
+        answered = [name for name, (_, answer) in self._under_way.items() if answer.done()]
+        applied, failure = [], None
+        for letter, answer in map(self._under_way.pop, answered):
+            if isinstance(answer.exception(), WriteFailed | RuntimeClosed):
+                failure = answer.exception()
+            else:
+                applied.append(letter)
+        if applied:
+            self._inbox.remove(applied)
+        if failure:
+            raise failure
+
+    def _read(self, name: str) -> Letter | None:
+        try:
+            return self._inbox.read(name)
+        except msgspec.DecodeError as error:
+            logger.error("%s in %s is not a command: %s", name, self._inbox.folder, error)
+            self._inbox.set_aside(name)
+            return None

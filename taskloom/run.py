@@ -1,0 +1,130 @@
+"""A handle on one run, and what it came to."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+from taskloom.actors.host import Ending
+from taskloom.actors.loading import load_run
+from taskloom.events import values
+from taskloom.events.errors import DamagedEvent, TaskloomError
+from taskloom.events.instants import SECOND, Duration, to_span
+from taskloom.events.log import Log
+from taskloom.events.terms import Kind, Status
+from taskloom.events.values import Value
+from taskloom.projections.execution_history import HistoryRow
+
+
+class Outcome:
+    """How a run ended. `error` is None unless it failed or was aborted."""
+
+    def __init__(self, ending: Ending) -> None:
+        ended = ending.event
+        self.status = ended.status
+        self.error = str(ended.error) if ended.error else None
+        self.traceback = (ended.error.traceback or None) if ended.error else None
+        self._value = ended.value
+        self._variables = ending.variables
+
+    @cached_property
+    def value(self) -> Any:
+        """That of the last node that ran."""
+        return values.decode(self._value)
+
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        return values.decode_all(self._variables)
+
+    def __repr__(self) -> str:
+        detail = f"error={self.error!r}" if self.error else f"value={self.value!r:.200}"
+        return f"<Outcome {self.status} {detail}>"
+
+
+class RunFailed(TaskloomError):
+    """`result()` of a run that failed, was aborted or was invalidated."""
+
+    def __init__(self, run_id: str, outcome: Outcome) -> None:
+        super().__init__(run_id, outcome)
+        self.run_id = run_id
+        self.outcome = outcome
+        if outcome.traceback:
+            self.add_note(outcome.traceback.rstrip())
+
+    def __str__(self) -> str:
+        return f"run {self.run_id} ended {self.outcome.status}: {self.outcome.error}"
+
+
+class Link(Protocol):
+    """How a handle reaches its run: inside the owning process, or from outside it."""
+
+    def status(self) -> Status: ...
+
+    def wait(self, seconds: float | None) -> Outcome: ...
+
+    async def wait_async(self) -> Outcome: ...
+
+    def steer(self, action: Literal["abort", "stop", "pause", "resume"]) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Run:
+    """`await run` gives what `result()` does. Each command returns whether it took effect."""
+
+    id: str
+    _link: Link = field(repr=False, compare=False)
+
+    @property
+    def status(self) -> Status:
+        return self._link.status()
+
+    def wait(self, timeout: Duration | None = None) -> Outcome:
+        """Raises TimeoutError if the run has not ended by then. The run goes on."""
+        return self._link.wait(None if timeout is None else to_span(timeout, "timeout") / SECOND)
+
+    def result(self, timeout: Duration | None = None) -> Any:
+        """The run's value. Raises RunFailed unless it succeeded or was stopped."""
+        return self._value_of(self.wait(timeout))
+
+    def stop(self) -> bool:
+        """Ends a polling task, once its current round has finished."""
+        return self._link.steer("stop")
+
+    def abort(self) -> bool:
+        """Ends the run now, and all that it is waiting on."""
+        return self._link.steer("abort")
+
+    def pause(self) -> bool:
+        """No new step starts in the run or in what it waits on. Timers keep running."""
+        return self._link.steer("pause")
+
+    def resume(self) -> bool:
+        """Undoes `pause`, and gives a run that crashes or a fault have blocked another try."""
+        return self._link.steer("resume")
+
+    def __await__(self) -> Generator[Any, None, Any]:
+        outcome = yield from self._link.wait_async().__await__()
+        return self._value_of(outcome)
+
+    def _value_of(self, outcome: Outcome) -> Any:
+        if outcome.error:
+            raise RunFailed(self.id, outcome)
+        return outcome.value
+
+
+def stored_ending(log: Log, run_id: str) -> Ending | None:
+    """None while the run is open."""
+    ended = log.ending(run_id)
+    if ended is None:
+        return None
+    variables: dict[str, Value] = {}
+    with suppress(DamagedEvent):  # a run that was aborted for that reason still has an outcome
+        variables = load_run(log, run_id).variables.own
+    return Ending(run_id, Kind.TASK_RUN, ended, variables)
+
+
+def why_open(run: HistoryRow) -> str:
+    return f"run {run.id} of {run.task!r} is {run.status}, waiting on {run.waiting_on}"

@@ -1,0 +1,254 @@
+"""The process that owns a log, and runs its tasks."""
+
+import asyncio
+import atexit
+import os
+import queue
+import signal
+import threading
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import Future
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any, Literal
+
+from taskloom.actors.audience import Audience
+from taskloom.actors.commands import (
+    Command,
+    Drain,
+    Register,
+    Reopen,
+    RestartRun,
+    Result,
+    StartRun,
+    Steer,
+    Suspend,
+)
+from taskloom.actors.control import resolve
+from taskloom.actors.dispatcher import Dispatcher
+from taskloom.actors.engine import Engine
+from taskloom.actors.host import Ending
+from taskloom.actors.messages import Notice
+from taskloom.clock import Clock
+from taskloom.definition import arguments
+from taskloom.definition.nodes import Task
+from taskloom.endpoint import Endpoint
+from taskloom.events import files
+from taskloom.events.errors import RuntimeClosed, WriteFailed
+from taskloom.events.ids import Ids
+from taskloom.events.instants import SECOND, Duration, to_count, to_span
+from taskloom.events.log import Log
+from taskloom.events.plans import Plan
+from taskloom.events.terms import Status
+from taskloom.inbox import Inbox
+from taskloom.ownership import owning
+from taskloom.postman import Postman
+from taskloom.projections.lookups import Lookups
+from taskloom.run import Outcome, Run, stored_ending, why_open
+from taskloom.workers.registry import Registry
+from taskloom.workers.router import Router
+
+_SUBSCRIBERS_SECONDS = 5
+
+
+class Runtime(Endpoint):
+    """Owns the log at `path`, resumes what was open in it, and runs tasks until it is closed.
+
+    tasks: those whose open runs may go on, and that can be started by name.
+    workers: how many steps run on threads at once; a thread starts only when it is needed.
+    processes: the same for `on="process"`. By default, one for each core.
+    resources: sessions, pools and secrets, which fill parameters by name and are never stored.
+    functions: code by step name, for a retired function or in place of one in a test.
+    cluster: a `distributed.Client`, or a scheduler's address, for `on="cluster"`.
+    grace: how long closing waits for running steps. Those that it gives up run again next time.
+    """
+
+    def __init__(
+        self,
+        path: files.StrPath,
+        tasks: Iterable[Task] = (),
+        *,
+        workers: int = 256,
+        processes: int | None = None,
+        resources: Mapping[str, object] | None = None,
+        functions: Mapping[str, Callable[..., Any]] | None = None,
+        clock: Clock | None = None,
+        cluster: Any = None,
+        grace: Duration = 10,
+    ) -> None:
+        super().__init__(files.locate(path), clock or Clock())
+        self._grace = to_span(grace, "grace") / SECOND
+        self._pid = os.getpid()
+        self._ids = Ids()
+        self._audience = Audience()
+        self._registry = Registry(arguments.named(functions, "functions"))
+        self._router = Router(
+            self._registry,
+            self._clock,
+            lambda ended: self._dispatcher.post(ended),
+            resources=arguments.named(resources, "resources"),
+            workers=to_count(workers, "workers"),
+            processes=None if processes is None else to_count(processes, "processes"),
+            cluster=cluster,
+        )
+        self._close_lock = threading.RLock()
+        plans: list[Plan] = []
+        self._registry.register([tasks] if isinstance(tasks, Task) else tasks, plans.extend)
+        with ExitStack() as parts:
+            self._open(parts, plans)
+            self._parts = parts.pop_all()
+        atexit.register(self.close)
+
+    def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
+        self._check_usable()
+        return self._audience.subscribe(callback)
+
+    def serve(self) -> None:
+        """Blocks until SIGINT or SIGTERM, or until another thread closes the runtime."""
+        self._check_usable()
+        woken: queue.SimpleQueue[None] = queue.SimpleQueue()  # safe to use in a signal handler
+        never = self._audience.ending("")
+        never.add_done_callback(lambda _: woken.put(None))
+        with ExitStack() as handlers:
+            if threading.current_thread() is threading.main_thread():
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    previous = signal.signal(number, lambda *_: woken.put(None))
+                    handlers.callback(signal.signal, number, previous)
+            # With a timeout, since a signal that lands on another thread does not end the wait.
+            while True:
+                with suppress(queue.Empty):
+                    woken.get(timeout=0.25)
+                    break
+        if never.done() and not self._closed:
+            never.result()
+
+    def close(self) -> None:
+        """Aborts nothing: no new step starts, and open runs go on at the next opening."""
+        if os.getpid() != self._pid:
+            return
+        with self._close_lock:
+            atexit.unregister(self.close)
+            self._parts.close()
+
+    def _open(self, parts: ExitStack, plans: list[Plan]) -> None:
+        """Closing undoes these steps, last first."""
+        parts.callback(self._audience.close, _SUBSCRIBERS_SECONDS)
+        store = parts.enter_context(owning(self.path))
+        with files.explained(self.path):
+            store.ensure_views()
+        parts.callback(self._router.close)
+        engine = Engine(store, self._router, self._ids)
+        explain = partial(files.explain, self.path)
+        self._dispatcher = Dispatcher(engine, self._clock, self._audience, explain)
+        parts.callback(self._dispatcher.close)
+        parts.callback(setattr, self, "_closed", True)
+        self._clock.serve(self._dispatcher)
+        self._dispatcher.ask(Register(plans))
+        postman = Postman(Inbox(self.path), self._dispatcher)
+        postman.deliver_backlog()
+        parts.callback(self._wind_down)
+        self._dispatcher.ask(Reopen())
+        postman.start()
+        parts.callback(postman.stop)
+
+    def _wind_down(self) -> None:
+        def settled(engine: Engine) -> bool:
+            awaited = sum(not job.abandoned for job in engine.gate.running.values())
+            return awaited <= self._clock.frozen_steps()
+
+        try:
+            with suppress(RuntimeClosed, WriteFailed, TimeoutError):
+                self._dispatcher.ask(Drain())
+                self._dispatcher.when_idle(settled).result(self._grace)
+        finally:
+            with suppress(RuntimeClosed, WriteFailed):
+                self._dispatcher.ask(Suspend())
+
+    def _check_usable(self) -> None:
+        if os.getpid() != self._pid:
+            raise RuntimeClosed(
+                f"this Runtime belongs to process {self._pid}, from which this one was forked; "
+                "use Client(path) here"
+            )
+        self._dispatcher.check_open()
+
+    def _new_id(self) -> str:
+        return self._ids.new()
+
+    def _task_names(self) -> Collection[str]:
+        return self._registry.names()
+
+    def _enlist(self, task: Task) -> str:
+        if not self._registry.has(task):
+            self._check_usable()
+            self._registry.register([task], lambda plans: self._send(Register(plans)))
+        return task.name
+
+    def _send(self, command: Command) -> Result:
+        self._check_usable()
+        return self._dispatcher.ask(command)
+
+    def _launch(self, command: StartRun | RestartRun) -> Run:
+        self._check_usable()
+        ending = self._audience.ending(command.run_id)
+        run_id = str(self._dispatcher.ask(command))
+        if run_id != command.run_id:
+            return self._handle(run_id)
+        return Run(run_id, _Inside(self, run_id, ending))
+
+    def _handle(self, run_id: str) -> Run:
+        with self._connect() as connection:
+            run_id = resolve(Log(connection), run_id)
+            Lookups(connection).run(run_id)
+        return Run(run_id, _Inside(self, run_id, None))
+
+
+class _Inside:
+    """A handle's link to a run of this runtime. `ending` is given if it cannot have been missed."""
+
+    def __init__(self, runtime: Runtime, run_id: str, ending: Future[Ending] | None) -> None:
+        self._runtime = runtime
+        self._run_id = run_id
+        self._ending = ending
+
+    def status(self) -> Status:
+        if self._ending and self._ending.done() and not self._ending.exception():
+            return self._ending.result().event.status
+        with self._runtime._connect() as connection:
+            return Status(Lookups(connection).run(self._run_id).status)
+
+    def wait(self, seconds: float | None) -> Outcome:
+        ending = self._watch()
+        if not ending.done():
+            self._runtime._check_usable()
+            try:
+                self._runtime._clock.wait(ending, seconds, self._stuck)
+            except TimeoutError:
+                raise TimeoutError(why_open(self._runtime.views.entry(self._run_id))) from None
+        return Outcome(ending.result())
+
+    async def wait_async(self) -> Outcome:
+        if self._runtime._clock.ticks_by_itself and not self._watch().done():
+            self._runtime._check_usable()
+            await asyncio.wrap_future(self._watch())
+        return self.wait(None) if self._watch().done() else await asyncio.to_thread(self.wait, None)
+
+    def steer(self, action: Literal["abort", "stop", "pause", "resume"]) -> bool:
+        return bool(self._runtime._send(Steer(self._run_id, action)))
+
+    def _watch(self) -> Future[Ending]:
+        if self._ending is None:
+            ending = self._runtime._audience.ending(self._run_id)
+            with self._runtime._connect() as connection:
+                Lookups(connection).run(self._run_id)
+                if stored := stored_ending(Log(connection), self._run_id):
+                    ending = Future()
+                    ending.set_result(stored)
+            self._ending = ending
+        return self._ending
+
+    def _stuck(self) -> str | None:
+        with self._runtime._connect() as connection:
+            if Lookups(connection).time_can_end(self._run_id):
+                return None
+        return why_open(self._runtime.views.entry(self._run_id))

@@ -1,0 +1,1 @@
+"""Where steps run: on threads, an event loop, processes or a cluster, behind one interface."""
