@@ -10,9 +10,10 @@ from taskloom.events import catalog
 from taskloom.events.instants import Instant
 from taskloom.events.terms import Status
 from taskloom.projections.lifecycles import ROUND, Lifecycle, Lifecycles
-from taskloom.projections.tables import Buffer, Handler, Table
+from taskloom.projections.tables import Appended, Buffer, Handler, Table
 
 TASK_PREFIX = "task:"
+ITEMS_A_TALLY = 1_000
 
 
 class Count(Struct, gc=False):
@@ -41,12 +42,18 @@ class Counts:
         """CREATE TABLE counts (
             id TEXT PRIMARY KEY, executed INT, succeeded INT, failed INT, aborted INT, total INT,
             missed INT
-        ) WITHOUT ROWID"""
+        ) WITHOUT ROWID""",
+        # A batch's counts as they stood now and then, so that those at any event are quick to find
+        """CREATE TABLE tallies (
+            actor TEXT, seq INT, executed INT, succeeded INT, failed INT, aborted INT,
+            PRIMARY KEY (actor, seq)
+        ) WITHOUT ROWID""",
     ]
 
     def __init__(self, connection: sqlite3.Connection, lifecycles: Lifecycles) -> None:
         self.table: Table[str, Count] = Table(connection, "counts", Count, "id")
-        self.buffers: list[Buffer] = [self.table]
+        self._tallies = Appended(connection, "tallies")
+        self.buffers: list[Buffer] = [self.table, self._tallies]
         self._lifecycles = lifecycles.table
 
     def handlers(self) -> Mapping[type[catalog.Event], Handler]:
@@ -97,7 +104,11 @@ class Counts:
         self._edit(self._lifecycles[actor].run_id).executed += 1
 
     def _item_ended(self, actor: str, seq: int, at: Instant, event: catalog.ItemEnded) -> None:
-        self._edit(actor).add(event.status)
+        count = self._edit(actor)
+        count.add(event.status)
+        if (event.number + 1) % ITEMS_A_TALLY == 0:
+            numbers = count.executed, count.succeeded, count.failed, count.aborted
+            self._tallies.add((actor, seq, *numbers))
         self._edit(self._lifecycles[actor].run_id).add(event.status)
 
     def _pass_started(self, actor: str, seq: int, at: Instant, event: catalog.PassStarted) -> None:

@@ -20,6 +20,7 @@ from taskloom.projections.tables import Table
 
 _ROWS_A_TURN = 500
 _RECEIPTS_KEPT = HOUR  # a client may still be waiting to read its answer
+_BY_ACTOR = ("events", "ended_nodes", "cut_attempts", "queued_items", "ended_items", "tallies")
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -83,7 +84,7 @@ def _drop(connection: sqlite3.Connection, rows: Iterable[Lifecycle]) -> None:
         if row.kind == ROUND:
             _drop_round(connection, row)
     among = [msgspec.json.encode(ids).decode()]
-    for table in ("events", "ended_nodes", "cut_attempts", "queued_items", "ended_items"):
+    for table in _BY_ACTOR:
         connection.execute(f"DELETE FROM {table} WHERE actor {_AMONG}", among)
     for table in ("lifecycles", "counts"):
         connection.execute(f"DELETE FROM {table} WHERE id {_AMONG}", among)
