@@ -172,16 +172,16 @@ class Progress:
         if event.writes:
             variables.own.update(event.writes)
         value = event.value if opened.branches is None else self._join(opened, opened.branches)
+        own_value = NULL if value is None or (error and opened.branches) else value
+        # An If or Component is transparent: its nodes have said what their failures mean.
+        transparent = node.on_failure is None
         if value is not None:
-            frame.value = value
+            frame.value = value if transparent else own_value
         if event.status is Status.ABORTED:
             return
         if node.into and (error is None or self._failure_clears_into):
-            variables.own[node.into] = (
-                NULL if value is None or (error and opened.branches) else value
-            )
-        if node.on_failure is None and opened.branches:
-            # An If or Component is transparent: its nodes have said what their failures mean.
+            variables.own[node.into] = own_value
+        if transparent and opened.branches:
             frame.stopped = any(branch.stopped and branch.error for branch in opened.branches)
             frame.error = frame.error or error
             if isinstance(node, plans.If):
