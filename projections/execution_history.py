@@ -8,7 +8,7 @@ from taskloom.events.terms import Status
 from taskloom.projections.lifecycles import Listing
 from taskloom.projections.paging import CURSOR, listed
 from taskloom.projections.tables import iso
-from taskloom.projections.waiting_on import WAITING_ON
+from taskloom.projections.waiting_on import AWAITED, WAITING_ON
 
 
 class HistoryRow(Struct, frozen=True):
@@ -49,5 +49,6 @@ FROM lifecycles l LEFT JOIN counts c ON c.id = l.id"""
 
 # The same row for any run, round, loop or batch, listed or not
 ENTRY = f"{_SELECT} WHERE l.id = ?"
+AWAITED_ENTRIES = f"{AWAITED} {_SELECT} WHERE l.id IN awaited ORDER BY l.seq"
 
 SCHEMA = [f"CREATE VIEW execution_history AS {_SELECT} WHERE {listed(LISTINGS)}"]

@@ -4,16 +4,24 @@ import sqlite3
 
 from taskloom.events.errors import NotFound
 from taskloom.events.terms import Kind
+from taskloom.projections.folding import Projections
 from taskloom.projections.lifecycles import Lifecycle, Lifecycles
-from taskloom.projections.tables import Table
+from taskloom.projections.tasks import Tasks
+from taskloom.projections.waiting_on import AWAITED
 
 
 class Lookups:
     def __init__(
-        self, connection: sqlite3.Connection, lifecycles: Table[str, Lifecycle] | None = None
+        self, connection: sqlite3.Connection, projections: Projections | None = None
     ) -> None:
+        """The owner gives its `projections`, to see what it has not yet written out."""
         self._connection = connection
-        self._lifecycles = lifecycles or Lifecycles(connection).table
+        self._lifecycles = (projections.lifecycles if projections else Lifecycles(connection)).table
+        self._tasks = (projections.tasks if projections else Tasks(connection)).table
+
+    def plan_of(self, task: str) -> str | None:
+        row = self._tasks.get(task)
+        return row.plan if row else None
 
     def entry(self, id: str) -> Lifecycle | None:
         return self._lifecycles.get(id)
@@ -45,7 +53,7 @@ class Lookups:
         return [row.id for row in rows]
 
     def task_names(self) -> list[str]:
-        return [task for (task,) in self._connection.execute("SELECT task FROM tasks")]
+        return [row.task for row in self._tasks.where("true")]
 
     def time_can_end(self, run_id: str) -> bool:
         """False if the run polls, or all that it waits on needs a signal, code or an operator."""
@@ -53,9 +61,7 @@ class Lookups:
         if run.phase == "POLLING" and not run.stopping:
             return False
         moving = self._connection.execute(
-            """WITH RECURSIVE awaited (actor) AS (
-                SELECT ? UNION SELECT child FROM awaited JOIN waits USING (actor) WHERE child != ''
-            )
+            f"""{AWAITED}
             SELECT 1 FROM awaited JOIN waits USING (actor)
             WHERE due IS NOT NULL OR wait IN ('step', 'worker', 'attempt') LIMIT 1""",
             [run_id],

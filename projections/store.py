@@ -26,7 +26,7 @@ class Store(Lookups):
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.log = WritableLog(connection)
         self._projections = Projections(connection)
-        super().__init__(connection, self._projections.lifecycles.table)
+        super().__init__(connection, self._projections)
         self._waits = self._projections.nodes.waits
 
     def ensure_views(self) -> None:
@@ -65,10 +65,6 @@ class Store(Lookups):
     def open_parts(self, run_id: str) -> list[Lifecycle]:
         inside = "run_id = ? AND run_id != id AND ended_at IS NULL ORDER BY seq DESC"
         return [*self._lifecycles.where(inside, run_id), self._lifecycles[run_id]]
-
-    def plan_of(self, task: str) -> str | None:
-        row = self._projections.tasks.table.get(task)
-        return row.plan if row else None
 
     def next_due(self) -> Instant | None:
         rows = self._waits.where(f"due IS NOT NULL AND {_SOUND} ORDER BY due LIMIT 1")

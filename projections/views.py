@@ -140,6 +140,11 @@ class Views:
             return row
         raise NotFound(f"there is no run, round, loop or batch {id!r}")
 
+    def awaited(self, id: str) -> list[HistoryRow]:
+        """The entries of a run, and then of each child run, loop and batch that it waits on."""
+        rows = self._rows(HistoryRow, execution_history.AWAITED_ENTRIES, [id]) or [self.entry(id)]
+        return sorted(rows, key=lambda row: row.id != id)
+
     def complete(self, fragment: str) -> str:
         """The one id that has `fragment` in it. The number of a round or item may follow."""
         part, dot, number = fragment.partition(".")

@@ -5,6 +5,11 @@ from taskloom.projections.tables import iso
 _DUE = iso("w.due")
 _NODE = "w.kind || ' ''' || w.name || ''''"
 
+# The actor given as a parameter, and every child run, loop and batch that it is waiting on
+AWAITED = """WITH RECURSIVE awaited (actor) AS (
+    SELECT ? UNION SELECT child FROM awaited JOIN waits USING (actor) WHERE child != ''
+)"""
+
 # For one row of `waits`, called w
 WORDS = f"""CASE w.wait
     WHEN 'step' THEN {_NODE} || ' is running'
