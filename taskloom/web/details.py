@@ -1,0 +1,158 @@
+"""`/runs/ID`: a run; a loop or batch; or one pass, round or item."""
+
+import re
+from bisect import bisect_right
+from contextlib import nullcontext
+from functools import partial
+from typing import NamedTuple
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from taskloom.actors.loading import variables_of
+from taskloom.events import plans
+from taskloom.events.errors import BadValue, DamagedEvent, NotFound
+from taskloom.events.ids import part_id
+from taskloom.events.terms import Kind
+from taskloom.events.values import Value
+from taskloom.projections.lifecycles import Lifecycle
+from taskloom.web import drawing
+from taskloom.web.paging import page_of
+from taskloom.web.rendering import render
+from taskloom.web.rewinding import rewound
+from taskloom.web.snapshot import Snapshot, current
+from taskloom.web.timeline import timeline
+from taskloom.web.track import Glimpse, Track
+
+NODES_A_PAGE = 100
+
+_NUMBER = re.compile(r"[0-9]{1,18}")
+_LATEST_EVENTS = 8
+
+
+class Slider(NamedTuple):
+    stops: list[int]
+    position: int
+    events: list[Glimpse]  # the one that it stands at, and those before
+    next: int | None
+
+
+def find(request: Request) -> Response:
+    with current(request) as snapshot:
+        id = snapshot.views.complete(request.query_params.get("id", "").strip())
+    return RedirectResponse(f"/runs/{id}", 303)
+
+
+def show(request: Request) -> Response:
+    owner, dot, part = request.path_params["id"].partition(".")
+    with current(request) as snapshot:
+        actor = snapshot.lifecycle(owner)
+        if dot:
+            return _part(request, snapshot, actor, part)
+        return (_run if actor.kind == Kind.TASK_RUN else _nested)(request, snapshot, actor)
+
+
+def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
+    at = _number(request, "at")
+    track, plan = Track(live.tables, run.id), live.log.plan(run.plan)
+    slider = _slider(track, live.log.last_seq() if at is None else max(at, run.seq))
+    event = slider.events[0]
+    with nullcontext(live) if at is None else rewound(live, run.id, event) as snapshot:
+        wanted = "variables" in request.query_params or track.is_light(event.seq)
+        return render(
+            request,
+            "run.html",
+            entry=snapshot.views.entry(run.id),
+            lifecycle=snapshot.lifecycle(run.id),
+            parent=live.entry(run.parent_id),
+            polls=plan.polling is not None,
+            signals=_signal_names(plan),
+            slider=slider,
+            replaying=at is not None,
+            variables=_variables(snapshot, run.id) if wanted else None,
+            **_nodes(request, snapshot, plan.nodes, run.id, 0),
+        )
+
+
+def _nested(request: Request, snapshot: Snapshot, actor: Lifecycle) -> Response:
+    if is_batch := actor.kind == Kind.RUN_TASKS:
+        only_failed = "failed" in request.query_params
+        page = page_of(request, partial(snapshot.views.items, actor.id), only_failed=only_failed)
+    else:
+        page = page_of(request, partial(snapshot.views.steps, actor.id), newest_first=True)
+    return render(
+        request,
+        "batch.html" if is_batch else "loop.html",
+        entry=snapshot.views.entry(actor.id),
+        lifecycle=actor,
+        node=snapshot.node_of(actor),
+        page=page,
+        now=snapshot.now,
+    )
+
+
+def _part(request: Request, snapshot: Snapshot, actor: Lifecycle, part: str) -> Response:
+    owner = snapshot.views.entry(actor.id)
+    first = 0 if actor.kind == Kind.RUN_TASKS else 1
+    numbers = range(0) if actor.kind == Kind.TASK_RUN else range(first, first + owner.total)
+    if not _NUMBER.fullmatch(part) or (number := int(part)) not in numbers:
+        raise NotFound(f"{actor.id} has no pass, round or item {part!r:.60}")
+    node, round, item = snapshot.node_of(actor), None, None
+    if actor.kind == Kind.POLLING_LOOP:
+        round = snapshot.views.entry(part_id(actor.id, number))
+    elif actor.kind == Kind.RUN_TASKS:
+        (item,) = snapshot.views.items(actor.id, after=str(number - 1), limit=1)
+    return render(
+        request,
+        "part.html",
+        owner=owner,
+        node=node,
+        number=number,
+        numbers=numbers,
+        round=round,
+        item=item,
+        **_nodes(request, snapshot, node.body, actor.id, number),
+    )
+
+
+def _nodes(
+    request: Request, snapshot: Snapshot, nodes: plans.Nodes, owner: str, part: int
+) -> dict[str, object]:
+    """What the pages that draw nodes have in common."""
+    shown = range(len(nodes))[_number(request, "node") or 0 :][:NODES_A_PAGE]
+    drawn = drawing.draw(snapshot, nodes[shown.start : shown.stop], owner, part, shown.start)
+    return {
+        "drawing": drawn,
+        "shown": shown,
+        "node_count": len(nodes),
+        "nodes_a_page": NODES_A_PAGE,
+        "charts": timeline(snapshot, drawn),
+        "failures": drawing.failures(snapshot, drawn),
+        "now": snapshot.now,
+    }
+
+
+def _slider(track: Track, seq: int) -> Slider:
+    stops = track.stops()
+    position = bisect_right(stops, seq) - 1
+    return Slider(stops, position, track.up_to(seq, _LATEST_EVENTS), track.after(seq))
+
+
+def _variables(snapshot: Snapshot, run_id: str) -> dict[str, Value] | str:
+    """Or why they cannot be read: a damaged run needs its page more than any other."""
+    try:
+        return variables_of(snapshot.log, run_id)
+    except DamagedEvent as error:
+        return str(error)
+
+
+def _signal_names(plan: plans.Plan) -> list[str]:
+    waits = (node for node in plans.descend(plan.nodes) if isinstance(node, plans.WaitFor))
+    return list(dict.fromkeys(node.name for node in waits))
+
+
+def _number(request: Request, name: str) -> int | None:
+    text = request.query_params.get(name)
+    if text and not _NUMBER.fullmatch(text):
+        raise BadValue(f"{name} is {text!r:.60}; give a whole number")
+    return int(text) if text else None

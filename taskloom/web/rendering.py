@@ -1,0 +1,36 @@
+"""Filling the templates, with every value escaped."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from taskloom.ownership import is_owned
+from taskloom.web import formats
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("taskloom.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(
+    number=formats.number,
+    moment=formats.moment,
+    duration=formats.duration,
+    clip=formats.clip,
+    literal=formats.literal,
+    preview=formats.preview,
+)
+
+
+def render(request: Request, template: str, code: int = 200, /, **context: object) -> HTMLResponse:
+    path = request.app.state.client.path
+    page = _TEMPLATES.get_template(template).render(
+        path=path,
+        runtime_is_up=is_owned(path),
+        url=request.url.remove_query_params("notice"),
+        query=request.query_params,
+        **context,
+    )
+    return HTMLResponse(page.encode(errors="backslashreplace"), code)

@@ -1,0 +1,142 @@
+"""A run as it stood at any event, at a cost that does not depend on how far in that event is.
+
+A full replay of a large batch takes many seconds, and a page shows only the latest few parts of
+each loop and batch anyway. So what is folded is an excerpt that reads like a pruned log: the run's
+own events, the latest parts of its loops and batches, and the batches' counts restated.
+"""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+
+import msgspec
+
+from taskloom.events import catalog, plans
+from taskloom.events.errors import DamagedEvent
+from taskloom.events.log import SELECT_EVENTS, EventRow, Log, decode_event
+from taskloom.events.terms import Address, Wait
+from taskloom.projections.views import Views
+from taskloom.replaying import fold_aside
+from taskloom.web.snapshot import Snapshot
+from taskloom.web.track import Glimpse
+
+LATEST_PARTS = 50
+
+_PART_STARTS = {
+    plans.SubTask.kind: catalog.PassStarted.type,
+    plans.Polling.kind: catalog.RoundStarted.type,
+    plans.RunTasks.kind: catalog.ItemStarted.type,
+}
+
+
+@contextmanager
+def rewound(live: Snapshot, run_id: str, to: Glimpse) -> Iterator[Snapshot]:
+    connection = live.log.connection
+    scratch, _ = fold_aside(iter(_Excerpt(connection, run_id, to.seq).rows()), None)
+    with closing(scratch):
+        views = Views(lambda: nullcontext(scratch), lambda: True)
+        yield Snapshot(Log(connection, to.seq), scratch, views, to.at)
+
+
+class _Excerpt:
+    def __init__(self, connection: sqlite3.Connection, run_id: str, until: int) -> None:
+        self._connection = connection
+        self._run_id = run_id
+        self._until = until
+        self._counts: dict[str, dict[str, int]] = {}
+
+    def rows(self) -> list[EventRow]:
+        rows = sorted(self._of_actor(self._run_id, self._events(self._run_id, 0)))
+        return [*rows, _row(self._until, 0, "", catalog.LogPruned(counts=self._counts))]
+
+    def _of_actor(self, actor: str, rows: list[EventRow]) -> Iterator[EventRow]:
+        """The rows whose parts begin among them, and the loops and batches in the last part."""
+        parts: set[int] = {0} if actor == self._run_id else set()
+        nested: list[tuple[int, catalog.NodeStarted]] = []
+        for row in rows:
+            event = _decoded(row)
+            part = _part_of(event)
+            if part is not None and row[3] in _PART_STARTS.values():
+                parts.add(part)
+            if part is None or part in parts:
+                yield row
+                if isinstance(event, catalog.NodeStarted) and event.wait is Wait.ACTOR:
+                    nested.append((part or 0, event))
+        latest = max(parts, default=0)
+        for part, node in nested:
+            if part == latest and node.kind in _PART_STARTS:
+                yield from self._of_nested(str(node.actor), node.kind, Address(actor, node.path))
+
+    def _of_nested(self, actor: str, kind: str, parent: Address) -> Iterator[EventRow]:
+        opening = self._connection.execute(
+            "SELECT seq, at FROM events WHERE actor = ? AND seq <= ? ORDER BY seq LIMIT 1",
+            [actor, self._until],
+        ).fetchone()
+        if opening is None:
+            return
+        seq, at = opening
+        if kind == plans.RunTasks.kind:  # its real first event holds all its items
+            yield _row(seq, at, actor, catalog.BatchStarted(parent=parent, unit=self._run_id))
+            self._counts[actor] = self._count(actor)
+        else:
+            yield self._connection.execute(f"{SELECT_EVENTS} WHERE seq = ?", [seq]).fetchone()
+        oldest_shown = self._connection.execute(
+            """SELECT seq FROM events WHERE actor = ? AND seq <= ? AND type = ?
+            ORDER BY seq DESC LIMIT 1 OFFSET ?""",
+            [actor, self._until, _PART_STARTS[kind], LATEST_PARTS - 1],
+        ).fetchone()
+        rows = self._events(actor, oldest_shown[0] if oldest_shown else seq + 1)
+        yield from self._of_actor(actor, rows)
+
+    def _count(self, batch: str) -> dict[str, int]:
+        """The batch's latest tally, and what has happened since."""
+        names = "executed", "succeeded", "failed", "aborted"
+        seq, *tally = self._connection.execute(
+            f"""SELECT seq, {", ".join(names)} FROM tallies WHERE actor = ? AND seq <= ?
+            ORDER BY seq DESC LIMIT 1""",
+            [batch, self._until],
+        ).fetchone() or [0]
+        counts = Counter(dict(zip(names, tally, strict=False)))
+        since = self._connection.execute(
+            """SELECT CASE
+                WHEN type = 'item_started' THEN 'executed'
+                WHEN NOT json_valid(data) THEN 'failed'
+                ELSE lower(ifnull(json_extract(data, '$.status'), 'succeeded'))
+            END, count(*) FROM events WHERE actor = ? AND seq > ? AND seq <= ?
+            AND type IN ('item_started', 'item_ended') GROUP BY 1""",
+            [batch, seq, self._until],
+        )
+        counts.update(dict(since))
+        total = self._connection.execute("SELECT total FROM counts WHERE id = ?", [batch])
+        return {**counts, "total": total.fetchone()[0]}
+
+    def _events(self, actor: str, since: int) -> list[EventRow]:
+        select = f"{SELECT_EVENTS} WHERE actor = ? AND seq BETWEEN ? AND ? ORDER BY seq"
+        return self._connection.execute(select, [actor, since, self._until]).fetchall()
+
+
+def _decoded(row: EventRow) -> catalog.Event | None:
+    seq, _, _, type, data = row
+    with suppress(DamagedEvent):  # the fold meets it too, and shows the run as blocked
+        return decode_event(seq, type, data)
+    return None
+
+
+def _part_of(event: catalog.Event | None) -> int | None:
+    """The pass, round or item that an event needs to have begun."""
+    match event:
+        case catalog.NodeEvent():
+            return int(event.path.partition(".")[0])
+        case (
+            catalog.PassStarted()
+            | catalog.RoundStarted()
+            | catalog.ItemStarted()
+            | catalog.PartEnded()
+        ):
+            return event.number
+    return None
+
+
+def _row(seq: int, at: int, actor: str, event: catalog.Event) -> EventRow:
+    return seq, at, actor, event.type, msgspec.json.encode(event)

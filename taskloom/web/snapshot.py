@@ -1,0 +1,86 @@
+"""All that one page reads, as of one moment."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+from starlette.requests import Request
+
+from taskloom.events import plans
+from taskloom.events.catalog import NodeStarted
+from taskloom.events.errors import NotFound
+from taskloom.events.instants import to_datetime
+from taskloom.events.log import SELECT_EVENTS, Log, decode_event
+from taskloom.ownership import is_owned
+from taskloom.projections.execution_history import HistoryRow
+from taskloom.projections.folding import reading_views
+from taskloom.projections.lifecycles import Lifecycle
+from taskloom.projections.lookups import Lookups
+from taskloom.projections.views import Views
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    log: Log
+    tables: sqlite3.Connection  # under the views: the log's own, or a replay's
+    views: Views
+    now: datetime
+
+    def entry(self, id: str | None) -> HistoryRow | None:
+        """None for what has been pruned, or is no part of a replay."""
+        try:
+            return self.views.entry(id) if id else None
+        except NotFound:
+            return None
+
+    def lifecycle(self, id: str) -> Lifecycle:
+        if row := Lookups(self.tables).entry(id):
+            return row
+        raise NotFound(f"there is no run, round, loop or batch {id!r:.60}")
+
+    def first_failed_items(self, batch_id: str, limit: int) -> list[int]:
+        """Unlike `views.items` it decodes no values, and a replay can answer it."""
+        rows = self.tables.execute(
+            """SELECT number FROM ended_items INDEXED BY failed_items
+            WHERE actor = ? AND status = 'FAILED' ORDER BY number LIMIT ?""",
+            [batch_id, limit],
+        )
+        return [number for (number,) in rows]
+
+    def node_of(self, nested: Lifecycle) -> plans.Repeat:
+        """The node of the plan that a loop or batch stands for."""
+        parent = self.lifecycle(str(nested.parent_id))
+        nodes = self.log.plan(parent.plan).nodes if parent.plan else self.node_of(parent).body
+        first, *inner = map(int, self._path_of(nested).split(".")[1:])
+        node = nodes[first]
+        for branch, position in zip(inner[::2], inner[1::2], strict=True):
+            assert isinstance(node, plans.Group)
+            node = node.branches[branch][position]
+        assert isinstance(node, plans.Repeat)
+        return node
+
+    def _path_of(self, nested: Lifecycle) -> str:
+        """From its parent's event just before: a batch's own first event holds all its items."""
+        earlier = self.log.connection.execute(
+            f"{SELECT_EVENTS} WHERE actor = ? AND seq < ? AND type = ? ORDER BY seq DESC",
+            [nested.parent_id, nested.seq, NodeStarted.type],
+        )
+        for seq, _, _, type, data in earlier:
+            event = decode_event(seq, type, data)
+            if isinstance(event, NodeStarted) and event.actor == nested.id:
+                return event.path
+        raise NotFound(f"the log has lost the node that started {nested.id}")
+
+
+@contextmanager
+def current(request: Request) -> Iterator[Snapshot]:
+    path = request.app.state.client.path
+    with reading_views(path) as connection:
+        views = Views(lambda: nullcontext(connection), partial(is_owned, path))
+        # A log that was written on a virtual clock may be ahead of this one.
+        latest = connection.execute("SELECT at FROM events ORDER BY seq DESC LIMIT 1").fetchone()
+        now = max(datetime.now(UTC), to_datetime(latest[0] if latest else 0))
+        yield Snapshot(Log(connection), connection, views, now)
