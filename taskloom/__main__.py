@@ -1,1 +1,6 @@
 """`python -m taskloom`."""
+
+from taskloom.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="taskloom")

@@ -1,1 +1,42 @@
-"""The command line."""
+"""The command line. Its modules import rich only when they draw, so that it starts quickly."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from taskloom.cli import checking, reading, running, steering, upkeep
+from taskloom.cli.exits import Refusal
+from taskloom.events.errors import TaskloomError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """A mistake gets its message, with neither a traceback nor the usage text."""
+        try:
+            return super().invoke(ctx)
+        except click.BadParameter as error:
+            raise Refusal(error.format_message()) from None
+        except TaskloomError as error:
+            raise Refusal(str(error)) from None
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    commands=[
+        command
+        for module in (running, steering, reading, checking, upkeep)
+        for command in vars(module).values()
+        if isinstance(command, click.Command)
+    ],
+)
+@click.version_option(package_name="taskloom")
+def main() -> None:
+    """Run durable tasks, see what they did, and steer them.
+
+    An id can be shortened to any part of it that is unique.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack some of users' text
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,0 +1,47 @@
+"""The commands that look at definitions. They run no step, and open no log."""
+
+import sys
+
+import click
+
+from taskloom.cli import options
+from taskloom.cli.exits import FAILED, Refusal
+from taskloom.cli.mermaid import flowchart
+from taskloom.cli.output import print_json_array, print_lines, prints_aside
+from taskloom.cli.scripts import Script, load_task, names_a_script
+from taskloom.cli.text import printable
+from taskloom.definition.validation import compile_family, validate
+
+
+@click.command()
+@click.argument("target", metavar="FILE.py[:TASK]")
+@options.as_json
+def check(target: str, as_json: bool) -> None:
+    """List what is wrong with a file's tasks."""
+    with prints_aside():
+        if names_a_script(target) and not target.endswith(".py"):
+            script, task = load_task(target)
+            tasks = [task]
+        else:
+            script = Script(target)
+            tasks = list(script.tasks.values())
+    problems = {str(task.name): validate(task, script.written) for task in tasks}
+    if as_json:
+        print_json_array({"task": name, "problems": found} for name, found in problems.items())
+    else:
+        # A child's problems are also those of its parents, and are said once.
+        lines = (line for name, found in problems.items() for line in found or [f"{name}: ok"])
+        print_lines("\n".join(map(printable, dict.fromkeys(lines))))
+    sys.exit(FAILED if any(problems.values()) else 0)
+
+
+@click.command()
+@click.argument("target", metavar="FILE.py:TASK")
+def graph(target: str) -> None:
+    """Print a task and its children as a Mermaid flowchart."""
+    with prints_aside():
+        script, task = load_task(target)
+    if problems := validate(task, script.written):
+        raise Refusal("\n".join(problems))
+    family = compile_family(script.written, known={})
+    click.echo(flowchart(task.name, {name: each.plan for name, each in family.items()}))

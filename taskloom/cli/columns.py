@@ -1,0 +1,37 @@
+"""What each table shows of a row. `--json` has all the fields."""
+
+from operator import attrgetter
+
+from taskloom.cli.output import Columns
+from taskloom.cli.text import duration, to_text
+
+
+def _fields(*names: str) -> Columns:
+    return {name.upper(): attrgetter(name) for name in names}
+
+
+HISTORY: Columns = {
+    **_fields("id", "task", "status"),
+    "STARTED": attrgetter("started_at"),
+    "TOOK": lambda row: duration(row.started_at, row.ended_at),
+    "DETAIL": lambda row: row.waiting_on or row.error,
+}
+
+SUMMARY: Columns = _fields("id", "kind", "task", "status", "executed", "succeeded", "failed")
+
+POLLING: Columns = {
+    "RUN": attrgetter("run_id"),
+    **_fields("task", "status", "rounds", "missed"),
+    "NEXT": attrgetter("next_round_at"),
+    "DETAIL": lambda row: "stops after this round" if row.stopping else row.reason,
+}
+
+TOTALS: Columns = _fields("task", "executed", "succeeded", "failed", "aborted")
+
+ITEMS: Columns = {
+    **_fields("id", "status"),
+    "ITEM": lambda row: to_text(row.item),
+    "RESULT": lambda row: to_text(row.value) if row.status == "SUCCEEDED" else row.error,
+}
+
+VARIABLES: Columns = {"VARIABLE": lambda pair: pair[0], "VALUE": lambda pair: to_text(pair[1])}

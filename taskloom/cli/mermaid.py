@@ -1,0 +1,118 @@
+"""Plans as a Mermaid flowchart."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from taskloom.cli.text import printable, shortened, to_text
+from taskloom.events import plans, values
+
+_SHAPES = {
+    "validator": "{{%s}}",
+    "if": "{%s}",
+    "child": "[[%s]]",
+    "sleep": "([%s])",
+    "wait_for": "([%s])",
+    "parallel": "[/%s\\]",
+}
+
+_SIGN = re.compile(r"[^\w ,=]|\b_|_\b")
+
+# The options that are worth a place in a node's label
+_COUNTS = ("items", "max_running_tasks", "times", "max_loops")
+_DURATIONS = ("max_time", "every", "duration", "delay", "timeout")
+
+
+class _Exit(NamedTuple):
+    """Where an arrow to the next node begins."""
+
+    id: str
+    label: str = ""
+
+
+def flowchart(task: str, plan_of: Mapping[str, plans.Plan]) -> str:
+    """The task, and each of its descendants once. A dotted arrow leads to a child's task."""
+    chart = _Chart()
+    chart.id_of(task)
+    for name in chart.tasks:  # which grows as children are met
+        chart.box(chart.id_of(name), _label(f"Task {name}"), plan_of[name].nodes)
+    return "\n".join(["flowchart TD", *chart.lines, *chart.arrows])
+
+
+class _Chart:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.arrows: list[str] = []  # last, since naming a node inside a box would move it there
+        self.tasks: list[str] = []
+        self._numbers = itertools.count(1)
+        self._depth = 1
+
+    def id_of(self, task: str) -> str:
+        if task not in self.tasks:
+            self.tasks.append(task)
+        return f"task{self.tasks.index(task) + 1}"
+
+    def box(self, id: str, label: str, nodes: plans.Nodes) -> None:
+        self._write(f"subgraph {id} [{label}]")
+        self._depth += 1
+        self._write("direction TB")
+        self._sequence(nodes, [])
+        self._depth -= 1
+        self._write("end")
+
+    def _sequence(self, nodes: plans.Nodes, exits: list[_Exit]) -> list[_Exit]:
+        for node in nodes:
+            id = f"node{next(self._numbers)}"
+            for source, label in exits:
+                self.arrows.append(f"    {source} -->{label and f'|{label}|'} {id}")
+            exits = self._node(id, node)
+        return exits
+
+    def _node(self, id: str, node: plans.Node) -> list[_Exit]:
+        label = _label(*_description(node))
+        if isinstance(node, plans.Repeat | plans.Component):
+            self.box(id, label, node.body if isinstance(node, plans.Repeat) else node.branches[0])
+            return [_Exit(id)]
+        self._write(id + _SHAPES.get(node.kind, "[%s]") % label)
+        if isinstance(node, plans.Child):
+            self.arrows.append(f"    {id} -.-> {self.id_of(node.task)}")
+        if not isinstance(node, plans.Group):
+            return [_Exit(id)]
+        labels = ["yes", "no"] if isinstance(node, plans.If) else [""] * len(node.branches)
+        branches = zip(node.branches, labels, strict=True)
+        ends = [
+            end for nodes, label in branches for end in self._sequence(nodes, [_Exit(id, label)])
+        ]
+        return ends or [_Exit(id)]
+
+    def _write(self, line: str) -> None:
+        self.lines.append("    " * self._depth + line)
+
+
+def _description(node: plans.Node) -> list[str]:
+    kind = type(node).__name__
+    title = node.name if node.kind in ("step", "validator", "if") else f"{kind} {node.name}"
+    details = [
+        f"{option}={text}"
+        for option in _COUNTS + _DURATIONS
+        if (source := getattr(node, option, None)) and (text := _option(option, source)) != "0s"
+    ]
+    if isinstance(node, plans.Polling) and node.cron:
+        details.append(f"cron={node.cron} {node.tz}")
+    if isinstance(node, plans.Step) and node.retry:
+        details.append(f"up to {node.retry.attempts} attempts")
+    return [kind if node.name == kind.lower() else title, *details]
+
+
+def _option(option: str, source: plans.Source) -> str:
+    if source.var:
+        return source.var
+    value = values.decode(source.value)
+    return f"{value:.10g}s" if option in _DURATIONS else shortened(to_text(value), 30)
+
+
+def _label(*lines: str) -> str:
+    """Every sign that Mermaid, Markdown or HTML might act on is written as its code."""
+    coded = (_SIGN.sub(lambda sign: f"#{ord(sign[0])};", printable(line)) for line in lines)
+    return f'"{"<br>".join(coded)}"'

@@ -1,0 +1,144 @@
+"""The options that commands share, and how times and ids are written."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+from taskloom.client import Client
+from taskloom.events import files
+from taskloom.events.errors import NotFound
+from taskloom.events.log import Log
+from taskloom.events.terms import Principal
+from taskloom.projections.execution_history import HistoryRow
+
+Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def duration(text: str) -> timedelta:
+    """Seconds, or a number with a unit."""
+    if found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([smhdw]?)", text):
+        return timedelta(seconds=float(found[1]) * _SECONDS_IN[found[2] or "s"])
+    raise click.BadParameter(f"{text!r} is not a duration such as 90s, 5m, 12h or 30d")
+
+
+def time(text: str) -> datetime:
+    """ISO 8601. Without an offset it is local time, as in the output."""
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(text).astimezone()
+    raise click.BadParameter(f"{text!r} is not a time such as 2030-01-31 or '2030-01-31 09:00'")
+
+
+def past_time(text: str) -> datetime:
+    """A time, or an age. That needs its unit, lest `prune --before 30` be taken for seconds."""
+    with suppress(click.BadParameter, OverflowError):
+        return datetime.now(UTC) - duration(text) if text[-1:] in _SECONDS_IN else time(text)
+    raise click.BadParameter(
+        f"{text!r} is neither a time such as '2030-01-31 09:00' nor an age such as 12h or 30d"
+    )
+
+
+def whole_id(client: Client, fragment: str) -> str:
+    """A run whose start still waits in the inbox is known only by its whole id."""
+    try:
+        return client.views.complete(fragment)
+    except NotFound:
+        with suppress(NotFound):
+            return client.get(fragment).id
+        raise
+
+
+def entry_of(client: Client, id: str) -> HistoryRow | None:
+    """None while the run's start waits in the inbox."""
+    with suppress(NotFound):
+        return client.views.entry(id)
+    client.get(id)  # raises, unless it does
+    return None
+
+
+def last_seq(db: Path) -> int:
+    """Where a bar that follows a replay is full."""
+    with files.reading(files.locate(db)) as connection:
+        return Log(connection).last_seq()
+
+
+def principal_of(name: str | None, permissions: tuple[str, ...]) -> Principal | None:
+    if permissions and name is None:
+        raise click.BadParameter("say whose it is with --principal", param_hint="--permission")
+    return None if name is None else Principal(name, permissions)
+
+
+db = click.option(
+    "--db",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    default="taskloom.db",
+    envvar="TASKLOOM_DB",
+    show_envvar=True,
+    help="The log.",
+)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+starting = together(
+    click.option(
+        "--input",
+        "pairs",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="An input, converted by the parameter's annotation. Repeat it for more.",
+    ),
+    click.option(
+        "--inputs",
+        "file",
+        type=click.File("rb"),
+        metavar="FILE.json",
+        help="Inputs as a JSON object; - reads standard input. --input overrides them.",
+    ),
+    click.option("--key", help="The same task and key give the same run, ended or not."),
+    click.option("--principal", metavar="NAME", help="Who the run acts as."),
+    click.option(
+        "--permission",
+        "permissions",
+        metavar="NAME",
+        multiple=True,
+        help="A permission of the principal. Repeat it for more.",
+    ),
+    click.option("--design", is_flag=True, help="A trial run, left out of summary and history."),
+)
+
+hosting = together(
+    click.option(
+        "--workers", type=click.IntRange(min=1), default=256, help="Steps on threads at once."
+    ),
+    click.option(
+        "--processes",
+        type=click.IntRange(min=1),
+        show_default="one for each core",
+        help="Steps in processes at once.",
+    ),
+    click.option(
+        "--grace", type=duration, default="10s", help="How long closing waits for running steps."
+    ),
+    click.option(
+        "--log-level",
+        type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+        default="warning",
+        help="The least that is logged, unless the file sets logging up itself.",
+    ),
+)

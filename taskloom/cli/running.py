@@ -1,0 +1,181 @@
+"""The commands that keep running: `run`, `serve` and `ui`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import click
+
+from taskloom.actors.starts import creation_of, fingerprint
+from taskloom.actors.variables import listing
+from taskloom.cli import inputs, options
+from taskloom.cli.exits import FAILED, Interrupted, Refusal, interruptible
+from taskloom.cli.output import print_json, print_lines, prints_aside, say, set_up_logging
+from taskloom.cli.scripts import Script, load_task
+from taskloom.cli.text import shortened, to_text
+from taskloom.cli.watching import watch
+from taskloom.client import Client
+from taskloom.endpoint import Endpoint
+from taskloom.events import files, values
+from taskloom.events.errors import AlreadyRunning, LogError
+from taskloom.events.log import Log
+from taskloom.events.terms import Principal, Status
+from taskloom.ownership import is_owned
+from taskloom.projections.folding import reading_views
+from taskloom.projections.lookups import Lookups
+from taskloom.run import Outcome, Run
+from taskloom.runtime import Runtime
+
+_LONGEST_VALUE_IN_TERMINAL = 2_000
+
+
+@click.command()
+@click.argument("target", metavar="FILE.py:TASK")
+@options.starting
+@click.option("--new", is_flag=True, help="Start a new run even if an interrupted one is there.")
+@options.hosting
+@options.as_json
+@options.db
+def run(
+    target: str,
+    pairs: tuple[str, ...],
+    file: IO[bytes] | None,
+    key: str | None,
+    principal: str | None,
+    permissions: tuple[str, ...],
+    design: bool,
+    new: bool,
+    log_level: str,
+    as_json: bool,
+    db: Path,
+    **hosting: Any,
+) -> None:
+    """Run a task to its end, and print its value.
+
+    An interrupted run of the same task and inputs is picked up where it was. If a runtime owns
+    the log already, that one does the work.
+    """
+    who = options.principal_of(principal, permissions)
+    mode: Literal["execution", "design"] = "design" if design else "execution"
+    with interruptible(), prints_aside() if as_json else nullcontext():
+        script, task = load_task(target)
+        given = inputs.for_script(inputs.gather(pairs, file), script, task.name)
+        set_up_logging(log_level)
+        # Before the runtime opens, since it could then end that run before we had looked.
+        earlier = None if new or key else _interrupted(db, task.name, given, who, mode)
+
+        def begin(endpoint: Endpoint) -> Run:
+            if earlier:
+                say(f"Picking up run {earlier} of {task.name!r}; --new would start another.")
+                return endpoint.get(earlier)
+            started = endpoint.start(task.name, given, key=key, principal=who, mode=mode)
+            say(f"Run {started.id} of {task.name!r}.")
+            return started
+
+        run_id, outcome = _see_through(partial(_reach, script, db, **hosting), begin)
+    _report(run_id, outcome, as_json)
+
+
+@click.command()
+@click.argument("file", metavar="FILE.py")
+@options.hosting
+@options.db
+def serve(file: str, log_level: str, db: Path, **hosting: Any) -> None:
+    """Run a file's tasks for clients, until SIGINT or SIGTERM.
+
+    Open runs go on, and commands that were stored meanwhile take effect.
+    """
+    with interruptible(), suppress(Interrupted):
+        script = Script(file)
+        set_up_logging(log_level)
+        with script.open_runtime(db, **hosting) as runtime:
+            say(f"Serving {listing(sorted(script.tasks))} on {runtime.path}.")
+            runtime.serve()
+            _announce_closing(hosting["grace"])
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, help="0 takes a free one.")
+@options.db
+def ui(port: int, db: Path) -> None:
+    """Open the dashboard, on 127.0.0.1."""
+    path = Client(db).path
+    try:
+        from taskloom.web import serve
+
+        serve(path, port)
+    except ModuleNotFoundError as error:
+        raise Refusal(
+            f"the dashboard needs {error.name}, which comes with the [web] extra; "
+            "in taskloom's folder, run: pip install '.[web]'"
+        ) from None
+
+
+def _interrupted(
+    db: Path, task: str, given: dict[str, object], principal: Principal | None, mode: str
+) -> str | None:
+    """The oldest open run that was started with the same. For pollers, `start` sees to that."""
+    wanted = fingerprint({name: values.encode(value) for name, value in given.items()}, principal)
+    # There may be no log yet. If there is a bad one, opening the runtime says so.
+    with suppress(LogError), reading_views(files.locate(db)) as connection:
+        log, lookups = Log(connection), Lookups(connection)
+        for run_id in lookups.open_runs(task):
+            created = creation_of(log, run_id)
+            same = (fingerprint(created.inputs, created.principal), created.mode) == (wanted, mode)
+            if same and not created.fingerprint and lookups.run(run_id).status != Status.SCHEDULED:
+                return run_id
+    return None
+
+
+@contextmanager
+def _reach(script: Script, db: Path, **hosting: Any) -> Iterator[Endpoint]:
+    """A runtime of our own, or else a client of the one that is there."""
+    endpoint: Endpoint
+    try:
+        endpoint = script.open_runtime(db, **hosting)
+    except AlreadyRunning:
+        say(f"Another runtime owns {db}, so it does the work, with the code that it has loaded.")
+        endpoint = Client(db)
+    with endpoint:
+        try:
+            yield endpoint
+        except Interrupted:
+            if isinstance(endpoint, Runtime):
+                _announce_closing(hosting["grace"])
+            say("Nothing is aborted: the same command picks the run up again.")
+            raise
+
+
+def _see_through(
+    reach: Callable[[], AbstractContextManager[Endpoint]], begin: Callable[[Endpoint], Run]
+) -> tuple[str, Outcome]:
+    """If the other runtime closes first, this process takes its place."""
+    run_id = None
+    while True:
+        with reach() as endpoint:
+            handle = endpoint.get(run_id) if run_id else begin(endpoint)
+            run_id = handle.id
+            if outcome := watch(handle, endpoint.views, partial(is_owned, endpoint.path)):
+                return run_id, outcome
+
+
+def _announce_closing(grace: timedelta) -> None:
+    say(f"Closing. Running steps get {grace.total_seconds():g} s; another signal cuts that short.")
+
+
+def _report(run_id: str, outcome: Outcome, as_json: bool) -> None:
+    if as_json:
+        names = ("status", "value", "error", "traceback")
+        print_json({"id": run_id} | {name: getattr(outcome, name) for name in names})
+    elif outcome.value is not None and not outcome.error:
+        text = outcome.value if isinstance(outcome.value, str) else to_text(outcome.value)
+        print_lines(shortened(text, _LONGEST_VALUE_IN_TERMINAL) if sys.stdout.isatty() else text)
+    if outcome.traceback:
+        say(outcome.traceback.rstrip())
+    say(f"Run {run_id} {outcome.status}" + (f": {outcome.error}" if outcome.error else "."))
+    if outcome.error:
+        sys.exit(FAILED)

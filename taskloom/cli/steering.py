@@ -1,0 +1,161 @@
+"""The commands that ask something of the runtime. With none up, they are stored for the next."""
+
+import sys
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import IO
+
+import click
+
+from taskloom.cli import inputs, options
+from taskloom.cli.exits import FAILED
+from taskloom.cli.output import STORED, prints_aside, say
+from taskloom.cli.scripts import load_task, names_a_script
+from taskloom.cli.uses import Use, Uses
+from taskloom.client import Client
+from taskloom.events.log import Log
+from taskloom.events.plans import Plan
+from taskloom.events.terms import Kind, Status
+from taskloom.ownership import is_owned
+from taskloom.projections.folding import reading_views
+from taskloom.projections.lookups import Lookups
+from taskloom.run import Run
+
+
+@click.command()
+@click.argument("target", metavar="[FILE.py:]TASK")
+@options.starting
+@click.option("--delay", type=options.duration, help="Start after this long, such as 90s or 12h.")
+@click.option("--at", type=options.time, help="Start at this time, such as '2030-01-31 09:00'.")
+@options.db
+def start(
+    target: str,
+    pairs: tuple[str, ...],
+    file: IO[bytes] | None,
+    key: str | None,
+    principal: str | None,
+    permissions: tuple[str, ...],
+    design: bool,
+    delay: timedelta | None,
+    at: datetime | None,
+    db: Path,
+) -> None:
+    """Start a registered task, and print the run's id.
+
+    It does not wait. With FILE.py, the inputs are checked against the functions' annotations.
+    """
+    client, given = Client(db), inputs.gather(pairs, file)
+    if names_a_script(target):
+        with prints_aside():
+            script, task = load_task(target)
+        name, given = task.name, inputs.for_script(given, script, task.name)
+    else:
+        name, given = target, inputs.for_plan(given, _stored_uses(client, target))
+    run = client.start(
+        name,
+        given,
+        key=key,
+        principal=options.principal_of(principal, permissions),
+        delay=delay,
+        at=at,
+        mode="design" if design else "execution",
+    )
+    _print_id(client, run)
+
+
+@click.command()
+@click.argument("id", metavar="RUN")
+@click.option("--from-start", is_flag=True, help="Take the newest plan, and redo everything.")
+@options.db
+def restart(id: str, from_start: bool, db: Path) -> None:
+    """Redo what an ended run left undone, as a new run."""
+    client = Client(db)
+    _print_id(client, client.restart(options.whole_id(client, id), from_start))
+
+
+@click.command()
+@click.argument("id", metavar="RUN")
+@options.db
+def stop(id: str, db: Path) -> None:
+    """Stop a polling task after its current round."""
+    client = Client(db)
+    id = options.whole_id(client, id)
+    entry = options.entry_of(client, id)
+    run = client.get(entry.run_id if entry and entry.kind == Kind.POLLING_LOOP else id)
+    _tell(client, run.id, run.stop(), "stops once no round is under way")
+
+
+@click.command()
+@click.argument("id")
+@options.db
+def abort(id: str, db: Path) -> None:
+    """Abort a run, loop or batch, and all that it waits on."""
+    client = Client(db)
+    id = options.whole_id(client, id)
+    _tell(client, id, client.abort(id), "is aborted")
+
+
+@click.command()
+@click.argument("id", metavar="RUN")
+@options.db
+def pause(id: str, db: Path) -> None:
+    """Let no new step start in a run. Timers keep running."""
+    client = Client(db)
+    run = client.get(options.whole_id(client, id))
+    _tell(client, run.id, run.pause(), "is paused")
+
+
+@click.command()
+@click.argument("id", metavar="RUN")
+@options.db
+def resume(id: str, db: Path) -> None:
+    """Let a paused or blocked run go on."""
+    client = Client(db)
+    run = client.get(options.whole_id(client, id))
+    _tell(client, run.id, run.resume(), "is resumed")
+
+
+@click.command()
+@click.argument("id", metavar="RUN")
+@click.argument("name")
+@click.argument("value", default="null")
+@click.option("--key", help="A signal that repeats a key is dropped.")
+@options.db
+def signal(id: str, name: str, value: str, key: str | None, db: Path) -> None:
+    """Send a value to a run's WaitFor(NAME).
+
+    VALUE is read as JSON if it is that, and else as text.
+    """
+    client = Client(db)
+    id = options.whole_id(client, id)
+    if not client.signal(id, name, inputs.json_or_text(value), key):
+        say(f"No effect: {id} has already had a signal with the key {key!r}.")
+        sys.exit(FAILED)
+    _tell(client, id, True, f"has the signal {name!r}")
+
+
+def _stored_uses(client: Client, task: str) -> list[Use]:
+    with reading_views(client.path) as connection:
+
+        def plan_of(task: str) -> Plan:
+            digest = Lookups(connection).plan_of(task)
+            return Log(connection).plan(digest) if digest else Plan(task, "", ())
+
+        return Uses(plan_of, lambda task, name: {}).of_task(task)
+
+
+def _print_id(client: Client, run: Run) -> None:
+    click.echo(run.id)
+    entry = options.entry_of(client, run.id)
+    if entry is None and not is_owned(client.path):
+        say(STORED)
+    elif entry and entry.status is Status.INVALIDATED:
+        say(f"Run {run.id} {entry.status}: {entry.error}")
+        sys.exit(FAILED)
+
+
+def _tell(client: Client, id: str, took_effect: bool, effect: str) -> None:
+    if not took_effect:
+        say(f"No effect: {id} is {client.views.entry(id).status}.")
+        sys.exit(FAILED)
+    say(f"{id} {effect}." if is_owned(client.path) else STORED)

@@ -1,0 +1,87 @@
+"""Values as text for people, and as JSON for programs."""
+
+import json
+import math
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+_BITS_IN_DECIMAL = 14_000  # Python refuses to write or read more than 4,300 digits
+
+
+def printable(text: str) -> str:
+    """Spells out all that a terminal would obey or hide, line breaks and tabs included."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 3]}..."
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def duration(started_at: datetime | None, ended_at: datetime | None) -> str:
+    """Nothing until it has ended."""
+    if started_at is None or ended_at is None:
+        return ""
+    seconds = (ended_at - started_at).total_seconds()
+    if seconds < 60:
+        return f"{seconds * 1000:.0f}ms" if seconds < 1 else f"{seconds:.1f}s"
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days}d{hours:02}h"
+    return f"{hours}h{minutes:02}m" if hours else f"{minutes}m{seconds:02}s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def to_json(value: object) -> str:
+    """On one line and in ASCII, so it is safe in any terminal and any encoding."""
+    return json.dumps(_plain(value))
+
+
+def to_text(value: object) -> str:
+    """JSON too, but with the letters of every language left readable."""
+    return printable(json.dumps(_plain(value), ensure_ascii=False))
+
+
+def _plain(value: object) -> Any:
+    """Any row or stored value, in JSON's own types."""
+    match value:
+        case float() if not math.isfinite(value):
+            return str(value)
+        case int() if value.bit_length() > _BITS_IN_DECIMAL:
+            return hex(value)
+        case None | str() | int() | float():
+            return value
+        case dict():
+            named = {_key(key): _plain(member) for key, member in value.items()}
+            return named if len(named) == len(value) else _plain(list(value.items()))
+        case list() | tuple():
+            return [_plain(member) for member in value]
+        case set() | frozenset():
+            return sorted(map(_plain, value), key=json.dumps)
+        case msgspec.Struct():
+            return _plain(msgspec.structs.asdict(value))
+        case Path():
+            return str(value)
+    return msgspec.to_builtins(value)
+
+
+def _key(key: object) -> str:
+    plain = _plain(key)
+    return plain if isinstance(plain, str) else json.dumps(plain)

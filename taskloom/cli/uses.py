@@ -1,0 +1,88 @@
+"""Which variables a task reads, and as what type."""
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from taskloom.events import plans
+
+
+class Use(NamedTuple):
+    name: str
+    annotation: Any
+
+
+# The options in which a Var may stand, and what each must come to
+_OPTIONS: dict[str, Any] = {
+    **dict.fromkeys(["max_loops", "times", "max_running_tasks"], int),
+    **dict.fromkeys(["delay", "duration", "every", "max_time", "timeout"], timedelta),
+    "items": list,
+    "key": str,
+}
+
+
+class Uses:
+    """`parameters` gives those of a task's function, by name, with their annotations."""
+
+    def __init__(
+        self,
+        plan_of: Callable[[str], plans.Plan],
+        parameters: Callable[[str, str], Mapping[str, Any]],
+    ) -> None:
+        self._plan_of = plan_of
+        self._parameters = parameters
+        self._of_task: dict[str, list[Use]] = {}
+
+    def of_task(self, task: str) -> list[Use]:
+        if task not in self._of_task:
+            self._of_task[task] = []  # what a task that is its own child finds
+            self._of_task[task] = list(self._of_nodes(task, self._plan_of(task).nodes))
+        return self._of_task[task]
+
+    def _of_nodes(self, task: str, nodes: plans.Nodes) -> Iterator[Use]:
+        written: set[str | None] = set()
+        for node in nodes:
+            yield from (use for use in self._of_node(task, node) if use.name not in written)
+            written.add(node.into)
+
+    def _of_node(self, task: str, node: plans.Node) -> Iterator[Use]:
+        for option, annotation in _OPTIONS.items():
+            yield from _of_source(getattr(node, option, None), annotation)
+        match node:
+            case plans.Step():
+                yield from _through(node.inputs, self._of_function(task, node.name))
+            case plans.Child():
+                yield from _passed(node.inputs, self.of_task(node.task))
+            case plans.RunTasks():
+                for source, annotation in zip(node.rate or (), (int, timedelta), strict=False):
+                    yield from _of_source(source, annotation)
+                yield from _through(node.inputs, list(self._of_nodes(task, node.body)))
+            case plans.Repeat():
+                yield from self._of_nodes(task, node.body)
+            case plans.If():
+                yield from _of_source(node.source, Any)
+                yield from self._of_function(task, node.name) if node.function else ()
+        if isinstance(node, plans.Group):
+            for branch in node.branches:
+                yield from self._of_nodes(task, branch)
+
+    def _of_function(self, task: str, name: str) -> list[Use]:
+        return [Use(*parameter) for parameter in self._parameters(task, name).items()]
+
+
+def _through(inputs: Mapping[str, plans.Source], inner: list[Use]) -> Iterator[Use]:
+    """For what sees the variables too, wherever `inputs=` gives it nothing."""
+    yield from _passed(inputs, inner)
+    yield from (use for use in inner if use.name not in inputs)
+
+
+def _passed(inputs: Mapping[str, plans.Source], inner: list[Use]) -> Iterator[Use]:
+    for name, source in inputs.items():
+        for annotation in [use.annotation for use in inner if use.name == name] or [Any]:
+            yield from _of_source(source, annotation)
+
+
+def _of_source(source: plans.Source | None, annotation: Any) -> Iterator[Use]:
+    if source and source.var:
+        name, dot, _ = source.var.partition(".")
+        yield Use(name, dict | list if dot else annotation)
