@@ -1,5 +1,6 @@
 """Checking one argument of a node, and putting it as a plan has it. A wrong one raises BadValue."""
 
+import inspect
 import math
 from collections.abc import Iterable, Mapping
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -7,8 +8,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from cronsim import CronSimError
 
 from taskloom.actors.ticks import Cron
-from taskloom.actors.variables import ERRORS
-from taskloom.definition.nodes import Retry, Var
+from taskloom.actors.variables import ERRORS, listing
+from taskloom.definition.nodes import ExceptionClasses, Function, Retry, Var
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.instants import SECOND, to_count, to_span
@@ -19,7 +20,15 @@ from taskloom.events.terms import MAX_KEY, check_name
 def data(given: object, label: str) -> Source:
     if isinstance(given, Var):
         return Source(var=check_name(given.name, f"the Var in {label}", MAX_KEY))
-    return Source(value=values.encode(given, label))
+    try:
+        return Source(value=values.encode(given, label))
+    except BadValue as error:
+        place, is_var, _ = str(error).partition(f" is of type {Var.__name__},")
+        if is_var:
+            raise BadValue(
+                f"{place} is a Var inside other data; build the whole in a step"
+            ) from None
+        raise
 
 
 def duration(given: object, label: str, *, positive: bool = False) -> Source:
@@ -53,8 +62,21 @@ def named(given: object, label: str = "inputs") -> dict[str, object]:
     return {check_name(name, f"a name in {label}"): value for name, value in given.items()}
 
 
-def inputs(given: object) -> dict[str, Source]:
-    return {name: data(value, f"inputs[{name!r}]") for name, value in sorted(named(given).items())}
+def inputs_for(function: Function, given: object) -> dict[str, Source]:
+    """A step's inputs. One that no parameter takes is a slip, which a default would hide."""
+    sources = _inputs(given)
+    parameters = _parameter_names(function) if sources else None
+    if parameters is not None and (unknown := [name for name in sources if name not in parameters]):
+        raise BadValue(
+            f"inputs has {listing(unknown)}, but the function takes {listing(parameters)}; "
+            "rename it or leave it out"
+        )
+    return sources
+
+
+def variables(given: object) -> dict[str, Source]:
+    """The inputs of a child or batch, which become variables there."""
+    return {variable(name, "a name in inputs"): source for name, source in _inputs(given).items()}
 
 
 def variable(name: object, label: str) -> str:
@@ -74,7 +96,7 @@ def rate(given: object) -> tuple[Source, Source]:
     return count(given[0], "rate's count"), duration(given[1], "rate's period", positive=True)
 
 
-def retry(given: object) -> tuple[plans.Retry, tuple[type[BaseException], ...]]:
+def retry(given: object) -> tuple[plans.Retry, ExceptionClasses]:
     if not isinstance(given, Retry):
         raise BadValue(f"retry is {given!r:.60}; give Retry(attempts)")
     on = tuple(given.on) if isinstance(given.on, tuple | list) else (given.on,)
@@ -96,16 +118,34 @@ def retry(given: object) -> tuple[plans.Retry, tuple[type[BaseException], ...]]:
 
 
 def cron(expression: object, zone: object) -> Cron:
+    ticks = Cron(check_name(expression, "cron"), _time_zone(zone))
     try:
-        ticks = Cron(check_name(expression, "cron"), str(ZoneInfo(str(zone))))
         ticks.first(0)
-    except BadValue:
-        raise
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise BadValue(f"tz is {zone!r:.60}; give a time zone such as 'Europe/Berlin'") from None
-    except (CronSimError, StopIteration) as error:
+    except (CronSimError, StopIteration, ValueError) as error:
         raise BadValue(
             f"cron is {expression!r}: {str(error) or 'It never fires'}; give minute, hour, day of "
             "month, month and day of week, as in '0 3 * * *'"
         ) from None
     return ticks
+
+
+def _time_zone(given: object) -> str:
+    try:
+        return ZoneInfo(str(given)).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise BadValue(f"tz is {given!r:.60}; give a time zone such as 'Europe/Berlin'") from None
+
+
+def _inputs(given: object) -> dict[str, Source]:
+    return {name: data(value, f"inputs[{name!r}]") for name, value in sorted(named(given).items())}
+
+
+def _parameter_names(function: Function) -> list[str] | None:
+    """None if the function takes any name, or is one of the built-in ones that do not say."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        return None
+    if any(each.kind is each.VAR_KEYWORD for each in parameters):
+        return None
+    return [each.name for each in parameters if each.kind is not each.VAR_POSITIONAL]

@@ -4,18 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, NoReturn, TypeAlias, TypedDict, Unpack
 from zoneinfo import ZoneInfo
 
+from taskloom.events.errors import DefinitionError
 from taskloom.events.instants import Duration
 from taskloom.events.plans import OnFailure, Place
 
+ExceptionClasses: TypeAlias = tuple[type[BaseException], ...]
 
-@dataclass(frozen=True)
+
+# Not a dataclass, or one inside a list or dict would be stored as the data {"name": ...}.
 class Var:
-    """Refers to a variable, or to a part of one: `Var("order.id")`, `Var("rows.0")`."""
+    """Refers to a variable, or to a part of one: `Var("order.id")`, `Var("rows.0")`.
 
-    name: str
+    It stands for a whole argument, or for one entry of `inputs=`.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"Var({self.name!r})"
+
+    def __bool__(self) -> NoReturn:
+        """Or `Var("a") and Var("b")` would quietly mean `Var("b")`."""
+        raise DefinitionError(f"{self!r} has no value until a run reads it; test it in a function")
+
+    def __format__(self, specification: str) -> NoReturn:
+        """Or `key=f"order-{Var('id')}"` would quietly be one key for every order."""
+        raise DefinitionError(f"{self!r} has no value until a run reads it; format it in a step")
 
 
 @dataclass(frozen=True)
@@ -29,7 +47,7 @@ class Retry:
     delay: Duration = 1
     factor: float = 2
     max_delay: Duration = 3600
-    on: type[BaseException] | tuple[type[BaseException], ...] = Exception
+    on: type[BaseException] | ExceptionClasses = Exception
 
 
 class _Placement(TypedDict, total=False):

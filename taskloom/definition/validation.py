@@ -18,7 +18,7 @@ def validate(task: Task, tasks: Iterable[Task] = ()) -> list[str]:
 
     `tasks` are those that a `Child` may refer to by name.
     """
-    family = compile_family([task, *tasks], known={})
+    family = compile_family([task, *([tasks] if isinstance(tasks, Task) else tasks)], known={})
     problems: list[str] = []
     reached, queue = {str(task.name)}, deque([str(task.name)])
     while queue:
