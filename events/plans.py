@@ -64,6 +64,8 @@ class Validator(Step, frozen=True, tag="validator"):
 class Condition(Step, frozen=True, tag="condition"):
     """The function of an If. Only the truth of its result is kept."""
 
+    kind = "condition"
+
 
 class Group(BaseNode, frozen=True, kw_only=True):
     """A node whose branches are walked by the actor that reaches it."""
