@@ -9,6 +9,7 @@ has paused it.
 from collections import deque
 
 from taskloom.actors.messages import (
+    Abort,
     Claim,
     Do,
     Message,
@@ -76,9 +77,9 @@ class TaskRun(Walker):
                 if reply_to and reply_to not in self.audience():
                     self.record(RunJoined(by=reply_to))
                 self._relieve_predecessor()
-            case Recover():
-                self._relieve_predecessor()
+            case Recover() | Abort():
                 super().handle(message)
+                self._relieve_predecessor()
             case Stop() if not self.stopping:
                 self.record(StopRequested())
                 if self.progress.open and self._is_polling():
@@ -98,15 +99,9 @@ class TaskRun(Walker):
                 super().handle(message)
 
     def proceed(self) -> None:
-        if self.began:
+        if self.began or self.run.follows:
             return
-        if self.halted:
-            self.finish(Status.ABORTED)
-        elif self.run.follows:
-            return
-        elif self.stopping:
-            self.finish(Status.STOPPED)
-        elif self.run.due is None or self.run.due <= self.world.now:
+        if self.halted or self.stopping or self.run.due is None or self.run.due <= self.world.now:
             self._begin(carried={})
 
     def part_ended(self, frame: Frame) -> None:
@@ -149,16 +144,16 @@ class TaskRun(Walker):
         super().apply(event, at)
 
     def _begin(self, carried: dict[str, Value]) -> None:
-        self.record(RunBegan(carried=carried))
-        if self.stopping:
-            self.finish(Status.STOPPED, writes=carried)
+        if self.halted or self.stopping:
+            self.finish(Status.ABORTED if self.halted else Status.STOPPED, writes=carried)
         else:
+            self.record(RunBegan(carried=carried))
             self.walk(self.progress.frames["0"])
 
     def _relieve_predecessor(self) -> None:
         if self.run.follows and not self.began:
+            self.world.send(self.run.follows, Abort() if self.halted else Stop())
             self.world.send(self.run.follows, Do(Address(self.id)))
-            self.world.send(self.run.follows, Stop())
 
     def _is_polling(self) -> bool:
         return isinstance(self.progress.frames["0"].node, Polling)
