@@ -28,11 +28,12 @@ from taskloom.definition.nodes import Task
 from taskloom.endpoint import Endpoint
 from taskloom.events import files
 from taskloom.events.catalog import CommandApplied, Ended
-from taskloom.events.errors import DamagedEvent, NotFound
+from taskloom.events.errors import DamagedEvent, LogError, NotAllowed, NotFound
 from taskloom.events.ids import Ids
-from taskloom.events.log import Log, decode_event
-from taskloom.events.terms import Kind, Status
+from taskloom.events.log import EventRow, Log, decode_event
+from taskloom.events.terms import Status
 from taskloom.inbox import Inbox, Letter
+from taskloom.logs import logger
 from taskloom.ownership import is_owned
 from taskloom.projections import feed
 from taskloom.projections.lifecycles import Lifecycle
@@ -40,6 +41,7 @@ from taskloom.projections.lookups import Lookups
 from taskloom.run import Outcome, Run, stored_ending, why_open
 
 _ANSWER_SECONDS = 10  # after that, a command counts as stored for later
+_LISTEN_SECONDS = 0.02
 
 
 class Client(Endpoint):
@@ -63,22 +65,37 @@ class Client(Endpoint):
             after = Log(connection).last_seq()
 
         def listen(after: int) -> None:
-            while not (stopped.wait(0.02) or self._closed):
-                for seq, _, actor, type, data in feed.rows(self._connect, after, None):
-                    after = seq
-                    with suppress(DamagedEvent, NotFound):
-                        if isinstance(event := decode_event(seq, type, data), Ended):
-                            kind = self.views.entry(actor).kind
-                            kind = Kind.TASK_RUN if kind == "run" else kind
-                            audience.tell([Ending(actor, kind, event, {})])
+            pause = _LISTEN_SECONDS
+            while not (stopped.wait(pause) or self._closed):
+                try:
+                    for row in feed.rows(self._connect, after, None):
+                        audience.tell(self._endings_in(row))
+                        after = row[0]
+                    pause = _LISTEN_SECONDS
+                except LogError as error:
+                    logger.error("a subscription cannot read on, and will try again: %s", error)
+                    pause = 1
+            unsubscribe()
+
+        def stop() -> None:
+            stopped.set()
             unsubscribe()
 
         threading.Thread(target=listen, args=[after], name="taskloom-feed", daemon=True).start()
-        return stopped.set
+        return stop
 
     def close(self) -> None:
         """Ends its subscriptions and feeds. A client that has none needs no closing."""
         self._closed = True
+
+    def _endings_in(self, row: EventRow) -> list[Ending]:
+        seq, _, actor, type, data = row
+        with suppress(DamagedEvent):
+            if isinstance(event := decode_event(seq, type, data), Ended):
+                with self._connect() as connection:
+                    entry = Lookups(connection).entry(actor)
+                return [Ending(actor, entry.kind, event, {})] if entry else []  # or it is pruned
+        return []
 
     def _new_id(self) -> str:
         return Ids().new()  # a counter that was kept would repeat itself after a fork
@@ -91,7 +108,8 @@ class Client(Endpoint):
         return self._known(task.name)
 
     def _keyed(self, task: str, key: str) -> str | None:
-        waiting = self._inbox.claimant(task, key)
+        with files.explained(self.path):
+            waiting = self._inbox.claimant(task, key)  # first, since it may move to the log
         return super()._keyed(task, key) or (waiting.run_id if waiting else None)
 
     def _handle(self, run_id: str) -> Run:
@@ -122,6 +140,8 @@ class Client(Endpoint):
         with self._connect() as connection:
             log, lookups = Log(connection), Lookups(connection)
             if isinstance(command, RestartRun):
+                if lookups.entry(command.old_id) is None and self._inbox.has_run(command.old_id):
+                    raise NotAllowed(f"run {command.old_id} has not begun; it waits in the inbox")
                 check_restartable(log, command.old_id)
                 return lookups.successor(command.old_id)
             found = lookups.keyed(command.task, str(command.key))
@@ -169,7 +189,9 @@ class _Outside:
         with suppress(NotFound):
             return self._logged()
         # A command leaves the inbox only after its effect is in the log.
-        return None if self._client._inbox.find(self._run_id) else self._logged()
+        with files.explained(self._client.path):
+            waiting = self._client._inbox.has_run(self._run_id)
+        return None if waiting else self._logged()
 
     def status(self) -> Status:
         entry = self.entry()
@@ -182,7 +204,7 @@ class _Outside:
             time.sleep(pause)
         if entry := self.entry():
             raise TimeoutError(why_open(self._client.views.entry(entry.id)))
-        raise TimeoutError(f"run {self._run_id} is stored in the inbox, and there is no runtime")
+        raise TimeoutError(f"run {self._run_id} waits in the inbox, and no runtime has taken it")
 
     async def wait_async(self) -> Outcome:
         pauses = _pauses(None)

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Literal, Self
 
+from taskloom import forking
 from taskloom.actors.commands import (
     Prune,
     RestartRun,
@@ -31,7 +32,6 @@ from taskloom.events.terms import MAX_KEY, Principal, check_name
 from taskloom.ownership import is_owned
 from taskloom.projections import feed
 from taskloom.projections.feed import EventRecord
-from taskloom.projections.folding import reading_views
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.views import Views
 from taskloom.run import Run
@@ -45,7 +45,7 @@ class Endpoint(ABC):
     def __init__(self, path: Path, clock: Clock) -> None:
         self.path = path
         self._clock = clock
-        self._connect = partial(reading_views, path)
+        self._connect = partial(forking.reading, path)
         self._closed = False
         self.views = Views(self._connect, partial(is_owned, path))
 

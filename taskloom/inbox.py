@@ -7,6 +7,8 @@ effect and then removes the file, so a command that is delivered again is not ap
 
 import hashlib
 import os
+import re
+import stat
 import tempfile
 import time
 from contextlib import suppress
@@ -18,7 +20,8 @@ import msgspec
 from taskloom.actors.commands import RestartRun, Sendable, StartRun
 from taskloom.events import files
 
-_COMMAND = ".json"
+_LETTER = re.compile(r"\d{20}-\w+\.json")
+_LITTER_SECONDS = 3600  # no living client takes this long over one command
 _decode = msgspec.json.Decoder(Sendable).decode
 
 
@@ -31,6 +34,7 @@ class Letter(NamedTuple):
 class Inbox:
     def __init__(self, log: Path) -> None:
         self.folder = files.sidecar(log, "inbox")
+        self._log = log
         self._stamp = 0
 
     # For clients
@@ -40,9 +44,7 @@ class Inbox:
 
         If a waiting command asks for the same run, that one is posted again and given back.
         """
-        if not self.folder.is_dir():
-            self.folder.mkdir(mode=0o700, exist_ok=True)
-            files.sync_folder(self.folder.parent)
+        self._make_folder()
         draft = self._write(command)
         try:
             if (earlier := self._claim(command, draft)) is not None:
@@ -50,7 +52,7 @@ class Inbox:
                 id, command, draft = earlier.run_id, earlier, self._write(earlier)
             # Names sort in the order of sending, even if the clock is set back meanwhile.
             self._stamp = stamp = max(time.time_ns(), self._stamp + 1)
-            name = f"{stamp:020}-{id}{_COMMAND}"
+            name = f"{stamp:020}-{id}.json"
             draft.rename(self.folder / name)
         finally:
             draft.unlink(missing_ok=True)
@@ -60,13 +62,13 @@ class Inbox:
     def holds(self, letter: Letter) -> bool:
         return (self.folder / letter.name).exists()
 
-    def find(self, id: str) -> Sendable | None:
-        """The waiting command with that id."""
+    def has_run(self, run_id: str) -> bool:
+        """Whether a waiting command is to create that run."""
         for name in self.names():
-            if name.endswith(f"-{id}{_COMMAND}"):
+            if _id_in(name) == run_id:
                 with suppress(FileNotFoundError):
-                    return self.read(name).command
-        return None
+                    return isinstance(self.read(name).command, StartRun | RestartRun)
+        return False
 
     def claimant(self, *claim: str) -> StartRun | RestartRun | None:
         """The waiting start of a (task, key), or restart of a run."""
@@ -80,13 +82,11 @@ class Inbox:
 
     def names(self) -> list[str]:
         """Of the waiting commands, oldest first."""
-        if not os.access(self.folder, os.F_OK):
-            return []
-        return sorted(file.name for file in self.folder.iterdir() if file.suffix == _COMMAND)
+        return sorted(filter(_LETTER.fullmatch, self._listing()))
 
     def read(self, name: str) -> Letter:
-        id = name.removesuffix(_COMMAND).partition("-")[2]
-        return Letter(name, id, _decode((self.folder / name).read_bytes()))
+        """Raises ValueError if the file is not a command."""
+        return Letter(name, _id_in(name), _decode((self.folder / name).read_bytes()))
 
     def set_aside(self, name: str) -> None:
         (self.folder / name).rename(self.folder / f"{name}.unreadable")
@@ -98,11 +98,43 @@ class Inbox:
             (self.folder / letter.name).unlink(missing_ok=True)
         files.sync_folder(self.folder)
 
+    def sweep(self) -> None:
+        """Removes what clients left when they were killed. Call it once the backlog is applied."""
+        for file in (self.folder / name for name in self._listing()):
+            if file.suffix in (".draft", ".claim"):
+                with suppress(FileNotFoundError):
+                    if file.stat().st_mtime < time.time() - _LITTER_SECONDS:
+                        file.unlink()
+
     def copy_to(self, other: "Inbox") -> None:
         for name in self.names():
-            with suppress(FileNotFoundError):  # applied meanwhile
+            with suppress(FileNotFoundError, ValueError):  # applied meanwhile, or never to be
                 letter = self.read(name)
                 other.post(letter.id, letter.command)
+
+    def _listing(self) -> list[str]:
+        try:
+            return os.listdir(self.folder)  # noqa: PTH208  (several times as fast on a backlog)
+        except FileNotFoundError:
+            return []
+
+    def _make_folder(self) -> None:
+        if not self.folder.is_dir():
+            with suppress(FileExistsError):
+                self.folder.mkdir(mode=0o700)
+                self._share(self.folder)
+            files.sync_folder(self.folder.parent)
+
+    def _share(self, file: Path) -> None:
+        """Gives it the log's owner and permissions, as SQLite does with its own files.
+
+        Otherwise a command sent under `sudo` could not be read by the runtime.
+        """
+        with suppress(FileNotFoundError, PermissionError):
+            log = self._log.stat()
+            mode = stat.S_IMODE(log.st_mode)
+            file.chmod(mode | (mode & 0o444) >> 2 if file.is_dir() else mode)
+            os.chown(file, log.st_uid if os.geteuid() == 0 else -1, log.st_gid)
 
     def _write(self, command: Sendable) -> Path:
         descriptor, name = tempfile.mkstemp(dir=self.folder, suffix=".draft")
@@ -110,6 +142,7 @@ class Inbox:
             with os.fdopen(descriptor, "wb") as file:
                 file.write(msgspec.json.encode(command))
                 file.flush()
+                self._share(Path(name))
                 os.fsync(descriptor)
         except BaseException:
             Path(name).unlink()
@@ -127,6 +160,10 @@ class Inbox:
 
     def _claim_file(self, claim: tuple[str, ...]) -> Path:
         return self.folder / f"{hashlib.sha256(ascii(claim).encode()).hexdigest()}.claim"
+
+
+def _id_in(name: str) -> str:
+    return name.removesuffix(".json").partition("-")[2]
 
 
 def _claim_of(command: Sendable) -> tuple[str, ...] | None:

@@ -44,17 +44,22 @@ def rebuild(path: files.StrPath, *, progress: Callable[[int], object] | None = N
 def backup(path: files.StrPath, target: files.StrPath) -> None:
     """Copies a log, with the commands that wait in its inbox. A runtime may be up."""
     source, copy = files.locate(path), files.locate(target)
-    if any(file.exists() for file in (copy, files.sidecar(copy, "wal"), Inbox(copy).folder)):
-        raise LogError(f"{copy} or a part of it is there already; give a new name")
-    with files.reading(source):
-        pass
     draft = files.sidecar(copy, "draft")
+    for file in (copy, draft, files.sidecar(copy, "wal"), Inbox(copy).folder):
+        if file.exists():
+            raise LogError(f"{file} is there already; give the copy a new name")
+    with files.reading(source):
+        pass  # refuses what is not a log
     try:
         with files.explained(copy):
             # The inbox first: a command that leaves it meanwhile is in the log by then.
             Inbox(source).copy_to(Inbox(copy))
             draft.touch(mode=0o600)
-            with files.reading(source) as connection, closing(sqlite3.connect(draft)) as written:
+            with (
+                files.reading(source) as connection,
+                files.explained(copy),  # or a full disk would be blamed on the source
+                closing(sqlite3.connect(draft)) as written,
+            ):
                 connection.backup(written)
             draft.rename(copy)
             files.sync_folder(copy.parent)

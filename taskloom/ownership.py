@@ -3,39 +3,38 @@
 import fcntl
 import os
 import socket
+import stat
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from taskloom import forking
 from taskloom.events import files
 from taskloom.events.errors import AlreadyRunning
 from taskloom.projections.store import Store
 
-_PATIENCE_SECONDS = 0.5  # `is_owned` holds the lock for an instant
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_GLANCE_SECONDS = 0.5  # an owner that has just been killed needs a moment to die
+_GLANCES = 20
 
 
 @contextmanager
 def owning(path: Path) -> Iterator[Store]:
-    from filelock import FileLock, Timeout  # slow to import, and a client never needs it
-
-    files.check_writable(path)
-    lock_file = files.sidecar(path, "lock")
-    lock = FileLock(lock_file, mode=0o600, thread_local=False, fallback_to_soft=False)
+    with forking.unforked():
+        files.check_writable(path)
     with files.explained(path):
-        try:
-            lock.acquire(timeout=_PATIENCE_SECONDS, poll_interval=0.002)
-        except Timeout:
-            owner = lock_file.read_text(errors="replace") or "another process"
-            raise AlreadyRunning(
-                f"{path} is in use by {owner}; to reach that runtime from here, use Client(path)"
-            ) from None
+        lock = _acquire(path)
     try:
-        with suppress(OSError):
+        with suppress(OSError):  # the name is a courtesy, and the disk may be full
             program = Path(sys.argv[0]).name if sys.argv else "python"
-            lock_file.write_text(f"process {os.getpid()} ({program!a}) on {socket.gethostname()}")
-        with closing(files.open_for_writing(path)) as connection:
-            with files.explained(path):
+            owner = f"process {os.getpid()} ({program!a}) on {socket.gethostname()}"
+            files.sidecar(path, "lock").write_text(owner)
+        with forking.writing(path) as connection:
+            with forking.unforked(), files.explained(path):
                 store = Store(connection)
             yield store
     finally:
@@ -44,12 +43,29 @@ def owning(path: Path) -> Iterator[Store]:
 
 def is_owned(path: Path) -> bool:
     """Asks with a shared lock, so that two who ask at once do not take each other for the owner."""
-    try:
-        with files.sidecar(path, "lock").open("rb") as lock:
+    lock_file = files.sidecar(path, "lock")
+    with files.explained(path), suppress(FileNotFoundError), lock_file.open("rb") as lock:
+        try:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            fcntl.flock(lock, fcntl.LOCK_UN)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
+        except BlockingIOError:
+            return True
+        fcntl.flock(lock, fcntl.LOCK_UN)  # closing would leave it with a child forked just now
     return False
+
+
+def _acquire(path: Path) -> "BaseFileLock":
+    from filelock import FileLock, Timeout  # slow to import, and a client never needs it
+
+    lock_file = files.sidecar(path, "lock")
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o600
+    lock = FileLock(lock_file, mode=mode, thread_local=False, fallback_to_soft=False)
+    for _ in range(_GLANCES):
+        with suppress(Timeout):
+            lock.acquire(timeout=_GLANCE_SECONDS, poll_interval=0.002)
+            return lock
+        if is_owned(path):  # or else it was only clients, asking that same question
+            break
+    owner = lock_file.read_text(errors="replace") or "another process"
+    raise AlreadyRunning(
+        f"{path} is in use by {owner}; to reach that runtime from here, use Client(path)"
+    )

@@ -5,8 +5,6 @@ import time
 from collections import deque
 from concurrent import futures
 
-import msgspec
-
 from taskloom.actors.commands import Result
 from taskloom.actors.dispatcher import Dispatcher
 from taskloom.actors.engine import Request
@@ -22,6 +20,8 @@ _RETRY_SECONDS = 0.25
 
 
 class Postman:
+    """The thread that opens the runtime calls it, and it does its rounds on one of its own."""
+
     def __init__(self, inbox: Inbox, dispatcher: Dispatcher) -> None:
         self._inbox = inbox
         self._dispatcher = dispatcher
@@ -34,6 +34,7 @@ class Postman:
         self._look()
         while self._unread or self._under_way:
             self._deliver(patience=None)
+        self._inbox.sweep()
 
     def start(self) -> None:
         self._thread = Strand.start()
@@ -55,7 +56,8 @@ class Postman:
             except RuntimeClosed:
                 return
             except (WriteFailed, OSError) as error:
-                logger.debug("commands stay in the inbox: %s", error)
+                if pause != _RETRY_SECONDS:  # once for each spell of trouble
+                    logger.error("commands stay in %s for now: %s", self._inbox.folder, error)
                 self._unread.clear()
                 pause = _RETRY_SECONDS
 
@@ -90,7 +92,9 @@ class Postman:
     def _read(self, name: str) -> Letter | None:
         try:
             return self._inbox.read(name)
-        except msgspec.DecodeError as error:
-            logger.error("%s in %s is not a command: %s", name, self._inbox.folder, error)
+        except FileNotFoundError:
+            pass  # someone has withdrawn it
+        except (ValueError, RecursionError, PermissionError, IsADirectoryError) as error:
+            logger.error("%s in %s is set aside: %s", name, self._inbox.folder, error)
             self._inbox.set_aside(name)
-            return None
+        return None

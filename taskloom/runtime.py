@@ -6,12 +6,13 @@ import os
 import queue
 import signal
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, Literal
 
+from taskloom import forking
 from taskloom.actors.audience import Audience
 from taskloom.actors.commands import (
     Command,
@@ -26,7 +27,7 @@ from taskloom.actors.commands import (
 )
 from taskloom.actors.control import resolve
 from taskloom.actors.dispatcher import Dispatcher
-from taskloom.actors.engine import Engine
+from taskloom.actors.engine import TIMERS_A_TURN, Engine, Input, Turn
 from taskloom.actors.host import Ending
 from taskloom.actors.messages import Notice
 from taskloom.clock import Clock
@@ -36,7 +37,7 @@ from taskloom.endpoint import Endpoint
 from taskloom.events import files
 from taskloom.events.errors import RuntimeClosed, WriteFailed
 from taskloom.events.ids import Ids
-from taskloom.events.instants import SECOND, Duration, to_count, to_span
+from taskloom.events.instants import SECOND, Duration, Instant, to_count, to_span
 from taskloom.events.log import Log
 from taskloom.events.plans import Plan
 from taskloom.events.terms import Status
@@ -109,10 +110,18 @@ class Runtime(Endpoint):
         woken: queue.SimpleQueue[None] = queue.SimpleQueue()  # safe to use in a signal handler
         never = self._audience.ending("")
         never.add_done_callback(lambda _: woken.put(None))
+
+        def on_signal(number: int, _frame: object) -> None:
+            if os.getpid() == self._pid:
+                woken.put(None)
+            else:  # a step has forked, and the child must not be deaf to `terminate()`
+                handlers.close()
+                signal.raise_signal(number)
+
         with ExitStack() as handlers:
             if threading.current_thread() is threading.main_thread():
                 for number in (signal.SIGINT, signal.SIGTERM):
-                    previous = signal.signal(number, lambda *_: woken.put(None))
+                    previous = signal.signal(number, on_signal)
                     handlers.callback(signal.signal, number, previous)
             # With a timeout, since a signal that lands on another thread does not end the wait.
             while True:
@@ -134,10 +143,10 @@ class Runtime(Endpoint):
         """Closing undoes these steps, last first."""
         parts.callback(self._audience.close, _SUBSCRIBERS_SECONDS)
         store = parts.enter_context(owning(self.path))
-        with files.explained(self.path):
+        with forking.unforked(), files.explained(self.path):
             store.ensure_views()
         parts.callback(self._router.close)
-        engine = Engine(store, self._router, self._ids)
+        engine = _ForkSafeEngine(store, self._router, self._ids)
         explain = partial(files.explain, self.path)
         self._dispatcher = Dispatcher(engine, self._clock, self._audience, explain)
         parts.callback(self._dispatcher.close)
@@ -145,7 +154,8 @@ class Runtime(Endpoint):
         self._clock.serve(self._dispatcher)
         self._dispatcher.ask(Register(plans))
         postman = Postman(Inbox(self.path), self._dispatcher)
-        postman.deliver_backlog()
+        with files.explained(self.path):
+            postman.deliver_backlog()
         parts.callback(self._wind_down)
         self._dispatcher.ask(Reopen())
         postman.start()
@@ -201,6 +211,12 @@ class Runtime(Endpoint):
             run_id = resolve(Log(connection), run_id)
             Lookups(connection).run(run_id)
         return Run(run_id, _Inside(self, run_id, None))
+
+
+class _ForkSafeEngine(Engine):
+    def turn(self, inputs: Sequence[Input], now: Instant, timers: int = TIMERS_A_TURN) -> Turn:
+        with forking.unforked():
+            return super().turn(inputs, now, timers)
 
 
 class _Inside:
