@@ -35,7 +35,7 @@ from taskloom.definition import arguments
 from taskloom.definition.nodes import Task
 from taskloom.endpoint import Endpoint
 from taskloom.events import files
-from taskloom.events.errors import RuntimeClosed, WriteFailed
+from taskloom.events.errors import BadValue, RuntimeClosed, WriteFailed
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND, Duration, Instant, to_count, to_span
 from taskloom.events.log import Log
@@ -77,6 +77,8 @@ class Runtime(Endpoint):
         cluster: Any = None,
         grace: Duration = 10,
     ) -> None:
+        if not isinstance(clock, Clock | None):
+            raise BadValue(f"clock is {clock!r:.60}; give VirtualClock(), or leave it out")
         super().__init__(files.locate(path), clock or Clock())
         self._grace = to_span(grace, "grace") / SECOND
         self._pid = os.getpid()
@@ -192,6 +194,9 @@ class Runtime(Endpoint):
         if not self._registry.has(task):
             self._check_usable()
             self._registry.register([task], lambda plans: self._send(Register(plans)))
+            # That may have imported pebble, whose exit hook must run after ours.
+            atexit.unregister(self.close)
+            atexit.register(self.close)
         return task.name
 
     def _send(self, command: Command) -> Result:
