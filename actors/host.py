@@ -70,7 +70,7 @@ class Host:
 
     def create_run(self, run_id: str, created: RunCreated) -> TaskRun:
         """The run is in the log from here on, and waits for Do."""
-        run = TaskRun(run_id, created, self.ledger.log.plan(created.plan))
+        run = TaskRun(run_id, created, self.ledger.log.plan)
         self._adopt(run).record(created)
         return run
 
@@ -167,6 +167,9 @@ class Host:
 
     def child(self, order: ChildOrder) -> str:
         return self.starts.child(order)
+
+    def newest_plan(self, task: str) -> str | None:
+        return self.ledger.plan_of(task)
 
     def admit(self, job: Job, *, queued: bool) -> Hold | None:
         return self.gate.admit(job, queued=queued)

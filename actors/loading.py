@@ -43,7 +43,7 @@ def load(log: Log, actor_id: str, find: Callable[[str], Walker]) -> Walker:
         raise NotFound(f"there is no run {actor_id!r}")
     actor: Walker
     if isinstance(first.event, RunCreated):
-        actor = TaskRun(actor_id, first.event, log.plan(first.event.plan))
+        actor = TaskRun(actor_id, first.event, log.plan)
     else:
         assert first.event.parent is not None
         parent = find(first.event.parent.actor)

@@ -49,12 +49,12 @@ def check_same(first: RunCreated | StartRun, second: RunCreated | StartRun) -> N
 
 
 def check_restartable(log: Log, run_id: str) -> RunCreated:
-    created = creation_of(log, run_id)
-    if log.plan(created.plan).polling:
-        raise NotAllowed(f"{created.task!r} is a polling task, which cannot be restarted; start it")
-    if log.ending(run_id) is None:
+    run = load_run(log, run_id)
+    if log.plan(run.plan).polling:
+        raise NotAllowed(f"{run.run.task!r} is a polling task, which cannot be restarted; start it")
+    if run.ended is None:
         raise NotAllowed(f"run {run_id} has not ended; abort it before you restart it")
-    return created
+    return run.run
 
 
 class Starts:
@@ -129,7 +129,7 @@ class Starts:
     def _redo(self, run_id: str, old_id: str, created: RunCreated) -> str:
         """A run on the old one's plan, with what it achieved and the signals that it left."""
         old = load_run(self._log, old_id)
-        created.plan, created.release, created.restart_of = old.run.plan, old.run.release, old_id
+        created.plan, created.release, created.restart_of = old.plan, old.run.release, old_id
         created.lineage = old.run.lineage or old_id
         created.kept = kept_by_part(self._log.history(old_id))[0]
         run = self._host.create_run(run_id, created)

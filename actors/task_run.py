@@ -7,6 +7,7 @@ has paused it.
 """
 
 from collections import deque
+from collections.abc import Callable
 
 from taskloom.actors.messages import (
     Abort,
@@ -47,9 +48,10 @@ from taskloom.events.values import NULL, Value
 class TaskRun(Walker):
     kind = Kind.TASK_RUN
 
-    def __init__(self, id: str, created: RunCreated, plan: Plan) -> None:
+    def __init__(self, id: str, created: RunCreated, plans: Callable[[str], Plan]) -> None:
         super().__init__(id, id, created)
-        self.plan = plan
+        self.plan = created.plan
+        self._plans = plans
         self.variables = Variables(dict(created.inputs))
         self.began = False
         self.stopping = False
@@ -123,8 +125,9 @@ class TaskRun(Walker):
                     self._polling_status, self._carried = event.status, event.writes
             case RunBegan():
                 self.began, self._carried = True, event.carried
+                self.plan = event.plan or self.plan
                 self.variables.own.update(event.carried)
-                self.progress.enter("0", self.plan.nodes, self.variables)
+                self.progress.enter("0", self._plans(self.plan).nodes, self.variables)
             case RunJoined():
                 self._joined.append(event.by)
             case StopRequested():
@@ -147,8 +150,18 @@ class TaskRun(Walker):
         if self.halted or self.stopping:
             self.finish(Status.ABORTED if self.halted else Status.STOPPED, writes=carried)
         else:
-            self.record(RunBegan(carried=carried))
+            self.record(RunBegan(carried=carried, plan=self._newer_plan()))
             self.walk(self.progress.frames["0"])
+
+    def _newer_plan(self) -> str | None:
+        """A run that was scheduled begins on the newest plan, if that can stand in for its own."""
+        if self.run.due is None or self.run.restart_of:
+            return None
+        digest = self.world.newest_plan(self.run.task)
+        if digest is None or digest == self.plan:
+            return None
+        old, new = self._plans(self.plan), self._plans(digest)
+        return None if old.polling or new.polling or old.release != new.release else digest
 
     def _relieve_predecessor(self) -> None:
         if self.run.follows and not self.began:

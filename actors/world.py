@@ -88,6 +88,8 @@ class World(Protocol):
     def child(self, order: ChildOrder) -> str:
         """The id of the run that fills the order. Raises TaskloomError if none may."""
 
+    def newest_plan(self, task: str) -> str | None: ...
+
     def admit(self, job: Job, *, queued: bool) -> Hold | None:
         """Takes the job on, or says why not. `queued`: it has already waited for a worker."""
 

@@ -90,6 +90,7 @@ class RunCreated(Opened, kw_only=True):
 class RunBegan(Event):
     type = "run_began"
     carried: dict[str, Value] = {}
+    plan: str | None = None  # a newer one than it was scheduled with
 
 
 class LoopStarted(Opened, kw_only=True):

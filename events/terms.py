@@ -129,6 +129,7 @@ def check_names(names: object, label: str) -> tuple[str, ...]:
 
 def _storable(text: str, limit: int) -> str:
     """Cuts the middle out of long text, and spells out what UTF-8 cannot hold."""
+    text = text.encode(errors="backslashreplace").decode()
     if len(text) > limit:
-        text = f"{text[: limit // 2]} [...] {text[-(limit // 2 - 7) :]}"
-    return text.encode(errors="backslashreplace").decode()
+        return f"{text[: limit // 2]} [...] {text[-(limit // 2 - 7) :]}"
+    return text

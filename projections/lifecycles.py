@@ -160,6 +160,7 @@ class Lifecycles:
     def _run_began(self, actor: str, seq: int, at: Instant, event: catalog.RunBegan) -> None:
         row = self.amend(actor, phase="RUNNING")
         row.started_at = row.listed_at = at
+        row.plan = event.plan or row.plan
 
     def _nested_started(self, actor: str, seq: int, at: Instant, event: catalog.Opened) -> None:
         assert event.parent is not None and event.unit is not None
