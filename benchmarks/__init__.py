@@ -1,0 +1,1 @@
+"""Measurements of taskloom. `python -m benchmarks --help` lists the options."""

@@ -1,0 +1,1 @@
+"""taskloom beside its peers. `comparison` has the method, and each `on_*` file the settings."""
