@@ -1,0 +1,91 @@
+import sqlite3
+from queue import SimpleQueue
+
+import pytest
+
+from taskloom import Status, Task
+from taskloom.actors.audience import Audience
+from taskloom.actors.dispatcher import Dispatcher
+from taskloom.actors.messages import Done, Success
+from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
+from tests.actors.rig import Rig, request, start
+from tests.actors.world import fetch
+from tests.support import PATIENCE, Latch
+
+
+class StoppedClock:
+    def instant(self):
+        return 0
+
+    def timers_allowed(self, running):
+        return 1
+
+
+@pytest.fixture
+def rig(disk):
+    return Rig(disk, Task("task", fetch))
+
+
+@pytest.fixture
+def audience():
+    audience = Audience()
+    yield audience
+    audience.close(PATIENCE)
+
+
+@pytest.fixture
+def dispatcher(rig, audience):
+    dispatcher = Dispatcher(rig.engine, StoppedClock(), audience, LogError)
+    yield dispatcher
+    dispatcher.close()
+
+
+def test_waiters_and_subscribers_hear_of_an_end_once_it_is_on_disk(rig, audience, dispatcher):
+    heard, ending = SimpleQueue(), audience.ending("a")
+    audience.subscribe(lambda notice: heard.put((type(notice), rig.count("done"))))
+    dispatcher.ask(start("a"))
+    dispatcher.post(rig.result())
+    assert ending.result(PATIENCE).event.status is Status.SUCCEEDED
+    assert [heard.get(timeout=PATIENCE) for _ in range(2)] == [(Success, 1), (Done, 1)]
+
+
+def test_a_failed_commit_fails_the_caller_and_keeps_the_results(rig, audience, dispatcher):
+    ending, refused = audience.ending("a"), request(start("b"))
+    dispatcher.ask(start("a"))
+    dispatcher.when_idle(lambda engine: True).result(PATIENCE)
+    rig.disk.writer.arm(sqlite3.OperationalError("disk is full"), countdown=1_000)
+    dispatcher.submit([rig.result(), refused])
+    with pytest.raises(WriteFailed, match="disk is full"):
+        refused.answer.result(PATIENCE)
+    assert ending.result(PATIENCE).event.status is Status.SUCCEEDED
+    assert rig.called() == [("a", "fetch")]
+
+
+@pytest.mark.parametrize("cause", [MemoryError(), ZeroDivisionError()], ids=repr)
+def test_a_dead_dispatcher_fails_all_who_wait_and_all_who_come(rig, audience, dispatcher, cause):
+    latch = Latch()
+
+    def die(*arguments):
+        latch.hold()
+        raise cause
+
+    rig.engine.turn = die
+    in_the_turn, queued = request(start("a")), request(start("b"))
+    waiters = [audience.ending("a"), dispatcher.when_idle(lambda engine: False)]
+    dispatcher.submit([in_the_turn])
+    latch.wait_until_held()
+    dispatcher.submit([queued])
+    latch.release()
+    for waiter in [*waiters, in_the_turn.answer, queued.answer]:
+        error = waiter.exception(PATIENCE)
+        assert (type(error), error.__cause__) == (RuntimeClosed, cause)
+    assert isinstance(audience.ending("later").exception(0), RuntimeClosed)
+    with pytest.raises(RuntimeClosed, match=type(cause).__name__):
+        dispatcher.ask(start("c"))
+
+
+def test_closing_fails_those_who_wait_for_a_run(audience, dispatcher):
+    ending = audience.ending("a")
+    dispatcher.ask(start("a"))
+    dispatcher.close()
+    assert "open runs go on" in str(ending.exception(PATIENCE))

@@ -1,0 +1,110 @@
+from taskloom import Retry, RunTasks, Step, Var
+from taskloom.actors.messages import Abort, Do, Done, Success, Wake
+from taskloom.events.catalog import (
+    ActorDone,
+    ActorSucceeded,
+    BatchStarted,
+    ItemEnded,
+    ItemStarted,
+    StepHeld,
+    StepStarted,
+    TimerSet,
+)
+from taskloom.events.instants import SECOND
+from taskloom.events.terms import Status, Wait
+from taskloom.events.values import decode, encode
+from tests.actors.world import PARENT, actor_of, fetch, raised, returned, types
+
+ITEMS = ["a", "b", "c"]
+QUEUED = BatchStarted(
+    parent=PARENT, unit="run", items=[encode(item) for item in ITEMS], max_running_tasks=2
+)
+
+
+def running(number):
+    return [ItemStarted(number), StepStarted(f"{number}.0", "fetch")]
+
+
+def two_running(**options):
+    world = actor_of(RunTasks(fetch, ITEMS, max_running_tasks=2, **options))
+    return world.given(QUEUED, *running(0), *running(1))
+
+
+def test_do_queues_every_item_and_starts_as_many_as_may_run():
+    world = actor_of(RunTasks(fetch, Var("files"), max_running_tasks=2), files=ITEMS)
+    assert world.when(Do(PARENT)) == [QUEUED, *running(0), *running(1)]
+
+
+def test_an_item_that_ends_makes_room_for_the_next():
+    events = two_running().when(returned("1.0", "B"))
+    assert events[1:] == [ItemEnded(number=1, value=encode("B")), *running(2)]
+
+
+def test_results_are_in_item_order_and_done_comes_last():
+    world = two_running()
+    events = world.when(returned("1.0", "B"), returned("2.0", "C"), returned("0.0", "A"))
+    value = encode(["A", "B", "C"])
+    assert events[-2:] == [ActorSucceeded(status=Status.SUCCEEDED, value=value), ActorDone()]
+    assert [type(message) for to, message in world.sent if to == "run"] == [Success, Done]
+
+
+def test_no_items_is_a_success():
+    assert types(actor_of(RunTasks(fetch, [])).when(Do(PARENT)))[1:] == ["succeeded", "done"]
+
+
+def test_a_failure_is_emitted_only_after_all_have_finished():
+    world = two_running()
+    assert world.when(raised("0.0"), returned("1.0", "B"))[-1].type == "item_ended"
+    ended = world.when(returned("2.0", "C"))[-2]
+    assert (ended.status, decode(ended.value)) == (Status.FAILED, [None, "B", "C"])
+
+
+def test_stop_on_failure_aborts_the_running_items_and_starts_no_more():
+    world = two_running(stop_on_failure=True)
+    events = world.when(raised("0.0"))
+    items = [event.status for event in events if isinstance(event, ItemEnded)]
+    assert (items, world.abandoned, world.jobs) == ([Status.FAILED, Status.ABORTED], ["1.0"], [])
+    assert types(events)[-2:] == ["failed", "done"]
+
+
+def test_abort_keeps_the_results_so_far():
+    world = two_running()
+    ended = world.when(returned("0.0", "A"), Abort())[-2]
+    assert (ended.type, decode(ended.value)) == ("aborted", ["A", None, None])
+    assert world.abandoned == ["1.0", "2.0"]
+
+
+def test_an_item_reads_inputs_then_its_keys_then_the_run():
+    batch = RunTasks(fetch, [{"a": "item", "b": "item"}], inputs={"a": "inputs"})
+    world = actor_of(batch, a="run", b="run", c="run")
+    world.when(Do(PARENT))
+    assert [decode(world.jobs[0].variables.get(name)) for name in "abc"] == [
+        "inputs",
+        "item",
+        "run",
+    ]
+
+
+def test_the_rate_holds_items_back_on_a_timer():
+    world = actor_of(RunTasks(fetch, ITEMS, rate=(2, 10)))
+    assert world.when(Do(PARENT))[1:] == [*running(0), *running(1), TimerSet(due=10 * SECOND)]
+    assert world.when(Wake(""), at=10) == [*running(2), TimerSet()]
+
+
+def test_the_rate_counts_retries():
+    world = actor_of(RunTasks(Step(fetch, retry=Retry(2, delay=0)), ["a"], rate=(1, 10)))
+    world.when(Do(PARENT), raised("0.0"))
+    assert world.when(Wake("0.0")) == [StepHeld("0.0", due=10 * SECOND, wait=Wait.RATE)]
+
+
+def test_items_that_are_not_a_list_fail_the_batch_and_say_so():
+    ended = actor_of(RunTasks(fetch, Var("files")), files=3).when(Do(PARENT))[-2]
+    assert (ended.status, ended.error.message) == (Status.FAILED, "items is 3; give a list")
+
+
+def test_a_restart_keeps_the_items_that_succeeded_and_are_still_the_same():
+    old = two_running().when(returned("0.0"), returned("1.0"), raised("2.0"))
+    world = actor_of(RunTasks(fetch, ["a", "other", "c"]))
+    world.remember("old", QUEUED, *running(0), *running(1), *old)
+    world.when(Do(PARENT, redo="old"))
+    assert [job.idempotency_key for job in world.jobs] == ["old.1.0", "old.2.0"]

@@ -1,0 +1,10 @@
+"""A deterministic simulator: the real engine, actors and SQLite log under a seeded storm.
+
+    python -m tests.simulator --seeds 20000            # many seeds, on every core
+    python -m tests.simulator --first 17 --seeds 1 --trace    # one seed, event by event
+
+A seed decides the tasks (`tasks`), what their steps return (`script`), and the commands (`caller`),
+completions, clock jumps and faults (`simulation`). Each committed event is read back from the file
+into a `history`, where `rules` and `limits` judge it. `inspection` judges the state between turns,
+and `reference` says how each undisturbed run should have ended.
+"""

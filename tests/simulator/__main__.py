@@ -1,0 +1,60 @@
+"""Runs many seeds, and prints each one that fails."""
+
+import os
+import sys
+import time
+import traceback
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import click
+
+from tests.simulator.disk import temporary_disk
+from tests.simulator.simulation import simulate
+from tests.simulator.violation import Violation
+
+_SEEDS_A_LOT = 100
+
+
+def try_seeds(seeds, trace=False):
+    """Gives the counts of what happened, and what went wrong by seed."""
+    tally, failures = Counter(), {}
+    with temporary_disk() as disk:
+        for seed in seeds:
+            began = time.process_time()
+            try:
+                tally += simulate(seed, disk, print) if trace else simulate(seed, disk)
+            except Violation as violation:
+                failures[seed] = str(violation)
+            except Exception:
+                failures[seed] = traceback.format_exc()
+            tally["ms of CPU"] += 1_000 * (time.process_time() - began)
+    return tally, failures
+
+
+@click.command()
+@click.option("--seeds", type=click.IntRange(1), default=1_000, help="How many seeds to run.")
+@click.option("--first", type=click.IntRange(0), default=0, help="The first seed.")
+@click.option("--jobs", type=click.IntRange(1), default=os.cpu_count(), help="How many processes.")
+@click.option("--trace", is_flag=True, help="Print every turn, fault and event.")
+def main(seeds, first, jobs, trace):
+    """Runs the deterministic simulator. A seed always takes the same course."""
+    every = range(first, first + seeds)
+    lots = [every[start : start + _SEEDS_A_LOT] for start in range(0, seeds, _SEEDS_A_LOT)]
+    total, failed = Counter(), []
+    with ProcessPoolExecutor(1 if trace else jobs) as pool:
+        for tally, failures in pool.map(partial(try_seeds, trace=trace), lots):
+            total += tally
+            failed += failures
+            for seed, failure in failures.items():
+                click.echo(f"seed {seed}: {failure}")
+    click.echo(f"{seeds - len(failed):,} of {seeds:,} seeds passed")
+    click.echo(", ".join(f"{count:,.0f} {name}" for name, count in sorted(total.items())))
+    if failed:
+        click.echo(f"To see one: python -m tests.simulator --first {failed[0]} --seeds 1 --trace")
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

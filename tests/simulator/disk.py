@@ -1,0 +1,69 @@
+"""A real log file, behind a connection that can be made to fail or to kill its process."""
+
+import sqlite3
+import tempfile
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from pathlib import Path
+
+from taskloom.events import files
+from taskloom.projections.store import Store
+from taskloom.projections.views import Views
+
+_RAM = Path("/dev/shm")
+
+
+class Crash(BaseException):
+    """The process is gone, with all that it had not committed."""
+
+
+class Connection(sqlite3.Connection):
+    """Raises `fault` once: after `countdown` more statements, or at the commit if that is first."""
+
+    fault = None
+    countdown = 0
+    commits_first = False
+
+    def execute(self, sql, parameters=()):
+        if self.fault:
+            self.countdown -= 1
+            if sql == "COMMIT" or (self.countdown < 0 and not self.commits_first):
+                fault, self.fault = self.fault, None
+                if self.commits_first:
+                    super().execute(sql)
+                raise fault
+        return super().execute(sql, parameters)
+
+    def arm(self, fault, countdown=0, *, commits_first=False):
+        self.fault, self.countdown, self.commits_first = fault, countdown, commits_first
+
+
+class Disk:
+    """It serves one seed after another, since compiling statements costs more than a seed does.
+
+    `reader` is a connection of its own, so it sees only what has been committed.
+    """
+
+    def __init__(self, path, writer, reader):
+        self.path, self.writer, self.reader = path, writer, reader
+        self.views = Views(lambda: nullcontext(reader), lambda: True)
+
+    def wipe(self):
+        self.writer.arm(None)
+        self.writer.rollback()
+        kept = "name IN ('layout', '_sqlite_migrations')"
+        tables = f"SELECT name FROM sqlite_master WHERE type = 'table' AND NOT {kept}"
+        for (table,) in self.writer.execute(tables).fetchall():
+            self.writer.execute(f"DELETE FROM {table}")
+
+
+@contextmanager
+def temporary_disk():
+    with ExitStack() as stack:
+        folder = tempfile.TemporaryDirectory(dir=_RAM if _RAM.is_dir() else None)
+        path = Path(stack.enter_context(folder), "runs.db")
+        with closing(files.open_for_writing(path)) as connection:
+            Store(connection).ensure_views()
+        options = {"isolation_level": None, "check_same_thread": False, "cached_statements": 512}
+        writer = stack.enter_context(closing(sqlite3.connect(path, factory=Connection, **options)))
+        writer.execute("PRAGMA synchronous = OFF")
+        yield Disk(path, writer, stack.enter_context(closing(sqlite3.connect(path, **options))))

@@ -1,0 +1,211 @@
+"""The simulator's own account of the committed events. It is never pruned, and never crashes."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from taskloom.events import catalog, plans, values
+from taskloom.events.instants import SECOND
+from taskloom.events.log import SELECT_EVENTS, decode_event
+from taskloom.events.terms import Status, Wait
+
+
+@dataclass(eq=False)
+class NodeRecord:
+    actor: "ActorRecord"
+    path: str
+    planned: plans.Node
+    reached_at: int
+    wait: Wait = Wait.NODES
+    detail: str = ""
+    due: int | None = None
+    since: int = 0  # when the latest attempt began or failed
+    attempt: int = 0
+    failures: int = 0
+    report: object = None  # what the latest attempt gave, once it has ended
+    awaited: "ActorRecord | None" = None
+
+    def __str__(self):
+        return f"{self.planned.name} ({self.actor.id} {self.path}, waiting for {self.wait})"
+
+    @property
+    def part(self):
+        return int(self.path.partition(".")[0])
+
+    @property
+    def parts(self):
+        """The passes and items that it is in."""
+        return (*self.actor.parent.parts, self.part) if self.actor.parent else ()
+
+
+@dataclass(eq=False)
+class ActorRecord:
+    id: str
+    opened: catalog.Opened
+    opened_at: int
+    body: plans.Nodes
+    parent: NodeRecord | None = None  # of a loop or batch
+    open: dict[str, NodeRecord] = field(default_factory=dict)
+    closed: set[str] = field(default_factory=set)  # the paths that have ended or been skipped
+    waiters: list[NodeRecord] = field(default_factory=list)
+    started_parts: int = 0
+    open_parts: set[int] = field(default_factory=set)
+    ended_parts: Counter = field(default_factory=Counter)  # by status
+    ended: catalog.Ended | None = None
+    done: bool = False
+    halted: bool = False
+    stopping: bool = False
+    # Of a run
+    paused: bool = False  # by a command aimed at this very run
+    signals: Counter = field(default_factory=Counter)  # those not yet taken
+    ends: Counter = field(default_factory=Counter)  # as the reference counts them
+    disturbed: bool = False  # something that the reference knows nothing of has had a say
+
+    def __str__(self):
+        return f"{self.id} ({self.opened.type})"
+
+    @property
+    def run(self):
+        return self.parent.actor.run if self.parent else self
+
+    def node_at(self, path):
+        numbers = [int(number) for number in path.split(".")]
+        node = self.body[numbers[1]]
+        for branch, position in zip(numbers[2::2], numbers[3::2], strict=True):
+            node = node.branches[branch][position]
+        return node
+
+    def count(self, source):
+        """Counts and durations are constants, or inputs that nothing overwrites."""
+        return values.decode(self.run.opened.inputs[source.var] if source.var else source.value)
+
+    def span(self, source):
+        return self.count(source) * SECOND
+
+
+class History:
+    """A judge's method `on_TYPE` sees each event of that type before it is taken in here."""
+
+    def __init__(self, reader, trace):
+        self.actors = {}
+        self.open = {}
+        self.plans = {}
+        self.seq = 0
+        self.now = 0  # of the event in hand
+        self.setbacks = 0  # how often the time has gone back between events
+        self.just_ended = []
+        self._reader = reader
+        self._trace = trace
+        self._judges = defaultdict(list)
+
+    def consult(self, judge):
+        for kind in catalog.concrete(catalog.Event):
+            for name in ("on_any", f"on_{kind.type}"):
+                if method := getattr(judge, name, None):
+                    self._judges[kind].append(method)
+
+    def catch_up(self):
+        new = self._reader.execute(f"{SELECT_EVENTS} WHERE seq > ? ORDER BY seq", [self.seq])
+        for seq, at, id, type, data in new.fetchall():
+            self._trace("   ", seq, id, type, data)
+            self.setbacks += at < self.now
+            self.seq, self.now, event = seq, at, decode_event(seq, type, data)
+            actor = self.actors.get(id) or self._introduce(id, event)
+            for judge in self._judges[event.__class__]:
+                judge(actor or id, event)
+            if isinstance(event, catalog.NodeEvent):
+                self._take_node_event(actor, event)
+            else:
+                self._take(actor, id, event)
+
+    def open_nodes(self):
+        return [node for actor in self.open.values() for node in actor.open.values()]
+
+    def _introduce(self, id, event):
+        if isinstance(event, catalog.RunCreated):
+            return ActorRecord(id, event, self.now, self.plans[event.plan].nodes)
+        if isinstance(event, catalog.Opened):
+            parent = self.actors[event.parent.actor].open[event.parent.path]
+            return ActorRecord(id, event, self.now, parent.planned.body, parent)
+        return None
+
+    def _take(self, actor, id, event):
+        match event:
+            case catalog.PlanStored():
+                self.plans[id] = event.plan
+            case catalog.Opened():
+                self.actors[id] = self.open[id] = actor
+                if actor.parent:
+                    self._await(actor.parent, actor)
+                else:
+                    actor.disturbed |= event.restart_of is not None
+            case catalog.PassStarted() | catalog.RoundStarted() | catalog.ItemStarted():
+                actor.started_parts += 1
+                actor.open_parts.add(event.number)
+            case catalog.PartEnded():
+                actor.open_parts.remove(event.number)
+                actor.ended_parts[event.status] += 1
+            case catalog.Halted():
+                # With one item at a time, stop_on_failure does not depend on the order of events.
+                orderly = event.cause == "stop_on_failure" and actor.opened.max_running_tasks == 1
+                actor.halted = True
+                actor.run.disturbed |= not orderly
+            case catalog.StopRequested():
+                actor.stopping = True
+            case catalog.RunPaused() | catalog.RunResumed() if event.by == id:
+                actor.paused = isinstance(event, catalog.RunPaused)
+            case catalog.SignalReceived():
+                actor.signals[event.name] += 1
+            case catalog.SignalTaken():
+                actor.signals[event.name] -= 1
+            case catalog.Ended():
+                actor.ended = event
+                actor.run.disturbed |= event.exit == "max_time"
+                self.just_ended.append(self.open.pop(id))
+            case catalog.ActorDone():
+                actor.done = True
+
+    def _take_node_event(self, actor, event):
+        path = event.path
+        if isinstance(event, catalog.NodeSkipped):
+            actor.closed.add(path)
+            return
+        node = actor.open.get(path)
+        if node is None:
+            node = actor.open[path] = NodeRecord(actor, path, actor.node_at(path), self.now)
+        match event:
+            case catalog.StepStarted():
+                node.wait, node.due, node.since = Wait.STEP, event.due, self.now
+                node.attempt, node.report = event.attempt, None
+            case catalog.NodeEnded():
+                self._end(node, event)
+            case catalog.NodeStarted():
+                node.wait, node.due = event.wait, event.due
+                if event.wait is Wait.ACTOR and event.actor in self.actors:
+                    self._await(node, self.actors[event.actor])
+            case catalog.StepHeld():
+                node.wait, node.due, node.detail = event.wait, event.due, event.detail
+            case catalog.AttemptFailed():
+                node.wait, node.due, node.since = Wait.RETRY, event.due, self.now
+                node.failures += 1
+                actor.run.disturbed |= event.error.type == "TimeoutError"
+            case catalog.AttemptInterrupted():
+                node.wait, node.due = Wait.RETRY, None
+            case catalog.BranchChosen():
+                node.wait, node.due = Wait.NODES, None
+
+    def _await(self, node, actor):
+        if not getattr(node.planned, "delay", None) or actor.parent:
+            node.awaited = actor
+            actor.waiters.append(node)
+
+    def _end(self, node, event):
+        actor, run = node.actor, node.actor.run
+        del actor.open[node.path]
+        actor.closed.add(node.path)
+        if not isinstance(node.planned, plans.Group):
+            run.ends[node.planned.name, node.parts, event.status is Status.SUCCEEDED] += 1
+        if node.awaited:
+            node.awaited.waiters.remove(node)
+            run.disturbed |= node.awaited.disturbed
+        if event.error and event.error.type in ("TimeoutError", "KeyConflict"):
+            run.disturbed = True

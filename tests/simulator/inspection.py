@@ -1,0 +1,103 @@
+"""What must be true between turns."""
+
+from collections import Counter
+
+from taskloom import verify
+from taskloom.events import values
+from taskloom.events.terms import Status, Wait
+from tests.simulator.reference import Reference
+from tests.simulator.script import masked
+from tests.simulator.violation import require
+
+
+class Inspection:
+    def __init__(self, disk, history, script, tasks, digests):
+        self.compared = 0
+        self._disk = disk
+        self._history = history
+        self._script = script
+        self._tasks = tasks
+        self._digests = digests  # of the plans of `tasks`
+
+    def on_run_created(self, run, event):
+        run.disturbed |= event.plan not in self._digests
+
+    def after_commit(self, endings):
+        """`endings` are those that the turn announced, or None if the process died first."""
+        ended, self._history.just_ended = self._history.just_ended, []
+        variables = {ending.actor_id: ending.variables for ending in endings or ()}
+        if endings is not None:
+            announced = [(ending.actor_id, ending.event) for ending in endings]
+            recorded = [(actor.id, actor.ended) for actor in ended]
+            require(announced == recorded, "each end is announced once, in order", announced)
+        for actor in ended:
+            require(actor.done, "each actor ends once, with Done last", actor)
+            if actor.opened.type == "batch_started":
+                self._count_items(actor)
+            elif actor.parent is None and not actor.disturbed:
+                self._compare(actor, variables.get(actor.id))
+
+    def check_workers(self, workers):
+        """While a process is open, its jobs and the log's running steps are the same."""
+        for job in workers.running:
+            told = job in workers.abandoned
+            require(told == (not workers.node_of(job)), "a step is told if it is given up", job)
+        under_way = {workers.node_of(job) for job in workers.running}
+        for node in self._history.open_nodes():
+            require(node.wait is not Wait.STEP or node in under_way, "no step is lost", node)
+
+    def check_idle(self, workers, now):
+        """The engine says that it has nothing to do."""
+        nodes = self._history.open_nodes()
+        suspects = any(job.alone for job in workers.running) or any(
+            (node.wait, node.detail) == (Wait.WORKER, "alone") for node in nodes
+        )
+        for node in nodes:
+            run = node.actor.run
+            require(node.due is None or node.due > now, "a timer that is due fires", node)
+            if node.wait is Wait.WORKER and not (suspects and workers.running):
+                busy = node.detail != "alone" and not workers.room(node.detail)
+                require(busy, "no step waits while a worker is free", node)
+            elif node.wait is Wait.SIGNAL:
+                require(not run.signals[node.planned.name], "a signal finds its node", node)
+            elif node.wait is Wait.CODE:
+                require(run.opened.task in workers.missing, "a run goes on with its code", node)
+            elif node.wait is Wait.ACTOR:
+                require(not node.awaited.ended, "an actor's end reaches its node", node)
+
+    def check_waiting_on(self):
+        for actor in self._history.open.values():
+            if actor.parent is None:
+                row = self._disk.views.entry(actor.id)
+                require(row.status.is_open and row.waiting_on, "an open run says why", row)
+
+    def check_replay(self):
+        problems = verify(self._disk.path)
+        require(not problems, "live views equal replayed ones", *problems)
+
+    def _count_items(self, batch):
+        total, row = len(batch.opened.items), self._disk.views.entry(batch.id)
+        expected = batch.ended_parts + Counter({Status.SKIPPED: total - batch.started_parts})
+        listed = Counter(item.status for item in self._disk.views.items(batch.id))
+        counted = Counter(SUCCEEDED=row.succeeded, FAILED=row.failed, ABORTED=row.aborted)
+        counted[Status.SKIPPED] = row.total - row.executed
+        adds_up = listed == expected == counted and listed.total() == total
+        require(adds_up, "item counts add up", batch, listed, counted, expected)
+
+    def _compare(self, run, variables):
+        created = run.opened
+        permissions = created.principal.permissions if created.principal else set()
+        reference = Reference(self._tasks, self._script, created.task, permissions)
+        expected = reference.run(values.decode_all(created.inputs))
+        pairs = [(run.ended.status is Status.SUCCEEDED, expected.succeeded)]
+        pairs.append((sorted(run.ends - expected.ends), sorted(expected.ends - run.ends)))
+        if expected.succeeded:
+            pairs.append((values.decode(run.ended.value), expected.value))
+        if variables is not None:
+            actual = values.decode_all(variables)
+            actual |= {f"errors.{name}": True for name in actual.pop("errors", {})}
+            pairs.append((sorted(actual.items()), sorted(expected.variables.items())))
+        for got, wanted in pairs:
+            same = masked(got) == masked(wanted)
+            require(same, "the outcome is the reference's", run, got, f"expected {wanted}")
+        self.compared += 1

@@ -1,0 +1,139 @@
+"""The counts and times that a definition sets, judged from the plan and not from the actors."""
+
+from collections import Counter, defaultdict
+
+from taskloom.events import plans, values
+from taskloom.events.instants import SECOND
+from taskloom.events.terms import Status, Wait
+from tests.simulator.violation import require
+
+
+class Timers:
+    def __init__(self, history):
+        self._history = history
+        self._due = {}  # of each delayed child
+
+    def on_node_started(self, actor, event):
+        planned, child = actor.node_at(event.path), self._history.actors.get(event.actor)
+        if isinstance(planned, plans.Child) and planned.delay and child and not planned.key:
+            self._due.setdefault(child, self._history.now + actor.span(planned.delay))
+
+    def on_run_began(self, run, event):
+        self._not_before(self._due.get(run, run.opened.due or 0), run)
+
+    def on_step_started(self, actor, event):
+        node = actor.open.get(event.path)
+        if node and node.wait is Wait.RETRY and node.due is not None:
+            retry = node.planned.retry
+            delay = min(retry.delay * retry.factor ** (node.failures - 1), retry.max_delay)
+            self._not_before(node.since + int(delay), node)
+
+    def on_node_ended(self, actor, event):
+        node = actor.open[event.path]
+        if node.wait is Wait.TIMER and event.status is Status.SUCCEEDED:
+            self._not_before(node.reached_at + actor.span(node.planned.duration), node)
+        elif node.wait is Wait.SIGNAL and event.status is Status.FAILED:
+            self._not_before(node.reached_at + actor.span(node.planned.timeout), node)
+
+    def _not_before(self, due, what):
+        require(self._history.now >= due, "no timer fires early", what)
+
+
+class Loops:
+    def __init__(self, history):
+        self._history = history
+        self._rested_at = {}
+
+    def on_pass_started(self, loop, event):
+        node, now = loop.parent.planned, self._history.now
+        require(not loop.open_parts, "passes never overlap", loop)
+        if limit := node.max_loops or node.times:
+            require(loop.started_parts < loop.count(limit), "a loop keeps its count", loop)
+        if node.max_time:
+            require(now < self._deadline(loop), "no pass starts after max_time", loop)
+        if loop.started_parts and (delay := loop.span(node.delay)):
+            require(now >= self._rested_at[loop] + delay, "passes are `delay` apart", loop)
+
+    def on_pass_ended(self, loop, event):
+        self._rested_at[loop] = self._history.now
+
+    def on_failed(self, actor, event):
+        if event.exit == "max_time":
+            require(self._history.now >= self._deadline(actor), "no timer fires early", actor)
+
+    def _deadline(self, loop):
+        return loop.opened_at + loop.span(loop.parent.planned.max_time)
+
+
+class Batches:
+    def __init__(self, history):
+        self._history = history
+        self._starts = defaultdict(list)
+        self._results = defaultdict(dict)
+
+    def on_item_started(self, batch, event):
+        most = batch.count(batch.parent.planned.max_running_tasks)
+        require(len(batch.open_parts) < most, "a batch keeps max_running_tasks", batch)
+        require(event.number == batch.started_parts, "items start in order", batch, event)
+        stopped = batch.parent.planned.stop_on_failure and batch.ended_parts[Status.FAILED]
+        require(not (batch.halted or stopped), "a halted batch skips its queue", batch)
+        if str(event.number) not in batch.opened.kept:
+            self._count_start(batch)
+
+    def on_step_started(self, actor, event):
+        if event.attempt > 1 and actor.opened.type == "batch_started":
+            self._count_start(actor)
+
+    def on_item_ended(self, batch, event):
+        if event.status is Status.SUCCEEDED:
+            self._results[batch][event.number] = values.decode(event.value)
+
+    def on_done(self, actor, event):
+        if actor.opened.type == "batch_started" and actor.opened.items:
+            results, total = self._results[actor], len(actor.opened.items)
+            in_order = [results.get(number) for number in range(total)]
+            require(values.decode(actor.ended.value) == in_order, "results are in order", actor)
+            if actor.ended.status is not Status.ABORTED:
+                agrees = (actor.ended.status is Status.SUCCEEDED) == (len(results) == total)
+                require(agrees, "a batch succeeds if all its items do", actor)
+
+    def _count_start(self, batch):
+        if rate := batch.parent.planned.rate:
+            # Two starts are compared only if the clock has not gone back between them.
+            starts, now = self._starts[batch, self._history.setbacks], self._history.now
+            recent = [start for start in starts if start > now - batch.span(rate[1])]
+            require(len(recent) < batch.count(rate[0]), "a batch keeps its rate", batch)
+            starts.append(now)
+
+
+class Pollers:
+    def __init__(self, history):
+        self._history = history
+        self._ticks = Counter()  # those that have become a round or been counted as missed
+
+    def on_run_began(self, run, event):
+        if earlier := self._history.actors.get(run.opened.follows):
+            require(earlier.ended, "a poller takes over once the old one has ended", run)
+            require(event.carried == earlier.ended.writes, "variables are taken over", run)
+
+    def on_round_started(self, poller, event):
+        require(not poller.open_parts, "rounds never overlap", poller)
+        require(not poller.run.stopping, "no round starts after Stop", poller)
+        twins = [
+            other
+            for other in self._history.open.values()
+            if other.opened.type == "polling_started"
+            and other.run.opened.fingerprint == poller.run.opened.fingerprint
+        ]
+        require(twins == [poller], "the same polling is never done twice at once", *twins)
+        self._ticks[poller] += 1 + event.missed
+        now, every = self._history.now, poller.parent.planned.every
+        if every:
+            passed = (now - poller.opened_at) // poller.span(every) + 1
+        else:
+            passed = now // (60 * SECOND) - poller.opened_at // (60 * SECOND)
+        require(self._ticks[poller] == passed, "each tick is a round or is missed", poller, event)
+
+    def on_node_skipped(self, actor, event):
+        if actor.opened.type == "polling_started":
+            require(actor.halted, "a round runs all its children", actor)

@@ -1,0 +1,215 @@
+"""Random tasks, written with the public nodes."""
+
+from taskloom import (
+    Child,
+    Component,
+    If,
+    Parallel,
+    Polling,
+    Retry,
+    RunTasks,
+    Sleep,
+    Step,
+    SubTask,
+    Task,
+    Validator,
+    Var,
+    WaitFor,
+)
+from tests.simulator.script import SIGNALS
+
+PERMISSION = "write"
+POLLER = "poller"
+
+_MOST_COST = 14  # about how many nodes one run may reach, with its children's
+_MOST_DEPTH = 3
+
+
+def scripted(**arguments):
+    """Stands for every function. The script says what a call gives."""
+
+
+def inputs(x, n=1, again=False):
+    """Those of every run: `x` is data, `n` a count or duration, `again` lets it run itself."""
+    return {"x": x, "n": n, "again": again}
+
+
+class Author:
+    """Writes one task after another. Each may have the earlier ones as children."""
+
+    def __init__(self, random):
+        self._random = random
+        self._costs = {}
+        self._count = 0
+        self._timed = random.random() < 0.5
+        kinds = [self._if, self._component, self._parallel, self._subtask, self._batch]
+        self._nesting = random.sample(kinds, random.randint(2, len(kinds)))
+        leaves = [self._sleep, self._wait_for, self._child, self._child, self._child]
+        self._leaves = [self._step] * 3 + random.sample(leaves, random.randint(1, len(leaves)))
+
+    def task(self, name):
+        self._children = list(self._costs)[: list({**self._costs, name: 0}).index(name)]
+        self._cost, self._variables, self._names = 0, ["x"], []
+        nodes = [self._node(1, ()) for _ in range(self._random.randint(2, 4))]
+        if self._chance(0.1):
+            itself = Child(name, delay=3600, inputs=inputs(Var("x")), name=self._name("self"))
+            nodes.append(If(Var("again"), then=[itself], name=self._name("if")))
+        self._costs[name] = self._cost
+        return Task(name, *self._shuffled(nodes))
+
+    def poller(self):
+        self._cost, self._variables, self._names = 0, ["x"], []
+        cheap = sorted(self._costs, key=self._costs.get)[:2]
+        children = [
+            Child(
+                self._pick(*cheap),
+                inputs=inputs(Var("x")),
+                name=self._name("child"),
+                into=self._pick("x", None),
+                on_failure=self._pick(None, "ignore"),
+            )
+            for _ in range(self._random.randint(1, 2))
+        ]
+        if self._chance(0.05):
+            children.append(Step(scripted))  # against the rules, so it is INVALIDATED
+        ticks = self._pick({"every": 5}, {"every": 30}, {"every": Var("n")}, {"cron": "* * * * *"})
+        before = [self._step(1, ())] if self._chance(0.3) else []
+        return Task(POLLER, *before, Polling(*children, **ticks))
+
+    # `times` is how often the node will be reached, and `inside` the kinds of node round it.
+
+    def _node(self, times, inside):
+        self._cost += times
+        if self._cost < _MOST_COST and len(inside) < _MOST_DEPTH and self._chance(0.55):
+            return self._pick(*self._nesting)(times, inside)
+        return self._pick(*self._leaves)(times, inside)
+
+    def _nodes(self, times, inside, least=1):
+        count = self._random.randint(least, 2)
+        return self._shuffled([self._node(times, inside) for _ in range(count)])
+
+    def _step(self, times, inside, label="step"):
+        kind = Validator if label == "step" and self._chance(0.2) else Step
+        on = self._pick(Exception, ConnectionError)
+        retry = Retry(self._pick(2, 3), delay=self._pick(0, 1, 4), max_delay=6, on=on)
+        readable = self._variables + ["item"] * (RunTasks in inside)
+        return kind(
+            scripted,
+            inputs={"given": Var(self._pick(*readable))} if self._chance(0.6) else {},
+            retry=retry if self._chance(0.4) else None,
+            timeout=self._limit(0.3),
+            on="process" if self._chance(0.15) else "thread",
+            requires=[PERMISSION] if self._chance(0.05) else [],
+            **self._options(label, inside),
+        )
+
+    def _sleep(self, times, inside):
+        return Sleep(self._pick(0, 1, 10, Var("n")), **self._options("sleep", inside))
+
+    def _wait_for(self, times, inside):
+        options = self._options("signal", inside)
+        options["into"] = options["into"] or options["name"]
+        return WaitFor(**options | {"name": self._pick(*SIGNALS)}, timeout=self._limit(0.5))
+
+    def _child(self, times, inside):
+        room = 2 * _MOST_COST - self._cost
+        affordable = [name for name in self._children if self._costs[name] * times <= room]
+        if not affordable:
+            return self._step(times, inside)
+        task, key = self._pick(*affordable), self._pick(None, None, None, 0, 1)
+        self._cost += self._costs[task] * times
+        given = inputs(Var(self._pick(*self._variables)), Var("n")) if key is None else inputs(key)
+        return Child(
+            task,
+            inputs=given,
+            key=None if key is None else f"key{key}",
+            delay=self._pick(0, 5, Var("n")) if self._chance(0.25) else None,
+            **self._options("child", inside),
+        )
+
+    def _if(self, times, inside):
+        condition = self._condition()
+        then, otherwise = (self._nodes(times, (*inside, If), least=0) for _ in range(2))
+        return If(condition, then, otherwise, **self._options("if", inside))
+
+    def _component(self, times, inside):
+        nodes = self._nodes(times, (*inside, Component))
+        component = Component(self._name("component"), *nodes, **self._placement(inside))
+        return Component(self._name("twice"), *[component] * 2) if self._chance(0.1) else component
+
+    def _parallel(self, times, inside):
+        count = self._pick(2, 2, 3)
+        branches = [self._nodes(times, (*inside, Parallel)) for _ in range(count)]
+        return Parallel(*branches, **self._options("parallel", inside))
+
+    def _subtask(self, times, inside):
+        nodes = self._nodes(2 * times, (*inside, SubTask))
+        count, max_time = self._pick(1, 2, 3, Var("n")), self._limit(0.4)
+        forms = [
+            {"max_loops": count},
+            {"times": count},
+            {"until": scripted},
+            {"until": self._condition(), "max_loops": count},
+        ]
+        forms += [{"delay": 2}] if max_time is not None else []  # time is its only limit
+        form = {"delay": self._pick(0, 0, 2, Var("n")), **self._pick(*forms)}
+        return SubTask(*nodes, max_time=max_time, **form, **self._options("loop", inside))
+
+    def _batch(self, times, inside):
+        source = self._step(times, inside, "list") if self._chance(0.3) else None
+        count, outer = self._random.randint(0, 4), list(self._variables)
+        items = [self._pick(index, {"x": index}) for index in range(count)]
+        template = self._pick(self._step, self._component)(times * count or 1, (*inside, RunTasks))
+        self._variables = outer
+        self._cost += times * count
+        batch = RunTasks(
+            template,
+            Var(source.into or source.name) if source else items,
+            max_running_tasks=self._pick(1, 2, 3, Var("n")),
+            stop_on_failure=self._chance(0.3),
+            inputs={"x": Var(self._pick(*outer))} if self._chance(0.2) else None,
+            rate=(self._pick(1, 2), self._pick(3, Var("n"))) if self._chance(0.3) else None,
+            **self._options("batch", inside),
+        )
+        return Component(self._name("fed"), source, batch) if source else batch
+
+    def _condition(self):
+        failed = [Var(f"errors.{name}") for name in self._names[-1:]]
+        return self._pick(scripted, scripted, Var(self._pick(*self._variables)), *failed)
+
+    def _options(self, label, inside):
+        name, placement = self._name(label), self._placement(inside)
+        self._names.append(name)
+        if label == "step" and not placement["into"]:
+            self._variables.append(name)
+        return {"name": name, **placement}
+
+    def _placement(self, inside):
+        into = self._name("v") if self._chance(0.4) else None
+        if into and Parallel not in inside and self._chance(0.3):
+            into = self._pick(*self._variables)
+        elif into:
+            self._variables.append(into)
+        policy = self._pick(None, None, "stop", "continue", "ignore", "ignore")
+        return {"into": into, "on_failure": policy}
+
+    def _shuffled(self, nodes):
+        """Now and then, out of order and with ordinals that put them back."""
+        if self._chance(0.1):
+            for ordinal, node in enumerate(nodes):
+                node.ordinal = ordinal
+            self._random.shuffle(nodes)
+        return nodes
+
+    def _limit(self, chance):
+        return self._pick(1, 5, 8, Var("n")) if self._timed and self._chance(chance) else None
+
+    def _name(self, label):
+        self._count += 1
+        return f"{label}_{self._count}"
+
+    def _pick(self, *choices):
+        return self._random.choice(choices)
+
+    def _chance(self, probability):
+        return self._random.random() < probability

@@ -1,0 +1,46 @@
+"""A short run of the simulator. `make soak` makes a long one."""
+
+import pytest
+from click.testing import CliRunner
+
+from taskloom.actors.gate import Gate
+from tests.simulator.__main__ import main, try_seeds
+from tests.simulator.disk import temporary_disk
+from tests.simulator.simulation import simulate
+
+SEEDS, LOT = 300, 75
+
+
+@pytest.mark.parametrize("first", range(0, SEEDS, LOT))
+def test_promises_hold_under_commands_crashes_and_clock_jumps(first):
+    tally, failures = try_seeds(range(first, first + LOT))
+    assert failures == {}
+    assert all(tally[what] for what in ("compared", "crashes", "failed commits", "evictions"))
+
+
+def test_a_seed_takes_the_same_course_whatever_ran_before_it():
+    def course(seed):
+        lines = []
+        simulate(seed, disk, lambda *words: lines.append(words))
+        return [words for words in lines if isinstance(words[-1], bytes)]
+
+    with temporary_disk() as disk:
+        first, other, again = course(7), course(8), course(7)
+    assert first == again != other
+
+
+def test_a_step_that_starts_before_its_commit_is_caught(monkeypatch):
+    dequeue = Gate.dequeue
+
+    def start_early(gate):
+        yield from dequeue(gate)
+        gate.committed()
+
+    monkeypatch.setattr(Gate, "dequeue", start_early)
+    _, failures = try_seeds(range(3))
+    assert any("no step starts before its commit" in failure for failure in failures.values())
+
+
+def test_the_command_says_how_many_seeds_passed():
+    result = CliRunner().invoke(main, ["--first", "5", "--seeds", "2", "--jobs", "1"])
+    assert (result.exit_code, result.output.splitlines()[0]) == (0, "2 of 2 seeds passed")

@@ -1,0 +1,82 @@
+"""The gate's Executor, with no threads: a job ends when the simulation says so."""
+
+from taskloom.actors.engine import JobEnded
+from taskloom.actors.messages import Failure, Interrupted, Success
+from taskloom.events import plans, values
+from taskloom.events.errors import BadValue
+from taskloom.events.terms import Error, Wait
+from tests.simulator.script import Raised
+from tests.simulator.violation import require
+
+
+class Workers:
+    """Those of one process. `keys` has the idempotency keys that any process has seen."""
+
+    def __init__(self, history, script, keys, capacities, missing):
+        self.capacities = capacities
+        self.missing = missing  # the names of the tasks whose code is not there
+        self.running = {}  # job: what it will report
+        self.abandoned = set()
+        self._history = history
+        self._script = script
+        self._keys = keys
+
+    def pool(self, task, name, place):
+        return None if task in self.missing else place
+
+    def start(self, job):
+        self._history.catch_up()
+        node = self.node_of(job)
+        require(node, "no step starts before its commit", job.address)
+        require(job.run.task not in self.missing, "no step starts without its code", node)
+        for other in self.running:
+            require(other.address != job.address, "attempts never overlap", node)
+            require(not (job.alone or other.alone), "a suspect runs alone", node)
+        require(self.room(job.step.on) > 0, "no more steps run than there are workers", node)
+        self._check_key(job, node)
+        self.running[job] = self._call(job, node)
+        return lambda: self.abandoned.add(job)
+
+    def room(self, pool):
+        return self.capacities[pool] - sum(job.step.on == pool for job in self.running)
+
+    def node_of(self, job):
+        """The node, if the log says that this attempt of it is under way."""
+        actor = self._history.actors.get(job.address.actor)
+        node = actor and actor.open.get(job.address.path)
+        return node if node and (node.wait, node.attempt) == (Wait.STEP, job.attempt) else None
+
+    def finish(self, job, *, dies=False):
+        report, where = self.running.pop(job), {"path": job.address.path, "attempt": job.attempt}
+        if dies:
+            report = Interrupted(**where, reason="its process died", suspect=True)
+        elif node := self.node_of(job):
+            node.report = report
+        elif isinstance(report, Success):
+            report = Success(**where, data=values.encode("stale"))
+        return JobEnded(job, report)
+
+    def _check_key(self, job, node):
+        key, run = job.idempotency_key, node.actor.run
+        require(self._keys.setdefault(node, key) == key, "attempts share one key", node)
+        owner = run.opened.lineage or run.id, node.planned.name, node.path, node.parts
+        require(self._keys.setdefault(key, owner) == owner, "steps never share a key", node)
+
+    def _call(self, job, node):
+        step, where = job.step, {"path": job.address.path, "attempt": job.attempt}
+        try:
+            arguments = values.decode_all(job.variables.resolve_all(step.inputs))
+        except BadValue as error:
+            return Failure(**where, error=Error("BadValue", str(error)))
+        if job.run.restart_of:
+            arguments["restart"] = len(self._history.actors)  # or it would only fail the same way
+        result = self._script.call(job.run.task, step.name, node.parts, arguments, node.failures)
+        if isinstance(step, plans.Validator) and not result:
+            result = Raised(AssertionError)
+        if isinstance(result, Raised):
+            classes = {kind.__name__ for kind in result.error.__mro__}
+            retryable = bool(step.retry and classes.intersection(step.retry.on))
+            error = Error(result.error.__name__, f"attempt {job.attempt}")
+            return Failure(**where, error=error, retryable=retryable)
+        result = bool(result) if isinstance(step, plans.Condition) else result
+        return Success(**where, data=values.encode(result))
