@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -58,18 +59,32 @@ def failures(snapshot: Snapshot, drawing: list[Drawn]) -> list[Failure]:
 
 def _failures(snapshot: Snapshot, drawing: list[Drawn]) -> Iterator[Failure]:
     for drawn in drawing:
-        inside: list[Failure] = []
         if drawn.actor and drawn.actor.kind == Kind.RUN_TASKS:
-            for number in snapshot.first_failed_items(drawn.actor.id, _MOST_FAILED_ITEMS):
-                steps = snapshot.views.steps(part_id(drawn.actor.id, number))
-                failed = [step for step in steps if step.status is Status.FAILED]
-                inside += [Failure(step, drawn.node.name) for step in failed[-1:]]
+            inside = [Failure(step, drawn.node.name) for step in _failed(snapshot, drawn.actor)]
         else:
-            inside += [found for branch in drawn.branches for found in _failures(snapshot, branch)]
+            inside = [found for branch in drawn.branches for found in _failures(snapshot, branch)]
         # A group would only repeat the error of the node inside it.
         if drawn.step and drawn.step.error and not (inside and isinstance(drawn.node, plans.Group)):
             yield Failure(drawn.step, None)
         yield from inside
+
+
+def _failed(snapshot: Snapshot, batch: HistoryRow) -> list[StepRow]:
+    """The step at which each of its first failed items failed.
+
+    A replay holds only the latest items, so these are today's, as far as they had failed by then.
+    """
+    views = snapshot.present
+    found: list[StepRow] = []
+    for item in views.items(batch.id, only_failed=True, limit=_MOST_FAILED_ITEMS):
+        failed = [step for step in views.steps(item.id) if step.status is Status.FAILED]
+        started = item.index < batch.executed
+        found += [step for step in failed[-1:] if started and _had_ended(step, snapshot.now)]
+    return found[: batch.failed]
+
+
+def _had_ended(step: StepRow, now: datetime) -> bool:
+    return step.ended_at is not None and step.ended_at <= now
 
 
 class _Part:

@@ -17,6 +17,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(
     number=formats.number,
     moment=formats.moment,
+    reason=formats.reason,
     duration=formats.duration,
     clip=formats.clip,
     literal=formats.literal,

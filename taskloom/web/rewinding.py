@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager, nullcontext, suppress
 
 import msgspec
 
+from taskloom.actors.progress import part_of
 from taskloom.events import catalog, plans
 from taskloom.events.errors import DamagedEvent
 from taskloom.events.log import SELECT_EVENTS, EventRow, Log, decode_event
@@ -36,7 +37,7 @@ def rewound(live: Snapshot, run_id: str, to: Glimpse) -> Iterator[Snapshot]:
     scratch, _ = fold_aside(iter(_Excerpt(connection, run_id, to.seq).rows()), None)
     with closing(scratch):
         views = Views(lambda: nullcontext(scratch), lambda: True)
-        yield Snapshot(Log(connection, to.seq), scratch, views, to.at)
+        yield Snapshot(Log(connection, to.seq), scratch, views, to.at, present=live.views)
 
 
 class _Excerpt:
@@ -51,24 +52,27 @@ class _Excerpt:
         return [*rows, _row(self._until, 0, "", catalog.LogPruned(counts=self._counts))]
 
     def _of_actor(self, actor: str, rows: list[EventRow]) -> Iterator[EventRow]:
-        """The rows whose parts begin among them, and the loops and batches in the last part."""
-        parts: set[int] = {0} if actor == self._run_id else set()
-        nested: list[tuple[int, catalog.NodeStarted]] = []
+        """Those rows whose parts begin among them, then the loops and batches that are drawn."""
+        begun: set[int | None] = {None, 0} if actor == self._run_id else {None}
+        nodes: list[catalog.NodeEvent] = []
         for row in rows:
             event = _decoded(row)
             part = _part_of(event)
-            if part is not None and row[3] in _PART_STARTS.values():
-                parts.add(part)
-            if part is None or part in parts:
+            if event and event.type in _PART_STARTS.values():
+                begun.add(part)
+            if part in begun:
                 yield row
-                if isinstance(event, catalog.NodeStarted) and event.wait is Wait.ACTOR:
-                    nested.append((part or 0, event))
-        latest = max(parts, default=0)
-        for part, node in nested:
-            if part == latest and node.kind in _PART_STARTS:
-                yield from self._of_nested(str(node.actor), node.kind, Address(actor, node.path))
+                if isinstance(event, catalog.NodeEvent):
+                    nodes.append(event)
+        drawn = max((part_of(node.path) for node in nodes), default=0)
+        for node in nodes:
+            if isinstance(node, catalog.NodeStarted) and part_of(node.path) == drawn:
+                yield from self._of_nested(node, Address(actor, node.path))
 
-    def _of_nested(self, actor: str, kind: str, parent: Address) -> Iterator[EventRow]:
+    def _of_nested(self, node: catalog.NodeStarted, parent: Address) -> Iterator[EventRow]:
+        actor, kind = str(node.actor), node.kind
+        if node.wait is not Wait.ACTOR or kind not in _PART_STARTS:
+            return
         opening = self._connection.execute(
             "SELECT seq, at FROM events WHERE actor = ? AND seq <= ? ORDER BY seq LIMIT 1",
             [actor, self._until],
@@ -127,7 +131,7 @@ def _part_of(event: catalog.Event | None) -> int | None:
     """The pass, round or item that an event needs to have begun."""
     match event:
         case catalog.NodeEvent():
-            return int(event.path.partition(".")[0])
+            return part_of(event.path)
         case (
             catalog.PassStarted()
             | catalog.RoundStarted()

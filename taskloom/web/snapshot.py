@@ -28,6 +28,7 @@ class Snapshot:
     tables: sqlite3.Connection  # under the views: the log's own, or a replay's
     views: Views
     now: datetime
+    present: Views  # in a replay, the views as they are today
 
     def entry(self, id: str | None) -> HistoryRow | None:
         """None for what has been pruned, or is no part of a replay."""
@@ -40,15 +41,6 @@ class Snapshot:
         if row := Lookups(self.tables).entry(id):
             return row
         raise NotFound(f"there is no run, round, loop or batch {id!r:.60}")
-
-    def first_failed_items(self, batch_id: str, limit: int) -> list[int]:
-        """Unlike `views.items` it decodes no values, and a replay can answer it."""
-        rows = self.tables.execute(
-            """SELECT number FROM ended_items INDEXED BY failed_items
-            WHERE actor = ? AND status = 'FAILED' ORDER BY number LIMIT ?""",
-            [batch_id, limit],
-        )
-        return [number for (number,) in rows]
 
     def node_of(self, nested: Lifecycle) -> plans.Repeat:
         """The node of the plan that a loop or batch stands for."""
@@ -83,4 +75,4 @@ def current(request: Request) -> Iterator[Snapshot]:
         # A log that was written on a virtual clock may be ahead of this one.
         latest = connection.execute("SELECT at FROM events ORDER BY seq DESC LIMIT 1").fetchone()
         now = max(datetime.now(UTC), to_datetime(latest[0] if latest else 0))
-        yield Snapshot(Log(connection), connection, views, now)
+        yield Snapshot(Log(connection), connection, views, now, present=views)

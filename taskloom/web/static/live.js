@@ -49,10 +49,15 @@ function rememberAddress() {
   if (address.search !== location.search) history.replaceState(null, "", address);
 }
 
+function replay() {
+  document.getElementById("seq").form.reset(); // a field that was typed in ignores updates
+  refresh();
+}
+
 document.addEventListener("input", ({ target }) => {
   if (target.matches("#slider")) {
     address.searchParams.set("at", target.dataset.stops.split(" ")[target.value]);
-    refresh();
+    replay();
   } else if (target.matches("[data-json]")) {
     target.setCustomValidity(jsonProblem(target.value));
   }
@@ -72,7 +77,7 @@ document.addEventListener("click", (event) => {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   address.search = link.search;
-  refresh();
+  replay();
 });
 
 // A reload should not announce the last command again.

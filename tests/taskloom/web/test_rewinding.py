@@ -1,0 +1,108 @@
+"""The excerpt that the slider folds is held against a full replay."""
+
+from contextlib import nullcontext
+
+import pytest
+
+from taskloom import Component, Retry, RunTasks, Sleep, Step, SubTask, Task, Var, replay
+from taskloom.events.log import Log
+from taskloom.projections.folding import reading_views
+from taskloom.projections.views import Views
+from taskloom.web import drawing, rewinding, track
+from taskloom.web.snapshot import Snapshot
+from taskloom.web.track import Track
+from tests.support import step_named
+from tests.taskloom.web.support import batch, invert, nodes_of, poller, text_of, work
+
+
+@pytest.fixture
+def live(rt, db, clock):
+    """Gives a snapshot of the log as it is when called."""
+    with reading_views(db) as connection:
+
+        def live():
+            connection.rollback()  # ends the read that began before the test's runs
+            views = Views(lambda: nullcontext(connection), lambda: True)
+            return Snapshot(Log(connection), connection, views, clock.now(), views)
+
+        yield live
+
+
+def counts(entry):
+    return entry.status, entry.total, entry.executed, entry.succeeded, entry.failed, entry.aborted
+
+
+def check_against_full_replay(live, db, run_id, seq):
+    (event,) = Track(live.tables, run_id).up_to(seq, 1)
+    full = replay(db, seq, run_id=run_id).views
+    with rewinding.rewound(live, run_id, event) as past:
+        assert past.views.entry(run_id).status == full.entry(run_id).status
+        assert past.views.steps(run_id) == full.steps(run_id)
+        nodes = live.log.plan(live.lifecycle(run_id).plan).nodes
+        for drawn in drawing.descend(drawing.draw(past, nodes, run_id, 0)):
+            if drawn.step:
+                assert drawn.step in full.steps(drawn.step.owner_id)
+            if drawn.actor:
+                assert counts(drawn.actor) == counts(full.entry(drawn.actor.id))
+
+
+def nested_task():
+    loop = SubTask(Sleep(Var("item")), times=1)
+    template = Component("each", loop, Step(invert, retry=Retry(2)))
+    return Task("nested", RunTasks(template, items=[9, 0, 1, 1], max_running_tasks=2), work)
+
+
+def test_every_event_of_a_run_rewinds_as_a_full_replay_does(rt, db, live, monkeypatch):
+    monkeypatch.setattr(rewinding, "LATEST_PARTS", 2)  # item 0 ends long after it has left them
+    run = rt.start(nested_task())
+    run.wait()
+    for event in rt.events(run_id=run.id):
+        check_against_full_replay(live(), db, run.id, event.seq)
+
+
+def test_a_poller_rewinds_to_any_round(rt, db, live, clock, monkeypatch):
+    monkeypatch.setattr(rewinding, "LATEST_PARTS", 2)
+    run = rt.start(poller())
+    clock.advance(200)
+    run.abort()
+    for event in rt.events(run_id=run.id):
+        check_against_full_replay(live(), db, run.id, event.seq)
+
+
+def test_a_large_batch_has_exact_counts_on_both_sides_of_a_tally(rt, db, live):
+    run = rt.start(batch(), {"numbers": [number % 400 for number in range(1_200)]})
+    run.wait()
+    snapshot = live()
+    (tally,) = snapshot.tables.execute("SELECT seq FROM tallies").fetchone()
+    stops = Track(snapshot.tables, run.id).stops()
+    for seq in (tally - 1, tally, tally + 301, stops[-1]):
+        check_against_full_replay(snapshot, db, run.id, seq)
+    events = list(rt.events(run_id=run.id))
+    assert len(stops) <= track.MOST_STOPS
+    assert (stops[0], stops[-1]) == (events[0].seq, events[-1].seq)
+
+
+def test_stepping_visits_each_event_of_the_run_and_no_other(rt, live, monkeypatch):
+    rt.start(poller())
+    run = rt.start(nested_task())
+    run.wait()
+    seqs = [event.seq for event in rt.events(run_id=run.id)]
+    assert Track(live().tables, run.id).stops() == seqs
+    monkeypatch.setattr(track, "_MOST_ACTORS", 0)  # as in a run with too many loops to follow
+    steps = Track(live().tables, run.id)
+    assert [steps.after(seq) for seq in seqs] == [*seqs[1:], None]
+    assert [event.seq for event in steps.up_to(seqs[40], 3)] == seqs[40:37:-1]
+
+
+def test_the_page_shows_the_nodes_errors_and_variables_of_that_event(rt, web):
+    run = rt.start(batch(max_running_tasks=1, into="out"), {"numbers": [0, *range(1, 70), 0]})
+    run.wait()
+    events = rt.events(run_id=run.id)
+    seq = next(e.seq for e in events if (e.type, e.data.get("number")) == ("item_ended", 65))
+    page = web.get(f"/runs/{run.id}?at={seq}")
+    assert nodes_of(page) == [("all", "RUNNING"), ("invert", "SUCCEEDED"), ("work", "unreached")]
+    assert "66 of 71 65 succeeded 1 failed 5 queued" in text_of(page, "task")
+    assert "item 0" in text_of(page, "errors") and "item 70" not in text_of(page, "errors")
+    assert "out" not in text_of(page, "variables")
+    assert text_of(page, "actions") == ""
+    assert step_named(rt.views, run.id, "all").actor_id in text_of(page, "waiting")
