@@ -6,13 +6,15 @@ The counts that outlive a unit are restated in a `log_pruned` event, so what is 
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, cast
 
 import msgspec
 
-from taskloom.events.catalog import LogPruned, RoundEnded, TickAwaited
+from taskloom.events.catalog import SELECT_EVENTS, decode_event
+from taskloom.events.errors import DamagedEvent, RoundEnded, TickAwaited
 from taskloom.events.instants import HOUR, Instant
-from taskloom.events.log import Log
+from taskloom.events.log import SELECT_EVENTS, decode_event
 from taskloom.events.terms import Kind
 from taskloom.projections.folding import Projections
 from taskloom.projections.lifecycles import ROUND, Lifecycle
@@ -117,9 +119,12 @@ def _drop_leftovers(connection: sqlite3.Connection, receipts_before: Instant) ->
         """DELETE FROM events WHERE actor GLOB 'plan:*'
         AND actor NOT IN (SELECT plan FROM lifecycles UNION SELECT plan FROM tasks)"""
     )
-    earlier = (stored.event for stored in Log(connection).history(""))
-    restated = {id for event in earlier if isinstance(event, LogPruned) for id in event.counts}
-    connection.execute("DELETE FROM events WHERE actor = '' AND type = ?", [LogPruned.type])
+    earlier = f"actor = '' AND type = '{LogPruned.type}'"
+    restated: set[str] = set()
+    for seq, _, _, type, data in connection.execute(f"{SELECT_EVENTS} WHERE {earlier}").fetchall():
+        with suppress(DamagedEvent):
+            restated.update(cast("LogPruned", decode_event(seq, type, data)).counts)
+    connection.execute(f"DELETE FROM events WHERE {earlier}")
     return restated
 
 

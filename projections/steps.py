@@ -47,8 +47,8 @@ class AttemptRow(Struct, frozen=True):
 def _shared(node: str, part: str) -> str:
     return f"""
         nullif({node}.child, '') AS actor_id,
-        iif({node}.kind = 'subtask', coalesce((SELECT total FROM counts WHERE id = {node}.child), 0),
-            NULL) AS passes,
+        iif({node}.kind = 'subtask',
+            coalesce((SELECT total FROM counts WHERE id = {node}.child), 0), NULL) AS passes,
         iif({node}.kind = 'subtask', (SELECT exit FROM lifecycles WHERE id = {node}.child), NULL)
             AS exit,
         nullif({node}.choice, -1) AS choice, {node}.actor AS owner_id, {part} AS part, {node}.path,
