@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -12,6 +13,8 @@ import pykka
 
 from taskloom.actors.host import Ending
 from taskloom.actors.messages import Notice, last_words
+
+_in_subscriber: ContextVar[bool] = ContextVar("in_subscriber", default=False)
 
 
 class Notifier(pykka.ThreadingActor):
@@ -22,6 +25,9 @@ class Notifier(pykka.ThreadingActor):
     def __init__(self, callback: Callable[[Notice], object]) -> None:
         super().__init__()
         self._callback = callback
+
+    def on_start(self) -> None:
+        _in_subscriber.set(True)
 
     def on_receive(self, message: Any) -> None:
         try:
@@ -87,5 +93,7 @@ class Audience:
         """Gives the subscribers time to hear what they have been told."""
         with self._lock:
             notifiers, self._notifiers = self._notifiers, []
-        with suppress(pykka.Timeout):
-            pykka.get_all([notifier.stop(block=False) for notifier in notifiers], timeout=timeout)
+        stopped = [notifier.stop(block=False) for notifier in notifiers]
+        if not _in_subscriber.get():  # which would be waiting for itself
+            with suppress(pykka.Timeout):
+                pykka.get_all(stopped, timeout=timeout)

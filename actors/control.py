@@ -30,7 +30,9 @@ def carry_out(host: Host, command: Command) -> Result | Prune:
         case StartRun():
             return host.starts.start(command)
         case RestartRun():
-            return host.starts.restart(command)
+            return host.starts.restart(
+                replace(command, old_id=resolve(host.ledger.log, command.old_id))
+            )
         case Steer():
             return _steer(host, command)
         case SendSignal():
