@@ -1,6 +1,5 @@
 """All the derived tables together: creating them, and folding events into them."""
 
-import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,16 +38,14 @@ SCHEMA: list[str] = [
     *steps.SCHEMA,
     *totals.SCHEMA,
 ]
-# A file whose derived tables have another layout gets them built again when a runtime opens it.
-LAYOUT = hashlib.sha256("".join(SCHEMA).encode()).hexdigest()[:16]
 
 _EVENTS_A_FLUSH = 5_000
 _MOST_REPORTED = 1_000
 
 
 def is_current(connection: sqlite3.Connection) -> bool:
-    exists = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'layout'").fetchone()
-    return bool(exists and connection.execute("SELECT * FROM layout").fetchall() == [(LAYOUT,)])
+    """If not, a runtime builds the derived tables again when it opens the file."""
+    return {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master")} >= set(SCHEMA)
 
 
 @contextmanager
@@ -61,11 +58,10 @@ def reading_views(path: Path) -> Iterator[sqlite3.Connection]:
 
 def create_tables(connection: sqlite3.Connection) -> None:
     """Empty ones, in place of any that are there. What users have added to the file stays."""
-    for statement in [*SCHEMA, "CREATE TABLE layout (digest TEXT)"]:
+    for statement in SCHEMA:
         _, kind, name = statement.split()[:3]
         connection.execute(f"DROP {kind} IF EXISTS {name}")
         connection.execute(statement)
-    connection.execute("INSERT INTO layout VALUES (?)", [LAYOUT])
 
 
 class Projections:

@@ -11,8 +11,8 @@ from typing import NamedTuple, cast
 
 import msgspec
 
-from taskloom.events.catalog import SELECT_EVENTS, decode_event
-from taskloom.events.errors import DamagedEvent, RoundEnded, TickAwaited
+from taskloom.events.catalog import LogPruned, RoundEnded, TickAwaited
+from taskloom.events.errors import DamagedEvent
 from taskloom.events.instants import HOUR, Instant
 from taskloom.events.log import SELECT_EVENTS, decode_event
 from taskloom.events.terms import Kind

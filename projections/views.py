@@ -11,7 +11,7 @@ import msgspec
 from taskloom.events import values
 from taskloom.events.errors import BadValue, NotFound
 from taskloom.events.instants import to_instant
-from taskloom.events.terms import Status
+from taskloom.events.terms import Status, check_name
 from taskloom.projections import execution_history, execution_summary, polling_history
 from taskloom.projections.execution_history import HistoryRow
 from taskloom.projections.execution_summary import SummaryRow
@@ -200,12 +200,12 @@ def _list(
         WHERE {listed(listings)} AND status IN ({sql_words(_statuses(status))}) {of_task} {recent}
         {page.clause("listed_at", "seq")}
     ) AS page CROSS JOIN {view} USING (id) {page.order("page.listed_at", "page.seq")}"""
-    return sql, [] if task is None else [task]
+    return sql, [] if task is None else [check_name(task, "task")]
 
 
 def _statuses(status: Statuses) -> list[Status]:
     wanted = Status if status is None else [status] if isinstance(status, str) else status
     try:
         return [Status(name) for name in wanted] or [Status.SKIPPED]  # no row has that one
-    except ValueError:
+    except (ValueError, TypeError):
         raise BadValue(f"status is {status!r:.60}; give one of {', '.join(Status)}") from None
