@@ -39,7 +39,7 @@ def attempt(actor: Walker, frame: Frame) -> None:
         actor.end_node(frame, error=Error.of("BadValue", str(error)))
         return
     number, crashes = (opened.attempt + 1, opened.crashes) if opened else (1, 0)
-    key = f"{actor.opened.lineage or actor.id}.{path}"
+    key = f"{actor.lineage(path)}.{path}"
     job = Job(
         Address(actor.id, path),
         number,

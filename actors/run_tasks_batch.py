@@ -75,6 +75,10 @@ class RunTasksBatch(Walker):
         if self._node.stop_on_failure:
             self.halt("stop_on_failure")
 
+    def lineage(self, path: str) -> str:
+        changed = self.opened.item_lineages
+        return (changed and changed.get(part_of(path))) or super().lineage(path)
+
     def throttle(self, opened: OpenNode | None) -> Hold | None:
         due = self._next_start() if opened and self._counts_as_start(opened) else None
         return Hold(Wait.RATE, due=due) if due else None
@@ -124,16 +128,20 @@ class RunTasksBatch(Walker):
         started.items = items
 
     def _take_up(self, earlier: str, started: BatchStarted) -> None:
-        """Keeps the earlier batch's work on each item that is still the same."""
+        """Keeps the earlier batch's work and keys for each item that is still the same."""
         history = self.world.history(earlier)
         first = next(history, None)
         if first is None or not isinstance(first.event, BatchStarted):
             return
         started.lineage = first.event.lineage or earlier
-        same = [old == new for old, new in zip(first.event.items, started.items, strict=False)]
-        for number, kept in kept_by_part(chain([first], history)).items():
-            if number < len(same) and same[number]:
-                started.kept.update(kept)
+        old, parts = first.event, kept_by_part(chain([first], history))
+        for number, item in enumerate(started.items):
+            if old.items[number : number + 1] != [item]:
+                started.item_lineages[number] = self.id
+                continue
+            started.kept.update(parts.get(number, {}))
+            if number in old.item_lineages:
+                started.item_lineages[number] = old.item_lineages[number]
 
     def _fill_free_slots(self) -> Instant | None:
         """Gives the time at which to go on, if only time keeps the next item from starting."""

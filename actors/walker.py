@@ -76,6 +76,10 @@ class Walker(Actor):
         """The history entry that the children that start now belong to."""
         return self.run_id
 
+    def lineage(self, path: str) -> str:
+        """The actor that the idempotency key at this path is named after."""
+        return self.opened.lineage or self.id
+
     def instruct(self, reply_to: Address, redo: str | None) -> Do:
         """The Do for a loop or batch of this actor."""
         return Do(reply_to, redo)

@@ -111,6 +111,7 @@ class BatchStarted(Opened, kw_only=True):
     inputs: dict[str, Value] = {}
     max_running_tasks: int = 1
     rate: tuple[int, Span] | None = None
+    item_lineages: dict[int, str] = {}  # for the items that a restart found changed
 
 
 # Passes, rounds and items

@@ -19,7 +19,7 @@ from taskloom.events.instants import Duration, Instant, to_instant, to_span
 __all__ = ["VirtualClock"]
 
 # Another run may yet signal or stop a run that is stuck. It gets this many timers to do so, twice.
-_PATIENCE = 500
+_PATIENCE = 250
 
 
 @dataclass(eq=False)
