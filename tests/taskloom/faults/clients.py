@@ -59,7 +59,7 @@ def run(folder, clients, runs, seed=0, longest_life=1.0):
                         sender.proceed()
                 time.sleep(chance.uniform(0.1, 1) * longest_life)
                 runtime.kill()
-                assert runtime.errors == ""
+                assert runtime.errors == "", runtime.errors
             kills += 1
         for sender in senders:
             sender.finish()  # so none has met "database is locked", or any other error

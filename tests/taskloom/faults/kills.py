@@ -58,7 +58,8 @@ class Trial:
                 victim.expect("working")
             time.sleep(self.chance.uniform(0, 0.08 if during_opening else 0.4))
             victim.kill()
-            assert victim.errors == ""
+            # Its worker processes may complain of the kill, but none of its threads may have died.
+            assert "Exception in thread" not in victim.errors, victim.errors
         self.visit()
 
     def visit(self):

@@ -1,9 +1,13 @@
 import os
+import resource
 import signal
+import sys
 import threading
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+import pytest
 
 from taskloom import (
     Child,
@@ -39,6 +43,21 @@ def test_kills_at_random_moments_lose_no_start_and_repeat_no_recorded_step(tmp_p
 
 def test_clients_get_exactly_their_runs_while_the_runtime_is_killed_and_reopened(tmp_path):
     assert clients.run(tmp_path, clients=3, runs=150, longest_life=0.2)["runs"] == 150
+
+
+def die_at_that_size(db, size):
+    """The system ends it in the first write that would make a file any longer."""
+    sys.dont_write_bytecode = True
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(size), int(size)))
+    Runtime(db)
+
+
+@pytest.mark.parametrize("size", [1_000, 50_000])
+def test_a_kill_while_the_log_is_being_made_does_not_spoil_it(launch, open_runtime, size):
+    assert launch(die_at_that_size, size).wait() == -signal.SIGXFSZ
+    assert open_runtime().start(clients.task, {"number": 1}).result() == 2
 
 
 def note(journal):
