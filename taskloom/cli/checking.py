@@ -8,7 +8,7 @@ from taskloom.cli import options
 from taskloom.cli.exits import FAILED, Refusal
 from taskloom.cli.mermaid import flowchart
 from taskloom.cli.output import print_json_array, print_lines, prints_aside
-from taskloom.cli.scripts import Script, load_task, names_a_script
+from taskloom.cli.scripts import Script, load_task, split_target
 from taskloom.cli.text import printable
 from taskloom.definition.validation import compile_family, validate
 
@@ -18,13 +18,10 @@ from taskloom.definition.validation import compile_family, validate
 @options.as_json
 def check(target: str, as_json: bool) -> None:
     """List what is wrong with a file's tasks."""
+    file, only = split_target(target) or (target, None)
     with prints_aside():
-        if names_a_script(target) and not target.endswith(".py"):
-            script, task = load_task(target)
-            tasks = [task]
-        else:
-            script = Script(target)
-            tasks = list(script.tasks.values())
+        script = Script(file)
+    tasks = [script.task(only)] if only else script.tasks.values()
     problems = {str(task.name): validate(task, script.written) for task in tasks}
     if as_json:
         print_json_array({"task": name, "problems": found} for name, found in problems.items())

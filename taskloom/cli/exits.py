@@ -13,6 +13,8 @@ FAILED = 1  # the run did not succeed, a check found problems, or a command had 
 REFUSED = 2
 BLOCKED = 3
 
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
 
 class Refusal(click.ClickException):
     """The command cannot be carried out as given."""
@@ -35,6 +37,12 @@ def interruptible() -> Iterator[None]:
         raise Interrupted(128 + number)
 
     with ExitStack() as handlers:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _SIGNALS:
             handlers.callback(signal.signal, number, signal.signal(number, interrupt))
         yield
+
+
+def die_at_next_signal() -> None:
+    """For the rest of an `interruptible` block. To the log that is a crash, which loses nothing."""
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_DFL)

@@ -13,7 +13,6 @@ from taskloom.client import Client
 from taskloom.events import files
 from taskloom.events.errors import NotFound
 from taskloom.events.log import Log
-from taskloom.events.terms import Principal
 from taskloom.projections.execution_history import HistoryRow
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -77,12 +76,6 @@ def last_seq(db: Path) -> int:
         return Log(connection).last_seq()
 
 
-def principal_of(name: str | None, permissions: tuple[str, ...]) -> Principal | None:
-    if permissions and name is None:
-        raise click.BadParameter("say whose it is with --principal", param_hint="--permission")
-    return None if name is None else Principal(name, permissions)
-
-
 db = click.option(
     "--db",
     type=click.Path(path_type=Path),
@@ -94,33 +87,6 @@ db = click.option(
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
-starting = together(
-    click.option(
-        "--input",
-        "pairs",
-        metavar="NAME=VALUE",
-        multiple=True,
-        help="An input, converted by the parameter's annotation. Repeat it for more.",
-    ),
-    click.option(
-        "--inputs",
-        "file",
-        type=click.File("rb"),
-        metavar="FILE.json",
-        help="Inputs as a JSON object; - reads standard input. --input overrides them.",
-    ),
-    click.option("--key", help="The same task and key give the same run, ended or not."),
-    click.option("--principal", metavar="NAME", help="Who the run acts as."),
-    click.option(
-        "--permission",
-        "permissions",
-        metavar="NAME",
-        multiple=True,
-        help="A permission of the principal. Repeat it for more.",
-    ),
-    click.option("--design", is_flag=True, help="A trial run, left out of summary and history."),
-)
 
 hosting = together(
     click.option(

@@ -6,16 +6,17 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import Any
 
 import click
 
 from taskloom.actors.starts import creation_of, fingerprint
 from taskloom.actors.variables import listing
 from taskloom.cli import inputs, options
-from taskloom.cli.exits import FAILED, Interrupted, Refusal, interruptible
+from taskloom.cli.exits import FAILED, Interrupted, Refusal, die_at_next_signal, interruptible
 from taskloom.cli.output import print_json, print_lines, prints_aside, say, set_up_logging
 from taskloom.cli.scripts import Script, load_task
+from taskloom.cli.starting import Terms, starting
 from taskloom.cli.text import shortened, to_text
 from taskloom.cli.watching import watch
 from taskloom.client import Client
@@ -23,7 +24,7 @@ from taskloom.endpoint import Endpoint
 from taskloom.events import files, values
 from taskloom.events.errors import AlreadyRunning, LogError
 from taskloom.events.log import Log
-from taskloom.events.terms import Principal, Status
+from taskloom.events.terms import Status
 from taskloom.ownership import is_owned
 from taskloom.projections.folding import reading_views
 from taskloom.projections.lookups import Lookups
@@ -35,19 +36,15 @@ _LONGEST_VALUE_IN_TERMINAL = 2_000
 
 @click.command()
 @click.argument("target", metavar="FILE.py:TASK")
-@options.starting
+@starting
 @click.option("--new", is_flag=True, help="Start a new run even if an interrupted one is there.")
 @options.hosting
 @options.as_json
 @options.db
 def run(
     target: str,
-    pairs: tuple[str, ...],
-    file: IO[bytes] | None,
-    key: str | None,
-    principal: str | None,
-    permissions: tuple[str, ...],
-    design: bool,
+    given: dict[str, object],
+    terms: Terms,
     new: bool,
     log_level: str,
     as_json: bool,
@@ -59,20 +56,18 @@ def run(
     An interrupted run of the same task and inputs is picked up where it was. If a runtime owns
     the log already, that one does the work.
     """
-    who = options.principal_of(principal, permissions)
-    mode: Literal["execution", "design"] = "design" if design else "execution"
     with interruptible(), prints_aside() if as_json else nullcontext():
         script, task = load_task(target)
-        given = inputs.for_script(inputs.gather(pairs, file), script, task.name)
+        given = inputs.for_script(given, script, task.name)
         set_up_logging(log_level)
         # Before the runtime opens, since it could then end that run before we had looked.
-        earlier = None if new or key else _interrupted(db, task.name, given, who, mode)
+        earlier = None if new or terms["key"] else _interrupted(db, task.name, given, terms)
 
         def begin(endpoint: Endpoint) -> Run:
             if earlier:
                 say(f"Picking up run {earlier} of {task.name!r}; --new would start another.")
                 return endpoint.get(earlier)
-            started = endpoint.start(task.name, given, key=key, principal=who, mode=mode)
+            started = endpoint.start(task.name, given, **terms)
             say(f"Run {started.id} of {task.name!r}.")
             return started
 
@@ -95,7 +90,7 @@ def serve(file: str, log_level: str, db: Path, **hosting: Any) -> None:
         with script.open_runtime(db, **hosting) as runtime:
             say(f"Serving {listing(sorted(script.tasks))} on {runtime.path}.")
             runtime.serve()
-            _announce_closing(hosting["grace"])
+            _begin_closing(hosting["grace"])
 
 
 @click.command()
@@ -115,17 +110,16 @@ def ui(port: int, db: Path) -> None:
         ) from None
 
 
-def _interrupted(
-    db: Path, task: str, given: dict[str, object], principal: Principal | None, mode: str
-) -> str | None:
+def _interrupted(db: Path, task: str, given: dict[str, object], terms: Terms) -> str | None:
     """The oldest open run that was started with the same. For pollers, `start` sees to that."""
-    wanted = fingerprint({name: values.encode(value) for name, value in given.items()}, principal)
+    encoded = {name: values.encode(value) for name, value in given.items()}
+    wanted = fingerprint(encoded, terms["principal"]), terms["mode"]
     # There may be no log yet. If there is a bad one, opening the runtime says so.
     with suppress(LogError), reading_views(files.locate(db)) as connection:
         log, lookups = Log(connection), Lookups(connection)
         for run_id in lookups.open_runs(task):
             created = creation_of(log, run_id)
-            same = (fingerprint(created.inputs, created.principal), created.mode) == (wanted, mode)
+            same = (fingerprint(created.inputs, created.principal), created.mode) == wanted
             if same and not created.fingerprint and lookups.run(run_id).status != Status.SCHEDULED:
                 return run_id
     return None
@@ -145,7 +139,7 @@ def _reach(script: Script, db: Path, **hosting: Any) -> Iterator[Endpoint]:
             yield endpoint
         except Interrupted:
             if isinstance(endpoint, Runtime):
-                _announce_closing(hosting["grace"])
+                _begin_closing(hosting["grace"])
             say("Nothing is aborted: the same command picks the run up again.")
             raise
 
@@ -163,7 +157,8 @@ def _see_through(
                 return run_id, outcome
 
 
-def _announce_closing(grace: timedelta) -> None:
+def _begin_closing(grace: timedelta) -> None:
+    die_at_next_signal()
     say(f"Closing. Running steps get {grace.total_seconds():g} s; another signal cuts that short.")
 
 

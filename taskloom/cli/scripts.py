@@ -1,6 +1,7 @@
 """A user's FILE.py: its tasks, and what it gives to the runtime."""
 
 import importlib
+import re
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
@@ -60,15 +61,16 @@ class Script:
         return None if isinstance(value, ModuleType | Task) or callable(value) else value
 
 
-def names_a_script(target: str) -> bool:
-    return target.endswith(".py") or ".py:" in target
+def split_target(target: str) -> tuple[str, str | None] | None:
+    """The halves of FILE.py[:TASK], each of which may have colons. None for anything else."""
+    found = re.fullmatch(r"(.*?\.py)(?::(.*))?", target, re.IGNORECASE | re.DOTALL)
+    return (found[1], found[2] or None) if found else None
 
 
 def load_task(target: str) -> tuple[Script, Task]:
-    """`target` is FILE.py:TASK. Either half may have colons of its own."""
-    stem, separator, name = target.partition(".py:")
-    script = Script(f"{stem}.py" if separator else target)
-    return script, script.task(name or None)
+    file, name = split_target(target) or (target, None)
+    script = Script(file)
+    return script, script.task(name)
 
 
 def _tasks_among(variables: Mapping[str, object]) -> Iterator[Task]:

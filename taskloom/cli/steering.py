@@ -3,14 +3,14 @@
 import sys
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import IO
 
 import click
 
 from taskloom.cli import inputs, options
 from taskloom.cli.exits import FAILED
 from taskloom.cli.output import STORED, prints_aside, say
-from taskloom.cli.scripts import load_task, names_a_script
+from taskloom.cli.scripts import load_task, split_target
+from taskloom.cli.starting import Terms, starting
 from taskloom.cli.uses import Use, Uses
 from taskloom.client import Client
 from taskloom.events.log import Log
@@ -24,18 +24,14 @@ from taskloom.run import Run
 
 @click.command()
 @click.argument("target", metavar="[FILE.py:]TASK")
-@options.starting
+@starting
 @click.option("--delay", type=options.duration, help="Start after this long, such as 90s or 12h.")
 @click.option("--at", type=options.time, help="Start at this time, such as '2030-01-31 09:00'.")
 @options.db
 def start(
     target: str,
-    pairs: tuple[str, ...],
-    file: IO[bytes] | None,
-    key: str | None,
-    principal: str | None,
-    permissions: tuple[str, ...],
-    design: bool,
+    given: dict[str, object],
+    terms: Terms,
     delay: timedelta | None,
     at: datetime | None,
     db: Path,
@@ -44,23 +40,14 @@ def start(
 
     It does not wait. With FILE.py, the inputs are checked against the functions' annotations.
     """
-    client, given = Client(db), inputs.gather(pairs, file)
-    if names_a_script(target):
+    client = Client(db)
+    if split_target(target):
         with prints_aside():
             script, task = load_task(target)
         name, given = task.name, inputs.for_script(given, script, task.name)
     else:
         name, given = target, inputs.for_plan(given, _stored_uses(client, target))
-    run = client.start(
-        name,
-        given,
-        key=key,
-        principal=options.principal_of(principal, permissions),
-        delay=delay,
-        at=at,
-        mode="design" if design else "execution",
-    )
-    _print_id(client, run)
+    _print_id(client, client.start(name, given, delay=delay, at=at, **terms))
 
 
 @click.command()

@@ -2,24 +2,25 @@
 
 import json
 import math
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+# Control codes, line separators, the marks that reorder text, and lone surrogates
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _BITS_IN_DECIMAL = 14_000  # Python refuses to write or read more than 4,300 digits
 
 
-def printable(text: str) -> str:
-    """Spells out all that a terminal would obey or hide, line breaks and tabs included."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+def printable(text: str, keep: str = "") -> str:
+    """Spells out what a terminal would obey, and what UTF-8 cannot hold."""
+    return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
 def printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
+    return printable(text, keep="\n\t")
 
 
 def shortened(text: str, limit: int) -> str:
@@ -56,7 +57,8 @@ def to_json(value: object) -> str:
 
 def to_text(value: object) -> str:
     """JSON too, but with the letters of every language left readable."""
-    return printable(json.dumps(_plain(value), ensure_ascii=False))
+    text = json.dumps(_plain(value), ensure_ascii=False)
+    return _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], text)
 
 
 def _plain(value: object) -> Any:

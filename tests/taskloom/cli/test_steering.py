@@ -1,0 +1,103 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from taskloom import Child, Polling, RunTasks, Sleep, Task, WaitFor
+
+waiting = Task("waiting", WaitFor("go"))
+poller = Task("poller", Polling(Child(Task("look", Sleep(1))), every=60))
+
+
+def test_with_no_runtime_commands_are_stored_and_take_effect_at_the_next(cli, open_runtime):
+    open_runtime(waiting).close()
+    started = cli("start", "waiting")
+    run_id = started.stdout.strip()
+    assert "No runtime is up" in started.stderr
+    assert "yet to be created" in cli("show", run_id, exits=2).stderr
+    assert "No runtime is up" in cli("signal", run_id, "go", "7").stderr
+    assert open_runtime(waiting).get(run_id).result() == 7
+
+
+def test_start_takes_a_time_a_delay_and_a_key(cli, open_runtime):
+    rt = open_runtime(waiting, clock=None)
+    at = cli("start", "waiting", "--at=2099-01-31T09:00+01:00", "--key=k").stdout.strip()
+    assert "2099-01-31T08:00" in rt.views.entry(at).waiting_on
+    assert rt.get(task="waiting", key="k").id == at
+    delayed = cli("start", "waiting", "--delay=2d").stdout.strip()
+    due = datetime.fromisoformat(rt.views.entry(delayed).waiting_on.split()[-1])
+    assert (due - datetime.now(UTC)).days == 1
+
+
+def test_start_with_the_file_checks_the_inputs(cli, open_runtime, refused, write):
+    rt = open_runtime(waiting)
+    write("def work(x: int): ...\ntask = Task('waiting', work)")
+    assert "'many'" in refused("start", "jobs.py:waiting", "--input=x=many")
+    run = rt.get(cli("start", "jobs.py:waiting", "--input=x=3").stdout.strip())
+    rt.signal(run.id, "go")
+    assert run.wait().variables["x"] == 3
+
+
+def test_start_of_an_invalid_poller_exits_1_with_the_reason(cli, open_runtime):
+    open_runtime(Task("bad", Polling(Sleep(1), every=1)))
+    assert "only Child nodes" in cli("start", "bad", exits=1).stderr
+
+
+@pytest.mark.parametrize("id_field", ["run_id", "id"])
+def test_stop_lets_the_round_finish_given_the_run_or_its_loop(cli, rt, id_field):
+    run = rt.start(poller)
+    cli("stop", getattr(rt.views.polling_history()[0], id_field))
+    assert "stops after this round" in cli("polling").stdout
+    assert run.wait().status == "STOPPED"
+
+
+def test_stop_is_refused_for_a_task_that_does_not_poll(refused, rt):
+    assert "only a polling task stops" in refused("stop", rt.start(waiting).id)
+
+
+def test_abort_takes_a_shortened_id_and_exits_1_once_it_has_no_effect(cli, rt):
+    run = rt.start(waiting)
+    cli("abort", run.id[-6:])
+    assert run.status == "ABORTED"
+    assert f"No effect: {run.id} is ABORTED" in cli("abort", run.id, exits=1).stderr
+
+
+def test_abort_reaches_a_batch(cli, rt):
+    run = rt.start(Task("batch", RunTasks(Child(waiting), items=[1])))
+    cli("abort", rt.views.steps(run.id)[0].actor_id)
+    assert run.status == "FAILED"
+
+
+def test_pause_and_resume(cli, rt):
+    run = rt.start(waiting)
+    cli("pause", run.id)
+    assert run.status == "PAUSED"
+    cli("resume", run.id)
+    assert run.status == "RUNNING"
+    cli("resume", run.id, exits=1)
+
+
+@pytest.mark.parametrize(("options", "kept"), [([], True), (["--from-start"], False)])
+def test_restart_prints_the_new_run(cli, clock, refused, rt, options, kept):
+    run = rt.start(Task("t", Sleep(1), WaitFor("go")))
+    clock.advance(1)
+    assert "has not ended" in refused("restart", run.id)
+    run.abort()
+    new_id = cli("restart", run.id, *options).stdout.strip()
+    assert rt.views.entry(new_id).restart_of == run.id
+    assert ("kept from before" in cli("show", new_id).stdout) == kept
+
+
+@pytest.mark.parametrize(
+    ("given", "value"),
+    [([], None), (["true"], True), (["yes"], "yes"), (['{"a": 1}'], {"a": 1}), (["--", "-1"], -1)],
+)
+def test_a_signals_value_is_json_or_else_text(cli, rt, given, value):
+    run = rt.start(waiting)
+    cli("signal", run.id, "go", *given)
+    assert run.result() == value
+
+
+def test_a_signal_that_repeats_a_key_has_no_effect(cli, rt):
+    run = rt.start(waiting)
+    cli("signal", run.id, "other", "--key=k")
+    assert "'k'" in cli("signal", run.id, "other", "--key=k", exits=1).stderr

@@ -1,0 +1,109 @@
+from textwrap import dedent
+
+import pytest
+
+from taskloom import (
+    Child,
+    Component,
+    If,
+    Parallel,
+    Polling,
+    Retry,
+    RunTasks,
+    Sleep,
+    Step,
+    SubTask,
+    Task,
+    Var,
+    WaitFor,
+)
+from tests.support import Latch
+
+
+def invert(number):
+    return 1 / number
+
+
+nap = Task("nap", Sleep(90))
+
+
+def test_show_draws_nodes_passes_items_and_children(cli, rt):
+    task = Task(
+        "all",
+        If(Var("yes"), then=[Component("part", Sleep(1))], otherwise=[Sleep(2)]),
+        Parallel(Child(nap), SubTask(Sleep(1), times=2)),
+        RunTasks(Step(invert, retry=Retry(2, delay=5)), items=[1, 0]),
+        WaitFor("never"),
+    )
+    run = rt.start(task, {"yes": True})
+    run.wait()
+    child, loop, batch = (step.actor_id for step in rt.views.steps(run.id) if step.actor_id)
+    heading, _, error, *nodes = cli("show", run.id).stdout.splitlines()
+    assert heading == f"all  FAILED  1m36s  {run.id}"
+    assert "1 of 2 items failed" in error
+    assert (
+        nodes
+        == dedent(f"""\
+        ├── yes  if  SUCCEEDED  1.0s  chose then
+        │   ├── part  component  SUCCEEDED  1.0s
+        │   │   └── sleep  SUCCEEDED  1.0s
+        │   └── sleep  SKIPPED
+        ├── parallel  SUCCEEDED  1m30s
+        │   ├── nap  child  SUCCEEDED  1m30s  {child}
+        │   │   └── sleep  SUCCEEDED  1m30s
+        │   └── subtask  SUCCEEDED  2.0s  exit: passed  2 passes  {loop}
+        │       ├── pass 1
+        │       │   └── sleep  SUCCEEDED  1.0s
+        │       └── pass 2
+        │           └── sleep  SUCCEEDED  1.0s
+        ├── invert  run_tasks  FAILED  5.0s  2 items: 1 succeeded, 1 failed  {batch}
+        │   ├── item 0  SUCCEEDED  1
+        │   └── item 1  FAILED  0
+        │       └── invert  FAILED  5.0s  2 attempts
+        │             attempt 1 failed: ZeroDivisionError: division by zero
+        │             ZeroDivisionError: division by zero
+        └── never  wait_for  SKIPPED""").splitlines()
+    )
+
+
+def test_a_large_batch_shows_its_counts_and_first_failures(cli, cli_json, rt):
+    run = rt.start(Task("t", RunTasks(invert, items=[number % 10 for number in range(200)])))
+    run.wait()
+    text = cli("show", run.id, "--limit=3").stdout
+    assert "200 items: 180 succeeded, 20 failed" in text and "197 more not shown" in text
+    (batch,) = cli_json("show", run.id, "--limit=3")["children"]
+    assert [item["row"]["index"] for item in batch["children"]] == [0, 10, 20]
+
+
+def test_every_item_of_a_batch_is_counted_while_it_runs_and_after_an_abort(cli, rt):
+    latch = Latch()
+    run = rt.start(Task("t", RunTasks(latch.hold, items=range(9), max_running_tasks=2)))
+    latch.wait_until_held(2)
+    assert "9 items: 2 running, 7 queued" in cli("show", run.id).stdout
+    run.abort()
+    latch.release()
+    assert "9 items: 2 aborted, 7 skipped" in cli("show", run.id).stdout
+
+
+def test_a_poller_shows_its_last_rounds_and_what_it_waits_on(cli, clock, rt):
+    run = rt.start(Task("t", Polling(Child(nap), every=100)))
+    clock.advance(995)
+    text = cli("show", run.id, "--limit=2").stdout
+    assert "8 more not shown" in text and "round 9" in text and "round 10" in text
+    assert "waiting on: a timer: the next round" in text
+
+
+def test_a_delayed_child_is_named_but_not_followed(cli, clock, rt):
+    run = rt.start(Task("again", Child("again", delay=3600)))
+    clock.advance(3 * 3600)
+    assert cli("show", run.id).stdout.count("child") == 1
+
+
+@pytest.mark.parametrize("part", ["9", "x", ""])
+def test_show_takes_an_items_id_and_gives_tracebacks_when_asked(cli, refused, rt, part):
+    run = rt.start(Task("t", RunTasks(invert, items=[0, 1])))
+    run.wait()
+    batch = rt.views.steps(run.id)[0].actor_id
+    assert "return 1 / number" not in cli("show", f"{batch}.0").stdout
+    assert "return 1 / number" in cli("show", f"{batch}.0", "--tracebacks").stdout
+    assert f"{batch}.{part}" in refused("show", f"{batch}.{part}")
