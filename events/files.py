@@ -56,7 +56,10 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def explain(path: Path, error: Exception) -> LogError:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    extended_code = getattr(error, "sqlite_errorcode", 0)
+    code = extended_code & 0xFF
+    if extended_code == sqlite3.SQLITE_READONLY_ROLLBACK:
+        return _not_a_log(path, "another application has left a journal beside it")
     if code == sqlite3.SQLITE_NOTADB:
         return _not_a_log(path, "it is not an SQLite database")
     if code == sqlite3.SQLITE_CORRUPT:
@@ -98,20 +101,38 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
     With a second one, SQLite before 3.51.3 can lose commits when the write-ahead log restarts.
     """
     with explained(path):
-        if not path.exists():
-            path.touch(mode=0o600)
-        connection = _connect(path, "rw")
-        try:
-            version = _format_version(connection, path)
-            connection.execute("PRAGMA journal_mode = WAL")
-            connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("PRAGMA fullfsync = ON")  # macOS syncs weakly without it
-            connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
-            if version < FORMAT_VERSION:
-                _migrate(connection)
-        except BaseException:
-            connection.close()
-            raise
+        if not path.exists() or not path.stat().st_size:
+            _create(path)
+        return _open_migrated(path)
+
+
+def _create(path: Path) -> None:
+    """Under another name, so that a kill or a full disk cannot leave half a log."""
+    draft = sidecar(path, "draft")
+    for leftover in (draft, *(sidecar(draft, part) for part in ("journal", "wal", "shm"))):
+        leftover.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    with closing(_open_migrated(draft)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would hide its failure
+    for part in ("wal", "shm"):  # of a log that has been deleted
+        sidecar(path, part).unlink(missing_ok=True)
+    draft.rename(path)
+    sync_folder(path.parent)
+
+
+def _open_migrated(path: Path) -> sqlite3.Connection:
+    connection = _connect(path, "rw")
+    try:
+        version = _format_version(connection, path)
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA fullfsync = ON")  # macOS syncs weakly without it
+        connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
+        if version < FORMAT_VERSION:
+            _migrate(connection)
+    except BaseException:
+        connection.close()
+        raise
     return connection
 
 
