@@ -9,6 +9,7 @@ from taskloom.actors.messages import (
     Recover,
     Resume,
     Signal,
+    Stop,
     Success,
     Wake,
 )
@@ -54,6 +55,27 @@ def test_a_scheduled_run_begins_no_earlier_than_it_is_due():
     world = run_of(fetch, due=5 * SECOND)
     assert world.when(Do(), Wake(""), at=4) == []
     assert world.when(Wake(""), at=5) == [*FETCHING]
+
+
+def test_only_a_run_that_was_scheduled_begins_on_a_newer_plan():
+    scheduled, prompt = run_of(fetch, due=0), run_of(fetch)
+    scheduled.newest = prompt.newest = "newer"
+    assert scheduled.when(Do()) == [RunBegan(plan="newer"), StepStarted("0.0", "store")]
+    assert prompt.when(Do()) == [*FETCHING]
+
+
+def test_a_run_that_replaces_a_poller_stops_it_and_begins_with_its_variables():
+    world, mark = run_of(fetch, follows="old"), {"mark": encode(4)}
+    assert world.when(Do()) == []
+    assert world.sent == [("old", Stop()), ("old", Do(Address("run")))]
+    assert world.when(Success(sender="old", writes=mark))[0] == RunBegan(carried=mark)
+
+
+def test_abort_reaches_the_poller_that_a_run_is_waiting_to_replace():
+    world = run_of(fetch, follows="old")
+    assert world.when(Abort()) == [Halted(cause="abort")]
+    assert world.sent[0] == ("old", Abort())
+    assert types(world.when(Aborted(sender="old"))) == ["aborted", "done"]
 
 
 def test_a_result_becomes_a_variable_of_the_next_step():

@@ -24,6 +24,7 @@ class FakeWorld:
         self.now = 0
         self.busy = False
         self.hold = None  # the answer to every step that asks to start
+        self.newest = "digest"
         self.histories = {}
         self.events, self.sent, self.jobs, self.orders, self.abandoned = [], [], [], [], []
 
@@ -62,6 +63,9 @@ class FakeWorld:
         self.orders.append(order)
         return "child"
 
+    def newest_plan(self, task):
+        return self.newest
+
     def admit(self, job, *, queued):
         if self.hold is None:
             self.jobs.append(job)
@@ -94,7 +98,8 @@ def plan_of(*nodes):
 
 def run_of(*nodes, **fields):
     created = RunCreated(task="task", plan="digest", release="default", **fields)
-    return FakeWorld(TaskRun("run", created, plan_of(*nodes))).given(created)
+    plans = {"digest": plan_of(*nodes), "newer": plan_of(store)}
+    return FakeWorld(TaskRun("run", created, plans.get)).given(created)
 
 
 def actor_of(node, **variables):

@@ -55,6 +55,7 @@ class ActorRecord:
     halted: bool = False
     stopping: bool = False
     # Of a run
+    plan: str = ""
     paused: bool = False  # by a command aimed at this very run
     signals: Counter = field(default_factory=Counter)  # those not yet taken
     ends: Counter = field(default_factory=Counter)  # as the reference counts them
@@ -66,6 +67,10 @@ class ActorRecord:
     @property
     def run(self):
         return self.parent.actor.run if self.parent else self
+
+    @property
+    def is_paused(self):
+        return self.paused or any(node.actor.is_paused for node in self.waiters)
 
     def node_at(self, path):
         numbers = [int(number) for number in path.split(".")]
@@ -122,7 +127,7 @@ class History:
 
     def _introduce(self, id, event):
         if isinstance(event, catalog.RunCreated):
-            return ActorRecord(id, event, self.now, self.plans[event.plan].nodes)
+            return ActorRecord(id, event, self.now, self.plans[event.plan].nodes, plan=event.plan)
         if isinstance(event, catalog.Opened):
             parent = self.actors[event.parent.actor].open[event.parent.path]
             return ActorRecord(id, event, self.now, parent.planned.body, parent)
@@ -138,6 +143,8 @@ class History:
                     self._await(actor.parent, actor)
                 else:
                     actor.disturbed |= event.restart_of is not None
+            case catalog.RunBegan() if event.plan:
+                actor.plan, actor.body = event.plan, self.plans[event.plan].nodes
             case catalog.PassStarted() | catalog.RoundStarted() | catalog.ItemStarted():
                 actor.started_parts += 1
                 actor.open_parts.add(event.number)

@@ -19,8 +19,8 @@ class Inspection:
         self._tasks = tasks
         self._digests = digests  # of the plans of `tasks`
 
-    def on_run_created(self, run, event):
-        run.disturbed |= event.plan not in self._digests
+    def on_run_began(self, run, event):
+        run.disturbed |= (event.plan or run.plan) not in self._digests
 
     def after_commit(self, endings):
         """`endings` are those that the turn announced, or None if the process died first."""
@@ -34,7 +34,7 @@ class Inspection:
             require(actor.done, "each actor ends once, with Done last", actor)
             if actor.opened.type == "batch_started":
                 self._count_items(actor)
-            elif actor.parent is None and not actor.disturbed:
+            elif actor.plan in self._digests and not actor.disturbed:
                 self._compare(actor, variables.get(actor.id))
 
     def check_workers(self, workers):
@@ -60,6 +60,8 @@ class Inspection:
                 require(busy, "no step waits while a worker is free", node)
             elif node.wait is Wait.SIGNAL:
                 require(not run.signals[node.planned.name], "a signal finds its node", node)
+            elif node.wait is Wait.PAUSE:
+                require(node.actor.is_paused, "only a pause holds a step as paused", node)
             elif node.wait is Wait.CODE:
                 require(run.opened.task in workers.missing, "a run goes on with its code", node)
             elif node.wait is Wait.ACTOR:

@@ -110,11 +110,16 @@ class Pollers:
     def __init__(self, history):
         self._history = history
         self._ticks = Counter()  # those that have become a round or been counted as missed
+        self._variables = {}  # of each polling run, as its latest round left them
+
+    def on_tick_awaited(self, poller, event):
+        self._variables[poller.run] = event.writes
 
     def on_run_began(self, run, event):
         if earlier := self._history.actors.get(run.opened.follows):
             require(earlier.ended, "a poller takes over once the old one has ended", run)
-            require(event.carried == earlier.ended.writes, "variables are taken over", run)
+            if earlier.ended.status is Status.STOPPED and earlier in self._variables:
+                require(event.carried == self._variables[earlier], "variables carry over", run)
 
     def on_round_started(self, poller, event):
         require(not poller.open_parts, "rounds never overlap", poller)

@@ -51,7 +51,7 @@ class Attempts:
         node = actor.open.get(event.path)
         in_turn = event.attempt == (node.attempt if node else 0) + 1
         require(in_turn and not (node and node.wait is Wait.STEP), "attempts take turns", node)
-        require(not _is_paused(actor), "no step starts while paused", actor, event)
+        require(not actor.is_paused, "no step starts while paused", actor, event)
         require(not actor.halted, "no step starts after Abort", actor, event)
 
     def on_attempt_failed(self, actor, event):
@@ -84,10 +84,6 @@ class Attempts:
             require(own, "a result is that of the current attempt", node, error)
 
 
-def _is_paused(actor):
-    return actor.paused or any(_is_paused(node.actor) for node in actor.waiters)
-
-
 class Restarts:
     """Follows each node's work through restarts, under the first run's id and the paths to it."""
 
@@ -96,12 +92,13 @@ class Restarts:
         self._places = {}
         self._succeeded = set()
         self._latest = {}  # the loop or batch at each place
+        self._children = {}  # the child run at each place
 
     def on_run_created(self, run, event):
         self._places[run] = (event.lineage or run.id,)
         if event.lineage:
             earlier = self._history.actors[event.restart_of]
-            same = self._places[earlier] == self._places[run] and earlier.opened.plan == event.plan
+            same = self._places[earlier] == self._places[run] and earlier.plan == event.plan
             require(same, "a restart keeps the plan and the idempotency keys", run)
 
     def on_loop_started(self, loop, event):
@@ -119,6 +116,17 @@ class Restarts:
 
     def on_step_started(self, actor, event):
         self._check_new(actor, event.path)
+
+    def on_node_started(self, actor, event):
+        if child := event.kind == "child" and self._history.actors.get(event.actor):
+            place = (*self._places[actor], event.path)
+            earlier, self._children[place] = self._children.get(place, child), child
+            if earlier.opened.inputs == child.opened.inputs:
+                goes_on = child is earlier or child.opened.restart_of
+                require(goes_on, "a restart takes up the work of its children", child)
+
+    def on_log_pruned(self, _, event):
+        self._children.clear()  # any of them may be gone
 
     def on_item_started(self, batch, event):
         if str(event.number) not in batch.opened.kept:
@@ -150,10 +158,13 @@ class Restarts:
     def _forget(self, actor, is_redone):
         prefix = self._places[actor]
         depth = len(prefix)
-        self._succeeded -= {
+        redone = {
             place
-            for place in self._succeeded
+            for place in [*self._succeeded, *self._children]
             if place[:depth] == prefix
             and len(place) > depth
             and is_redone(int(place[depth].partition(".")[0]))
         }
+        self._succeeded -= redone
+        for place in redone:
+            self._children.pop(place, None)

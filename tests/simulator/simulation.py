@@ -68,7 +68,7 @@ class Simulation:
         self._compile()
         self._script = Script(seed, failure_rate=random.choice([0.03, 0.15, 0.3]))
         self._history = History(disk.reader, trace)
-        digests = {plan.digest() for plan in self._plans if not plan.polling}
+        digests = {plan.digest() for plan in self._plans if plan.task != POLLER}
         self._inspection = Inspection(disk, self._history, self._script, dict(self._tasks), digests)
         for judge in [*(kind(self._history) for kind in _JUDGES), self._inspection]:
             self._history.consult(judge)
