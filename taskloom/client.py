@@ -140,10 +140,11 @@ class Client(Endpoint):
         with self._connect() as connection:
             log, lookups = Log(connection), Lookups(connection)
             if isinstance(command, RestartRun):
-                if lookups.entry(command.old_id) is None and self._inbox.has_run(command.old_id):
-                    raise NotAllowed(f"run {command.old_id} has not begun; it waits in the inbox")
-                check_restartable(log, command.old_id)
-                return lookups.successor(command.old_id)
+                old_id = resolve(log, command.old_id)
+                if lookups.entry(old_id) is None and self._inbox.has_run(old_id):
+                    raise NotAllowed(f"run {old_id} has not begun; it waits in the inbox")
+                check_restartable(log, old_id)
+                return lookups.successor(old_id)
             found = lookups.keyed(command.task, str(command.key))
             if found is None:
                 return None

@@ -292,6 +292,15 @@ class TestTheInbox:
         assert [file.name for file in inbox.folder.iterdir()] == ["new.draft"]
         assert run.result(PATIENCE) == 2
 
+    def test_the_id_of_a_start_that_lost_a_race_stands_for_the_winner(self, client, serve, inbox):
+        with serve() as rt:
+            winner = rt.start(failing, key="job")
+            winner.wait()
+        inbox.post("loser", StartRun("loser", "failing", {}, "job", None, None, "execution"))
+        serve()
+        assert client.get("loser") == winner
+        assert client.restart("loser") == client.restart(winner.id)
+
     def test_a_start_that_the_runtime_refuses_raises_from_its_handle(self, client, serve, inbox):
         inbox.post("lost", StartRun("lost", "unknown", {}, None, None, None, "execution"))
         run = client.get("lost")
