@@ -25,7 +25,7 @@ def locate(path: StrPath) -> Path:
     """The log's real path, so that every way of naming it leads to the same lock and inbox."""
     if os.fspath(path) in ("", ":memory:"):
         raise LogError("a log is a file; give a path, such as one in a temporary folder")
-    located = Path(path).expanduser().resolve()
+    located = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111  (it never raises)
     if located.is_dir():
         raise LogError(f"{located} is a folder; give the path of a file")
     if not located.parent.is_dir():

@@ -150,7 +150,7 @@ class Views:
         part, dot, number = fragment.partition(".")
         select = "SELECT id FROM lifecycles WHERE"
         rows = self._fetch(f"{select} id = ?", [part]) or self._fetch(
-            f"{select} instr(id, ?1) AND ?1 != '' AND kind != 'round' LIMIT 4", [part]
+            f"{select} instr(id, ?1) AND kind != 'round' LIMIT 4", [part]
         )
         if not rows:
             raise NotFound(f"there is no run, round, loop or batch with {fragment!r} in its id")
@@ -170,7 +170,7 @@ class Views:
             self.entry(owner)  # raises for an unknown id
         return rows
 
-    def _rows(self, row_type: type[Row], sql: str, parameters: Sequence[object]) -> list[Row]:
+    def _rows(self, row_type: type[Row], sql: str, parameters: Sequence[str]) -> list[Row]:
         rows = self._fetch(sql, parameters)
         waiting = [row for row in rows if row.get("waiting_on")]
         if waiting and not self._runtime_is_up():
@@ -178,9 +178,9 @@ class Views:
                 row["waiting_on"] = f"no runtime (last seen: {row['waiting_on']})"
         return [msgspec.convert(row, row_type, strict=False) for row in rows]
 
-    def _fetch(self, sql: str, parameters: Sequence[object]) -> list[dict[str, Any]]:
+    def _fetch(self, sql: str, parameters: Sequence[str]) -> list[dict[str, Any]]:
         with self._connect() as connection:
-            cursor = connection.execute(sql, parameters)
+            cursor = connection.execute(sql, [check_name(text, "the id") for text in parameters])
             names = [column[0] for column in cursor.description]
             return [dict(zip(names, row, strict=True)) for row in cursor]
 
@@ -192,7 +192,7 @@ def _list(
     status: Statuses,
     since: datetime | None,
     page: Page,
-) -> tuple[str, list[object]]:
+) -> tuple[str, list[str]]:
     index, of_task = ("by_status", "") if task is None else ("by_task", "AND task = ?")
     recent = "" if since is None else f"AND listed_at >= {to_instant(since, 'since')}"
     sql = f"""SELECT {view}.* FROM (
