@@ -24,6 +24,7 @@ from taskloom.web.track import Glimpse
 
 LATEST_PARTS = 50
 
+_ENDS = {kind.type for kind in catalog.concrete(catalog.Ended)}
 _PART_STARTS = {
     plans.SubTask.kind: catalog.PassStarted.type,
     plans.Polling.kind: catalog.RoundStarted.type,
@@ -121,9 +122,10 @@ class _Excerpt:
 
 
 def _decoded(row: EventRow) -> catalog.Event | None:
+    """None for an actor's end, which is in no part and may be large, and for a damaged event."""
     seq, _, _, type, data = row
     with suppress(DamagedEvent):  # the fold meets it too, and shows the run as blocked
-        return decode_event(seq, type, data)
+        return None if type in _ENDS else decode_event(seq, type, data)
     return None
 
 
