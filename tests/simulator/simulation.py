@@ -91,10 +91,11 @@ class Simulation:
     def _storm(self):
         """Each seed leaves out some kinds of trouble, so that the others go deeper."""
         random, caller = self._random, self._caller
-        commands = [caller.abort, caller.stop, caller.pause, caller.restart, caller.restart]
+        commands = [caller.abort, caller.stop, caller.pause, *[caller.restart] * 3]
         trouble = [partial(self._command, make) for make in commands]
         trouble += [self._prune, self._redeliver, self._deploy, self._close, self._die]
         trouble += [self._evict, self._evict, self._leap, self._set_back, self._kill_worker]
+        trouble += [self._reach_timer] * 4
         actions = [action for action in trouble if random.random() < 0.5]
         actions += [partial(self._command, make) for make in (caller.start, caller.signal)]
         actions += [partial(self._command, caller.resume)]
@@ -292,6 +293,11 @@ class Simulation:
 
     def _pass_time(self):
         self._now += self._random.choice([1, SECOND // 2, SECOND, 2 * SECOND, 5 * SECOND])
+
+    def _reach_timer(self):
+        """Whatever is running is slower than the next timer, which is how timeouts come about."""
+        if self._engine and not self._pruning():
+            self._now = max(self._now, min(self._engine.next_due, self._now + 60 * SECOND))
 
     def _leap(self):
         if not self._pruning():

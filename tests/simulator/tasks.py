@@ -92,12 +92,13 @@ class Author:
         kind = Validator if label == "step" and self._chance(0.2) else Step
         on = self._pick(Exception, ConnectionError)
         retry = Retry(self._pick(2, 3), delay=self._pick(0, 1, 4), max_delay=6, on=on)
+        timeout = self._limit(0.4)
         readable = self._variables + ["item"] * (RunTasks in inside)
         return kind(
             scripted,
             inputs={"given": Var(self._pick(*readable))} if self._chance(0.6) else {},
-            retry=retry if self._chance(0.4) else None,
-            timeout=self._limit(0.3),
+            retry=retry if self._chance(0.4 if timeout is None else 0.8) else None,
+            timeout=timeout,
             on="process" if self._chance(0.15) else "thread",
             requires=[PERMISSION] if self._chance(0.05) else [],
             **self._options(label, inside),
