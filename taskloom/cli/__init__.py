@@ -18,7 +18,9 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except click.BadParameter as error:
             raise Refusal(error.format_message()) from None
-        except TaskloomError as error:
+        except BrokenPipeError:
+            raise  # click then ends quietly
+        except (TaskloomError, OSError) as error:
             raise Refusal(str(error)) from None
 
 

@@ -36,7 +36,7 @@ STYLES = {
 
 STORED = "No runtime is up: this is stored, and takes effect when one opens the log."
 
-_FOLDED = ("TASK", "DETAIL", "ITEM", "RESULT", "VALUE")
+_USERS_TEXT = ("TASK", "DETAIL", "ITEM", "RESULT", "VALUE")
 _WIDEST_CELL = 120
 _ENDLESS_LINE = 100_000
 
@@ -78,13 +78,15 @@ def print_table(columns: Columns, rows: Sequence[object]) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    # Where the terminal is narrow, users' text is folded, so that ids and times stay whole.
-    headings = (Column(name, no_wrap=name not in _FOLDED, overflow="fold") for name in columns)
+    def drawn(cell: object) -> Text:
+        style = STYLES[cell] if isinstance(cell, Status) else ""
+        return Text(shortened(_cell_text(cell), _WIDEST_CELL), style, no_wrap=True)
+
+    # Rich narrows only the columns that may wrap, so ids and times stay whole.
+    headings = (Column(name, no_wrap=name not in _USERS_TEXT) for name in columns)
     table = Table(*headings, box=None, pad_edge=False)
     for line in lines:
-        styles = (STYLES[cell] if isinstance(cell, Status) else "" for cell in line)
-        texts = (shortened(_cell_text(cell), _WIDEST_CELL) for cell in line)
-        table.add_row(*map(Text, texts, styles))
+        table.add_row(*map(drawn, line))
     console().print(table)
 
 

@@ -82,7 +82,7 @@ def _tasks_among(variables: Mapping[str, object]) -> Iterator[Task]:
 
 def _import(file: str) -> ModuleType:
     """An ordinary import, so that a spawned worker finds the same functions by the same name."""
-    path = Path(file).expanduser().resolve()
+    path = Path(file).resolve()
     if not path.is_file():
         raise Refusal(f"there is no file {file!r}")
     if path.suffix != ".py" or "." in path.stem:

@@ -15,7 +15,7 @@ from taskloom.cli.uses import Use, Uses
 from taskloom.client import Client
 from taskloom.events.log import Log
 from taskloom.events.plans import Plan
-from taskloom.events.terms import Kind, Status
+from taskloom.events.terms import Kind, Status, check_name
 from taskloom.ownership import is_owned
 from taskloom.projections.folding import reading_views
 from taskloom.projections.lookups import Lookups
@@ -46,7 +46,8 @@ def start(
             script, task = load_task(target)
         name, given = task.name, inputs.for_script(given, script, task.name)
     else:
-        name, given = target, inputs.for_plan(given, _stored_uses(client, target))
+        name = check_name(target, "the task")
+        given = inputs.for_plan(given, _stored_uses(client, name))
     _print_id(client, client.start(name, given, delay=delay, at=at, **terms))
 
 

@@ -50,6 +50,8 @@ def test_a_mistyped_file_task_or_option_value_is_named(refused, rt, write):
         "run jobs.py --workers=0": "--workers",
         "run jobs.py --grace=soon": "'soon'",
         "start typo": "'typo'",
+        "start \udcff": r"'\udcff'",
+        f"check {'long' * 99}.py": "longlong",
         "start t --at=noon": "'noon'",
         "history --task=typo": "'typo'",
         "history --status=fialed": "'fialed'",
