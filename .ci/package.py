@@ -4,6 +4,7 @@ Run it with a Python that has the `lint` extra.
 """
 
 import re
+import select
 import shutil
 import subprocess
 import sys
@@ -77,6 +78,8 @@ class User:
         with subprocess.Popen(command, cwd=self.home, stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout
+                if not select.select([server.stdout], [], [], PATIENCE)[0]:
+                    sys.exit("the dashboard has printed no link")
                 browse(first(r"http://127\.0\.0\.1:\S+", server.stdout.readline()))
             finally:
                 server.terminate()
@@ -108,7 +111,7 @@ def main(scratch: Path) -> None:
     from_wheel.check_types()
 
     from_git = User(scratch / "from-git", checkout)
-    from_git.install(f"taskloom @ git+{checkout.as_uri()}")
+    from_git.install(f"git+{checkout.as_uri()}")
     from_git.run_demo()
 
     from_wheel.install(f"{wheel}[web]")
