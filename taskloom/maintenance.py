@@ -72,11 +72,7 @@ def backup(path: files.StrPath, target: files.StrPath) -> None:
 def _first_difference(
     table: str, stored: sqlite3.Connection, replayed: sqlite3.Connection
 ) -> Iterator[str]:
-    try:
-        ours, theirs = (side.execute(f"SELECT * FROM {table}") for side in (stored, replayed))
-    except sqlite3.OperationalError as error:
-        yield f"{table} cannot be read: {error}; run `taskloom rebuild`"
-        return
+    ours, theirs = (side.execute(f"SELECT * FROM {table}") for side in (stored, replayed))
     while True:
         have, want = ours.fetchmany(_ROWS_AT_ONCE), theirs.fetchmany(_ROWS_AT_ONCE)
         if have != want:

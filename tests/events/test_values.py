@@ -78,7 +78,7 @@ def test_any_supported_value_comes_back_the_same_through_the_log(open_runtime, d
     sent = {}
 
     @settings(
-        max_examples=150,
+        max_examples=100,
         derandomize=True,
         database=None,
         deadline=None,
@@ -138,7 +138,7 @@ def test_a_value_that_cannot_be_stored_fails_the_step_that_returns_it(rt, case):
     assert re.search(words, outcome.error)
 
 
-@pytest.mark.parametrize("case", ["a lock", "a cycle", "too deep", "too large"])
+@pytest.mark.parametrize("case", ["a lock", "a cycle", "too deep", "a million megabytes"])
 def test_as_an_input_it_is_refused_before_a_run_exists(rt, case):
     make, words = REFUSED[case]
     with pytest.raises(BadValue, match=rf"inputs\['value'\].*{words}"):

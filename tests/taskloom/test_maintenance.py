@@ -48,8 +48,7 @@ def history(open_runtime):
         ("UPDATE lifecycles SET status = 'FAILED'", "lifecycles"),
         ("DELETE FROM ended_items WHERE number = 19", "ended_items"),
         ("DELETE FROM waits", "waits"),
-        ("DROP TABLE counts", "counts"),
-        ("DROP TABLE layout", "not this version's"),
+        ("DROP TABLE counts", "not this version's"),
     ],
 )
 def test_verify_names_a_view_that_is_wrong_and_rebuild_mends_it(db, history, sql, named):

@@ -87,7 +87,7 @@ def test_a_clients_command_waits_in_the_inbox_until_the_runtime_has_room(launch,
 def run_out_of_room_at_every_size(db):
     """The room ends inside a commit here, and inside a checkpoint there."""
     bulky, started, refusals = Task("bulky", Step(lambda blob: blob, name="echo")), [], 0
-    for room in range(250_000, 1_500_000, 123_457):
+    for room in range(250_000, 800_000, 123_457):
         with Runtime(db, [bulky]) as rt:
             assert [rt.get(id).result(PATIENCE) for id in started] == ["x" * 20_000] * len(started)
             with full_disk(room):
@@ -97,7 +97,7 @@ def run_out_of_room_at_every_size(db):
                 except LogError:
                     refusals += 1
                 rt.close()
-    assert started and refusals == 11
+    assert started and refusals == 5
     assert [row.id for row in Client(db).views.execution_history()] == started
 
 

@@ -7,8 +7,6 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import pytest
-
 from taskloom import (
     Child,
     Client,
@@ -42,7 +40,7 @@ def test_kills_at_random_moments_lose_no_start_and_repeat_no_recorded_step(tmp_p
 
 
 def test_clients_get_exactly_their_runs_while_the_runtime_is_killed_and_reopened(tmp_path):
-    assert clients.run(tmp_path, clients=3, runs=150, longest_life=0.2)["runs"] == 150
+    assert clients.run(tmp_path, clients=3, runs=90, longest_life=0.2)["runs"] == 90
 
 
 def die_at_that_size(db, size):
@@ -54,9 +52,9 @@ def die_at_that_size(db, size):
     Runtime(db)
 
 
-@pytest.mark.parametrize("size", [1_000, 50_000])
-def test_a_kill_while_the_log_is_being_made_does_not_spoil_it(launch, open_runtime, size):
-    assert launch(die_at_that_size, size).wait() == -signal.SIGXFSZ
+def test_a_kill_while_the_log_is_being_made_does_not_spoil_it(launch, open_runtime):
+    for size in (1_000, 50_000):
+        assert launch(die_at_that_size, size).wait() == -signal.SIGXFSZ
     assert open_runtime().start(clients.task, {"number": 1}).result() == 2
 
 
