@@ -102,9 +102,9 @@ def test_items_that_are_not_a_list_fail_the_batch_and_say_so():
     assert (ended.status, ended.error.message) == (Status.FAILED, "items is 3; give a list")
 
 
-def test_a_restart_keeps_the_items_that_succeeded_and_are_still_the_same():
+def test_a_restart_keeps_results_and_keys_only_for_items_that_are_still_the_same():
     old = two_running().when(returned("0.0"), returned("1.0"), raised("2.0"))
     world = actor_of(RunTasks(fetch, ["a", "other", "c"]))
     world.remember("old", QUEUED, *running(0), *running(1), *old)
     world.when(Do(PARENT, redo="old"))
-    assert [job.idempotency_key for job in world.jobs] == ["old.1.0", "old.2.0"]
+    assert [job.idempotency_key for job in world.jobs] == ["nested.1.0", "old.2.0"]

@@ -50,8 +50,7 @@ class Disk:
     def wipe(self):
         self.writer.arm(None)
         self.writer.rollback()
-        kept = "name IN ('layout', '_sqlite_migrations')"
-        tables = f"SELECT name FROM sqlite_master WHERE type = 'table' AND NOT {kept}"
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_*'"
         for (table,) in self.writer.execute(tables).fetchall():
             self.writer.execute(f"DELETE FROM {table}")
 
