@@ -40,11 +40,18 @@ class StepContext:
     for each pass, item and round.
     """
 
-    def __init__(self, identity: Identity, clock: Clock) -> None:
+    def __init__(self, identity: Identity, clock: Clock, relay: logs.Relay | None = None) -> None:
         self.run_id, self.task, self.step, self.attempt, self.idempotency_key, self.principal = (
             identity
         )
+        self.labels = {
+            "run": self.run_id,
+            "task": self.task,
+            "step": self.step,
+            "attempt": self.attempt,
+        }
         self._clock = clock
+        self._relay = relay
         self._aborted = False
         self._wakers: list[Callable[[], object]] = []
 
@@ -56,9 +63,9 @@ class StepContext:
     @cached_property
     def log(self) -> "BoundLogger":
         """A structlog logger that carries the run, task, step and attempt."""
-        return logs.bound_logger(
-            run=self.run_id, task=self.task, step=self.step, attempt=self.attempt
-        )
+        if self._relay:
+            return logs.relaying_logger(self._relay, **self.labels)
+        return logs.bound_logger(**self.labels)
 
     def sleep(self, duration: Duration) -> Any:
         """Waits by the runtime's clock, and raises at once on Abort. In `async` code, await it.
@@ -73,9 +80,10 @@ class StepContext:
         else:
             return self._sleep_on_loop(until)
         woken = threading.Event()
-        with self._asleep(until, woken.set):
+        with self.waking(woken.set), self._clock.sleeping(self, until, woken.set):
             while seconds := self._seconds_left(until):
                 woken.wait(seconds)
+                woken.clear()
         return None
 
     def give_up(self) -> None:
@@ -84,6 +92,15 @@ class StepContext:
         for wake in list(self._wakers):
             wake()
 
+    @contextmanager
+    def waking(self, wake: Callable[[], object]) -> Iterator[None]:
+        """For the worker: meanwhile, `give_up` calls `wake`, which must not block."""
+        self._wakers.append(wake)
+        try:
+            yield
+        finally:
+            self._wakers.remove(wake)
+
     async def _sleep_on_loop(self, until: Instant) -> None:
         woken, loop = asyncio.Event(), asyncio.get_running_loop()
 
@@ -91,25 +108,17 @@ class StepContext:
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(woken.set)
 
-        with self._asleep(until, wake):
+        with self.waking(wake), self._clock.sleeping(self, until, wake):
             while seconds := self._seconds_left(until):
                 with suppress(TimeoutError):
                     async with asyncio.timeout(seconds):
                         await woken.wait()
+                woken.clear()
 
     def _seconds_left(self, until: Instant) -> float:
         if self._aborted:
             raise StepAborted
         return max(0, self._clock.seconds_to_wait(until))
-
-    @contextmanager
-    def _asleep(self, until: Instant, wake: Callable[[], object]) -> Iterator[None]:
-        self._wakers.append(wake)
-        try:
-            with self._clock.sleeping(self, until, wake):
-                yield
-        finally:
-            self._wakers.remove(wake)
 
 
 running: ContextVar[StepContext] = ContextVar("taskloom_step")

@@ -2,11 +2,15 @@
 
 import logging
 import sys
-from collections.abc import MutableMapping
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Mapping, MutableMapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, cast
 
 if TYPE_CHECKING:
     from structlog.stdlib import BoundLogger
+
+Line: TypeAlias = tuple[int, str, dict[str, object]]  # level, event, and fields of plain types
+Relay: TypeAlias = Callable[[Line], object]  # takes a line from a worker to the runtime's process
 
 logger = logging.getLogger("taskloom")
 logger.addHandler(logging.NullHandler())
@@ -14,9 +18,22 @@ logger.addHandler(logging.NullHandler())
 _TAKEN = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 
 
-def is_heard(level: int) -> bool:
-    """Cheap enough to ask for every step."""
-    return logger.isEnabledFor(level) or _structlog_is_set_up()
+def write(level: int, event: str, labels: Mapping[str, object], /, **fields: object) -> None:
+    """Cheap if nobody listens. A handler that raises must not cost a step its result."""
+    if logger.isEnabledFor(level) or _structlog_is_set_up():
+        with suppress(Exception):
+            method = logging.getLevelName(level).lower()
+            getattr(bound_logger(**labels), method)(event, **fields)
+
+
+def write_relayed(line: Line) -> None:
+    write(*line)
+
+
+def bind_to_context(labels: Mapping[str, object]) -> None:
+    """So that the application's own structlog loggers carry them too."""
+    if _structlog_is_set_up():
+        sys.modules["structlog"].contextvars.bind_contextvars(**labels)
 
 
 def bound_logger(**fields: object) -> "BoundLogger":
@@ -30,11 +47,43 @@ def bound_logger(**fields: object) -> "BoundLogger":
             processors=[
                 structlog.stdlib.filter_by_level,
                 structlog.contextvars.merge_contextvars,
+                structlog.stdlib.PositionalArgumentsFormatter(),
                 _to_record,
             ],
             wrapper_class=structlog.stdlib.BoundLogger,
         )
     return cast("BoundLogger", bound.bind(**fields))
+
+
+def relaying_logger(relay: Relay, **fields: object) -> "BoundLogger":
+    """For another process, where the application has set nothing up."""
+    import structlog
+
+    def send(_logger: object, method: str, line: MutableMapping[str, Any]) -> NoReturn:
+        level = logging.getLevelNamesMapping().get(method.upper(), logging.ERROR)
+        event = str(line.pop("event", ""))
+        relay((level, event, {name: _plain(value) for name, value in line.items()}))
+        raise structlog.DropEvent
+
+    bound = structlog.wrap_logger(
+        logger,
+        processors=[
+            structlog.contextvars.merge_contextvars,
+            structlog.stdlib.PositionalArgumentsFormatter(),
+            structlog.processors.format_exc_info,
+            send,
+        ],
+        wrapper_class=structlog.stdlib.BoundLogger,
+    )
+    return cast("BoundLogger", bound.bind(**fields))
+
+
+def _plain(value: object) -> object:
+    """What any transport can carry, and the runtime can read without the step's classes."""
+    fits = type(value) in (str, float, bool, type(None)) or (
+        type(value) is int and value.bit_length() < 64
+    )
+    return value if fits else repr(value)
 
 
 def _structlog_is_set_up() -> bool:

@@ -14,7 +14,8 @@ from taskloom.events.errors import BadValue
 from taskloom.events.terms import Error
 from taskloom.workers.functions import Arguments, Function
 
-Reply: TypeAlias = Callable[[Report | Interrupted], None]
+End: TypeAlias = Report | Interrupted
+Reply: TypeAlias = Callable[[End], None]
 
 
 class ValidationFailed(Exception):
@@ -40,6 +41,12 @@ class Call(NamedTuple):
             retryable=retryable and isinstance(error, self.retry_on),
         )
 
+    def interruption(self, reason: str, *, suspect: bool = False) -> Interrupted:
+        """It spends no retry. A `suspect` may have caused it, and is blocked if that goes on."""
+        return Interrupted(
+            path=self.path, attempt=self.identity.attempt, reason=reason, suspect=suspect
+        )
+
 
 class Pool(Protocol):
     """A kind of worker. The dispatcher calls `start`, so it must not block or run user code."""
@@ -57,33 +64,47 @@ def perform(call: Call, context: StepContext) -> Report:
     """Calls the function on this thread. Whatever it raises becomes a Failure."""
     try:
         ready = _prepare(call, context)
-    except Exception as error:
-        return _logged(call.failure(error, retryable=False), context)
+    except BaseException as error:
+        return call.failure(error, retryable=False)
     try:
         result = ready()
         if inspect.iscoroutine(result):
             result = asyncio.run(result)
-        return _logged(_conclude(call, result), context)
+        return _conclude(call, result)
     except BaseException as error:
-        return _logged(call.failure(error), context)
+        return call.failure(error)
 
 
 async def perform_async(call: Call, context: StepContext) -> Report:
     """The same, on the running event loop."""
     try:
         ready = _prepare(call, context)
-    except Exception as error:
-        return _logged(call.failure(error, retryable=False), context)
-    try:
-        return _logged(_conclude(call, await ready()), context)
     except BaseException as error:
-        return _logged(call.failure(error), context)
+        return call.failure(error, retryable=False)
+    try:
+        return _conclude(call, await ready())
+    except BaseException as error:
+        return call.failure(error)
+
+
+def log_start(context: StepContext) -> None:
+    logs.write(logging.DEBUG, "step started", context.labels)
+
+
+def log_end(end: End, context: StepContext) -> None:
+    if context.aborted:
+        logs.write(logging.INFO, "step given up", context.labels)
+    elif isinstance(end, Interrupted):
+        logs.write(logging.WARNING, "step interrupted", context.labels, reason=end.reason)
+    elif end.error:
+        logs.write(logging.WARNING, "step failed", context.labels, error=str(end.error))
+    else:
+        logs.write(logging.INFO, "step succeeded", context.labels)
 
 
 def _prepare(call: Call, context: StepContext) -> Callable[[], Any]:
     running.set(context)
-    if logs.is_heard(logging.DEBUG):
-        context.log.debug("step started")
+    logs.bind_to_context(context.labels)
     return call.function.bind(call.arguments)
 
 
@@ -97,13 +118,3 @@ def _conclude(call: Call, result: object) -> Report:
     except BadValue as error:
         return call.failure(error, retryable=False)
     return Success(path=call.path, attempt=call.identity.attempt, data=data)
-
-
-def _logged(report: Report, context: StepContext) -> Report:
-    if context.aborted:
-        return report
-    if report.error and logs.is_heard(logging.WARNING):
-        context.log.warning("step failed", error=str(report.error))
-    elif not report.error and logs.is_heard(logging.INFO):
-        context.log.info("step succeeded")
-    return report

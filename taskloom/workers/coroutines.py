@@ -9,7 +9,7 @@ from contextlib import suppress
 from taskloom.actors.messages import Report
 from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
-from taskloom.workers.calls import Call, Reply, perform_async
+from taskloom.workers.calls import Call, Reply, log_end, log_start, perform_async
 
 _CLEAN_UP_SECONDS = 1
 
@@ -30,9 +30,12 @@ class LoopPool:
 
         def finish(task: asyncio.Task[Report]) -> None:
             del self._tasks[context]
-            reply(call.failure(StepAborted()) if task.cancelled() else task.result())
+            end = call.failure(StepAborted()) if task.cancelled() else task.result()
+            log_end(end, context)
+            reply(end)
 
         def begin() -> None:
+            log_start(context)
             task = self._loop.create_task(
                 perform_async(call, context), context=contextvars.Context()
             )
@@ -40,6 +43,7 @@ class LoopPool:
             task.add_done_callback(finish)
 
         def cancel() -> None:
+            context.give_up()  # the loop may get here before `abandon` has said so
             if task := self._tasks.get(context):
                 task.cancel()
 
@@ -51,12 +55,18 @@ class LoopPool:
         return abandon
 
     def close(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._wind_down(), self._loop)
+        self._thread.join(2 * _CLEAN_UP_SECONDS)
+
+    async def _wind_down(self) -> None:
+        """Closing has cancelled the steps. A second cancel would cut their clean-up short."""
+        if self._tasks:
+            await asyncio.wait(self._tasks.values(), timeout=_CLEAN_UP_SECONDS)
         self._closing = True
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join(_CLEAN_UP_SECONDS)
+        self._loop.stop()
 
     def _run(self) -> None:
-        # The runner's exit cancels what is left, and lets it run its `finally` blocks.
+        # The runner's exit cancels what is left, such as tasks that steps have made.
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             while not self._closing:
                 # asyncio lets these two out of the loop when a task that a step made raises them.

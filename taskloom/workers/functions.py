@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Mapping
+from copy import copy
 from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple, get_type_hints
@@ -12,7 +13,7 @@ from taskloom.actors.variables import Variables, listing
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.values import Value
-from taskloom.workers.converting import convert
+from taskloom.workers.converting import convert, is_record
 
 
 class MissingInput(BadValue):
@@ -34,6 +35,8 @@ class Function:
             parameters = list(inspect.signature(code).parameters.values())
         except ValueError:  # some built-in functions do not say
             parameters = []
+        self._bound = frozenset(code.keywords if isinstance(code, partial) else ())
+        self._pinned: dict[str, Any] = {}
         self._takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
         self._parameters = {
             each.name: each
@@ -43,7 +46,16 @@ class Function:
         self._positional = [each for each in parameters if each.kind is each.POSITIONAL_ONLY]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Function, (self.code,)
+        return Function, (self.code,), self._pinned
+
+    def pinned(self) -> "Function":
+        """A copy that takes its annotations along when it is pickled.
+
+        Code that travels by value leaves behind the names that only its annotations use.
+        """
+        pinned = copy(self)
+        pinned._pinned = {"annotations": self.annotations}
+        return pinned
 
     @cached_property
     def annotations(self) -> dict[str, Any]:
@@ -55,16 +67,26 @@ class Function:
             name: _resolve(each.annotation, namespace) for name, each in self._parameters.items()
         }
 
+    def resources(self, step: plans.Step, resources: Mapping[str, object]) -> dict[str, object]:
+        """Those that fill its parameters."""
+        return {
+            name: resources[name]
+            for name in self._parameters
+            if name in resources and name not in step.inputs and name not in self._bound
+        }
+
     def select(
         self, step: plans.Step, variables: Variables, resources: Mapping[str, object]
     ) -> Arguments:
-        """Fills each parameter from the step's inputs, else the resources, else the variables."""
+        """Fills each parameter from the step's inputs, else the resources, else the variables.
+
+        Only the inputs override a keyword that a partial has bound.
+        """
         inputs = variables.resolve_all(step.inputs)
-        chosen = Arguments(inputs if self._takes_any else {}, {})
+        chosen = Arguments(inputs if self._takes_any else {}, self.resources(step, resources))
         missing, first = [], step.takes_item
         for name, parameter in self._parameters.items():
-            if name in resources and name not in inputs:
-                chosen.resources[name] = resources[name]
+            if name in chosen.resources or (name in self._bound and name not in inputs):
                 continue
             value = inputs.get(name)
             if value is None and first and self._wants_item(name, variables):
@@ -93,9 +115,7 @@ class Function:
         """A dataclass is stored as a mapping, so here only the annotation tells them apart."""
         if name in variables.own:
             return False
-        return not values.is_mapping(variables.own[ITEM]) or values.is_record_type(
-            self.annotations[name]
-        )
+        return not values.is_mapping(variables.own[ITEM]) or is_record(self.annotations[name])
 
 
 def _resolve(annotation: Any, namespace: dict[str, Any]) -> Any:

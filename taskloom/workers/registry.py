@@ -1,14 +1,18 @@
 """The tasks that a runtime knows, and the newest code under each (task, name)."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import TypeAlias
 
 from taskloom.definition.compiler import Compiled
 from taskloom.definition.nodes import Task
 from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events import plans
-from taskloom.events.errors import BadValue
+from taskloom.events.errors import BadValue, TaskloomError
 from taskloom.workers.functions import Function
+
+RetryOn: TypeAlias = tuple[type[BaseException], ...]
+Check: TypeAlias = Callable[[plans.Step, Function, RetryOn], None]
 
 
 class Registry:
@@ -18,13 +22,20 @@ class Registry:
         self._overrides = {name: _function(name, code) for name, code in overrides.items()}
         self._tasks: dict[str, Compiled] = {}
         self._functions: dict[tuple[str, str], Function] = {}
-        self._retry_on: dict[tuple[str, str, tuple[str, ...]], tuple[type[BaseException], ...]] = {}
+        self._retry_on: dict[tuple[str, str, tuple[str, ...]], RetryOn] = {}
+        self._checks: list[Check] = []
         self._lock = threading.Lock()
+
+    def require(self, check: Check) -> None:
+        """From now on, a step that leaves this process is refused if `check` raises for it."""
+        self._checks.append(check)
 
     def register(self, tasks: Iterable[Task], store: Callable[[list[plans.Plan]], object]) -> None:
         """Raises DefinitionError, having changed nothing. `store` puts the plans in the log."""
         with self._lock:
             family = compile_family(tasks, self._tasks)
+            for compiled in family.values():
+                compiled.mistakes += self._refusals(compiled)
             planned = [runnable_plan(compiled) for compiled in family.values()]
             for task, compiled in family.items():
                 for name, code in compiled.functions.items():
@@ -44,11 +55,23 @@ class Registry:
     def function(self, task: str, name: str) -> Function | None:
         return self._overrides.get(name) or self._functions.get((task, name))
 
-    def retry_on(self, task: str, step: plans.Step) -> tuple[type[BaseException], ...]:
+    def retry_on(self, task: str, step: plans.Step) -> RetryOn:
         """If the definition that named the classes is gone, `Retry`'s default stands in."""
         if step.retry is None:
             return ()
         return self._retry_on.get((task, step.name, step.retry.on), (Exception,))
+
+    def _refusals(self, compiled: Compiled) -> Iterator[str]:
+        for located in compiled.located:
+            step = located.planned
+            if isinstance(step, plans.Step) and step.on != "thread":
+                function = self._overrides.get(step.name) or Function(compiled.functions[step.name])
+                retry_on = compiled.retry_on[step.name, step.retry.on] if step.retry else ()
+                try:
+                    for check in self._checks:
+                        check(step, function, retry_on)
+                except TaskloomError as refusal:
+                    yield f"{located.where}: {refusal}"
 
 
 def _function(name: str, code: object) -> Function:

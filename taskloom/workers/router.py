@@ -2,25 +2,30 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
+from importlib.util import find_spec
 
 from taskloom.actors.engine import JobEnded
 from taskloom.actors.messages import Failure
 from taskloom.actors.world import Job
 from taskloom.clock import Clock
 from taskloom.context import Identity
-from taskloom.events.plans import Place
+from taskloom.events.errors import BadValue
+from taskloom.events.plans import Place, Step
 from taskloom.events.terms import Error
+from taskloom.workers import main_guard, sending
 from taskloom.workers.calls import Call, Pool
 from taskloom.workers.coroutines import LoopPool
-from taskloom.workers.registry import Registry
+from taskloom.workers.functions import Function
+from taskloom.workers.registry import Registry, RetryOn
 from taskloom.workers.threads import ThreadPool
 
 MAX_ASYNC_STEPS = 10_000
 
+_INSTALL = "install the extra taskloom[dask]"
+
 
 class Router:
-    """The gate's `Executor`. A pool is made when its first step comes."""
+    """The gate's `Executor`. pebble and Dask are slow to import, so each waits until it is used."""
 
     def __init__(
         self,
@@ -31,8 +36,9 @@ class Router:
         resources: Mapping[str, object],
         workers: int,
         processes: int | None,
-        cluster: Any,
+        cluster: object,
     ) -> None:
+        main_guard.refuse_runtime_on_import()
         self.capacities = {
             "thread": workers,
             "async": MAX_ASYNC_STEPS,
@@ -43,8 +49,10 @@ class Router:
         self._clock = clock
         self._post = post
         self._resources = resources
-        self._cluster = cluster
         self._pools: dict[str, Pool] = {}
+        if cluster is not None:
+            self._pools["cluster"] = _cluster_pool(clock, cluster)
+        registry.require(self._check)
 
     def pool(self, task: str, name: str, place: Place) -> str | None:
         function = self._registry.function(task, name)
@@ -67,6 +75,17 @@ class Router:
         for pool in self._pools.values():
             pool.close()
 
+    def _check(self, step: Step, function: Function, retry_on: RetryOn) -> None:
+        """Finds at registration what would keep a step from reaching its worker."""
+        if step.on == "process":
+            from taskloom.workers.processes import dumps
+
+            main_guard.check_main_script()
+        else:
+            self._pool("cluster")
+            from taskloom.workers.cluster import dumps
+        sending.check(dumps, function.code, function.resources(step, self._resources), retry_on)
+
     def _call(self, job: Job) -> Call:
         task, step = job.run.task, job.step
         function = self._registry.function(task, step.name)
@@ -84,7 +103,25 @@ class Router:
 
     def _pool(self, name: str) -> Pool:
         if name not in self._pools:
-            self._pools[name] = (
-                LoopPool(self._clock) if name == "async" else ThreadPool(self._clock)
-            )
+            self._pools[name] = self._new_pool(name)
         return self._pools[name]
+
+    def _new_pool(self, name: str) -> Pool:
+        if name == "cluster":
+            raise sending.CannotSend(
+                f'on="cluster" needs a cluster; {_INSTALL}, and give Runtime(cluster=) a '
+                "distributed.Client or a scheduler's address"
+            )
+        if name == "process":
+            from taskloom.workers.processes import ProcessPool
+
+            return ProcessPool(self._clock)
+        return LoopPool(self._clock) if name == "async" else ThreadPool(self._clock)
+
+
+def _cluster_pool(clock: Clock, cluster: object) -> Pool:
+    if not find_spec("distributed"):
+        raise BadValue(f"cluster= needs Dask, which is not installed; {_INSTALL}")
+    from taskloom.workers.cluster import ClusterPool
+
+    return ClusterPool(clock, cluster)

@@ -6,38 +6,42 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from taskloom.actors.messages import Report
 from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
-from taskloom.workers.calls import Call, Reply, perform
+from taskloom.workers.calls import Call, End, Reply, log_end, log_start, perform
 
 
 class ThreadPool:
     """A thread cannot be killed, so an abandoned step is only told, and keeps its thread.
 
     Unlike those of `concurrent.futures` they are daemons, so a stuck step cannot hang the exit.
+    A pool that runs its steps elsewhere overrides `_perform`, and waits for them there.
     """
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._calls: queue.SimpleQueue[tuple[Call, StepContext, Reply] | None] = queue.SimpleQueue()
         self._idle: deque[None] = deque()  # a token for each thread that has no call
-        self._threads = 0
+        self._threads: list[threading.Thread] = []
 
     def start(self, call: Call, reply: Reply) -> Callable[[], None]:
         if self._idle:
             self._idle.pop()
         else:
-            name = f"taskloom-worker-{self._threads}"
-            threading.Thread(target=self._work, name=name, daemon=True).start()
-            self._threads += 1
+            name = f"taskloom-worker-{len(self._threads)}"
+            thread = threading.Thread(target=self._work, name=name, daemon=True)
+            thread.start()
+            self._threads.append(thread)
         context = StepContext(call.identity, self._clock)
         self._calls.put((call, context, reply))
         return context.give_up
 
     def close(self) -> None:
-        for _ in range(self._threads):
+        for _ in self._threads:
             self._calls.put(None)
+
+    def _perform(self, call: Call, context: StepContext) -> End:
+        return contextvars.Context().run(perform, call, context)
 
     def _work(self) -> None:
         while self._serve():
@@ -49,10 +53,12 @@ class ThreadPool:
         if taken is None:
             return False
         call, context, reply = taken
-        if context.aborted:
-            report: Report = call.failure(StepAborted())
-        else:
-            report = contextvars.Context().run(perform, call, context)
+        log_start(context)
+        try:
+            end = call.failure(StepAborted()) if context.aborted else self._perform(call, context)
+        except BaseException as error:  # such as a worker that cannot be started or reached
+            end = call.failure(error)
+        log_end(end, context)
         self._idle.append(None)
-        reply(report)
+        reply(end)
         return True

@@ -1,0 +1,45 @@
+"""A spawned worker imports the main script again, so the script must keep its work in a guard."""
+
+import re
+import sys
+from pathlib import Path
+
+from taskloom.events.errors import NotAllowed
+from taskloom.workers.sending import CannotSend, loading
+
+STARTING = "taskloom-starting"  # the name of a worker process until it has imported the script
+UNGUARDED = 86  # the exit code of one in which that import tried to open a runtime
+
+REMEDY = 'put the code that opens the Runtime under `if __name__ == "__main__":`'
+
+
+def main_script() -> Path | None:
+    """What a spawned process imports as its `__main__`. A notebook or a prompt has nothing."""
+    main = sys.modules["__main__"]
+    module = getattr(getattr(main, "__spec__", None), "name", "")
+    file = getattr(main, "__file__", None)
+    return Path(file) if file and module.rpartition(".")[2] != "__main__" else None
+
+
+def check_main_script() -> None:
+    """Finds a script that has no guard at all. A misplaced one shows when a worker starts."""
+    script = main_script()
+    if script is None:
+        return
+    if script.name == "<stdin>":
+        raise CannotSend("a worker process cannot import a script from stdin; save it to a file")
+    is_source = script.suffix != ".pyc" and script.is_file()
+    if is_source and not re.search(rb"__(mp_)?main__", script.read_bytes()):
+        raise CannotSend(
+            f"{script.name} has no main guard, so each worker process would run it again; {REMEDY}"
+        )
+
+
+def refuse_runtime_on_import() -> None:
+    """Stops a worker's import before it meets AlreadyRunning, or runs the whole job again."""
+    if loading.get():
+        raise NotAllowed(f"importing the step's module opens a Runtime; {REMEDY}")
+    # Every worker has imported it, and no other program should have to.
+    multiprocessing = sys.modules.get("multiprocessing")
+    if multiprocessing and multiprocessing.current_process().name == STARTING:
+        raise SystemExit(UNGUARDED)

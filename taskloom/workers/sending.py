@@ -1,0 +1,104 @@
+"""A call's journey to another process, on this machine or on a cluster.
+
+It travels as bytes that only this module opens. So a function that cannot be loaded fails its step
+with a reason, where pebble or Dask would lose a worker over it.
+"""
+
+import contextvars
+import pickle
+import threading
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from msgspec.structs import replace
+
+from taskloom.actors.messages import Failure, Report
+from taskloom.clock import Clock
+from taskloom.context import Identity, StepContext
+from taskloom.events.errors import TaskloomError
+from taskloom.events.terms import Error
+from taskloom.logs import Relay
+from taskloom.workers.calls import Call, perform
+
+Dumps: TypeAlias = Callable[[object], bytes]
+
+FUNCTION_REMEDY = "define it at the top level of a module"
+RESOURCE_REMEDY = "pass what it is made from, such as a URL, and open it inside the step"
+
+_LOOK_SECONDS = 0.1
+
+loading = contextvars.ContextVar("taskloom_loading", default=False)
+
+
+class CannotSend(TaskloomError):
+    """Something that a step needs cannot reach its worker. Another attempt would not help."""
+
+
+def check(
+    dumps: Dumps,
+    code: object,
+    resources: dict[str, object],
+    retry_on: tuple[type[BaseException], ...],
+) -> None:
+    """Raises CannotSend, which names the part that cannot be pickled."""
+    parts = [
+        ("its function", code, FUNCTION_REMEDY),
+        *((f"the exception class {kind.__name__}", kind, FUNCTION_REMEDY) for kind in retry_on),
+        *((f"the resource {name!r}", each, RESOURCE_REMEDY) for name, each in resources.items()),
+    ]
+    for label, part, remedy in parts:
+        try:
+            dumps(part)
+        except Exception as error:
+            raise CannotSend(
+                f'{label} cannot be sent to another process ({error}); {remedy}, or use on="thread"'
+            ) from None
+
+
+def wait_for(future: Any, context: StepContext, *, unless: Callable[[], bool]) -> None:
+    """Waits for pebble's or Dask's future. `unless` is asked now and then, and at once on Abort."""
+    woken = threading.Event()
+    future.add_done_callback(lambda _: woken.set())
+    with context.waking(woken.set):
+        while not (future.done() or unless()):
+            woken.wait(_LOOK_SECONDS)
+            woken.clear()
+
+
+class Parcel:
+    """Packed in the runtime's process, and opened in the worker's."""
+
+    def __init__(self, call: Call, dumps: Dumps) -> None:
+        self._identity: Identity = call.identity
+        self._path = call.path
+        try:
+            self._contents = dumps(call)
+        except Exception as error:
+            check(dumps, call.function.code, call.arguments.resources, call.retry_on)
+            raise CannotSend(
+                f"a class in the step's annotations cannot be sent to another process ({error}); "
+                f"{FUNCTION_REMEDY}"
+            ) from None
+
+    def context(self, relay: Relay) -> StepContext:
+        return StepContext(self._identity, Clock(), relay)
+
+    def perform(self, context: StepContext) -> Report:
+        """Context variables that the step sets do not reach the worker's next one."""
+        return contextvars.Context().run(self._perform, context)
+
+    def _perform(self, context: StepContext) -> Report:
+        loading.set(True)
+        try:
+            call: Call = pickle.loads(self._contents)
+        except BaseException as error:
+            cause = Error.from_exception(error)
+            message = (
+                f"the worker cannot load the step ({cause}); define its function and its "
+                "resources' classes at the top level of a module that the worker can import, "
+                "outside the main guard"
+            )
+            refusal = replace(Error.of(CannotSend.__name__, message), traceback=cause.traceback)
+            return Failure(path=self._path, attempt=self._identity.attempt, error=refusal)
+        loading.set(False)
+        return perform(call, context)
