@@ -6,6 +6,7 @@ from taskloom.events.errors import NotFound
 from taskloom.events.terms import Kind
 from taskloom.projections.folding import Projections
 from taskloom.projections.lifecycles import Lifecycle, Lifecycles
+from taskloom.projections.nodes import SOUND
 from taskloom.projections.tasks import Tasks
 from taskloom.projections.waiting_on import AWAITED
 
@@ -63,7 +64,7 @@ class Lookups:
         moving = self._connection.execute(
             f"""{AWAITED}
             SELECT 1 FROM awaited JOIN waits USING (actor)
-            WHERE due IS NOT NULL OR wait IN ('step', 'worker', 'attempt') LIMIT 1""",
+            WHERE (due IS NOT NULL OR wait IN ('step', 'worker', 'attempt')) AND {SOUND} LIMIT 1""",
             [run_id],
         )
         return run.ended_at is not None or moving.fetchone() is not None

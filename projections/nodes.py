@@ -20,6 +20,9 @@ from taskloom.projections.tables import Appended, Buffer, Handler, Table
 OWN_TIMER = ""
 FAULT = "~"
 
+# A faulty run cannot be woken, so its timers and its places in the queues are passed over.
+SOUND = "run_id NOT IN (SELECT run_id FROM waits WHERE wait = 'fault')"
+
 _BLOCKING = frozenset({Wait.CODE.value, Wait.CRASH.value})
 
 

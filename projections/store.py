@@ -11,10 +11,7 @@ from taskloom.projections import pruning
 from taskloom.projections.folding import Projections, create_tables, is_current
 from taskloom.projections.lifecycles import Lifecycle
 from taskloom.projections.lookups import Lookups
-from taskloom.projections.nodes import WaitRow
-
-# A faulty run cannot be woken, so its timers and its places in the queues are passed over.
-_SOUND = "run_id NOT IN (SELECT run_id FROM waits WHERE wait = 'fault')"
+from taskloom.projections.nodes import SOUND, WaitRow
 
 
 class Store(Lookups):
@@ -67,14 +64,14 @@ class Store(Lookups):
         return [*self._lifecycles.where(inside, run_id), self._lifecycles[run_id]]
 
     def next_due(self) -> Instant | None:
-        rows = self._waits.where(f"due IS NOT NULL AND {_SOUND} ORDER BY due LIMIT 1")
+        rows = self._waits.where(f"due IS NOT NULL AND {SOUND} ORDER BY due LIMIT 1")
         return rows[0].due if rows else None
 
     def due(self, now: Instant, limit: int) -> list[Address]:
-        return self._addresses(f"due <= ? AND {_SOUND} ORDER BY due, seq LIMIT ?", now, limit)
+        return self._addresses(f"due <= ? AND {SOUND} ORDER BY due, seq LIMIT ?", now, limit)
 
     def queue(self, wait: Wait, detail: str, limit: int) -> list[Address]:
-        in_line = f"wait = ? AND detail = ? AND {_SOUND} ORDER BY seq LIMIT ?"
+        in_line = f"wait = ? AND detail = ? AND {SOUND} ORDER BY seq LIMIT ?"
         return self._addresses(in_line, wait, detail, limit)
 
     def queues(self, wait: Wait) -> list[WaitRow]:
