@@ -2,26 +2,22 @@
 
 import threading
 from collections import defaultdict
-from functools import partial
 
-from taskloom import Client, replay, verify
-from taskloom.projections.folding import reading_views
-from taskloom.projections.views import Views
+from taskloom import verify
+from taskloom.events import files
 
 PATIENCE = 30  # seconds before a test gives up on a signal; none should ever need it
 OUTCOMES = ("succeeded", "failed", "aborted")
 
 
 def check_log(path):
-    """The views equal a replay, and each actor ended at most once, with Done last."""
+    """A replay gives every table and view as stored, and each actor ends once, with Done last."""
     assert verify(path) == []
-    stored, replayed = Views(partial(reading_views, path), lambda: True), replay(path).views
-    for view in ("execution_history", "execution_summary", "polling_history", "totals"):
-        assert getattr(stored, view)() == getattr(replayed, view)()
     endings = defaultdict(list)
-    for event in Client(path).events():
-        if event.type in (*OUTCOMES, "done") or event.actor in endings:
-            endings[event.actor].append(event.type)
+    with files.reading(path) as connection:
+        for actor, type in connection.execute("SELECT actor, type FROM events ORDER BY seq"):
+            if type in (*OUTCOMES, "done") or actor in endings:
+                endings[actor].append(type)
     for actor, types in endings.items():
         assert types[0] in OUTCOMES and types[1:] == ["done"], (actor, types)
 
