@@ -50,6 +50,7 @@ class ActorRecord:
     started_parts: int = 0
     open_parts: set[int] = field(default_factory=set)
     ended_parts: Counter = field(default_factory=Counter)  # by status
+    last_part: Status | None = None  # how the latest one ended
     ended: catalog.Ended | None = None
     done: bool = False
     halted: bool = False
@@ -151,6 +152,7 @@ class History:
             case catalog.PartEnded():
                 actor.open_parts.remove(event.number)
                 actor.ended_parts[event.status] += 1
+                actor.last_part = event.status
             case catalog.Halted():
                 # With one item at a time, stop_on_failure does not depend on the order of events.
                 orderly = event.cause == "stop_on_failure" and actor.opened.max_running_tasks == 1

@@ -103,8 +103,8 @@ class Restarts:
 
     def on_loop_started(self, loop, event):
         earlier, node = self._succeed(loop), loop.parent.planned
-        if earlier and earlier.ended_parts[Status.FAILED] and not (node.times or node.until):
-            self._forget(loop, lambda number: True)  # no pass of it was a success
+        if earlier and earlier.last_part is Status.FAILED and not (node.times or node.until):
+            self._forget(loop, lambda number: True)  # with no pass to finish, it begins again
 
     def on_polling_started(self, poller, event):
         self._succeed(poller)
