@@ -14,12 +14,13 @@ from taskloom.client import Client
 from taskloom.events.errors import BadValue, LogError, NotFound, TaskloomError
 from taskloom.web import actions, details, lists
 from taskloom.web.guard import Guard
-from taskloom.web.rendering import render
+from taskloom.web.rendering import compile_templates, render
 
 _LARGEST_FORM = 2**20
 
 
 def create_app(client: Client, token: str) -> Starlette:
+    compile_templates()
     app = Starlette(
         routes=[
             Route("/", lists.history),

@@ -25,6 +25,12 @@ _TEMPLATES.filters.update(
 )
 
 
+def compile_templates() -> None:
+    """Or the first request for each page would take several times as long as the later ones."""
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+
+
 def render(request: Request, template: str, code: int = 200, /, **context: object) -> HTMLResponse:
     path = request.app.state.client.path
     page = _TEMPLATES.get_template(template).render(
