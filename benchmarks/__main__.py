@@ -2,6 +2,8 @@
 
 import shutil
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,10 +11,11 @@ import click
 
 from benchmarks import machine
 from benchmarks.fresh import TrialFailed
-from benchmarks.scale import batch, fairness, findings, folding, poller, sleepers, views
+from benchmarks.scale import batch, big_log, fairness, findings, folding, poller, sleepers, views
 from benchmarks.settings import Settings
 from benchmarks.speed import chart, comparison
 from benchmarks.speed.comparison import WORKLOADS
+from taskloom import TaskloomError
 
 SCALE_CASES = {
     "big-batch": batch.measure,
@@ -22,6 +25,13 @@ SCALE_CASES = {
     "views": views.measure,
     "replay": folding.measure,
     "fairness": fairness.measure,
+}
+# Writing these logs takes most of the time and is not timed, so it is done side by side, first.
+_PREPARATIONS: dict[str, Callable[[Settings], object]] = {
+    "sleepers": sleepers.prepare,
+    "poller": poller.prepare,
+    "views": big_log.provide,
+    "replay": big_log.provide,
 }
 _FILE = click.Path(dir_okay=False, writable=True, resolve_path=True, path_type=Path)
 
@@ -56,7 +66,7 @@ _FILE = click.Path(dir_okay=False, writable=True, resolve_path=True, path_type=P
     type=click.Path(file_okay=False, writable=True, resolve_path=True, path_type=Path),
     default="build",
     show_default=True,
-    help="Where the databases go meanwhile: on a real disk, with 5 GB free.",
+    help="Where the databases go meanwhile: on a real disk, with 10 GB free.",
 )
 @click.option(
     "--log",
@@ -102,7 +112,7 @@ def main(
                 _report_speed(workloads, peers_python, settings, chart_path)
             if cases:
                 _report_scale(cases, settings)
-        except TrialFailed as error:
+        except (TrialFailed, TaskloomError) as error:
             raise click.ClickException(str(error)) from error
 
 
@@ -126,6 +136,10 @@ def _report_speed(
 
 
 def _report_scale(cases: list[str], settings: Settings) -> None:
+    if preparations := {_PREPARATIONS[name] for name in cases if name in _PREPARATIONS}:
+        click.echo("writing the long logs: several minutes at full size", err=True)
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(lambda prepare: prepare(settings), preparations))
     found: list[findings.Finding] = []
     try:
         for name in cases:

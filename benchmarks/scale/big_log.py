@@ -22,6 +22,8 @@ from benchmarks.scale.batch import add_one, numbers
 from benchmarks.settings import Settings
 from taskloom import (
     Child,
+    Client,
+    LogError,
     Polling,
     Retry,
     RunTasks,
@@ -32,6 +34,7 @@ from taskloom import (
     Var,
     WaitFor,
     current,
+    rebuild,
 )
 from taskloom.testing import VirtualClock
 
@@ -70,7 +73,7 @@ _TASKS = [
 
 
 def provide(settings: Settings) -> Path:
-    """Builds the log, unless it is there already."""
+    """Builds the log, unless it is there already. Views of another version are built again."""
     path = settings.big_log
     if not path.exists():
         print(f"building {path}", file=sys.stderr)
@@ -78,6 +81,11 @@ def provide(settings: Settings) -> Path:
             draft = Path(folder, path.name)
             in_fresh_process(_build, draft, settings.size(1_000_000), settings.size(5_000_000))
             draft.rename(path)
+    try:
+        Client(path)
+    except LogError:
+        print(f"rebuilding the views of {path}", file=sys.stderr)
+        expect("the problems", rebuild(path), [])
     return path
 
 

@@ -12,6 +12,7 @@ import statistics
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,23 +36,35 @@ class Pace(NamedTuple):
     round: float
 
 
+class Poller(NamedTuple):
+    path: Path
+    rounds: int
+    megabytes: float
+
+
+@cache
+def prepare(settings: Settings) -> tuple[Poller, Poller]:
+    def aged(name: str, rounds: int) -> Poller:
+        path = settings.folder / f"{name}-poller.db"
+        return Poller(path, rounds, in_fresh_process(_poll, path, rounds))
+
+    return aged("young", settings.size(1_000)), aged("old", settings.size(200_000))
+
+
 def measure(settings: Settings) -> Iterator[Finding]:
-    few, many, timed = map(settings.size, (1_000, 200_000, 200))
-    with settings.new_database() as young, settings.new_database() as old:
-        young_peak = in_fresh_process(_poll, young, few)
-        old_peak = in_fresh_process(_poll, old, many)
-        young_trials, old_trials = [], []
-        for trial in range(settings.trials):
-            since = trial * (1 + timed)
-            young_trials.append(in_fresh_process(_go_on, young, few + since, timed))
-            old_trials.append(in_fresh_process(_go_on, old, many + since, timed))
+    young, old = prepare(settings)
+    timed = settings.size(200)
+    paces: dict[Poller, list[Pace]] = {young: [], old: []}
+    for trial in range(settings.trials):
+        for poller, trials in paces.items():
+            rounds_so_far = poller.rounds + trial * (1 + timed)
+            trials.append(in_fresh_process(_go_on, poller.path, rounds_so_far, timed))
     early, late = (
-        Pace(*map(statistics.median, zip(*trials, strict=True)))
-        for trials in (young_trials, old_trials)
+        Pace(*map(statistics.median, zip(*trials, strict=True))) for trials in paces.values()
     )
-    case = f"poller after {many:,} rounds: {{}}, against {few:,}".format
+    case = f"poller after {old.rounds:,} rounds: {{}}, against {young.rounds:,}".format
     yield within(case("round time"), late.round, early.round, 1.3, milliseconds)
-    yield within(case("memory"), old_peak, young_peak, 1.3, megabytes)
+    yield within(case("memory"), old.megabytes, young.megabytes, 1.3, megabytes)
     yield within(case("reopening"), late.reopening, early.reopening, 1.3, milliseconds)
 
 

@@ -16,9 +16,8 @@ runs are started beside them until the last has ended (see `probing`). "Bounded"
 import statistics
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,38 +43,45 @@ class Opening(NamedTuple):
     megabytes: float
 
 
+@cache
+def prepare(settings: Settings) -> dict[int, Path]:
+    """The logs, by their number of sleepers."""
+    counts = map(settings.size, (100, 100_000, 1_000_000))
+    logs = {count: settings.folder / f"{count}-sleepers.db" for count in counts}
+    for count, path in logs.items():
+        in_fresh_process(_schedule, path, count, datetime.now(UTC))
+    return logs
+
+
 def measure_asleep(settings: Settings) -> Iterator[Finding]:
-    few, *larger = counts = [*map(settings.size, (100, 100_000, 1_000_000))]
-    with ExitStack() as folders:
-        logs = {count: folders.enter_context(settings.new_database()) for count in counts}
+    logs = prepare(settings)
+    few, *larger = logs
+    openings: dict[int, list[Opening]] = {count: [] for count in logs}
+    for _ in range(settings.trials):
         for count, path in logs.items():
-            in_fresh_process(_schedule, path, count, datetime.now(UTC))
-        openings: dict[int, list[Opening]] = {count: [] for count in logs}
-        for _ in range(settings.trials):
-            for count, path in logs.items():
-                openings[count].append(in_fresh_process(_open, path))
-        typical = {
-            count: Opening(*map(statistics.median, zip(*trials, strict=True)))
-            for count, trials in openings.items()
-        }
-        for count in larger:
-            case, opening = f"{count:,} sleeping runs", typical[count]
-            yield within(
-                f"{case}: opening, against {few:,}",
-                opening.seconds,
-                typical[few].seconds,
-                2,
-                milliseconds,
-            )
-            more = opening.megabytes - typical[few].megabytes
-            yield Finding(
-                f"{case}: memory, against {few:,}",
-                f"{more:+.1f} MB: {megabytes(opening.megabytes)} in all",
-                "at most 20 MB more",
-                more <= 20,
-            )
-            idle = in_fresh_process(_idle, logs[count], 5 * settings.fraction)
-            yield under(f"{case}: idle CPU", idle, 0.01, "{:.2%}".format)
+            openings[count].append(in_fresh_process(_open, path))
+    typical = {
+        count: Opening(*map(statistics.median, zip(*trials, strict=True)))
+        for count, trials in openings.items()
+    }
+    for count in larger:
+        case, opening = f"{count:,} sleeping runs", typical[count]
+        yield within(
+            f"{case}: opening, against {few:,}",
+            opening.seconds,
+            typical[few].seconds,
+            2,
+            milliseconds,
+        )
+        more = opening.megabytes - typical[few].megabytes
+        yield Finding(
+            f"{case}: memory, against {few:,}",
+            f"{more:+.1f} MB: {megabytes(opening.megabytes)} in all",
+            "at most 20 MB more",
+            more <= 20,
+        )
+        idle = in_fresh_process(_idle, logs[count], 5 * settings.fraction)
+        yield under(f"{case}: idle CPU", idle, 0.01, "{:.2%}".format)
 
 
 def measure_waking(settings: Settings) -> Iterator[Finding]:
