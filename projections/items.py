@@ -8,12 +8,18 @@ import sqlite3
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import msgspec
 from msgspec import Struct
 
 from taskloom.events import catalog
 from taskloom.events.instants import Instant
 from taskloom.events.terms import Status
+from taskloom.events.values import Value
+from taskloom.projections.paging import Page
 from taskloom.projections.tables import Appended, Buffer, Handler
+
+# Items are stored this many to a row, so that queueing a million does not hold up the other runs.
+_LOT = 32
 
 
 class ItemRow(Struct, frozen=True):
@@ -28,22 +34,23 @@ class ItemRow(Struct, frozen=True):
 
 class Items:
     SCHEMA: ClassVar = [
-        """CREATE TABLE queued_items (
-            actor TEXT, number INT, item TEXT, PRIMARY KEY (actor, number)
-        ) WITHOUT ROWID""",
+        "CREATE TABLE queued_items (actor TEXT, lot INT, items TEXT, PRIMARY KEY (actor, lot))",
         """CREATE TABLE ended_items (
             actor TEXT, number INT, status TEXT, value TEXT, error TEXT, PRIMARY KEY (actor, number)
         ) WITHOUT ROWID""",
         "CREATE INDEX failed_items ON ended_items (actor, number) WHERE status = 'FAILED'",
-        """CREATE VIEW items AS SELECT
+        f"""CREATE VIEW items AS SELECT
             q.actor || '.' || q.number AS id, q.actor AS batch_id, q.number AS "index", q.item,
             coalesce(e.status, CASE
                 WHEN q.number < c.executed THEN iif(l.ended_at IS NULL, 'RUNNING', 'ABORTED')
                 ELSE iif(l.ended_at IS NULL, 'SCHEDULED', 'SKIPPED')
             END) AS status,
-            coalesce(e.value, 'null') AS value, nullif(e.error, '') AS error,
+            coalesce(e.value, 'null') AS value, nullif(e.error, '') AS error, q.lot,
             CAST(q.number AS TEXT) AS cursor
-        FROM queued_items q
+        FROM (
+            SELECT actor, lot, lot * {_LOT} + key AS number, value AS item
+            FROM queued_items, json_each(items)
+        ) q
             LEFT JOIN ended_items e ON e.actor = q.actor AND e.number = q.number
             LEFT JOIN counts c ON c.id = q.actor
             LEFT JOIN lifecycles l ON l.id = q.actor""",
@@ -60,10 +67,34 @@ class Items:
     def _batch_started(
         self, actor: str, seq: int, at: Instant, event: catalog.BatchStarted
     ) -> None:
-        self._queued.write(
-            (actor, number, str(item, "utf-8")) for number, item in enumerate(event.items)
-        )
+        items = event.items
+        lots = (items[first : first + _LOT] for first in range(0, len(items), _LOT))
+        self._queued.write((actor, number, _texts(lot)) for number, lot in enumerate(lots))
 
     def _item_ended(self, actor: str, seq: int, at: Instant, event: catalog.ItemEnded) -> None:
         error = str(event.error) if event.error else ""
         self._ended.add((actor, event.number, str(event.status), str(event.value, "utf-8"), error))
+
+
+def items_among(numbers: range) -> str:
+    """SQL for those items of the batch that is its parameter."""
+    low, high = sorted((numbers[0], numbers[-1])) if numbers else (0, -1)
+    return f"""SELECT * FROM items WHERE batch_id = ?1
+        AND lot BETWEEN {low // _LOT} AND {high // _LOT} AND "index" BETWEEN {low} AND {high}"""
+
+
+def failed_items(page: Page) -> str:
+    return f"""WITH wanted AS (
+        SELECT number FROM ended_items INDEXED BY failed_items
+        WHERE actor = ?1 AND status = 'FAILED' {page.clause("number")}
+    )
+    SELECT * FROM items WHERE batch_id = ?1
+        AND lot IN (SELECT number / {_LOT} FROM wanted) AND "index" IN wanted"""
+
+
+def _texts(items: list[Value]) -> str:
+    """A list of each item's JSON as a string, which SQL gives back to the letter.
+
+    Encoded values hold no line breaks, so one can stand between them.
+    """
+    return msgspec.json.encode(b"\n".join(items).decode().split("\n")).decode()

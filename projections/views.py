@@ -15,7 +15,7 @@ from taskloom.events.terms import Status, check_name
 from taskloom.projections import execution_history, execution_summary, polling_history
 from taskloom.projections.execution_history import HistoryRow
 from taskloom.projections.execution_summary import SummaryRow
-from taskloom.projections.items import ItemRow
+from taskloom.projections.items import ItemRow, failed_items, items_among
 from taskloom.projections.lifecycles import Listing
 from taskloom.projections.paging import Page, listed, sql_words
 from taskloom.projections.polling_history import PollingRow
@@ -115,17 +115,11 @@ class Views:
         newest_first: bool = False,
     ) -> list[ItemRow]:
         """The items of a batch."""
-        page = Page(limit, after, newest_first)
-        if only_failed:
-            tail = f"""AND "index" IN (
-                SELECT number FROM ended_items INDEXED BY failed_items
-                WHERE actor = ?1 AND status = 'FAILED' {page.clause("number")}
-            ) {page.order('"index"')}"""
-        else:
-            tail = page.clause('"index"')
-        rows = self._fetch(f"SELECT * FROM items WHERE batch_id = ?1 {tail}", [batch_id])
-        if not rows and self.entry(batch_id).kind != "run_tasks":
+        page, batch = Page(limit, after, newest_first), self.entry(batch_id)
+        if batch.kind != "run_tasks":
             raise NotFound(f"{batch_id!r} is not a batch; its id is the actor_id of its step")
+        query = failed_items(page) if only_failed else items_among(page.numbers(batch.total))
+        rows = self._fetch(f"""{query} {page.order('"index"')}""", [batch_id])
         for row in rows:
             row.update({name: values.decode(row[name].encode()) for name in ("item", "value")})
         return msgspec.convert(rows, list[ItemRow])
@@ -163,9 +157,11 @@ class Views:
         owner, dot, part = id.partition(".")
         if dot and not part.isdecimal():
             raise NotFound(f"there is no round, pass or item {id!r}")
-        in_part = f"AND part = {int(part)}" if dot else ""
-        sql = f"SELECT * FROM {view} WHERE owner_id = ? {in_part} {page.clause('part', 'seq')}"
-        rows = self._rows(row_type, sql, [owner])
+        if dot:
+            tail = f"AND part = {int(part)} {page.clause('seq', within=(int(part),))}"
+        else:
+            tail = page.clause("part", "seq")
+        rows = self._rows(row_type, f"SELECT * FROM {view} WHERE owner_id = ? {tail}", [owner])
         if not rows:
             self.entry(owner)  # raises for an unknown id
         return rows
@@ -194,11 +190,11 @@ def _list(
     page: Page,
 ) -> tuple[str, list[str]]:
     index, of_task = ("by_status", "") if task is None else ("by_task", "AND task = ?")
-    recent = "" if since is None else f"AND listed_at >= {to_instant(since, 'since')}"
+    floor = None if since is None else (to_instant(since, "since"), 0)
     sql = f"""SELECT {view}.* FROM (
         SELECT id, listed_at, seq FROM lifecycles INDEXED BY lifecycles_{index}
-        WHERE {listed(listings)} AND status IN ({sql_words(_statuses(status))}) {of_task} {recent}
-        {page.clause("listed_at", "seq")}
+        WHERE {listed(listings)} AND status IN ({sql_words(_statuses(status))}) {of_task}
+        {page.clause("listed_at", "seq", floor=floor)}
     ) AS page CROSS JOIN {view} USING (id) {page.order("page.listed_at", "page.seq")}"""
     return sql, [] if task is None else [check_name(task, "task")]
 
