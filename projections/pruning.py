@@ -5,7 +5,7 @@ The counts that outlive a unit are restated in a `log_pruned` event, so what is 
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple, cast
 
@@ -43,9 +43,14 @@ def prune(
     lifecycles = projections.lifecycles.table
     rows = lifecycles.where("id < ? ORDER BY id DESC LIMIT ?", cursor or "~", _ROWS_A_TURN)
     needed = _needed_by_restarts(lifecycles)
-    old = (row for row in rows if row.ended_at is not None and row.ended_at < before)
-    units = (row for row in old if row.unit == row.id and row.id not in needed)
-    doomed = {row.id: row for unit in units for row in _members(lifecycles, unit)}
+
+    def may_go(unit: Lifecycle) -> bool:
+        return unit.ended_at is not None and unit.ended_at < before and unit.id not in needed
+
+    doomed: dict[str, Lifecycle] = {}
+    for unit in rows:
+        if unit.unit == unit.id and unit.id not in doomed:
+            doomed.update(_with_forerunners(lifecycles, unit, may_go))
     listed = [row for row in doomed.values() if row.kind in (Kind.TASK_RUN, ROUND)]
     counted = {id for row in listed for id in projections.counts.counting(row)}
     projections.flush()
@@ -66,6 +71,26 @@ def _needed_by_restarts(lifecycles: Table[str, Lifecycle]) -> set[str]:
             needed.add(earlier.unit)
             run = earlier
     return needed
+
+
+def _with_forerunners(
+    lifecycles: Table[str, Lifecycle], unit: Lifecycle, may_go: Callable[[Lifecycle], bool]
+) -> dict[str, Lifecycle]:
+    """The members of a unit and of those that it restarted, or nothing if one of them has to stay.
+
+    A run that outlived its restart could be restarted again, and would repeat that one's steps.
+    """
+    found: dict[str, Lifecycle] = {}
+    units = [unit]
+    while units:
+        unit = units.pop()
+        if not may_go(unit):
+            return {}
+        for member in _members(lifecycles, unit) if unit.id not in found else ():
+            found[member.id] = member
+            if member.restart_of and (earlier := lifecycles.get(member.restart_of)):
+                units.append(lifecycles[earlier.unit])
+    return found
 
 
 def _members(lifecycles: Table[str, Lifecycle], unit: Lifecycle) -> Iterator[Lifecycle]:
