@@ -5,12 +5,14 @@ the scheduler make up for both. `wanted` is up until the runtime gives the attem
 up before the function is called, so a rerun finds it, and reports the loss instead of calling.
 """
 
+import asyncio
 import io
 import pickle
 import threading
 import time
 import uuid
-from concurrent.futures import CancelledError, Future
+from collections.abc import Awaitable, Callable
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -61,22 +63,40 @@ class ClusterPool(ThreadPool):
         # Dask answers a key that it has seen with the old result.
         key = f"taskloom-{uuid.uuid4().hex}"
         wanted, begun = _flags(key, client)
-        wanted.set()
+        _on_loop(client, wanted.set)
         future = client.submit(
             _visit, key, self._link.topic, pickle.dumps(parcel), key=key, pure=False, retries=0
         )
         try:
             wait_for(future, context, unless=lambda: context.aborted)
             if not future.done():
-                wanted.clear()
-                if begun.is_set():
+                _on_loop(client, wanted.clear)
+                if _on_loop(client, begun.is_set):
                     wait_for(future, context, unless=lambda: self._closed)
-            return _end_of(call, future)
+            return _end_of(call, client, future)
         finally:
             future.release()  # one that is held runs again if its worker dies
             with suppress(Exception):  # the flags of a lost scheduler are gone with it
-                wanted.clear()
-                begun.clear()
+                _on_loop(client, lambda: asyncio.gather(wanted.clear(), begun.clear()))
+
+
+def _on_loop(client: Any, request: Callable[[], Awaitable[Any]]) -> Any:
+    """Dask's own blocking calls never return if the client is closed under them."""
+    answer: Future[Any] = Future()
+
+    async def ask() -> None:
+        try:
+            answer.set_result(await request())
+        except (Exception, asyncio.CancelledError) as error:
+            answer.set_exception(error)
+
+    if client.status == "running":
+        client.loop.add_callback(ask)
+    while client.status == "running" and not answer.done():
+        wait([answer], _LOOK_SECONDS)
+    if client.status != "running" and (not answer.done() or answer.exception()):
+        raise ClusterUnreachable(f"the Dask client is {client.status}; check Runtime(cluster=)")
+    return answer.result()
 
 
 def dumps(thing: object) -> bytes:
@@ -92,14 +112,14 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(thing)
 
 
-def _end_of(call: Call, future: Any) -> End:
+def _end_of(call: Call, client: Any, future: Any) -> End:
     if not future.done():
         return call.failure(StepAborted())
     try:
-        packed = future.result()
+        packed = _on_loop(client, future.result)
     except distributed.KilledWorker:
         packed = None
-    except CancelledError:
+    except (CancelledError, asyncio.CancelledError, ClusterUnreachable):
         return call.interruption("the cluster dropped it")
     except ImportError as error:
         refusal = CannotSend(f"a Dask worker cannot load it ({error}); install taskloom on each")
