@@ -63,13 +63,10 @@ class TaskRun(Walker):
         self._polling_status: Status | None = None
 
     def receive(self, message: Message) -> None:
-        # A Pause may come ahead of the Do, and must not set the run going.
-        if isinstance(message, Pause):
-            if message.by not in self.paused_by:
-                self.record(RunPaused(by=message.by))
-                self.forward(message)
-        else:
-            super().receive(message)
+        self.handle(message)
+        # These may come ahead of the run's Do or its timer, and must not set it going.
+        if not self.ended and not isinstance(message, (Pause, Resume, Signal)):
+            self.proceed()
 
     def handle(self, message: Message) -> None:
         match message:
@@ -85,6 +82,10 @@ class TaskRun(Walker):
             case Stop() if not self.stopping:
                 self.record(StopRequested())
                 if self.progress.open and self._is_polling():
+                    self.forward(message)
+            case Pause(by):
+                if by not in self.paused_by:
+                    self.record(RunPaused(by=by))
                     self.forward(message)
             case Resume(by):
                 if by in self.paused_by:
