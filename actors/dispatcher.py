@@ -1,12 +1,14 @@
 """The thread that hosts every actor, and takes turns as long as there is work."""
 
 import logging
+import math
 import sqlite3
 import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Any, Protocol
 
 import pykka
@@ -35,8 +37,9 @@ class Timekeeper(Protocol):
 class Dispatcher:
     """Any thread may call the public methods.
 
-    Only this thread touches the engine, the actors and the writing connection. No user code runs
-    on it. When it ends, for whatever reason, everyone who waits for it gets an error.
+    Only the thread that is taking a turn touches the engine, the actors and the writing connection,
+    and no user code runs during one. When the dispatcher ends, for whatever reason, everyone who
+    waits for it gets an error.
     """
 
     def __init__(
@@ -54,7 +57,9 @@ class Dispatcher:
         self._probes: list[tuple[Callable[[Engine], bool], Future[None]]] = []
         self._awake = False
         self._failing = False
+        self._in_sequence = False  # the last turn went from one step to the next, and did no more
         self._lock = threading.Lock()  # so that nothing is taken on once `farewell` is set
+        self._turning = threading.Lock()  # held by whichever thread takes a turn
         self._gone = threading.Event()
         self.farewell: RuntimeClosed | None = None
         self._thread = Strand.start(self._on_end)
@@ -63,6 +68,24 @@ class Dispatcher:
     def post(self, ended: JobEnded) -> None:
         self._inputs.append(ended)
         self.wake()
+
+    def hand_in(self, ended: JobEnded) -> None:
+        """Like `post`, but while one step follows another, the calling thread takes the turn.
+
+        Changing threads twice a step costs as much as the turn itself. With anything else going
+        on, waking the dispatcher is better: more inputs arrive meanwhile, and share the sync.
+        """
+        alone = self._in_sequence and not self._awake
+        if not alone or not self._turning.acquire(blocking=False):
+            self.post(ended)
+            return
+        try:
+            self._inputs.append(ended)
+            self._take_turns(most=1)
+        except Exception as error:
+            self._thread.tell(partial(_raise, error))
+        finally:
+            self._turning.release()
 
     def ask(self, command: Command) -> Result:
         """Returns once the command's effect is on disk."""
@@ -102,23 +125,31 @@ class Dispatcher:
         self._gone.wait()
 
     def _work(self) -> None:
-        while self.farewell is None:
-            self._awake = True
-            if not self._take_turn():
-                self._awake = False
-                if self._failing or not self._inputs:
-                    self._rest()
-                    return
+        with self._turning:
+            self._take_turns(most=math.inf)
 
-    def _take_turn(self) -> bool:
-        """Whether there was work, and it was done."""
-        engine, now = self._engine, self._clock.instant()
-        timers = self._clock.timers_allowed(len(engine.gate.running))
-        if not self._inputs and not engine.has_work(now, timers):
-            return False
+    def _take_turns(self, most: float) -> None:
+        """Leaves the rest, if there is more to do, to the dispatcher's own thread."""
+        while self.farewell is None:
+            self._awake = False  # whoever posts from here on wakes it, so nothing can be missed
+            now = self._clock.instant()
+            timers = self._clock.timers_allowed(len(self._engine.gate.running))
+            if not self._inputs and not self._engine.has_work(now, timers):
+                break
+            if not most:
+                self.wake()
+                return
+            self._awake, most = True, most - 1
+            if not self._take_turn(now, timers):
+                self._awake = False
+                break
+        self._rest()
+
+    def _take_turn(self, now: Instant, timers: int) -> bool:
+        """Whether it was committed."""
         inputs = [self._inputs.popleft() for _ in range(min(len(self._inputs), _INPUTS_A_TURN))]
         try:
-            turn = engine.turn(inputs, now, timers)
+            turn = self._engine.turn(inputs, now, timers)
         except sqlite3.Error as error:
             self._refuse(inputs, WriteFailed(str(self._explain(error))))
             return False
@@ -126,6 +157,7 @@ class Dispatcher:
             self._inputs.extendleft(inputs)
             raise
         self._failing = False
+        self._in_sequence = not turn.answers and len(self._engine.gate.running) == len(inputs) == 1
         self._inputs.extend(turn.unfinished)
         self._audience.tell(turn.endings)
         for request, answer in turn.answers:
@@ -173,6 +205,8 @@ class Dispatcher:
         farewell.__cause__ = cause
         self._bid_farewell(farewell)
         assert self.farewell is not None
+        with self._turning:
+            pass  # a worker's turn may have been under way
         self._alarm.silence()
         self._audience.dismiss(self.farewell)
         futures: list[Future[Any]] = [future for _, future in self._probes]
@@ -181,3 +215,7 @@ class Dispatcher:
             if not future.done():
                 future.set_exception(self.farewell)
         self._gone.set()
+
+
+def _raise(error: Exception) -> None:
+    raise error

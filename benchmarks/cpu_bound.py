@@ -3,7 +3,7 @@
     python benchmarks/cpu_bound.py [--items 100] [--repeats 5]
 
 Each item does a fixed amount of pure Python work, sized once to take 100 ms here. The three take
-turns, with their workers already started, and the medians are compared. It needs `taskloom[dask]`
+turns, with their workers already started, and the medians are compared. It needs the `dask` extra
 and two idle cores.
 """
 

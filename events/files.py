@@ -6,7 +6,7 @@ Only SQLite may open an existing log: closing any other handle on it drops this 
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -19,6 +19,8 @@ FORMAT_VERSION = 1
 
 _BUSY_SECONDS = 60
 _SMALLEST_PAGE = 512
+_PAGE_BYTES = 2048  # a commit writes each page that it touches whole, and most touch little of it
+_WAL_BYTES = 4 * 2**20
 
 
 def locate(path: StrPath) -> Path:
@@ -103,7 +105,20 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
     with explained(path):
         if not path.exists() or not path.stat().st_size:
             _create(path)
-        return _open_migrated(path)
+        connection = _open_migrated(path)
+    _reserve(sidecar(path, "wal"))
+    return connection
+
+
+def _reserve(wal: Path) -> None:
+    """Gives the write-ahead log its full size: a sync takes twice as long when the file has grown.
+
+    SQLite keeps no lock on this file, and reads it only as far as its frames are valid.
+    """
+    with suppress(OSError), wal.open("ab", buffering=0) as file:
+        while file.tell() < _WAL_BYTES:
+            file.write(bytes(2**16))
+        os.fsync(file.fileno())
 
 
 def _create(path: Path) -> None:
@@ -124,7 +139,9 @@ def _open_migrated(path: Path) -> sqlite3.Connection:
     connection = _connect(path, "rw")
     try:
         version = _format_version(connection, path)
+        connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute(f"PRAGMA wal_autocheckpoint = {_WAL_BYTES // _PAGE_BYTES * 9 // 10}")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")  # macOS syncs weakly without it
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")

@@ -67,9 +67,8 @@ class Items:
     def _batch_started(
         self, actor: str, seq: int, at: Instant, event: catalog.BatchStarted
     ) -> None:
-        items = event.items
-        lots = (items[first : first + _LOT] for first in range(0, len(items), _LOT))
-        self._queued.write((actor, number, _texts(lot)) for number, lot in enumerate(lots))
+        for lot, first in enumerate(range(0, len(event.items), _LOT)):
+            self._queued.add((actor, lot, _texts(event.items[first : first + _LOT])))
 
     def _item_ended(self, actor: str, seq: int, at: Instant, event: catalog.ItemEnded) -> None:
         error = str(event.error) if event.error else ""

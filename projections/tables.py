@@ -1,7 +1,7 @@
 """Derived tables, changed in memory and written out together."""
 
 import sqlite3
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 from msgspec import Struct
@@ -47,7 +47,8 @@ class Table(Generic[Key, Row]):
         self._connection = connection
         self._row_type = row_type
         self._compound = "," in key
-        self._select = f"SELECT * FROM {name} WHERE ({key}) = ({'?, ?' if self._compound else '?'})"
+        one = f"FROM {name} WHERE ({key}) = ({'?, ?' if self._compound else '?'})"
+        self._select, self._delete_one = f"SELECT * {one}", f"DELETE {one}"
         self._replace = f"INSERT OR REPLACE INTO {name} VALUES {{}}"
         self._delete = f"DELETE FROM {name} WHERE ({key}) IN (SELECT * FROM (VALUES {{}}))"
         self._rows: dict[Key, Row] = {}
@@ -96,11 +97,13 @@ class Table(Generic[Key, Row]):
         return [self._row_type(*row) for row in rows]
 
     def flush(self) -> None:
-        if self._gone:
-            execute_rows(self._connection, self._delete, map(self._columns, self._gone))
+        if len(self._gone) == 1:  # the usual case, and this way SQLite builds no list
+            self._connection.execute(self._delete_one, self._columns(self._gone.pop()))
+        elif self._gone:
+            execute_rows(self._connection, self._delete, [*map(self._columns, self._gone)])
             self._gone.clear()
         if self._changed:
-            execute_rows(self._connection, self._replace, map(astuple, self._changed.values()))
+            execute_rows(self._connection, self._replace, [*map(astuple, self._changed.values())])
             self._changed.clear()
             self._new.clear()
         if len(self._rows) > _ROWS_IN_MEMORY:
@@ -124,13 +127,9 @@ class Appended:
         self._rows: list[tuple[object, ...]] = []
         self.add = self._rows.append
 
-    def write(self, rows: Iterable[tuple[object, ...]]) -> None:
-        """At once, so that a great many rows need not all be in memory."""
-        execute_rows(self._connection, self._insert, rows)
-
     def flush(self) -> None:
         if self._rows:
-            self.write(self._rows)
+            execute_rows(self._connection, self._insert, self._rows)
             self._rows.clear()
 
     def forget(self) -> None:

@@ -88,7 +88,7 @@ class Runtime(Endpoint):
         self._router = Router(
             self._registry,
             self._clock,
-            lambda ended: self._dispatcher.post(ended),
+            lambda: self._dispatcher,
             resources=arguments.named(resources, "resources"),
             workers=to_count(workers, "workers"),
             processes=None if processes is None else to_count(processes, "processes"),

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 
+from taskloom.actors.dispatcher import Dispatcher
 from taskloom.actors.engine import JobEnded
 from taskloom.actors.messages import Failure
 from taskloom.actors.world import Job
@@ -21,7 +22,7 @@ from taskloom.workers.threads import ThreadPool
 
 MAX_ASYNC_STEPS = 10_000
 
-_INSTALL = "install the extra taskloom[dask]"
+_INSTALL = "install taskloom with its `dask` extra"
 
 
 class Router:
@@ -31,7 +32,7 @@ class Router:
         self,
         registry: Registry,
         clock: Clock,
-        post: Callable[[JobEnded], None],
+        dispatcher: Callable[[], Dispatcher],
         *,
         resources: Mapping[str, object],
         workers: int,
@@ -47,7 +48,7 @@ class Router:
         }
         self._registry = registry
         self._clock = clock
-        self._post = post
+        self._dispatcher = dispatcher
         self._resources = resources
         self._pools: dict[str, Pool] = {}
         if cluster is not None:
@@ -61,14 +62,16 @@ class Router:
         return "async" if place == "thread" and function.is_async else place
 
     def start(self, job: Job) -> Callable[[], None]:
+        dispatcher = self._dispatcher()
+        # The event loop has other steps to run, so it cannot lend its thread to a turn.
+        report = dispatcher.post if job.pool == "async" else dispatcher.hand_in
         try:
             call = self._call(job)
-            return self._pool(job.pool).start(call, lambda end: self._post(JobEnded(job, end)))
+            return self._pool(job.pool).start(call, lambda end: report(JobEnded(job, end)))
         except Exception as error:
             cause = Error.from_exception(error).brief()
-            self._post(
-                JobEnded(job, Failure(path=job.address.path, attempt=job.attempt, error=cause))
-            )
+            failure = Failure(path=job.address.path, attempt=job.attempt, error=cause)
+            dispatcher.post(JobEnded(job, failure))
             return lambda: None
 
     def close(self) -> None:

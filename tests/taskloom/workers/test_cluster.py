@@ -143,7 +143,7 @@ def test_a_cluster_step_with_no_cluster_is_refused_at_registration(db):
 
 def test_a_cluster_without_the_extra_names_it(db, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(BadValue, match=r"taskloom\[dask\]"):
+    with pytest.raises(BadValue, match="`dask` extra"):
         Runtime(db, cluster="tcp://127.0.0.1:8786")
 
 
