@@ -13,6 +13,7 @@ from taskloom.actors.loading import variables_of
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, DamagedEvent, NotFound
 from taskloom.events.ids import part_id
+from taskloom.events.log import Log
 from taskloom.events.terms import Kind
 from taskloom.events.values import Value
 from taskloom.projections.lifecycles import Lifecycle
@@ -54,16 +55,18 @@ def show(request: Request) -> Response:
 
 def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
     at = _number(request, "at")
-    track, plan = Track(live.tables, run.id), live.log.plan(run.plan)
+    track = Track(live.tables, run.id)
     slider = _slider(track, live.log.last_seq() if at is None else max(at, run.seq))
     event = slider.events[0]
     with nullcontext(live) if at is None else rewound(live, run.id, event) as snapshot:
+        then = snapshot.lifecycle(run.id)
+        plan = _plan_then(live.log, then, run)
         wanted = "variables" in request.query_params or track.is_light(event.seq)
         return render(
             request,
             "run.html",
             entry=snapshot.views.entry(run.id),
-            lifecycle=snapshot.lifecycle(run.id),
+            lifecycle=then,
             parent=live.entry(run.parent_id),
             polls=plan.polling is not None,
             signals=_signal_names(plan),
@@ -130,6 +133,12 @@ def _nodes(
         "failures": drawing.failures(snapshot, drawn),
         "now": snapshot.now,
     }
+
+
+def _plan_then(log: Log, then: Lifecycle, today: Lifecycle) -> plans.Plan:
+    """A scheduled run may have begun on a newer plan, and pruning may have dropped the older."""
+    is_gone = then.plan != today.plan and not log.has_plan(then.plan)
+    return log.plan(today.plan if is_gone else then.plan)
 
 
 def _slider(track: Track, seq: int) -> Slider:

@@ -99,6 +99,14 @@ def test_a_delayed_child_is_named_but_not_followed(cli, clock, rt):
     assert cli("show", run.id).stdout.count("child") == 1
 
 
+def test_a_delayed_child_is_drawn_on_the_newer_plan_that_it_began_on(cli, clock, rt):
+    child = rt.start(Task("parent", Child(nap, delay=3600))).result()
+    rt.start(Task("nap", SubTask(Sleep(1, name="newer"), times=1)))  # the newer plan
+    clock.advance(3601)
+    for command in ("show", "replay"):
+        assert "newer  sleep  SUCCEEDED  1.0s" in cli(command, child).stdout
+
+
 @pytest.mark.parametrize("part", ["9", "x", ""])
 def test_show_takes_an_items_id_and_gives_tracebacks_when_asked(cli, refused, rt, part):
     run = rt.start(Task("t", RunTasks(invert, items=[0, 1])))

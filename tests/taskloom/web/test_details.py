@@ -18,7 +18,7 @@ from taskloom import (
     Var,
     WaitFor,
 )
-from tests.support import step_named
+from tests.support import Latch, step_named
 from tests.taskloom.web.support import (
     approval,
     batch,
@@ -108,6 +108,32 @@ def test_a_delayed_child_shows_its_own_status(rt, web):
     child = run.result()
     assert f"Delayed run {child} SCHEDULED" in text_of(web.get(f"/runs/{run.id}"), "task")
     assert ("work", "unreached") in nodes_of(web.get(f"/runs/{child}"))
+
+
+def test_a_delayed_child_is_drawn_on_the_plan_that_it_had_at_each_event(rt, web, clock):
+    child = rt.start(Task("parent", Child(Task("later", step("old")), delay=3600))).result()
+    rt.start(Task("later", SubTask(step("new"), times=1, name="loop")))  # the newer plan
+    clock.advance(3600)
+    created, began, *_ = rt.events(run_id=child)
+    assert began.data["plan"] != created.data["plan"]
+    page, loop = f"/runs/{child}", step_named(rt.views, child, "loop").actor_id
+    assert nodes_of(web.get(page)) == [("loop", "SUCCEEDED"), ("new", "SUCCEEDED")]
+    assert nodes_of(web.get(f"/runs/{loop}.1")) == [("new", "SUCCEEDED")]
+    newer = [("loop", "unreached"), ("new", "unreached")]
+    assert nodes_of(web.get(f"{page}?at={began.seq}")) == newer
+    assert nodes_of(web.get(f"{page}?at={created.seq}")) == [("old", "unreached")]
+    rt.prune(timedelta(seconds=60))  # which drops the older plan
+    assert nodes_of(web.get(f"{page}?at={created.seq}")) == newer
+
+
+def test_an_aborted_batch_has_no_running_items(rt, web):
+    latch = Latch()
+    run = rt.start(Task("t", RunTasks(latch.hold, items=range(9), max_running_tasks=2)))
+    latch.wait_until_held(2)
+    assert "0 of 9 2 running 7 queued" in text_of(web.get(f"/runs/{run.id}"), "task")
+    run.abort()
+    latch.release()
+    assert "2 of 9 2 aborted 7 skipped" in text_of(web.get(f"/runs/{run.id}"), "task")
 
 
 def test_a_long_task_is_drawn_a_page_at_a_time(rt, web):
