@@ -1,5 +1,7 @@
 """Filling the templates, with every value escaped."""
 
+import shlex
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
@@ -22,6 +24,7 @@ _TEMPLATES.filters.update(
     clip=formats.clip,
     literal=formats.literal,
     preview=formats.preview,
+    shell_word=shlex.quote,
 )
 
 

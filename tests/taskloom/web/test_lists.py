@@ -1,13 +1,26 @@
+import shlex
 from datetime import timedelta
+
+import pytest
 
 from taskloom import Polling, Task
 from tests.taskloom.web.support import batch, next_page, poller, rows_of, text_of, work
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "my runs; $HOME's.db"
 
 
 def test_an_empty_list_says_how_to_fill_it(web):
     assert "taskloom run" in text_of(web.get("/"))
     assert "Polling(" in text_of(web.get("/polling"))
     assert "Nothing matches" in text_of(web.get("/summary?task=none"))
+
+
+def test_the_command_that_an_empty_list_offers_names_the_log_in_one_word(web, db):
+    command = text_of(web.get("/")).partition("taskloom run")[2]
+    assert shlex.split(command) == ["FILE.py:TASK", "--db", db.name]
 
 
 def test_history_filters_by_task_status_and_period(rt, web, clock):
