@@ -8,7 +8,7 @@ from taskloom.events import values
 from taskloom.events.values import Value
 
 _LARGEST_DECODED = 20_000  # bytes
-_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$")
+_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z(?=\)?$)")
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60), ("s", 1))
 
 
@@ -22,7 +22,7 @@ def moment(time: datetime) -> str:
 
 
 def reason(waiting_on: str) -> str:
-    """With the time that it ends in, if any, written like the page's other times."""
+    """With its last words, if they are a time, written like the page's other times."""
     with suppress(ValueError):  # a user's name for something may only look like a time
         return _INSTANT.sub(lambda found: moment(datetime.fromisoformat(found[0])), waiting_on)
     return waiting_on

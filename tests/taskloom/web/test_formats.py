@@ -16,4 +16,5 @@ def test_a_duration_keeps_its_two_largest_units(seconds, text):
 def test_the_time_in_a_reason_is_written_like_the_others():
     local = formats.moment(datetime(2030, 1, 1, 12, tzinfo=UTC))
     assert formats.reason("it starts at 2030-01-01T12:00:00.000000Z") == f"it starts at {local}"
+    assert formats.reason("(last seen: 2030-01-01T12:00:00.000000Z)") == f"(last seen: {local})"
     assert formats.reason("9999-99-99T99:99:99.000000Z") == "9999-99-99T99:99:99.000000Z"
