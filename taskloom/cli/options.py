@@ -1,4 +1,4 @@
-"""The options that commands share, and how times and ids are written."""
+"""The options that commands share, and how times are written."""
 
 import re
 from collections.abc import Callable
@@ -8,12 +8,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import click
-
-from taskloom.client import Client
-from taskloom.events import files
-from taskloom.events.errors import NotFound
-from taskloom.events.log import Log
-from taskloom.projections.execution_history import HistoryRow
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -50,30 +44,6 @@ def past_time(text: str) -> datetime:
     raise click.BadParameter(
         f"{text!r} is neither a time such as '2030-01-31 09:00' nor an age such as 12h or 30d"
     )
-
-
-def whole_id(client: Client, fragment: str) -> str:
-    """A run whose start still waits in the inbox is known only by its whole id."""
-    try:
-        return client.views.complete(fragment)
-    except NotFound:
-        with suppress(NotFound):
-            return client.get(fragment).id
-        raise
-
-
-def entry_of(client: Client, id: str) -> HistoryRow | None:
-    """None while the run's start waits in the inbox."""
-    with suppress(NotFound):
-        return client.views.entry(id)
-    client.get(id)  # raises, unless it does
-    return None
-
-
-def last_seq(db: Path) -> int:
-    """Where a bar that follows a replay is full."""
-    with files.reading(files.locate(db)) as connection:
-        return Log(connection).last_seq()
 
 
 db = click.option(

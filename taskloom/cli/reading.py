@@ -14,6 +14,7 @@ from taskloom.actors.variables import listing
 from taskloom.cli import columns, options
 from taskloom.cli.drawing import print_tree
 from taskloom.cli.exits import Interrupted, Refusal, interruptible
+from taskloom.cli.finding import entry_of, last_seq, whole_id
 from taskloom.cli.output import Columns, print_json, print_json_array, print_table, say, working
 from taskloom.cli.text import local_time, printable, to_json, to_text
 from taskloom.cli.tree import PARTS_SHOWN, tree_of
@@ -113,8 +114,8 @@ def show(id: str, limit: int, tracebacks: bool, as_json: bool, db: Path) -> None
     It also takes the id of a loop, batch, round, pass or item.
     """
     client = Client(db)
-    id = options.whole_id(client, id)
-    if options.entry_of(client, id.partition(".")[0]) is None:
+    id = whole_id(client, id)
+    if entry_of(client, id.partition(".")[0]) is None:
         raise Refusal(f"run {id} has yet to be created: it is stored until a runtime takes it")
     tree = tree_of(client.views, id, limit)
     if as_json:
@@ -137,7 +138,7 @@ def events(id: str | None, after: int, follow: bool, as_json: bool, db: Path) ->
     With --follow, --json prints one object on each line.
     """
     client = Client(db)
-    records = client.events(after, None if id is None else options.whole_id(client, id), follow)
+    records = client.events(after, None if id is None else whole_id(client, id), follow)
     if as_json and not follow:
         print_json_array(records)
         return
@@ -166,7 +167,7 @@ def replay(
     id: str | None, until: int | datetime | None, limit: int, as_json: bool, db: Path
 ) -> None:
     """Show the views, or one run, as they were then."""
-    last = options.last_seq(db)
+    last = last_seq(db)
     with working("Replaying", min(until, last) if isinstance(until, int) else last) as progress:
         then = replaying.replay(db, until, progress=progress)
     for problem in then.problems:

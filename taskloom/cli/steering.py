@@ -8,6 +8,7 @@ import click
 
 from taskloom.cli import inputs, options
 from taskloom.cli.exits import FAILED
+from taskloom.cli.finding import entry_of, whole_id
 from taskloom.cli.output import STORED, prints_aside, say
 from taskloom.cli.scripts import load_task, split_target
 from taskloom.cli.starting import Terms, starting
@@ -58,7 +59,7 @@ def start(
 def restart(id: str, from_start: bool, db: Path) -> None:
     """Redo what an ended run left undone, as a new run."""
     client = Client(db)
-    _print_id(client, client.restart(options.whole_id(client, id), from_start))
+    _print_id(client, client.restart(whole_id(client, id), from_start))
 
 
 @click.command()
@@ -67,8 +68,8 @@ def restart(id: str, from_start: bool, db: Path) -> None:
 def stop(id: str, db: Path) -> None:
     """Stop a polling task after its current round."""
     client = Client(db)
-    id = options.whole_id(client, id)
-    entry = options.entry_of(client, id)
+    id = whole_id(client, id)
+    entry = entry_of(client, id)
     run = client.get(entry.run_id if entry and entry.kind == Kind.POLLING_LOOP else id)
     _tell(client, run.id, run.stop(), "stops once no round is under way")
 
@@ -79,7 +80,7 @@ def stop(id: str, db: Path) -> None:
 def abort(id: str, db: Path) -> None:
     """Abort a run, loop or batch, and all that it waits on."""
     client = Client(db)
-    id = options.whole_id(client, id)
+    id = whole_id(client, id)
     _tell(client, id, client.abort(id), "is aborted")
 
 
@@ -89,7 +90,7 @@ def abort(id: str, db: Path) -> None:
 def pause(id: str, db: Path) -> None:
     """Let no new step start in a run. Timers keep running."""
     client = Client(db)
-    run = client.get(options.whole_id(client, id))
+    run = client.get(whole_id(client, id))
     _tell(client, run.id, run.pause(), "is paused")
 
 
@@ -99,7 +100,7 @@ def pause(id: str, db: Path) -> None:
 def resume(id: str, db: Path) -> None:
     """Let a paused or blocked run go on."""
     client = Client(db)
-    run = client.get(options.whole_id(client, id))
+    run = client.get(whole_id(client, id))
     _tell(client, run.id, run.resume(), "is resumed")
 
 
@@ -115,7 +116,7 @@ def signal(id: str, name: str, value: str, key: str | None, db: Path) -> None:
     VALUE is read as JSON if it is that, and else as text.
     """
     client = Client(db)
-    id = options.whole_id(client, id)
+    id = whole_id(client, id)
     if not client.signal(id, name, inputs.json_or_text(value), key):
         say(f"No effect: {id} has already had a signal with the key {key!r}.")
         sys.exit(FAILED)
@@ -134,7 +135,7 @@ def _stored_uses(client: Client, task: str) -> list[Use]:
 
 def _print_id(client: Client, run: Run) -> None:
     click.echo(run.id)
-    entry = options.entry_of(client, run.id)
+    entry = entry_of(client, run.id)
     if entry is None and not is_owned(client.path):
         say(STORED)
     elif entry and entry.status is Status.INVALIDATED:

@@ -9,6 +9,7 @@ import click
 from taskloom import maintenance
 from taskloom.cli import options
 from taskloom.cli.exits import FAILED
+from taskloom.cli.finding import last_seq
 from taskloom.cli.output import STORED, print_json_array, print_lines, say, working
 from taskloom.cli.text import local_time
 from taskloom.client import Client
@@ -20,7 +21,7 @@ from taskloom.ownership import is_owned
 @options.db
 def verify(as_json: bool, db: Path) -> None:
     """Compare the stored views with a replay of the log."""
-    with working("Verifying", options.last_seq(db)) as progress:
+    with working("Verifying", last_seq(db)) as progress:
         problems = maintenance.verify(db, progress=progress)
     if as_json:
         print_json_array(problems)
@@ -36,7 +37,7 @@ def rebuild(db: Path) -> None:
 
     No runtime may be up meanwhile.
     """
-    with working("Rebuilding", options.last_seq(db)) as progress:
+    with working("Rebuilding", last_seq(db)) as progress:
         problems = maintenance.rebuild(db, progress=progress)
     for problem in problems:
         say(f"Left out: {problem}")
