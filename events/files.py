@@ -25,6 +25,8 @@ _WAL_BYTES = 4 * 2**20
 
 def locate(path: StrPath) -> Path:
     """The log's real path, so that every way of naming it leads to the same lock and inbox."""
+    if not isinstance(path, str | os.PathLike):
+        raise LogError(f"the log's path is {path!r:.60}; give a file's, such as 'runs.db'")
     if os.fspath(path) in ("", ":memory:"):
         raise LogError("a log is a file; give a path, such as one in a temporary folder")
     located = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111  (it never raises)

@@ -22,6 +22,11 @@ def to_datetime(instant: Instant) -> datetime:
     return _EPOCH + timedelta(microseconds=instant)
 
 
+def local_time(moment: datetime) -> str:
+    """For people, in this machine's zone."""
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
 def to_instant(moment: object, label: str) -> Instant:
     if not isinstance(moment, datetime):
         raise BadValue(f"{label} is {moment!r:.60}; give a datetime with a time zone")

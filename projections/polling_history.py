@@ -20,7 +20,8 @@ class PollingRow(Struct, frozen=True):
     started_at: datetime
     ended_at: datetime | None
     next_round_at: datetime | None
-    reason: str | None
+    reason: str | None  # why it was invalidated or aborted
+    trouble: str | None  # while it polls: that it is paused, or that its last round failed
     stopping: bool  # asked to stop, and finishing its round
     cursor: str
 
@@ -33,7 +34,19 @@ SCHEMA = [
         coalesce(c.missed, 0) AS missed, {iso("l.started_at")} AS started_at,
         {iso("l.ended_at")} AS ended_at, {iso("l.next_round_at")} AS next_round_at,
         l.error AS reason,
-        l.ended_at IS NULL AND (SELECT stopping FROM lifecycles WHERE id = l.run_id) AS stopping,
+        CASE
+            WHEN l.ended_at IS NOT NULL THEN NULL
+            WHEN run.pauses THEN 'paused'
+            ELSE (
+                SELECT iif(error IS NULL, NULL, 'the last round failed: ' || error) FROM lifecycles
+                WHERE id IN (l.id || '.' || c.total, l.id || '.' || (c.total - 1))
+                    AND ended_at IS NOT NULL
+                ORDER BY seq DESC LIMIT 1
+            )
+        END AS trouble,
+        l.ended_at IS NULL AND run.stopping AS stopping,
         {CURSOR} AS cursor
-    FROM lifecycles l LEFT JOIN counts c ON c.id = l.id WHERE {listed(LISTINGS)}"""
+    FROM lifecycles l LEFT JOIN lifecycles run ON run.id = l.run_id
+        LEFT JOIN counts c ON c.id = l.id
+    WHERE l.{listed(LISTINGS)}"""
 ]

@@ -117,7 +117,7 @@ class Views:
         """The items of a batch."""
         page, batch = Page(limit, after, newest_first), self.entry(batch_id)
         if batch.kind != "run_tasks":
-            raise NotFound(f"{batch_id!r} is not a batch; its id is the actor_id of its step")
+            raise NotFound(f"{batch_id!r} is not a batch; the steps of a run give its batches' ids")
         query = failed_items(page) if only_failed else items_among(page.numbers(batch.total))
         rows = self._fetch(f"""{query} {page.order('"index"')}""", [batch_id])
         for row in rows:
@@ -130,9 +130,13 @@ class Views:
 
     def entry(self, id: str) -> HistoryRow:
         """The row of any run, round, loop or batch, whether or not execution history lists it."""
-        for row in self._rows(HistoryRow, execution_history.ENTRY, [id]):
+        if row := self.find(id):
             return row
         raise NotFound(f"there is no run, round, loop or batch {id!r}")
+
+    def find(self, id: str) -> HistoryRow | None:
+        """The same, or None where `entry` raises."""
+        return next(iter(self._rows(HistoryRow, execution_history.ENTRY, [id])), None)
 
     def awaited(self, id: str) -> list[HistoryRow]:
         """The entries of a run, and then of each child run, loop and batch that it waits on."""
@@ -141,7 +145,7 @@ class Views:
 
     def complete(self, fragment: str) -> str:
         """The one id that has `fragment` in it. The number of a round or item may follow."""
-        part, dot, number = fragment.partition(".")
+        part, dot, number = check_name(fragment, "the id").partition(".")
         select = "SELECT id FROM lifecycles WHERE"
         rows = self._fetch(f"{select} id = ?", [part]) or self._fetch(
             f"{select} instr(id, ?1) AND kind != 'round' LIMIT 4", [part]
@@ -154,7 +158,7 @@ class Views:
         return f"{rows[0]['id']}{dot}{number}"
 
     def _inside(self, row_type: type[Row], view: str, id: str, page: Page) -> list[Row]:
-        owner, dot, part = id.partition(".")
+        owner, dot, part = check_name(id, "the id").partition(".")
         if dot and not part.isdecimal():
             raise NotFound(f"there is no round, pass or item {id!r}")
         if dot:

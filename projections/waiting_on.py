@@ -1,7 +1,13 @@
 """The SQL that says in words why something open is not moving."""
 
+import re
+from contextlib import suppress
+from datetime import datetime
+
+from taskloom.events.instants import local_time
 from taskloom.projections.tables import iso
 
+_LAST_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z(?=\)?$)")
 _DUE = iso("w.due")
 _NODE = "w.kind || ' ''' || w.name || ''''"
 
@@ -57,3 +63,10 @@ WAITING_ON = f"""CASE
         SELECT words FROM chain ORDER BY depth DESC LIMIT 1
     )
 END"""
+
+
+def in_local_time(words: str) -> str:
+    """With their end, if that is a time, written as people read it."""
+    with suppress(ValueError):  # a user's name for something may only look like a time
+        return _LAST_TIME.sub(lambda found: local_time(datetime.fromisoformat(found[0])), words)
+    return words

@@ -4,6 +4,7 @@ from operator import attrgetter
 
 from taskloom.cli.output import Columns
 from taskloom.cli.text import duration, to_text
+from taskloom.projections.waiting_on import in_local_time
 
 
 def _fields(*names: str) -> Columns:
@@ -14,7 +15,7 @@ HISTORY: Columns = {
     **_fields("id", "task", "status"),
     "STARTED": attrgetter("started_at"),
     "TOOK": lambda row: duration(row.started_at, row.ended_at),
-    "DETAIL": lambda row: row.waiting_on or row.error,
+    "DETAIL": lambda row: in_local_time(row.waiting_on or "") or row.error,
 }
 
 SUMMARY: Columns = _fields("id", "kind", "task", "status", "executed", "succeeded", "failed")
@@ -23,7 +24,7 @@ POLLING: Columns = {
     "RUN": attrgetter("run_id"),
     **_fields("task", "status", "rounds", "missed"),
     "NEXT": attrgetter("next_round_at"),
-    "DETAIL": lambda row: "stops after this round" if row.stopping else row.reason,
+    "DETAIL": lambda row: "stops after this round" if row.stopping else row.reason or row.trouble,
 }
 
 TOTALS: Columns = _fields("task", "executed", "succeeded", "failed", "aborted")

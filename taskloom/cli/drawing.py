@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
 from taskloom.cli.output import STYLES, console
-from taskloom.cli.text import counted, duration, local_time, printable, shortened, to_text
+from taskloom.cli.text import counted, duration, printable, shortened, to_text
 from taskloom.cli.tree import Branch, PassRow
+from taskloom.events.instants import local_time
 from taskloom.events.terms import Kind, Status
 from taskloom.projections.execution_history import HistoryRow
 from taskloom.projections.items import ItemRow
 from taskloom.projections.steps import StepRow
+from taskloom.projections.waiting_on import in_local_time
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -116,7 +118,7 @@ def _notes(branch: Branch, tracebacks: bool, is_root: bool) -> Iterator[Piece]:
         yield traceback or row.error, "red"
     if not isinstance(row, ItemRow) and (is_root or not _open_inside(branch)):
         waiting_on = (branch.actor and branch.actor.waiting_on) or row.waiting_on
-        yield f"waiting on: {waiting_on}" if waiting_on else "", "yellow"
+        yield f"waiting on: {in_local_time(waiting_on)}" if waiting_on else "", "yellow"
 
 
 def _origins(row: HistoryRow) -> str:

@@ -22,10 +22,10 @@ def whole_id(client: Client, fragment: str) -> str:
 
 def entry_of(client: Client, id: str) -> HistoryRow | None:
     """None while the run's start waits in the inbox."""
-    with suppress(NotFound):
-        return client.views.entry(id)
-    client.get(id)  # raises, unless it does
-    return None
+    entry = client.views.find(id)
+    if entry is None:
+        client.get(id)  # raises, unless it does
+    return entry
 
 
 def last_seq(db: Path) -> int:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
-from taskloom.cli.text import local_time, printable, printable_lines, shortened, to_json
+from taskloom.cli.text import printable, printable_lines, shortened, to_json
+from taskloom.events.instants import local_time
 from taskloom.events.terms import Status
 
 if TYPE_CHECKING:

@@ -16,9 +16,10 @@ from taskloom.cli.drawing import print_tree
 from taskloom.cli.exits import Interrupted, Refusal, interruptible
 from taskloom.cli.finding import entry_of, last_seq, whole_id
 from taskloom.cli.output import Columns, print_json, print_json_array, print_table, say, working
-from taskloom.cli.text import local_time, printable, to_json, to_text
+from taskloom.cli.text import printable, to_json, to_text
 from taskloom.cli.tree import PARTS_SHOWN, tree_of
 from taskloom.client import Client
+from taskloom.events.instants import local_time
 from taskloom.events.terms import Status
 from taskloom.projections.feed import EventRecord
 from taskloom.projections.views import Views

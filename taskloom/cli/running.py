@@ -1,5 +1,6 @@
 """The commands that keep running: `run`, `serve` and `ui`."""
 
+import sqlite3
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -10,6 +11,7 @@ from typing import Any
 
 import click
 
+from taskloom.actors.commands import RestartRun, StartRun
 from taskloom.actors.starts import creation_of, fingerprint
 from taskloom.actors.variables import listing
 from taskloom.cli import inputs, options
@@ -22,9 +24,11 @@ from taskloom.cli.watching import watch
 from taskloom.client import Client
 from taskloom.endpoint import Endpoint
 from taskloom.events import files, values
-from taskloom.events.errors import AlreadyRunning, LogError
+from taskloom.events.catalog import RunCreated
+from taskloom.events.errors import AlreadyRunning, LogError, NotFound
 from taskloom.events.log import Log
 from taskloom.events.terms import Status
+from taskloom.inbox import Inbox
 from taskloom.ownership import is_owned
 from taskloom.projections.folding import reading_views
 from taskloom.projections.lookups import Lookups
@@ -115,14 +119,27 @@ def _interrupted(db: Path, task: str, given: dict[str, object], terms: Terms) ->
     encoded = {name: values.encode(value) for name, value in given.items()}
     wanted = fingerprint(encoded, terms["principal"]), terms["mode"]
     # There may be no log yet. If there is a bad one, opening the runtime says so.
-    with suppress(LogError), reading_views(files.locate(db)) as connection:
-        log, lookups = Log(connection), Lookups(connection)
-        for run_id in lookups.open_runs(task):
-            created = creation_of(log, run_id)
-            same = (fingerprint(created.inputs, created.principal), created.mode) == wanted
-            if same and not created.fingerprint and lookups.run(run_id).status != Status.SCHEDULED:
+    with suppress(LogError), reading_views(path := files.locate(db)) as connection:
+        for run_id, start in _unfinished(path, connection, task):
+            if (fingerprint(start.inputs, start.principal), start.mode) == wanted:
                 return run_id
     return None
+
+
+def _unfinished(
+    path: Path, connection: sqlite3.Connection, task: str
+) -> Iterator[tuple[str, RunCreated | StartRun]]:
+    """The task's runs that have begun, then those that stored commands will begin."""
+    log, lookups, inbox = Log(connection), Lookups(connection), Inbox(path)
+    for run in map(lookups.run, lookups.open_runs(task)):
+        if not run.fingerprint and run.status != Status.SCHEDULED:
+            yield run.id, creation_of(log, run.id)
+    for name in inbox.names():
+        with suppress(OSError, ValueError, NotFound):  # the runtime deals with such a letter
+            _, run_id, command = inbox.read(name)
+            start = creation_of(log, command.old_id) if isinstance(command, RestartRun) else command
+            if isinstance(start, RunCreated | StartRun) and start.task == task and not start.due:
+                yield run_id, start
 
 
 @contextmanager

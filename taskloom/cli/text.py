@@ -27,10 +27,6 @@ def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
 
 
-def local_time(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
-
-
 def duration(started_at: datetime | None, ended_at: datetime | None) -> str:
     """Nothing until it has ended."""
     if started_at is None or ended_at is None:

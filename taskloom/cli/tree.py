@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from msgspec import Struct
 
 from taskloom.events.errors import NotFound
@@ -65,7 +63,7 @@ class _Reader:
             return Branch(row, children=self._nodes(id))
         if owner.kind == Kind.SUBTASK_LOOP and 1 <= number <= owner.total:
             return Branch(PassRow(id, number), children=self._nodes(id))
-        entry = self._entry(id)
+        entry = self._views.find(id)
         return Branch(entry, children=self._nodes(id)) if entry else None
 
     def _notable_items(self, batch: HistoryRow) -> list[ItemRow]:
@@ -89,15 +87,10 @@ class _Reader:
         return outermost
 
     def _node(self, step: StepRow) -> Branch:
-        actor = self._entry(step.actor_id) if step.actor_id else None
+        actor = self._views.find(step.actor_id) if step.actor_id else None
         branch = Branch(step, actor)
         # A delayed child goes its own way, and may lead to another, and so on without end.
         return self.fill(branch, actor) if actor and _waited_for(step, actor) else branch
-
-    def _entry(self, id: str) -> HistoryRow | None:
-        with suppress(NotFound):  # it has been pruned
-            return self._views.entry(id)
-        return None
 
 
 def _place(step: StepRow) -> list[int]:

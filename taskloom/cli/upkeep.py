@@ -8,11 +8,12 @@ import click
 
 from taskloom import maintenance
 from taskloom.cli import options
-from taskloom.cli.exits import FAILED
+from taskloom.cli.exits import FAILED, Refusal
 from taskloom.cli.finding import last_seq
 from taskloom.cli.output import STORED, print_json_array, print_lines, say, working
-from taskloom.cli.text import local_time
 from taskloom.client import Client
+from taskloom.events import files
+from taskloom.events.instants import local_time
 from taskloom.ownership import is_owned
 
 
@@ -37,6 +38,8 @@ def rebuild(db: Path) -> None:
 
     No runtime may be up meanwhile.
     """
+    if is_owned(files.locate(db)):
+        raise Refusal(f"a runtime has {db} open; close it, then rebuild")
     with working("Rebuilding", last_seq(db)) as progress:
         problems = maintenance.rebuild(db, progress=progress)
     for problem in problems:

@@ -1,31 +1,16 @@
 """Times, numbers and users' values as short text. The templates escape it."""
 
-import re
-from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from taskloom.events import values
 from taskloom.events.values import Value
 
 _LARGEST_DECODED = 20_000  # bytes
-_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z(?=\)?$)")
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60), ("s", 1))
 
 
 def number(count: int) -> str:
     return f"{count:,}"
-
-
-def moment(time: datetime) -> str:
-    """In this machine's zone, which is the browser's too."""
-    return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"
-
-
-def reason(waiting_on: str) -> str:
-    """With its last words, if they are a time, written like the page's other times."""
-    with suppress(ValueError):  # a user's name for something may only look like a time
-        return _INSTANT.sub(lambda found: moment(datetime.fromisoformat(found[0])), waiting_on)
-    return waiting_on
 
 
 def duration(span: timedelta) -> str:

@@ -6,7 +6,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from taskloom.events.instants import local_time
 from taskloom.ownership import is_owned
+from taskloom.projections.waiting_on import in_local_time
 from taskloom.web import formats
 
 _TEMPLATES = Environment(
@@ -18,8 +20,8 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(
     number=formats.number,
-    moment=formats.moment,
-    reason=formats.reason,
+    moment=local_time,
+    reason=in_local_time,
     duration=formats.duration,
     clip=formats.clip,
     literal=formats.literal,

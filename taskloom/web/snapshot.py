@@ -32,10 +32,7 @@ class Snapshot:
 
     def entry(self, id: str | None) -> HistoryRow | None:
         """None for what has been pruned, or is no part of a replay."""
-        try:
-            return self.views.entry(id) if id else None
-        except NotFound:
-            return None
+        return self.views.find(id) if id else None
 
     def lifecycle(self, id: str) -> Lifecycle:
         if row := Lookups(self.tables).entry(id):

@@ -98,7 +98,10 @@ class Function:
                 missing.append(name)
         if missing:
             there = list(dict.fromkeys([*step.inputs, *variables.names(), *resources]))
-            raise MissingInput(f"{step.name!r} needs {listing(missing)}; there is {listing(there)}")
+            raise MissingInput(
+                f"{step.name!r} needs {listing(missing)}; there is {listing(there)}. Give it as an "
+                "input, or as an earlier node's into="
+            )
         return chosen
 
     def bind(self, arguments: Arguments) -> Callable[[], Any]:

@@ -316,3 +316,23 @@ def test_pruning_a_poller_keeps_its_totals(rt, script, clock):
     summary = rt.views.execution_summary()[1]
     assert (summary.executed, summary.succeeded, summary.failed) == (11, 10, 1)
     assert rt.views.polling_history()[0].rounds == 11
+
+
+def test_polling_history_says_when_a_poller_is_paused_or_its_last_round_failed(rt, clock):
+    broken = [True]
+
+    def check():
+        if broken:
+            raise OSError("no route")
+
+    run = rt.start(Task("watch", Polling(Child(Task("look", check)), every=60)))
+
+    def trouble_after(seconds):
+        clock.advance(seconds)
+        return rt.views.polling_history()[0].trouble
+
+    assert trouble_after(0) == "the last round failed: look > check: OSError: no route"
+    broken.clear()
+    assert trouble_after(60) is None
+    run.pause()
+    assert trouble_after(60) == "paused"

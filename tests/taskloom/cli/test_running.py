@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from taskloom import Child, Client, Task, WaitFor
+from taskloom import Child, Client, Step, Task, WaitFor
 from tests.support import PATIENCE, statuses
 from tests.taskloom.cli.streams import read_until, terminal
 
@@ -109,6 +109,16 @@ def test_only_a_run_that_was_started_with_the_same_is_picked_up(
     Client(rt.path).signal(earlier.id, "go")  # so it ends as soon as a runtime opens
     write("def work(seconds: int): ...\ntask = Task('t', work)")
     assert (cli_json("run", "jobs.py", *arguments)["id"] == earlier.id) == picks_up
+
+
+def test_a_restart_that_waits_in_the_inbox_is_picked_up(cli_json, open_runtime, write):
+    with open_runtime(Task("t", Step(lambda: 1 / 0, name="work"))) as rt:
+        failed = rt.start("t")
+        failed.wait()
+    restarted = Client(rt.path).restart(failed.id)
+    write("def work(): ...\ntask = Task('t', work)")
+    assert cli_json("run", "jobs.py")["id"] == restarted.id
+    assert len(cli_json("history")) == 2
 
 
 def test_a_run_that_is_scheduled_for_later_is_not_picked_up(cli_json, open_runtime, write):

@@ -24,7 +24,7 @@ def test_verify_finds_a_changed_view_and_rebuild_mends_it(cli, cli_json, db, end
 
 
 def test_rebuild_is_refused_while_a_runtime_is_up(refused, rt):
-    assert "is in use by" in refused("rebuild")
+    assert "close it, then rebuild" in refused("rebuild")
 
 
 def test_backup_copies_a_live_log_and_overwrites_nothing(cli, cli_json, ended, refused):

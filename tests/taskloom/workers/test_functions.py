@@ -46,7 +46,10 @@ def test_inputs_come_before_resources_before_variables_before_defaults(call):
 
 def test_a_missing_parameter_lists_what_was_wanted_and_what_there_was(call):
     error = call(lambda path, size, colour: 1, {"colour": 1}, retry=Retry(3))
-    assert error == "it: MissingInput: 'it' needs 'path', 'size'; there is 'colour', 'session'"
+    assert error == (
+        "it: MissingInput: 'it' needs 'path', 'size'; there is 'colour', 'session'. "
+        "Give it as an input, or as an earlier node's into="
+    )
 
 
 def test_positional_only_and_keyword_only_parameters_are_filled(call):
