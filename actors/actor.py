@@ -41,7 +41,7 @@ class Actor(ABC):
 
     kind: ClassVar[Kind]
     world: World
-    opened: Opened
+    origin: Opened  # its first event
 
     def __init__(self, id: str, run_id: str, run: RunCreated) -> None:
         self.id = id
@@ -57,7 +57,7 @@ class Actor(ABC):
     def apply(self, event: Event, at: Instant) -> None:
         match event:
             case Opened():
-                self.opened = event
+                self.origin = event
             case Checkpoint():
                 self.timer, self.length = event.due, 0
             case TimerSet():
@@ -76,7 +76,7 @@ class Actor(ABC):
 
     def audience(self) -> list[Address]:
         """The nodes that wait for this actor."""
-        return [self.opened.parent] if self.opened.parent else []
+        return [self.origin.parent] if self.origin.parent else []
 
     def finish(
         self,

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from taskloom.actors.walker import Walker
 
 # In these states a step is ready, and a nudge is all that it needs to try again.
-HELD = frozenset({Wait.RETRY, Wait.RATE, Wait.WORKER, Wait.ATTEMPT, Wait.PAUSE, Wait.CODE})
+HELD = frozenset({Wait.RETRY, Wait.WORKER, Wait.ATTEMPT, Wait.PAUSE, Wait.CODE})
 
 
 def attempt(actor: Walker, frame: Frame) -> None:
@@ -55,8 +55,8 @@ def attempt(actor: Walker, frame: Frame) -> None:
     if hold is None:
         due = actor.world.now + timeout if timeout else None
         actor.record(StepStarted(path, name, kind, due, number))
-    elif not opened or hold != (opened.wait, opened.detail, opened.due):
-        actor.record(StepHeld(path, name, kind, hold.due, hold.wait, hold.detail))
+    elif not opened or hold != (opened.wait, opened.detail):
+        actor.record(StepHeld(path, name, kind, None, hold.wait, hold.detail))
 
 
 def conclude(actor: Walker, opened: OpenNode, report: Report) -> None:

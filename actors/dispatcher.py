@@ -55,7 +55,7 @@ class Dispatcher:
         self._explain = explain
         self._inputs: deque[Input] = deque()
         self._probes: list[tuple[Callable[[Engine], bool], Future[None]]] = []
-        self._awake = False
+        self._awake = False  # a look at the inputs is coming, so there is no need to ask for one
         self._failing = False
         self._in_sequence = False  # the last turn went from one step to the next, and did no more
         self._lock = threading.Lock()  # so that nothing is taken on once `farewell` is set
@@ -75,8 +75,7 @@ class Dispatcher:
         Changing threads twice a step costs as much as the turn itself. With anything else going
         on, waking the dispatcher is better: more inputs arrive meanwhile, and share the sync.
         """
-        alone = self._in_sequence and not self._awake
-        if not alone or not self._turning.acquire(blocking=False):
+        if self._awake or not self._in_sequence or not self._turning.acquire(blocking=False):
             self.post(ended)
             return
         try:

@@ -88,6 +88,7 @@ class Engine:
                 self._roll_back()
                 raise
         self.gate.committed()
+        self.host.faults.committed()
         self.host.evict()
         return turn
 

@@ -69,6 +69,13 @@ class Faults:
             if part.kind != "round":
                 host.send(part.id, Recover(crashed=False))
 
+    def committed(self) -> None:
+        """Lets go of the results of the runs that are no longer faulty."""
+        for run_id in list(self._results):
+            run = self._host.ledger.entry(run_id)
+            if not run or not run.faulty or run.ended_at is not None:
+                del self._results[run_id]
+
     def _abort(self, run_id: str) -> None:
         host = self._host
         waiting = host.ledger.waiting_for(run_id)

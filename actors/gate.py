@@ -43,7 +43,7 @@ class Gate:
         self._code_changed = True
         self._starting: dict[Address, Job] = {}
         self._abandoning: list[Job] = []
-        self._doubt_queues()
+        self._assume_queues()
 
     def admit(self, job: Job, *, queued: bool) -> Hold | None:
         if job.address in self.running and not self.closed:
@@ -111,7 +111,7 @@ class Gate:
             self.release(job)
         self._starting.clear()
         self._abandoning.clear()
-        self._doubt_queues()
+        self._assume_queues()
 
     def _room(self, queue: Hold) -> int:
         if self.closed:
@@ -124,7 +124,7 @@ class Gate:
             return 0
         return self._executor.capacities[queue.detail] - self._load[queue.detail]
 
-    def _doubt_queues(self) -> None:
+    def _assume_queues(self) -> None:
         pools = (Hold(Wait.WORKER, pool) for pool in self._executor.capacities)
         self._backlog = dict.fromkeys([_ALONE, *pools])
         self._code_changed = True

@@ -26,7 +26,7 @@ from taskloom.events.values import Value
 NEVER: Instant = 2**63 - 1
 
 _EVENTS_A_TURN = 1_000
-_ACTORS_IN_MEMORY = 1_000
+_ACTORS_IN_MEMORY = 500
 _BYTES_IN_MEMORY = 64 * 2**20
 _SLOW_TO_LOAD = 1_000  # events
 
@@ -50,9 +50,10 @@ class Host:
         self.earliest_timer = NEVER  # of those set in this turn
         self.endings: list[Ending] = []  # of this turn
         self._live: dict[str, Walker] = {}
+        self._idle: dict[str, Walker] = {}  # dropped at the next eviction, unless used before it
         self._mail: deque[tuple[str, Message]] = deque()
         self._crowded_at = _ACTORS_IN_MEMORY
-        self._traffic = 0
+        self._traffic_at_eviction = 0
 
     # For the engine
 
@@ -76,9 +77,10 @@ class Host:
 
     def actor(self, actor_id: str) -> Walker:
         """An open actor."""
-        return self._live.get(actor_id) or self._adopt(
-            loading.load(self.ledger.log, actor_id, self.actor)
-        )
+        if actor := self._live.get(actor_id):
+            return actor
+        idle = self._idle.pop(actor_id, None)
+        return self._adopt(idle or loading.load(self.ledger.log, actor_id, self.actor))
 
     def unload(self, actor_id: str) -> None:
         self._live.pop(actor_id, None)
@@ -90,22 +92,26 @@ class Host:
         self.endings.append(Ending(entry.id, entry.kind, ended, {}))
 
     def evict(self) -> None:
-        """Between turns: once memory is crowded, drops the actors that only wait."""
+        """Between turns: once memory is crowded, drops the actors that have only been waiting."""
         traffic = self.ledger.log.traffic
-        if len(self._live) < self._crowded_at and traffic - self._traffic < _BYTES_IN_MEMORY:
+        added = traffic - self._traffic_at_eviction
+        if len(self._live) < self._crowded_at and added < _BYTES_IN_MEMORY:
             return
         active = {job.run_id for job in self.gate.running.values()}
-        self._live = {
-            id: actor
-            for id, actor in self._live.items()
+        self._idle = self._live
+        pinned = [
+            actor.id
+            for actor in self._idle.values()
             if actor.run_id in active or actor.length > _SLOW_TO_LOAD
-        }
+        ]
+        self._live = {id: self._idle.pop(id) for id in pinned}
         self._crowded_at = max(_ACTORS_IN_MEMORY, 2 * len(self._live))
-        self._traffic = traffic
+        self._traffic_at_eviction = traffic
 
     def forget(self) -> None:
         """Drops all state. The log has what was committed."""
         self._live.clear()
+        self._idle.clear()
         self._mail.clear()
 
     def _adopt(self, actor: Walker) -> Walker:

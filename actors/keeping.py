@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from taskloom.actors.progress import part_of
 from taskloom.events.catalog import (
     BranchChosen,
     ItemEnded,
@@ -12,6 +11,7 @@ from taskloom.events.catalog import (
     NodeStarted,
     Opened,
 )
+from taskloom.events.ids import part_of
 from taskloom.events.log import Stored
 from taskloom.events.terms import Status
 

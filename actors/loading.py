@@ -70,10 +70,9 @@ def variables_of(log: Log, run_id: str) -> dict[str, Value]:
     """A run's variables, with what its open loops have written so far."""
 
     def shared(actor: Walker) -> dict[str, Value]:
-        found: dict[str, Value] = {}
         for opened in actor.progress.open.values():
             if isinstance(opened.node, plans.SubTask | plans.Polling) and log.first(opened.actor):
-                found |= shared(load(log, opened.actor, lambda _: actor))
-        return actor.variables.own | found
+                actor.variables.take(shared(load(log, opened.actor, lambda _: actor)))
+        return actor.variables.own
 
     return shared(load_run(log, run_id))

@@ -29,14 +29,14 @@ from taskloom.events.terms import Error, Kind, Status
 
 class PollingLoop(Walker):
     kind = Kind.POLLING_LOOP
-    opened: PollingStarted
+    origin: PollingStarted
     failure_clears_into = False
 
     def __init__(self, id: str, setting: Setting, node: plans.Polling) -> None:
         super().__init__(id, setting.run_id, setting.run)
         self._node = node
         self._unit = setting.unit
-        self.variables = Variables({}, setting.variables)
+        self.variables = Variables({}, setting.variables, hands_back=True)
         self._rounds = 0
         self._tick: Instant | None = None
         self._stopping = False
@@ -65,7 +65,9 @@ class PollingLoop(Walker):
     def part_ended(self, frame: Frame) -> None:
         error = frame.error and frame.error.brief()
         self.record(RoundEnded(number=self._rounds, status=self.status_with(error), error=error))
-        self.record(TickAwaited(number=self._rounds, writes=self.variables.own, due=self._tick))
+        self.record(
+            TickAwaited(number=self._rounds, writes=self.variables.own, due=self._tick, error=error)
+        )
 
     def unit(self) -> str:
         return part_id(self.id, self._rounds)
@@ -105,5 +107,5 @@ class PollingLoop(Walker):
             self.record(StopRequested())
 
     def _ticks(self) -> Ticks:
-        every = self.opened.every
+        every = self.origin.every
         return Interval(every) if every else Cron(self._node.cron, self._node.tz)

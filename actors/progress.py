@@ -71,6 +71,7 @@ class OpenNode:
     """A node that has been reached and has not ended."""
 
     __slots__ = (
+        "_finished_branches",
         "actor",
         "attempt",
         "branches",
@@ -94,11 +95,16 @@ class OpenNode:
         self.actor = ""
         self.attempt = self.failures = self.crashes = 0
         self.branches: list[Frame] | None = None
+        self._finished_branches = 0
 
-
-def part_of(path: str) -> int:
-    """The pass, round or item that a path is in."""
-    return int(path.partition(".")[0])
+    def branches_finished(self) -> bool:
+        """It does not look again at those that were, so a wide Parallel costs no more a branch."""
+        branches = self.branches or ()
+        while (
+            self._finished_branches < len(branches) and branches[self._finished_branches].finished
+        ):
+            self._finished_branches += 1
+        return self._finished_branches == len(branches)
 
 
 class Progress:
@@ -155,12 +161,10 @@ class Progress:
     def _branch(self, opened: OpenNode, group: plans.Group) -> list[Frame]:
         shared = opened.frame.variables
         apart = isinstance(group, plans.Parallel)
-        opened.branches = [
-            self.enter(
-                f"{opened.path}.{number}", nodes, Variables({}, shared) if apart else shared, opened
-            )
-            for number, nodes in enumerate(group.branches)
-        ]
+        opened.branches = []
+        for number, nodes in enumerate(group.branches):
+            variables = Variables({}, shared, hands_back=True) if apart else shared
+            opened.branches.append(self.enter(f"{opened.path}.{number}", nodes, variables, opened))
         return opened.branches
 
     def _end(self, opened: OpenNode, event: NodeEnded) -> None:
@@ -170,7 +174,7 @@ class Progress:
         frame.position += 1
         variables = frame.variables
         if event.writes:
-            variables.own.update(event.writes)
+            variables.take(event.writes)
         value = event.value if opened.branches is None else self._join(opened, opened.branches)
         own_value = NULL if value is None or (error and opened.branches) else value
         # An If or Component is transparent: its nodes have said what their failures mean.
@@ -197,6 +201,7 @@ class Progress:
         for branch in branches:
             del self.frames[branch.path]
         if isinstance(opened.node, plans.Parallel):
-            opened.frame.variables.merge([branch.variables for branch in branches])
+            for branch in branches:
+                opened.frame.variables.take(branch.variables.own)
             return values.join(branch.value or NULL for branch in branches)
         return next((branch.value for branch in branches if branch.value is not None), None)

@@ -24,7 +24,7 @@ _NOTHING_KEPT = Kept()
 def reach(actor: Walker, frame: Frame) -> None:
     """Opens the frame's next node. One whose data is wrong fails on the spot."""
     node = frame.node
-    kept = actor.opened.kept.get(frame.node_path, _NOTHING_KEPT)
+    kept = actor.origin.kept.get(frame.node_path, _NOTHING_KEPT)
     try:
         if kept.succeeded and not isinstance(node, plans.Group):
             _start(actor, frame, awaited=kept.actor)

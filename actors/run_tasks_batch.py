@@ -6,14 +6,14 @@ Abort. Abort, and a failure under `stop_on_failure`, abort the running items and
 Whatever the outcome, its value is the list of results, with None for each that did not succeed.
 """
 
-from collections import deque
+from collections import OrderedDict, deque
 from itertools import chain
 
 from msgspec.structs import replace
 
 from taskloom.actors.keeping import kept_by_part
 from taskloom.actors.messages import Do, Message
-from taskloom.actors.progress import Frame, OpenNode, part_of
+from taskloom.actors.progress import Frame, OpenNode
 from taskloom.actors.variables import Variables
 from taskloom.actors.walker import Walker
 from taskloom.actors.world import Hold, Setting
@@ -24,9 +24,11 @@ from taskloom.events.catalog import (
     ItemEnded,
     ItemStarted,
     NodeEvent,
+    StepHeld,
     StepStarted,
 )
 from taskloom.events.errors import BadValue
+from taskloom.events.ids import part_of
 from taskloom.events.instants import Instant
 from taskloom.events.terms import Error, Kind, Status, Wait
 from taskloom.events.values import MAX_BYTES, NULL, Value
@@ -36,7 +38,7 @@ ITEM = "item"
 
 class RunTasksBatch(Walker):
     kind = Kind.RUN_TASKS
-    opened: BatchStarted
+    origin: BatchStarted
 
     def __init__(self, id: str, setting: Setting, node: plans.RunTasks) -> None:
         super().__init__(id, setting.run_id, setting.run)
@@ -50,6 +52,7 @@ class RunTasksBatch(Walker):
         self._first_failure: Error | None = None
         self._starts: deque[Instant] = deque(maxlen=0)  # the latest, as many as `rate` allows
         self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
+        self._throttled: OrderedDict[str, None] = OrderedDict()  # the steps that `rate` holds back
 
     def handle(self, message: Message) -> None:
         if isinstance(message, Do) and self._queue is None:
@@ -58,7 +61,7 @@ class RunTasksBatch(Walker):
             super().handle(message)
 
     def proceed(self) -> None:
-        due = self._fill_free_slots()
+        due = self._release_throttled() or self._fill_free_slots()
         if self._running or (self._queue and not self.halted):
             self.set_timer(due)
         else:
@@ -76,18 +79,20 @@ class RunTasksBatch(Walker):
             self.halt("stop_on_failure")
 
     def lineage(self, path: str) -> str:
-        changed = self.opened.item_lineages
+        changed = self.origin.item_lineages
         return (changed and changed.get(part_of(path))) or super().lineage(path)
 
     def throttle(self, opened: OpenNode | None) -> Hold | None:
-        due = self._next_start() if opened and self._counts_as_start(opened) else None
-        return Hold(Wait.RATE, due=due) if due else None
+        if opened is None or not self._counts_as_start(opened):
+            return None
+        is_next = next(iter(self._throttled), opened.path) == opened.path
+        return None if is_next and not self._next_start() else Hold(Wait.RATE)
 
     def apply(self, event: Event, at: Instant) -> None:
         match event:
             case NodeEvent():
-                if self.opened.rate and isinstance(event, StepStarted):
-                    self._count_call(event.path, at)
+                if self.origin.rate:
+                    self._apply_to_rate(event, at)
             case ItemStarted():
                 self._enter_item(event.number, at)
                 return
@@ -145,9 +150,9 @@ class RunTasksBatch(Walker):
 
     def _fill_free_slots(self) -> Instant | None:
         """Gives the time at which to go on, if only time keeps the next item from starting."""
-        while self._queue and self._running < self.opened.max_running_tasks and not self.halted:
+        while self._queue and self._running < self.origin.max_running_tasks and not self.halted:
             number = len(self._results)
-            kept = self.opened.kept.get(str(number))
+            kept = self.origin.kept.get(str(number))
             if self.world.busy:
                 return self.world.now
             if not kept and (due := self._next_start()):
@@ -174,11 +179,11 @@ class RunTasksBatch(Walker):
     def _enter_item(self, number: int, at: Instant) -> None:
         assert self._queue is not None
         item = self._queue.popleft()
-        own = {**values.fields(item), ITEM: item, **self.opened.inputs}
+        own = {**values.fields(item), ITEM: item, **self.origin.inputs}
         self.progress.enter(str(number), self._node.body, Variables(own, self.variables))
         self._results.append(NULL)
         self._running += 1
-        if self.opened.rate and str(number) not in self.opened.kept:
+        if self.origin.rate and str(number) not in self.origin.kept:
             self._starts.append(at)
             self._uncalled.add(number)
 
@@ -196,7 +201,7 @@ class RunTasksBatch(Walker):
 
     def _next_start(self) -> Instant | None:
         """When the rate allows another start, if that is not now."""
-        rate = self.opened.rate
+        rate = self.origin.rate
         if rate and len(self._starts) == rate[0] and self._starts[0] + rate[1] > self.world.now:
             return self._starts[0] + rate[1]
         return None
@@ -204,8 +209,18 @@ class RunTasksBatch(Walker):
     def _counts_as_start(self, opened: OpenNode) -> bool:
         return opened.attempt > 0 or part_of(opened.path) in self._uncalled
 
-    def _count_call(self, path: str, at: Instant) -> None:
-        opened = self.progress.open.get(path)
-        if opened and self._counts_as_start(opened):
-            self._starts.append(at)
-        self._uncalled.discard(part_of(path))
+    def _release_throttled(self) -> Instant | None:
+        """One at a time, ahead of new items. Gives the time at which to go on, if any are left."""
+        while self._throttled and not (due := self._next_start()):
+            self.try_again(self.progress.open[next(iter(self._throttled))])
+        return due if self._throttled else None
+
+    def _apply_to_rate(self, event: NodeEvent, at: Instant) -> None:
+        self._throttled.pop(event.path, None)
+        if isinstance(event, StepHeld) and event.wait is Wait.RATE:
+            self._throttled[event.path] = None
+        elif isinstance(event, StepStarted):
+            opened = self.progress.open.get(event.path)
+            if opened and self._counts_as_start(opened):
+                self._starts.append(at)
+            self._uncalled.discard(part_of(event.path))

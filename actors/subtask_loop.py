@@ -22,14 +22,14 @@ from taskloom.events.values import NULL, Value
 
 class SubtaskLoop(Walker):
     kind = Kind.SUBTASK_LOOP
-    opened: LoopStarted
+    origin: LoopStarted
 
     def __init__(self, id: str, setting: Setting, node: plans.SubTask) -> None:
         super().__init__(id, setting.run_id, setting.run)
         self._node = node
         self._unit = setting.unit
-        self._retries = not (node.times or node.until)
-        self.variables = Variables({}, setting.variables)
+        self._until_passed = not (node.times or node.until)
+        self.variables = Variables({}, setting.variables, hands_back=True)
         self._number = 0
         self._frame: Frame | None = None  # of the latest pass
         self._rested_at: Instant | None = None  # when that pass ended
@@ -41,7 +41,7 @@ class SubtaskLoop(Walker):
             super().handle(message)
 
     def proceed(self) -> None:
-        now, deadline = self.world.now, self.opened.deadline
+        now, deadline = self.world.now, self.origin.deadline
         out_of_time = deadline is not None and now >= deadline
         if out_of_time and self._rested_at is None:
             self.halt("max_time")
@@ -100,7 +100,7 @@ class SubtaskLoop(Walker):
                     started.lineage = event.lineage or earlier
                 case PassStarted():
                     started.first, writes = event.number, event.writes
-                case PassEnded(status=Status.FAILED) if self._retries:
+                case PassEnded(status=Status.FAILED) if self._until_passed:
                     started.first = 1
                     return {}
                 case PassEnded(status=Status.SUCCEEDED):
@@ -123,21 +123,21 @@ class SubtaskLoop(Walker):
             )
 
     def _begin_pass(self, number: int, writes: dict[str, Value]) -> None:
-        self.record(PassStarted(number=number, writes=writes, due=self.opened.deadline))
+        self.record(PassStarted(number=number, writes=writes, due=self.origin.deadline))
         self.walk(self.progress.frames[str(number)])
 
     def _conclude(self, *, out_of_time: bool) -> bool:
         """Between passes: exits if there is a reason to."""
         assert self._frame is not None
-        error, was_last = self._frame.error, self._number == self.opened.last
-        done = self._frame.choice if self._node.until else self._retries or was_last
+        error, was_last = self._frame.error, self._number == self.origin.last
+        done = self._frame.choice if self._node.until else self._until_passed or was_last
         if self.halted == "abort":
             self.finish(Status.ABORTED, writes=self.variables.own)
         elif self.halted:
             self._run_out("max_time", error)
         elif done and not error:
             self._exit("passed")
-        elif error and not self._retries:
+        elif error and not self._until_passed:
             self._exit("failed", error)
         elif was_last or out_of_time:
             self._run_out("max_loops" if was_last else "max_time", error)

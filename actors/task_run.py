@@ -127,7 +127,7 @@ class TaskRun(Walker):
             case RunBegan():
                 self.began, self._carried = True, event.carried
                 self.plan = event.plan or self.plan
-                self.variables.own.update(event.carried)
+                self.variables.take(event.carried)
                 self.progress.enter("0", self._plans(self.plan).nodes, self.variables)
             case RunJoined():
                 self._joined.append(event.by)

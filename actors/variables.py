@@ -13,24 +13,29 @@ from taskloom.events.values import NULL, Value
 
 ERRORS = "errors"
 
-_NO_ERRORS = Value(b"{}")
-
 
 class Variables:
-    """Writes go to `own`; reads fall back on `outer`, which stands still meanwhile."""
+    """Writes go to `own`; reads fall back on `outer`, which stands still meanwhile.
 
-    __slots__ = ("_parts", "outer", "own")
+    A loop or branch `hands_back` its writes when it ends. Its own `errors` are then only its
+    changes, with None for a cleared entry, so that a restart can apply them to other `errors`.
+    """
 
-    def __init__(self, own: dict[str, Value], outer: Variables | None = None) -> None:
+    __slots__ = ("_hands_back", "_parts", "outer", "own")
+
+    def __init__(
+        self, own: dict[str, Value], outer: Variables | None = None, *, hands_back: bool = False
+    ) -> None:
         self.own = own
         self.outer = outer
+        self._hands_back = hands_back
         self._parts: dict[str, tuple[Value, Value]] = {}
 
     def get(self, name: str) -> Value | None:
         holder = self._holder(name)
-        if holder:
-            return holder.own[name]
-        return _NO_ERRORS if name == ERRORS else None
+        if name == ERRORS and (holder is None or holder._hands_back):
+            return values.encode(self.errors())
+        return holder.own[name] if holder else None
 
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.own, *(self.outer.names() if self.outer else ())]))
@@ -62,26 +67,27 @@ class Variables:
 
     def errors(self) -> dict[str, str]:
         holder = self._holder(ERRORS)
-        errors = values.decode(holder.own[ERRORS]) if holder else None
-        return errors if isinstance(errors, dict) else {}
+        if holder is None:
+            return {}
+        before = holder.outer.errors() if holder._hands_back and holder.outer else {}
+        entries = before | _entries(holder.own[ERRORS])
+        return {name: message for name, message in entries.items() if message is not None}
 
     def set_error(self, name: str, message: str | None) -> None:
         """Sets or clears the entry of the node called `name`."""
         errors = self.errors()
-        if errors.pop(name, None) != message:
+        if errors.pop(name, None) == message:
+            return
+        if self._hands_back:
+            changes = _entries(self.own.get(ERRORS, NULL))
+            self.own[ERRORS] = values.encode(changes | {name: message})
+        else:
             self.own[ERRORS] = values.encode(errors | {name: message} if message else errors)
 
-    def merge(self, branches: list[Variables]) -> None:
-        """Takes in what branches wrote side by side, joining their changes to `errors`."""
-        before = self.errors()
-        changes: dict[str, str | None] = {}
-        for branch in branches:
-            if ERRORS in branch.own:
-                after = branch.errors()
-                changed = (name for name in before | after if before.get(name) != after.get(name))
-                changes.update({name: after.get(name) for name in changed})
-            self.own.update({name: value for name, value in branch.own.items() if name != ERRORS})
-        for name, message in changes.items():
+    def take(self, writes: Mapping[str, Value]) -> None:
+        """Takes in what a loop or branch hands back."""
+        self.own.update({name: value for name, value in writes.items() if name != ERRORS})
+        for name, message in _entries(writes.get(ERRORS, NULL)).items():
             self.set_error(name, message)
 
     def _holder(self, name: str) -> Variables | None:
@@ -103,6 +109,12 @@ class Variables:
 def listing(names: list[str], most: int = 20) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(repr, names[:most])) + more or "nothing"
+
+
+def _entries(errors: Value) -> dict[str, Any]:
+    """A batch item's key of that name may be anything."""
+    decoded = values.decode(errors)
+    return decoded if isinstance(decoded, dict) else {}
 
 
 def _follow(value: object, reference: str) -> object:

@@ -70,7 +70,7 @@ class Walker(Actor):
 
     def unit(self) -> str:
         """What the actors that start now are pruned with."""
-        return self.opened.unit or self.id
+        return self.origin.unit or self.id
 
     def parent_id(self) -> str:
         """The history entry that the children that start now belong to."""
@@ -78,7 +78,7 @@ class Walker(Actor):
 
     def lineage(self, path: str) -> str:
         """The actor that the idempotency key at this path is named after."""
-        return self.opened.lineage or self.id
+        return self.origin.lineage or self.id
 
     def instruct(self, reply_to: Address, redo: str | None) -> Do:
         """The Do for a loop or batch of this actor."""
@@ -118,7 +118,7 @@ class Walker(Actor):
             case Resume():
                 self.forward(message)
                 for opened in self._waiting_for(Wait.PAUSE, Wait.CRASH):
-                    self._retry(opened)
+                    self.try_again(opened)
             case Recover():
                 for opened in self._waiting_for(*Wait):
                     self._recover(opened, crashed=message.crashed)
@@ -150,7 +150,7 @@ class Walker(Actor):
         """The node, unless the news is of an attempt that has been given up."""
         opened = self.progress.open.get(path)
         if opened and opened.wait is Wait.ATTEMPT:  # its retry was waiting for just this
-            self._retry(opened)
+            self.try_again(opened)
         return opened if opened and (opened.wait, opened.attempt) == (Wait.STEP, attempt) else None
 
     def _on_wake(self, opened: OpenNode) -> None:
@@ -186,13 +186,13 @@ class Walker(Actor):
                 attempts.recover(self, opened, crashed=crashed)
                 self.walk(opened.frame)
             case Wait.ATTEMPT | Wait.PAUSE:
-                self._retry(opened)
+                self.try_again(opened)
             case Wait.ACTOR:
                 self.world.send(opened.actor, Do(address))
             case Wait.SIGNAL:
                 self.world.send(self.run_id, Claim(opened.node.name, address))
 
-    def _retry(self, opened: OpenNode) -> None:
+    def try_again(self, opened: OpenNode) -> None:
         attempts.attempt(self, opened.frame)
         self.walk(opened.frame)
 
@@ -214,6 +214,8 @@ class Walker(Actor):
         while self._advance(frame):
             if frame.group is None:
                 self.part_ended(frame)
+                return
+            if not frame.group.branches_finished():
                 return
             frame = frame.group.frame
 

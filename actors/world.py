@@ -65,7 +65,6 @@ class Hold(NamedTuple):
 
     wait: Wait
     detail: str = ""
-    due: Instant | None = None
 
 
 class World(Protocol):

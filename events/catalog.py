@@ -139,8 +139,9 @@ class PassEnded(PartEnded):
     type = "pass_ended"
 
 
-class TickAwaited(Checkpoint):
+class TickAwaited(Checkpoint, kw_only=True):
     type = "tick_awaited"
+    error: Error | None = None  # of the round before, which may have been pruned
 
 
 class RoundStarted(Event):

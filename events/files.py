@@ -90,6 +90,11 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
         yield connection
 
 
+def check_readable(path: Path) -> None:
+    with reading(path):
+        pass
+
+
 def check_writable(path: Path) -> None:
     """Refuses a file that cannot be a runtime's log, without changing it."""
     if path.exists():
@@ -117,10 +122,14 @@ def _reserve(wal: Path) -> None:
 
     SQLite keeps no lock on this file, and reads it only as far as its frames are valid.
     """
-    with suppress(OSError), wal.open("ab", buffering=0) as file:
-        while file.tell() < _WAL_BYTES:
-            file.write(bytes(2**16))
-        os.fsync(file.fileno())
+    with suppress(OSError), wal.open("r+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        try:
+            while file.tell() < _WAL_BYTES:
+                file.write(bytes(2**16))
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)  # the last room on a disk is needed for other things
 
 
 def _create(path: Path) -> None:
@@ -143,6 +152,7 @@ def _open_migrated(path: Path) -> sqlite3.Connection:
         version = _format_version(connection, path)
         connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         connection.execute("PRAGMA journal_mode = WAL")
+        # Each frame has a header, so fewer pages than this fill the room that is reserved.
         connection.execute(f"PRAGMA wal_autocheckpoint = {_WAL_BYTES // _PAGE_BYTES * 9 // 10}")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")  # macOS syncs weakly without it
@@ -180,9 +190,15 @@ def _format_version(connection: sqlite3.Connection, path: Path) -> int:
     if version > FORMAT_VERSION:
         raise _not_a_log(path, f"its format, {version}, is newer; upgrade taskloom")
     # A checkpoint that ran out of room also leaves part of a page, but the WAL still has it whole.
-    if size % page_size and not sidecar(path, "wal").stat().st_size:
+    if size % page_size and not _has_frames(sidecar(path, "wal")):
         raise _damaged(path)
     return int(version)
+
+
+def _has_frames(wal: Path) -> bool:
+    with suppress(FileNotFoundError), wal.open("rb") as file:
+        return any(file.read(4))  # its header, rather than the zeros that were reserved
+    return False
 
 
 def _migrate(connection: sqlite3.Connection) -> None:

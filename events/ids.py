@@ -25,3 +25,8 @@ class Ids:
 def part_id(actor_id: str, number: int) -> str:
     """The id of one round of a polling loop, pass of a loop, or item of a batch."""
     return f"{actor_id}.{number}"
+
+
+def part_of(path: str) -> int:
+    """The pass, round or item that a node's path is in."""
+    return int(path.partition(".")[0])

@@ -33,7 +33,7 @@ SCHEMA = [
         l.id, iif(l.kind = 'task_run', 'run', 'polling') AS kind, l.run_id, l.task, l.status,
         coalesce(c.executed, 0) AS executed, coalesce(c.succeeded, 0) AS succeeded,
         coalesce(c.failed, 0) AS failed, coalesce(c.aborted, 0) AS aborted,
-        {iso("l.started_at")} AS started_at, {iso("l.ended_at")} AS ended_at, l.error AS reason,
-        {CURSOR} AS cursor
+        {iso("l.started_at")} AS started_at, {iso("l.ended_at")} AS ended_at,
+        iif(l.ended_at IS NULL, NULL, l.error) AS reason, {CURSOR} AS cursor
     FROM lifecycles l LEFT JOIN counts c ON c.id = l.id WHERE {listed(LISTINGS)}"""
 ]

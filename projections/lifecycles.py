@@ -172,7 +172,8 @@ class Lifecycles:
             self.amend(row.run_id, phase="POLLING")
 
     def _tick_awaited(self, actor: str, seq: int, at: Instant, event: catalog.TickAwaited) -> None:
-        self.table.edit(actor).next_round_at = event.due
+        poller = self.table.edit(actor)
+        poller.next_round_at, poller.error = event.due, str(event.error) if event.error else None
 
     def _round_started(
         self, actor: str, seq: int, at: Instant, event: catalog.RoundStarted

@@ -11,6 +11,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from taskloom.events import catalog
+from taskloom.events.ids import part_of
 from taskloom.events.instants import Instant
 from taskloom.events.terms import Error, Wait
 from taskloom.projections.lifecycles import Lifecycles
@@ -139,7 +140,7 @@ class Nodes:
     ) -> WaitRow:
         row = self.waits.edit((actor, path))
         row.wait = "retry"
-        where = actor, int(path.partition(".")[0]), seq, path, row.name
+        where = actor, part_of(path), seq, path, row.name
         self._attempts.add(
             (*where, row.attempts, outcome, row.attempt_at, at, str(error), error.traceback)
         )
@@ -160,7 +161,7 @@ class Nodes:
         self._ended.add(
             (
                 actor,
-                int(path.partition(".")[0]),
+                part_of(path),
                 row.seq,
                 path,
                 row.name,
@@ -178,7 +179,7 @@ class Nodes:
         )
 
     def _node_skipped(self, actor: str, seq: int, at: Instant, event: catalog.NodeSkipped) -> None:
-        where = actor, int(event.path.partition(".")[0]), seq, event.path, event.name, event.kind
+        where = actor, part_of(event.path), seq, event.path, event.name, event.kind
         self._ended.add((*where, "SKIPPED", 0, 0, 0, "", "", "", -1, 0))
 
     # The actors' own timers

@@ -65,4 +65,4 @@ class Page(NamedTuple):
         with suppress(ValueError, AttributeError):
             if len(cursor := tuple(map(int, self.after.split(".")))) == width:
                 return cursor
-        raise BadValue(f"the cursor is {self.after!r:.60}; give the cursor of a row")
+        raise BadValue(f"after is {self.after!r:.60}; give the cursor of a row")

@@ -33,16 +33,11 @@ SCHEMA = [
         l.id, l.run_id, l.task, l.status, coalesce(c.total, 0) AS rounds,
         coalesce(c.missed, 0) AS missed, {iso("l.started_at")} AS started_at,
         {iso("l.ended_at")} AS ended_at, {iso("l.next_round_at")} AS next_round_at,
-        l.error AS reason,
+        iif(l.ended_at IS NULL, NULL, l.error) AS reason,
         CASE
             WHEN l.ended_at IS NOT NULL THEN NULL
             WHEN run.pauses THEN 'paused'
-            ELSE (
-                SELECT iif(error IS NULL, NULL, 'the last round failed: ' || error) FROM lifecycles
-                WHERE id IN (l.id || '.' || c.total, l.id || '.' || (c.total - 1))
-                    AND ended_at IS NOT NULL
-                ORDER BY seq DESC LIMIT 1
-            )
+            ELSE 'the last round failed: ' || l.error
         END AS trouble,
         l.ended_at IS NULL AND run.stopping AS stopping,
         {CURSOR} AS cursor

@@ -30,7 +30,8 @@ WORDS = f"""CASE w.wait
         ELSE {_NODE} || ' ends' END || ' at ' || {_DUE}
     WHEN 'signal' THEN 'the signal ''' || w.name || '''' || coalesce(', until ' || {_DUE}, '')
     WHEN 'retry' THEN 'a timer: ' || {_NODE} || ' is tried again at ' || {_DUE}
-    WHEN 'rate' THEN 'a timer: the rate limit holds ' || {_NODE} || ' until ' || {_DUE}
+    WHEN 'rate' THEN 'a timer: the rate limit holds ' || {_NODE} || coalesce(
+        ' until ' || (SELECT {iso("due")} FROM waits WHERE actor = w.actor AND path = ''), '')
     WHEN 'worker' THEN iif(w.detail = 'alone',
         'all workers to be free: ' || {_NODE} || ' was running at several crashes, and runs alone',
         'a free worker for ' || {_NODE})

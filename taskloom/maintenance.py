@@ -35,8 +35,7 @@ def rebuild(path: files.StrPath, *, progress: Callable[[int], object] | None = N
     It takes the runtime's place meanwhile, so none may be up.
     """
     located = files.locate(path)
-    with files.reading(located):
-        pass  # refuses what is not a log, where `owning` would make one
+    files.check_readable(located)  # refuses what is not a log, where `owning` would make one
     with owning(located) as store, files.explained(located):
         return store.rebuild(progress)
 
@@ -48,8 +47,7 @@ def backup(path: files.StrPath, target: files.StrPath) -> None:
     for file in (copy, draft, files.sidecar(copy, "wal"), Inbox(copy).folder):
         if file.exists():
             raise LogError(f"{file} is there already; give the copy a new name")
-    with files.reading(source):
-        pass  # refuses what is not a log
+    files.check_readable(source)  # refuses what is not a log
     try:
         with files.explained(copy):
             # The inbox first: a command that leaves it meanwhile is in the log by then.

@@ -18,8 +18,8 @@ from taskloom.projections.store import Store
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-_GLANCE_SECONDS = 0.5  # an owner that has just been killed needs a moment to die
-_GLANCES = 20
+_PATIENCE_SECONDS = 0.5  # an owner that has just been killed needs a moment to die
+_TRIES = 20
 
 
 @contextmanager
@@ -59,9 +59,9 @@ def _acquire(path: Path) -> "BaseFileLock":
     lock_file = files.sidecar(path, "lock")
     mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o600
     lock = FileLock(lock_file, mode=mode, thread_local=False, fallback_to_soft=False)
-    for _ in range(_GLANCES):
+    for _ in range(_TRIES):
         with suppress(Timeout):
-            lock.acquire(timeout=_GLANCE_SECONDS, poll_interval=0.002)
+            lock.acquire(timeout=_PATIENCE_SECONDS, poll_interval=0.002)
             return lock
         if is_owned(path):  # or else it was only clients, asking that same question
             break

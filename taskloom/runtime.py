@@ -110,7 +110,7 @@ class Runtime(Endpoint):
         """Blocks until SIGINT or SIGTERM, or until another thread closes the runtime."""
         self._check_usable()
         woken: queue.SimpleQueue[None] = queue.SimpleQueue()  # safe to use in a signal handler
-        never = self._audience.ending("")
+        never = self._audience.ending("")  # of no run, so only closing or dying completes it
         never.add_done_callback(lambda _: woken.put(None))
 
         def on_signal(number: int, _frame: object) -> None:

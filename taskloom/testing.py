@@ -68,7 +68,7 @@ class VirtualClock(Clock):
 
     def frozen_steps(self) -> int:
         with self._lock:
-            return len({id(nap.sleeper) for nap in self._sleeping()})
+            return _sleepers(self._sleeping())
 
     @contextmanager
     def sleeping(
@@ -117,9 +117,7 @@ class VirtualClock(Clock):
             with self._lock:
                 naps = self._sleeping()
             next_due = min([engine.next_due, *(nap.until for nap in naps)])
-            return len(engine.gate.running) <= len({id(nap.sleeper) for nap in naps}) and (
-                next_due > self._now
-            )
+            return len(engine.gate.running) <= _sleepers(naps) and next_due > self._now
 
         if self._dispatcher:
             try:
@@ -139,3 +137,8 @@ class VirtualClock(Clock):
 
     def _sleeping(self) -> list[_Nap]:
         return [nap for nap in self._naps if nap.until > self._now and not nap.sleeper.aborted]
+
+
+def _sleepers(naps: list[_Nap]) -> int:
+    """An async step may be in several naps at once."""
+    return len({id(nap.sleeper) for nap in naps})

@@ -12,9 +12,9 @@ from contextlib import closing, contextmanager, nullcontext, suppress
 
 import msgspec
 
-from taskloom.actors.progress import part_of
 from taskloom.events import catalog, plans
 from taskloom.events.errors import DamagedEvent
+from taskloom.events.ids import part_of
 from taskloom.events.log import SELECT_EVENTS, EventRow, Log, decode_event
 from taskloom.events.terms import Address, Wait
 from taskloom.projections.views import Views

@@ -1,11 +1,13 @@
 """Steps on threads, which start as they are needed."""
 
 import contextvars
+import os
 import queue
 import threading
 from collections import deque
 from collections.abc import Callable
 
+from taskloom.actors.messages import Failure
 from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
 from taskloom.workers.calls import Call, End, Reply, log_end, log_start, perform
@@ -20,6 +22,7 @@ class ThreadPool:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
+        self._pid = os.getpid()
         self._calls: queue.SimpleQueue[tuple[Call, StepContext, Reply] | None] = queue.SimpleQueue()
         self._idle: deque[None] = deque()  # a token for each thread that has no call
         self._threads: list[threading.Thread] = []
@@ -58,7 +61,16 @@ class ThreadPool:
             end = call.failure(StepAborted()) if context.aborted else self._perform(call, context)
         except BaseException as error:  # such as a worker that cannot be started or reached
             end = call.failure(error)
+        if os.getpid() != self._pid:  # the step forked, and its child has left the function
+            os._exit(_exit_code(end))
         log_end(end, context)
         self._idle.append(None)
         reply(end)
         return True
+
+
+def _exit_code(end: End) -> int:
+    error = end.error if isinstance(end, Failure) else None
+    if error and error.type == "SystemExit":
+        return int(error.message) if error.message.isdecimal() else int(error.message != "")
+    return int(error is not None)

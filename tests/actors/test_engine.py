@@ -140,11 +140,12 @@ def test_a_waiting_actor_is_dropped_from_memory_and_woken_by_its_timer(disk, mon
     rig = Rig(disk, Task("sleeper", Sleep(60), fetch), TASK)
     rig.ask(start("a", "sleeper"))
     sleeper = weakref.ref(rig.engine.host.actor("a"))
-    rig.ask(start("b"))
+    for id in "bcd":  # the first crowding only marks it as idle
+        rig.ask(start(id, "sleeper" if id != "b" else TASK.name))
     gc.collect()
     assert (sleeper(), rig.engine.next_due) == (None, 60 * SECOND)
     rig.turn(at=60)
-    assert rig.called() == [("b", "fetch"), ("a", "fetch")]
+    assert rig.called() == [("b", "fetch"), ("a", "fetch"), ("c", "fetch"), ("d", "fetch")]
 
 
 def test_steps_get_the_workers_in_the_order_in_which_they_asked(disk):

@@ -94,7 +94,7 @@ def test_the_rate_holds_items_back_on_a_timer():
 def test_the_rate_counts_retries():
     world = actor_of(RunTasks(Step(fetch, retry=Retry(2, delay=0)), ["a"], rate=(1, 10)))
     world.when(Do(PARENT), raised("0.0"))
-    assert world.when(Wake("0.0")) == [StepHeld("0.0", due=10 * SECOND, wait=Wait.RATE)]
+    assert world.when(Wake("0.0")) == [StepHeld("0.0", wait=Wait.RATE), TimerSet(due=10 * SECOND)]
 
 
 def test_items_that_are_not_a_list_fail_the_batch_and_say_so():

@@ -264,3 +264,24 @@ def test_an_item_that_differs_after_a_restart_is_run_under_a_key_of_its_own(rt, 
     batch = RunTasks(failing_once_for(script, "old"), Var("list"))
     assert restarted(rt, rt.start(Task("job", listing, fallback, batch))).result() == ["NEW"]
     assert script.keys("new") != script.keys("old")
+
+
+@pytest.mark.parametrize("loop_is_kept", [True, False])
+def test_a_loop_does_not_bring_back_the_error_of_a_node_that_has_since_succeeded(rt, loop_is_kept):
+    broken = [True]
+
+    def charge():
+        assert not broken
+
+    def gate():
+        assert not broken
+
+    flaky = Step(lambda: 1 / 0, name="flaky", on_failure="ignore")
+    loop = SubTask(flaky, times=1)
+    if not loop_is_kept:
+        loop = SubTask(loop, gate, times=2)
+    first = rt.start(Task("order", Step(charge, on_failure="continue"), loop, gate))
+    assert first.wait().status == "FAILED"
+    broken.clear()
+    outcome = rt.restart(first.id).wait()
+    assert (outcome.status, list(outcome.variables["errors"])) == ("SUCCEEDED", ["flaky"])
