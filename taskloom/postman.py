@@ -14,7 +14,7 @@ from taskloom.inbox import Inbox, Letter
 from taskloom.logs import logger
 
 _LETTERS_AT_ONCE = 200
-_IDLE_SECONDS = 0.025
+_IDLE_SECONDS = 0.033  # commands are picked up within 50 ms, and an idle runtime takes under 1% CPU
 _BUSY_SECONDS = 0.002  # between looks, for a second after each command
 _RETRY_SECONDS = 0.25
 
