@@ -146,7 +146,7 @@ def test_plain_data_is_converted(value, annotation, expected):
         ("seven", int, "Expected `int`, got `str`"),
         (1.5, int, "Expected `int`"),
         (None, str, "Expected `str`, got `null`"),
-        (5, Path, "not int"),
+        (5, Path, "not '?int"),
         ("blue", Colour, "'blue'"),
         ((1, 1), Size, "not a valid Size"),
         ("b", Literal["a"], "'b'"),
