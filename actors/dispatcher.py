@@ -1,4 +1,4 @@
-"""The thread that hosts every actor, and takes turns as long as there is work."""
+"""Brings the engine its inputs and the time, and has it take turns as long as there is work."""
 
 import logging
 import math
@@ -99,7 +99,7 @@ class Dispatcher:
         self.wake()
 
     def when_idle(self, condition: Callable[[Engine], bool]) -> Future[None]:
-        """Done once there is no work left and `condition`, asked on this thread, holds."""
+        """Done once there is no work left and `condition`, asked between turns, holds."""
         future: Future[None] = Future()
         with self._lock:
             self.check_open()

@@ -47,6 +47,7 @@ class RunTasksBatch(Walker):
         self.variables = setting.variables
         self._queue: deque[Value] | None = None
         self._results: list[Value] = []  # one for each item that has started
+        self._result_bytes = 0
         self._running = 0
         self._failures = 0
         self._first_failure: Error | None = None
@@ -61,6 +62,8 @@ class RunTasksBatch(Walker):
             super().handle(message)
 
     def proceed(self) -> None:
+        if self._result_bytes > MAX_BYTES:
+            self.halt("too_large")
         due = self._release_throttled() or self._fill_free_slots()
         if self._running or (self._queue and not self.halted):
             self.set_timer(due)
@@ -190,6 +193,7 @@ class RunTasksBatch(Walker):
     def _leave_item(self, event: ItemEnded) -> None:
         del self.progress.frames[str(event.number)]
         self._results[event.number] = event.value
+        self._result_bytes += len(event.value)
         self._running -= 1
         self._uncalled.discard(event.number)
         if event.error and event.status is Status.FAILED:

@@ -8,7 +8,6 @@ the actors that it was waiting for, in the same turn.
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Literal
 
 from taskloom.actors import attempts
 from taskloom.actors.actor import Actor
@@ -32,6 +31,7 @@ from taskloom.actors.variables import Variables
 from taskloom.actors.world import Hold, Setting
 from taskloom.events import plans
 from taskloom.events.catalog import (
+    Cause,
     Event,
     Halted,
     NodeEnded,
@@ -43,8 +43,6 @@ from taskloom.events.catalog import (
 from taskloom.events.instants import Instant
 from taskloom.events.terms import Address, Error, Status, Wait
 from taskloom.events.values import NULL, Value
-
-Cause = Literal["abort", "max_time", "stop_on_failure"]
 
 
 class Walker(Actor):

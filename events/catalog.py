@@ -5,7 +5,7 @@ position in that list: "0.2" is the third node of a run, "17.0" the first node o
 round 17, and "0.2.1.0" the first node in the second branch of "0.2".
 """
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeAlias
 
 from msgspec import Struct
 
@@ -13,6 +13,8 @@ from taskloom.events.instants import Instant, Span
 from taskloom.events.plans import Plan
 from taskloom.events.terms import Address, Error, Principal, Status, Wait
 from taskloom.events.values import NULL, Value
+
+Cause: TypeAlias = Literal["abort", "max_time", "stop_on_failure", "too_large"]
 
 
 class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -247,7 +249,7 @@ class Halted(Event):
     """The actor starts nothing more, and aborts what it has open."""
 
     type = "halted"
-    cause: Literal["abort", "max_time", "stop_on_failure"]
+    cause: Cause
 
 
 class StopRequested(Event):

@@ -1,7 +1,7 @@
 """Work and memory that must not grow faster than the job, counted in events and loads."""
 
 from taskloom import Child, RunTasks, Step, Task, Var
-from taskloom.actors import host, loading
+from taskloom.actors import host, loading, run_tasks_batch
 
 
 def test_steps_that_the_rate_holds_back_do_not_all_wake_at_each_tick(rt, clock):
@@ -26,3 +26,12 @@ def test_a_batch_with_large_items_is_not_loaded_again_for_each_of_them(rt, monke
     task = Task("all", RunTasks(each, Var("texts"), max_running_tasks=1))
     assert rt.start(task, {"texts": ["x" * 10_000] * 20}).result() == [0] * 20
     assert loads == []
+
+
+def test_a_batch_fails_as_soon_as_its_results_pass_the_limit(rt, monkeypatch):
+    monkeypatch.setattr(run_tasks_batch, "MAX_BYTES", 250)
+    batch = RunTasks(Step(lambda item: "x" * 100, name="fill"), range(5), max_running_tasks=1)
+    run = rt.start(Task("large", batch))
+    assert "the results are over the limit" in run.wait().error
+    items = rt.views.items(rt.views.steps(run.id)[0].actor_id)
+    assert [item.status for item in items] == ["SUCCEEDED"] * 3 + ["SKIPPED"] * 2
