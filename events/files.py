@@ -80,7 +80,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """A read-only snapshot of a log. It is short-lived, so none is carried across a fork."""
     if not path.exists():
         raise LogError(f"there is no log at {path}; check the path, or open a Runtime on it first")
-    with explained(path), closing(_connect(path, "ro")) as connection:
+    with explained(path), closing(_connect_to_read(path)) as connection:
         connection.execute("BEGIN")
         version = _format_version(connection, path)
         if version == 0:
@@ -98,7 +98,7 @@ def check_readable(path: Path) -> None:
 def check_writable(path: Path) -> None:
     """Refuses a file that cannot be a runtime's log, without changing it."""
     if path.exists():
-        with explained(path), closing(_connect(path, "ro")) as connection:
+        with explained(path), closing(_connect_to_read(path)) as connection:
             _format_version(connection, path)
     if not all(os.access(place, os.W_OK) for place in (path, path.parent) if place.exists()):
         raise _read_only(path)
@@ -162,6 +162,18 @@ def _open_migrated(path: Path) -> sqlite3.Connection:
     except BaseException:
         connection.close()
         raise
+    return connection
+
+
+def _connect_to_read(path: Path) -> sqlite3.Connection:
+    """Leaves the folder as it finds it.
+
+    Only a connection that may write removes the files that it has had to make beside the log. But
+    it would also fold in what a killed writer has left there, so then it is opened read-only.
+    """
+    in_use = any(sidecar(path, part).exists() for part in ("wal", "journal"))
+    connection = _connect(path, "ro" if in_use else "rw")
+    connection.execute("PRAGMA query_only = ON")
     return connection
 
 

@@ -137,3 +137,10 @@ def test_a_read_only_log_is_refused_by_a_runtime(name):
         make_log(Path(folder, "runs.db"))
         with Program(open_read_only, folder, name) as program:
             program.finish()
+
+
+def test_reading_a_closed_log_leaves_its_folder_as_it_was(db, tmp_path):
+    Runtime(db).close()
+    before = sorted(tmp_path.iterdir()), db.read_bytes()
+    assert Client(db).views.execution_history() == verify(db) == []
+    assert (sorted(tmp_path.iterdir()), db.read_bytes()) == before
