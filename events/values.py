@@ -9,6 +9,7 @@ import base64
 import dataclasses
 import math
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -146,7 +147,7 @@ class _Encoder:
     def _container(self, value: Any) -> bytes:
         kind = type(value)
         if kind is list:
-            return b"[%b]" % b",".join(self._members(enumerate(value)))
+            return _in_one_go(value) or b"[%b]" % b",".join(self._members(enumerate(value)))
         if kind is dict:
             return self._mapping(value)
         if kind is tuple:
@@ -197,6 +198,18 @@ class _Encoder:
         except TypeError:
             pass
         raise _Refused("has keys or members that would not come back as such; use plain ones")
+
+
+def _in_one_go(members: list[Any]) -> bytes | None:
+    """A long list of integers or of texts, as a large batch has, with no call for each member."""
+    kinds = set(map(type, members)) if len(members) > 100 else None
+    if kinds == {int}:
+        plain = max(max(members), -min(members)).bit_length() < 64
+    else:
+        plain = kinds == {str} and sum(map(len, members)) <= MAX_BYTES
+    with suppress(UnicodeEncodeError):
+        return _json(members) if plain else None
+    return None
 
 
 def _too_large() -> _Refused:

@@ -166,3 +166,10 @@ def test_long_error_text_keeps_its_beginning_and_its_end(rt):
     assert error["message"].startswith("beginning") and error["message"].endswith(r"\ud800 end")
     assert len(error["message"]) <= MAX_MESSAGE
     assert len(error["traceback"]) <= MAX_TRACEBACK
+
+
+@pytest.mark.parametrize("odd_one", [7, "text", True, 2**2001, -(2**2001), "\udcff", (1,), 1.0])
+@pytest.mark.parametrize("usual", [7, "text"])
+def test_a_long_list_is_stored_as_its_members_are(usual, odd_one):
+    members = [usual] * 200 + [odd_one]
+    assert values.encode(members) == values.join(map(values.encode, members))
