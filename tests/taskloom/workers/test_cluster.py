@@ -155,6 +155,7 @@ def test_something_that_is_no_cluster_is_refused(db, cluster):
 
 def test_an_unreachable_scheduler_fails_the_attempt_and_is_named(open_runtime):
     import dask
+    import distributed  # noqa: F401  (or undoing the setting would take its defaults away too)
 
     with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "100ms"}):
         deaf.bind(("127.0.0.1", 0))
