@@ -37,9 +37,11 @@ def test_an_address_connects_and_closing_leaves_the_cluster_running(open_runtime
 
 
 def test_identical_calls_each_run_and_leave_no_flag_on_the_scheduler(rt, dask_client):
+    flags = dask_client.cluster.scheduler.extensions["events"]._events
+    before = set(flags)  # a client that was closed under a step could not lower its own
     draw = Step(lambda: os.urandom(8), name="draw", on="cluster")
     assert len(set(rt.start(Task("job", RunTasks(draw, items=[1] * 6))).result())) == 6
-    assert not dask_client.cluster.scheduler.extensions["events"]._events
+    assert set(flags) <= before
 
 
 def test_a_function_sent_by_value_keeps_its_string_annotations(rt):
