@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from taskloom.actors.messages import Message, last_words
-from taskloom.actors.world import World
-from taskloom.events.catalog import (
+from taskloom.actors.context import ActorContext
+from taskloom.actors.messages import Message, outcome_messages
+from taskloom.events.events import (
     ActorAborted,
     ActorDone,
     ActorFailed,
@@ -18,7 +18,7 @@ from taskloom.events.catalog import (
     TimerSet,
 )
 from taskloom.events.instants import Instant
-from taskloom.events.terms import Address, Error, Kind, Status
+from taskloom.events.types import Address, Error, Kind, Status
 from taskloom.events.values import NULL, Value
 
 ABORTED = Error("Aborted", "it was aborted")
@@ -36,12 +36,12 @@ class Actor(ABC):
     """Takes one message at a time.
 
     `receive` decides, and `apply` is the only thing that changes state, live and in replay. An
-    actor that is only replayed has no `world`.
+    actor that is only replayed has no `context`.
     """
 
     kind: ClassVar[Kind]
-    world: World
-    origin: Opened  # its first event
+    context: ActorContext
+    first_event: Opened  # its first event
 
     def __init__(self, id: str, run_id: str, run: RunCreated) -> None:
         self.id = id
@@ -57,7 +57,7 @@ class Actor(ABC):
     def apply(self, event: Event, at: Instant) -> None:
         match event:
             case Opened():
-                self.origin = event
+                self.first_event = event
             case Checkpoint():
                 self.timer, self.length = event.due, 0
             case TimerSet():
@@ -66,17 +66,17 @@ class Actor(ABC):
                 self.ended = event
 
     def record(self, event: Event) -> None:
-        self.world.record(self.id, event)
+        self.context.record(self.id, event)
         self.length += 1
-        self.apply(event, self.world.now)
+        self.apply(event, self.context.now)
 
     def set_timer(self, due: Instant | None) -> None:
         if due != self.timer:
             self.record(TimerSet(due=due))
 
-    def audience(self) -> list[Address]:
+    def waiters(self) -> list[Address]:
         """The nodes that wait for this actor."""
-        return [self.origin.parent] if self.origin.parent else []
+        return [self.first_event.parent] if self.first_event.parent else []
 
     def finish(
         self,
@@ -94,7 +94,7 @@ class Actor(ABC):
         )
         self.record(ended)
         self.record(ActorDone())
-        for listener in self.audience():
-            for message in last_words(self.id, self.kind, ended, listener.path):
-                self.world.send(listener.actor, message)
-        self.world.announce(self, ended)
+        for listener in self.waiters():
+            for message in outcome_messages(self.id, self.kind, ended, listener.path):
+                self.context.send(listener.actor, message)
+        self.context.announce(self, ended)

@@ -5,8 +5,8 @@ from typing import Any
 from msgspec import Struct, field
 
 from taskloom.events import values
-from taskloom.events.catalog import Ended
-from taskloom.events.terms import Address, Error, Status
+from taskloom.events.events import Ended
+from taskloom.events.types import Address, Error, Status
 from taskloom.events.values import NULL, Value
 
 
@@ -125,7 +125,7 @@ class Aborted(Report, frozen=True, kw_only=True):
 _REPORTS: dict[str, type[Report]] = {"succeeded": Success, "failed": Failure, "aborted": Aborted}
 
 
-def last_words(sender: str, kind: str, ended: Ended, path: str = "") -> tuple[Report, Done]:
+def outcome_messages(sender: str, kind: str, ended: Ended, path: str = "") -> tuple[Report, Done]:
     report = _REPORTS[ended.type](
         sender=sender,
         kind=kind,

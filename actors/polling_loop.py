@@ -6,14 +6,14 @@ carry from round to round, and a failed child leaves its `into` as it was. If it
 polling rule, it runs nothing and ends INVALIDATED.
 """
 
+from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message, Stop
-from taskloom.actors.progress import Frame
-from taskloom.actors.ticks import Cron, Interval, Ticks
-from taskloom.actors.variables import Variables
-from taskloom.actors.walker import Walker
-from taskloom.actors.world import Setting
+from taskloom.actors.walk.frames import Frame
+from taskloom.actors.walk.variables import Variables
+from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
-from taskloom.events.catalog import (
+from taskloom.events.errors import BadValue
+from taskloom.events.events import (
     Event,
     PollingStarted,
     RoundEnded,
@@ -21,22 +21,22 @@ from taskloom.events.catalog import (
     StopRequested,
     TickAwaited,
 )
-from taskloom.events.errors import BadValue
-from taskloom.events.ids import part_id
+from taskloom.events.ids import iteration_id
 from taskloom.events.instants import Instant
-from taskloom.events.terms import Error, Kind, Status
+from taskloom.events.ticks import Cron, Interval, Ticks
+from taskloom.events.types import Error, Kind, Status
 
 
 class PollingLoop(Walker):
     kind = Kind.POLLING_LOOP
-    origin: PollingStarted
+    first_event: PollingStarted
     failure_clears_into = False
 
-    def __init__(self, id: str, setting: Setting, node: plans.Polling) -> None:
-        super().__init__(id, setting.run_id, setting.run)
+    def __init__(self, id: str, scope: ParentScope, node: plans.Polling) -> None:
+        super().__init__(id, scope.run_id, scope.run)
         self._node = node
-        self._unit = setting.unit
-        self.variables = Variables({}, setting.variables, hands_back=True)
+        self._retention_group = scope.retention_group
+        self.variables = Variables({}, scope.variables, hands_back=True)
         self._rounds = 0
         self._tick: Instant | None = None
         self._stopping = False
@@ -57,23 +57,23 @@ class PollingLoop(Walker):
         if self.halted or self._stopping:
             status = Status.ABORTED if self.halted else Status.STOPPED
             self.finish(status, writes=self.variables.own)
-        elif self._tick <= self.world.now:
-            tick, missed = self._ticks().after(self._tick, self.world.now)
+        elif self._tick <= self.context.now:
+            tick, missed = self._ticks().after(self._tick, self.context.now)
             self.record(RoundStarted(number=self._rounds + 1, next_tick=tick, missed=missed))
             self.walk(self.progress.frames[str(self._rounds)])
 
-    def part_ended(self, frame: Frame) -> None:
+    def iteration_ended(self, frame: Frame) -> None:
         error = frame.error and frame.error.brief()
         self.record(RoundEnded(number=self._rounds, status=self.status_with(error), error=error))
         self.record(
             TickAwaited(number=self._rounds, writes=self.variables.own, due=self._tick, error=error)
         )
 
-    def unit(self) -> str:
-        return part_id(self.id, self._rounds)
+    def retention_group(self) -> str:
+        return iteration_id(self.id, self._rounds)
 
     def parent_id(self) -> str:
-        return self.unit()
+        return self.retention_group()
 
     def apply(self, event: Event, at: Instant) -> None:
         match event:
@@ -90,7 +90,10 @@ class PollingLoop(Walker):
         super().apply(event, at)
 
     def _start(self, do: Do) -> None:
-        started, problems = PollingStarted(parent=do.reply_to, unit=self._unit), self._node.problems
+        started, problems = (
+            PollingStarted(parent=do.reply_to, retention_group=self._retention_group),
+            self._node.problems,
+        )
         try:
             if self._node.every:
                 started.every = self.variables.span(self._node.every, "every", positive=True)
@@ -101,11 +104,11 @@ class PollingLoop(Walker):
             reason = Error.of("DefinitionError", "\n".join(problems))
             self.finish(Status.INVALIDATED, error=reason, writes=do.carried)
             return
-        first = self._ticks().first(self.world.now)
+        first = self._ticks().first(self.context.now)
         self.record(TickAwaited(number=0, writes=do.carried, due=first))
         if do.stopping:
             self.record(StopRequested())
 
     def _ticks(self) -> Ticks:
-        every = self.origin.every
+        every = self.first_event.every
         return Interval(every) if every else Cron(self._node.cron, self._node.tz)

@@ -11,14 +11,15 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from taskloom.actors.keeping import kept_by_part
+from taskloom.actors.context import ParentScope, WaitReason
 from taskloom.actors.messages import Do, Message
-from taskloom.actors.progress import Frame, OpenNode
-from taskloom.actors.variables import Variables
-from taskloom.actors.walker import Walker
-from taskloom.actors.world import Hold, Setting
+from taskloom.actors.walk.frames import Frame, OpenNode
+from taskloom.actors.walk.restart_state import kept_by_iteration
+from taskloom.actors.walk.variables import Variables
+from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
-from taskloom.events.catalog import (
+from taskloom.events.errors import BadValue
+from taskloom.events.events import (
     BatchStarted,
     Event,
     ItemEnded,
@@ -27,10 +28,9 @@ from taskloom.events.catalog import (
     StepHeld,
     StepStarted,
 )
-from taskloom.events.errors import BadValue
-from taskloom.events.ids import part_of
+from taskloom.events.ids import iteration_of
 from taskloom.events.instants import Instant
-from taskloom.events.terms import Error, Kind, Status, Wait
+from taskloom.events.types import Error, Kind, Status, Wait
 from taskloom.events.values import MAX_BYTES, NULL, Value
 
 ITEM = "item"
@@ -38,13 +38,13 @@ ITEM = "item"
 
 class RunTasksBatch(Walker):
     kind = Kind.RUN_TASKS
-    origin: BatchStarted
+    first_event: BatchStarted
 
-    def __init__(self, id: str, setting: Setting, node: plans.RunTasks) -> None:
-        super().__init__(id, setting.run_id, setting.run)
+    def __init__(self, id: str, scope: ParentScope, node: plans.RunTasks) -> None:
+        super().__init__(id, scope.run_id, scope.run)
         self._node = node
-        self._unit = setting.unit
-        self.variables = setting.variables
+        self._retention_group = scope.retention_group
+        self.variables = scope.variables
         self._queue: deque[Value] | None = None
         self._results: list[Value] = []  # one for each item that has started
         self._result_bytes = 0
@@ -70,7 +70,7 @@ class RunTasksBatch(Walker):
         else:
             self._conclude()
 
-    def part_ended(self, frame: Frame) -> None:
+    def iteration_ended(self, frame: Frame) -> None:
         number, status = int(frame.path), self.status_with(frame.error)
         if status is Status.SUCCEEDED:
             self.record(ItemEnded(number=number, value=frame.value or NULL))
@@ -81,20 +81,20 @@ class RunTasksBatch(Walker):
         if self._node.stop_on_failure:
             self.halt("stop_on_failure")
 
-    def lineage(self, path: str) -> str:
-        changed = self.origin.item_lineages
-        return (changed and changed.get(part_of(path))) or super().lineage(path)
+    def key_prefix(self, path: str) -> str:
+        changed = self.first_event.item_key_prefixes
+        return (changed and changed.get(iteration_of(path))) or super().key_prefix(path)
 
-    def throttle(self, opened: OpenNode | None) -> Hold | None:
+    def throttle(self, opened: OpenNode | None) -> WaitReason | None:
         if opened is None or not self._counts_as_start(opened):
             return None
         is_next = next(iter(self._throttled), opened.path) == opened.path
-        return None if is_next and not self._next_start() else Hold(Wait.RATE)
+        return None if is_next and not self._next_start() else WaitReason(Wait.RATE)
 
     def apply(self, event: Event, at: Instant) -> None:
         match event:
             case NodeEvent():
-                if self.origin.rate:
+                if self.first_event.rate:
                     self._apply_to_rate(event, at)
             case ItemStarted():
                 self._enter_item(event.number, at)
@@ -109,7 +109,7 @@ class RunTasksBatch(Walker):
         super().apply(event, at)
 
     def _start(self, do: Do) -> None:
-        started = BatchStarted(parent=do.reply_to, unit=self._unit)
+        started = BatchStarted(parent=do.reply_to, retention_group=self._retention_group)
         try:
             self._read_options(started)
         except BadValue as error:
@@ -137,27 +137,29 @@ class RunTasksBatch(Walker):
 
     def _take_up(self, earlier: str, started: BatchStarted) -> None:
         """Keeps the earlier batch's work and keys for each item that is still the same."""
-        history = self.world.history(earlier)
+        history = self.context.history(earlier)
         first = next(history, None)
         if first is None or not isinstance(first.event, BatchStarted):
             return
-        started.lineage = first.event.lineage or earlier
-        old, parts = first.event, kept_by_part(chain([first], history))
+        started.key_prefix = first.event.key_prefix or earlier
+        old, parts = first.event, kept_by_iteration(chain([first], history))
         for number, item in enumerate(started.items):
             if old.items[number : number + 1] != [item]:
-                started.item_lineages[number] = self.id
+                started.item_key_prefixes[number] = self.id
                 continue
             started.kept.update(parts.get(number, {}))
-            if number in old.item_lineages:
-                started.item_lineages[number] = old.item_lineages[number]
+            if number in old.item_key_prefixes:
+                started.item_key_prefixes[number] = old.item_key_prefixes[number]
 
     def _fill_free_slots(self) -> Instant | None:
         """Gives the time at which to go on, if only time keeps the next item from starting."""
-        while self._queue and self._running < self.origin.max_running_tasks and not self.halted:
+        while (
+            self._queue and self._running < self.first_event.max_running_tasks and not self.halted
+        ):
             number = len(self._results)
-            kept = self.origin.kept.get(str(number))
-            if self.world.busy:
-                return self.world.now
+            kept = self.first_event.kept.get(str(number))
+            if self.context.busy:
+                return self.context.now
             if not kept and (due := self._next_start()):
                 return due
             self.record(ItemStarted(number))
@@ -182,11 +184,11 @@ class RunTasksBatch(Walker):
     def _enter_item(self, number: int, at: Instant) -> None:
         assert self._queue is not None
         item = self._queue.popleft()
-        own = {**values.fields(item), ITEM: item, **self.origin.inputs}
+        own = {**values.fields(item), ITEM: item, **self.first_event.inputs}
         self.progress.enter(str(number), self._node.body, Variables(own, self.variables))
         self._results.append(NULL)
         self._running += 1
-        if self.origin.rate and str(number) not in self.origin.kept:
+        if self.first_event.rate and str(number) not in self.first_event.kept:
             self._starts.append(at)
             self._uncalled.add(number)
 
@@ -205,13 +207,13 @@ class RunTasksBatch(Walker):
 
     def _next_start(self) -> Instant | None:
         """When the rate allows another start, if that is not now."""
-        rate = self.origin.rate
-        if rate and len(self._starts) == rate[0] and self._starts[0] + rate[1] > self.world.now:
+        rate = self.first_event.rate
+        if rate and len(self._starts) == rate[0] and self._starts[0] + rate[1] > self.context.now:
             return self._starts[0] + rate[1]
         return None
 
     def _counts_as_start(self, opened: OpenNode) -> bool:
-        return opened.attempt > 0 or part_of(opened.path) in self._uncalled
+        return opened.attempt > 0 or iteration_of(opened.path) in self._uncalled
 
     def _release_throttled(self) -> Instant | None:
         """One at a time, ahead of new items. Gives the time at which to go on, if any are left."""
@@ -227,4 +229,4 @@ class RunTasksBatch(Walker):
             opened = self.progress.open.get(event.path)
             if opened and self._counts_as_start(opened):
                 self._starts.append(at)
-            self._uncalled.discard(part_of(event.path))
+            self._uncalled.discard(iteration_of(event.path))

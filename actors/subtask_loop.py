@@ -6,30 +6,30 @@ after `max_loops` passes, with no wait after the last, or at `max_time`, which a
 way. What it writes goes back to its parent when it ends, however it ends.
 """
 
-from taskloom.actors.keeping import kept_by_part
+from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message
-from taskloom.actors.progress import Frame
-from taskloom.actors.variables import Variables
-from taskloom.actors.walker import Walker
-from taskloom.actors.world import Setting
+from taskloom.actors.walk.frames import Frame
+from taskloom.actors.walk.restart_state import kept_by_iteration
+from taskloom.actors.walk.variables import Variables
+from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
-from taskloom.events.catalog import Ended, Event, LoopStarted, PassEnded, PassStarted
 from taskloom.events.errors import BadValue
+from taskloom.events.events import Ended, Event, LoopStarted, PassEnded, PassStarted
 from taskloom.events.instants import Instant
-from taskloom.events.terms import Error, Kind, Status
+from taskloom.events.types import Error, Kind, Status
 from taskloom.events.values import NULL, Value
 
 
 class SubtaskLoop(Walker):
     kind = Kind.SUBTASK_LOOP
-    origin: LoopStarted
+    first_event: LoopStarted
 
-    def __init__(self, id: str, setting: Setting, node: plans.SubTask) -> None:
-        super().__init__(id, setting.run_id, setting.run)
+    def __init__(self, id: str, scope: ParentScope, node: plans.SubTask) -> None:
+        super().__init__(id, scope.run_id, scope.run)
         self._node = node
-        self._unit = setting.unit
+        self._retention_group = scope.retention_group
         self._until_passed = not (node.times or node.until)
-        self.variables = Variables({}, setting.variables, hands_back=True)
+        self.variables = Variables({}, scope.variables, hands_back=True)
         self._number = 0
         self._frame: Frame | None = None  # of the latest pass
         self._rested_at: Instant | None = None  # when that pass ended
@@ -41,7 +41,7 @@ class SubtaskLoop(Walker):
             super().handle(message)
 
     def proceed(self) -> None:
-        now, deadline = self.world.now, self.origin.deadline
+        now, deadline = self.context.now, self.first_event.deadline
         out_of_time = deadline is not None and now >= deadline
         if out_of_time and self._rested_at is None:
             self.halt("max_time")
@@ -52,12 +52,12 @@ class SubtaskLoop(Walker):
                 self._exit("failed", Error.of("BadValue", str(error)))
                 return
             due = max(now, self._rested_at + delay) if delay else now
-            if due > now or self.world.busy:
+            if due > now or self.context.busy:
                 self.set_timer(min(due, deadline or due))
                 return
             self._begin_pass(self._number + 1, self.variables.own)
 
-    def part_ended(self, frame: Frame) -> None:
+    def iteration_ended(self, frame: Frame) -> None:
         status = self.status_with(frame.error)
         self.record(PassEnded(number=self._number, status=status))
 
@@ -75,7 +75,7 @@ class SubtaskLoop(Walker):
         super().apply(event, at)
 
     def _start(self, do: Do) -> None:
-        started = LoopStarted(parent=do.reply_to, unit=self._unit)
+        started = LoopStarted(parent=do.reply_to, retention_group=self._retention_group)
         writes = self._take_up(do.redo, started) if do.redo else {}
         try:
             self._set_limits(started)
@@ -91,13 +91,13 @@ class SubtaskLoop(Walker):
 
     def _take_up(self, earlier: str, started: LoopStarted) -> dict[str, Value]:
         """Goes on from the pass at which the earlier loop ended. One that retried begins again."""
-        history = list(self.world.history(earlier))
+        history = list(self.context.history(earlier))
         writes: dict[str, Value] = {}
         pass_succeeded = False
         for _, event in history:
             match event:
                 case LoopStarted():
-                    started.lineage = event.lineage or earlier
+                    started.key_prefix = event.key_prefix or earlier
                 case PassStarted():
                     started.first, writes = event.number, event.writes
                 case PassEnded(status=Status.FAILED) if self._until_passed:
@@ -108,7 +108,7 @@ class SubtaskLoop(Walker):
                 case Ended() if pass_succeeded and event.error:
                     started.first += 1
                     return event.writes
-        started.kept = kept_by_part(history)[started.first]
+        started.kept = kept_by_iteration(history)[started.first]
         return writes
 
     def _set_limits(self, started: LoopStarted) -> None:
@@ -118,18 +118,18 @@ class SubtaskLoop(Walker):
         if node.max_loops:
             started.last = started.first - 1 + variables.count(node.max_loops, "max_loops")
         if node.max_time:
-            started.deadline = self.world.now + variables.span(
+            started.deadline = self.context.now + variables.span(
                 node.max_time, "max_time", positive=True
             )
 
     def _begin_pass(self, number: int, writes: dict[str, Value]) -> None:
-        self.record(PassStarted(number=number, writes=writes, due=self.origin.deadline))
+        self.record(PassStarted(number=number, writes=writes, due=self.first_event.deadline))
         self.walk(self.progress.frames[str(number)])
 
     def _conclude(self, *, out_of_time: bool) -> bool:
         """Between passes: exits if there is a reason to."""
         assert self._frame is not None
-        error, was_last = self._frame.error, self._number == self.origin.last
+        error, was_last = self._frame.error, self._number == self.first_event.last
         done = self._frame.choice if self._node.until else self._until_passed or was_last
         if self.halted == "abort":
             self.finish(Status.ABORTED, writes=self.variables.own)

@@ -23,10 +23,10 @@ from taskloom.actors.messages import (
     Stop,
     Success,
 )
-from taskloom.actors.progress import Frame
-from taskloom.actors.variables import Variables
-from taskloom.actors.walker import Walker
-from taskloom.events.catalog import (
+from taskloom.actors.walk.frames import Frame
+from taskloom.actors.walk.variables import Variables
+from taskloom.actors.walk.walker import Walker
+from taskloom.events.events import (
     Event,
     NodeEnded,
     NodeEvent,
@@ -41,7 +41,7 @@ from taskloom.events.catalog import (
 )
 from taskloom.events.instants import Instant
 from taskloom.events.plans import Plan, Polling
-from taskloom.events.terms import Address, Kind, Status
+from taskloom.events.types import Address, Kind, Status
 from taskloom.events.values import NULL, Value
 
 
@@ -73,7 +73,7 @@ class TaskRun(Walker):
             case Report(path="") if not self.began:
                 self._begin(carried=message.writes)
             case Do(reply_to):
-                if reply_to and reply_to not in self.audience():
+                if reply_to and reply_to not in self.waiters():
                     self.record(RunJoined(by=reply_to))
                 self._relieve_predecessor()
             case Recover() | Abort():
@@ -97,24 +97,24 @@ class TaskRun(Walker):
             case Claim(name, reply_to) if name in self.signals:
                 value = self.signals[name][0].value
                 self.record(SignalTaken(name=name))
-                self.world.send(reply_to.actor, Success(path=reply_to.path, data=value))
+                self.context.send(reply_to.actor, Success(path=reply_to.path, data=value))
             case _:
                 super().handle(message)
 
     def proceed(self) -> None:
         if self.began or self.run.follows:
             return
-        if self.halted or self.stopping or self.run.due is None or self.run.due <= self.world.now:
+        if self.halted or self.stopping or self.run.due is None or self.run.due <= self.context.now:
             self._begin(carried={})
 
-    def part_ended(self, frame: Frame) -> None:
+    def iteration_ended(self, frame: Frame) -> None:
         status = self.status_with(frame.error)
         if self._polling_status is Status.INVALIDATED or status is Status.SUCCEEDED:
             status = self._polling_status or status
         self.finish(status, frame.value or NULL, frame.error, self._carried)
 
-    def audience(self) -> list[Address]:
-        return super().audience() + self._joined
+    def waiters(self) -> list[Address]:
+        return super().waiters() + self._joined
 
     def instruct(self, reply_to: Address, redo: str | None) -> Do:
         return Do(reply_to, redo, self._carried, self.stopping)
@@ -158,7 +158,7 @@ class TaskRun(Walker):
         """A run that was scheduled begins on the newest plan, if that can stand in for its own."""
         if self.run.due is None or self.run.restart_of:
             return None
-        digest = self.world.newest_plan(self.run.task)
+        digest = self.context.newest_plan(self.run.task)
         if digest is None or digest == self.plan:
             return None
         old, new = self._plans(self.plan), self._plans(digest)
@@ -166,8 +166,8 @@ class TaskRun(Walker):
 
     def _relieve_predecessor(self) -> None:
         if self.run.follows and not self.began:
-            self.world.send(self.run.follows, Abort() if self.halted else Stop())
-            self.world.send(self.run.follows, Do(Address(self.id)))
+            self.context.send(self.run.follows, Abort() if self.halted else Stop())
+            self.context.send(self.run.follows, Do(Address(self.id)))
 
     def _is_polling(self) -> bool:
         return isinstance(self.progress.frames["0"].node, Polling)

@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from taskloom import Client, TaskloomError
-from taskloom.events import files
+from taskloom.events.storage import files
 from taskloom.web.server import Server
 
 BAR_MS = 200

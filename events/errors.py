@@ -47,3 +47,9 @@ class RuntimeClosed(TaskloomError):
 
 class NeverEnds(TaskloomError):
     """On a virtual clock: the run waits for something that time alone will not bring."""
+
+
+def listing(names: list[str], most: int = 20) -> str:
+    """Names as a message gives them."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more or "nothing"

@@ -22,11 +22,11 @@ class Ids:
         return "".join([_PAIRS[number >> shift & 1023] for shift in _SHIFTS])
 
 
-def part_id(actor_id: str, number: int) -> str:
+def iteration_id(actor_id: str, number: int) -> str:
     """The id of one round of a polling loop, pass of a loop, or item of a batch."""
     return f"{actor_id}.{number}"
 
 
-def part_of(path: str) -> int:
+def iteration_of(path: str) -> int:
     """The pass, round or item that a node's path is in."""
     return int(path.partition(".")[0])

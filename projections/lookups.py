@@ -3,17 +3,17 @@
 import sqlite3
 
 from taskloom.events.errors import NotFound
-from taskloom.events.terms import Kind
-from taskloom.projections.folding import Projections
-from taskloom.projections.lifecycles import Lifecycle, Lifecycles
-from taskloom.projections.nodes import SOUND
-from taskloom.projections.tasks import Tasks
-from taskloom.projections.waiting_on import AWAITED
+from taskloom.events.types import Kind
+from taskloom.projections.projector import Projector
+from taskloom.projections.tables.lifecycles import Lifecycle, Lifecycles
+from taskloom.projections.tables.nodes import SOUND
+from taskloom.projections.tables.tasks import Tasks
+from taskloom.projections.views.waiting_on import AWAITED
 
 
 class Lookups:
     def __init__(
-        self, connection: sqlite3.Connection, projections: Projections | None = None
+        self, connection: sqlite3.Connection, projections: Projector | None = None
     ) -> None:
         """The owner gives its `projections`, to see what it has not yet written out."""
         self._connection = connection

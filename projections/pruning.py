@@ -1,7 +1,7 @@
 """Dropping old runs and rounds from the events and the views alike.
 
-The unit is a run or round with its in-place descendants; a delayed child is a unit of its own.
-The counts that outlive a unit are restated in a `log_pruned` event, so what is left still replays.
+A retention group is a run or round with its in-place descendants; a delayed child has its own.
+The counts that outlive a group are restated in a `log_pruned` event, so what is left still replays.
 """
 
 import sqlite3
@@ -11,18 +11,18 @@ from typing import NamedTuple, cast
 
 import msgspec
 
-from taskloom.events.catalog import LogPruned, RoundEnded, TickAwaited
 from taskloom.events.errors import DamagedEvent
+from taskloom.events.events import LogPruned, RoundEnded, TickAwaited
 from taskloom.events.instants import HOUR, Instant
-from taskloom.events.log import SELECT_EVENTS, decode_event
-from taskloom.events.terms import Kind
-from taskloom.projections.folding import Projections
-from taskloom.projections.lifecycles import ROUND, Lifecycle
-from taskloom.projections.tables import Table
+from taskloom.events.storage.log import SELECT_EVENTS, decode_event
+from taskloom.events.types import Kind
+from taskloom.projections.buffers import Table
+from taskloom.projections.projector import Projector
+from taskloom.projections.tables.lifecycles import ROUND, Lifecycle
 
 _ROWS_A_TURN = 500
 _RECEIPTS_KEPT = HOUR  # a client may still be waiting to read its answer
-_BY_ACTOR = ("events", "ended_nodes", "cut_attempts", "queued_items", "ended_items", "tallies")
+_BY_ACTOR = ("events", "ended_nodes", "past_attempts", "queued_items", "ended_items", "tallies")
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -34,7 +34,7 @@ class Share(NamedTuple):
 
 def prune(
     connection: sqlite3.Connection,
-    projections: Projections,
+    projections: Projector,
     now: Instant,
     before: Instant,
     cursor: str,
@@ -44,13 +44,13 @@ def prune(
     rows = lifecycles.where("id < ? ORDER BY id DESC LIMIT ?", cursor or "~", _ROWS_A_TURN)
     needed = _needed_by_restarts(lifecycles)
 
-    def may_go(unit: Lifecycle) -> bool:
-        return unit.ended_at is not None and unit.ended_at < before and unit.id not in needed
+    def may_go(group: Lifecycle) -> bool:
+        return group.ended_at is not None and group.ended_at < before and group.id not in needed
 
     doomed: dict[str, Lifecycle] = {}
-    for unit in rows:
-        if unit.unit == unit.id and unit.id not in doomed:
-            doomed.update(_with_forerunners(lifecycles, unit, may_go))
+    for group in rows:
+        if group.retention_group == group.id and group.id not in doomed:
+            doomed.update(_with_forerunners(lifecycles, group, may_go))
     listed = [row for row in doomed.values() if row.kind in (Kind.TASK_RUN, ROUND)]
     counted = {id for row in listed for id in projections.counts.counting(row)}
     projections.flush()
@@ -64,42 +64,42 @@ def prune(
 
 
 def _needed_by_restarts(lifecycles: Table[str, Lifecycle]) -> set[str]:
-    """The units from which an open run may yet take results."""
+    """The groups from which an open run may yet take results."""
     needed = set()
     for run in lifecycles.where("restart_of IS NOT NULL AND ended_at IS NULL"):
         while run.restart_of and (earlier := lifecycles.get(run.restart_of)):
-            needed.add(earlier.unit)
+            needed.add(earlier.retention_group)
             run = earlier
     return needed
 
 
 def _with_forerunners(
-    lifecycles: Table[str, Lifecycle], unit: Lifecycle, may_go: Callable[[Lifecycle], bool]
+    lifecycles: Table[str, Lifecycle], group: Lifecycle, may_go: Callable[[Lifecycle], bool]
 ) -> dict[str, Lifecycle]:
-    """The members of a unit and of those that it restarted, or nothing if one of them has to stay.
+    """The members of a group and of those that it restarted, or nothing if one of them has to stay.
 
     A run that outlived its restart could be restarted again, and would repeat that one's steps.
     """
     found: dict[str, Lifecycle] = {}
-    units = [unit]
-    while units:
-        unit = units.pop()
-        if not may_go(unit):
+    groups = [group]
+    while groups:
+        group = groups.pop()
+        if not may_go(group):
             return {}
-        for member in _members(lifecycles, unit) if unit.id not in found else ():
+        for member in _members(lifecycles, group) if group.id not in found else ():
             found[member.id] = member
             if member.restart_of and (earlier := lifecycles.get(member.restart_of)):
-                units.append(lifecycles[earlier.unit])
+                groups.append(lifecycles[earlier.retention_group])
     return found
 
 
-def _members(lifecycles: Table[str, Lifecycle], unit: Lifecycle) -> Iterator[Lifecycle]:
-    yield unit
-    for member in lifecycles.where("unit = ? AND unit != id", unit.id):
+def _members(lifecycles: Table[str, Lifecycle], group: Lifecycle) -> Iterator[Lifecycle]:
+    yield group
+    for member in lifecycles.where("retention_group = ? AND retention_group != id", group.id):
         yield member
         if member.kind == Kind.POLLING_LOOP:
             for round in lifecycles.where(
-                "run_id = ? AND run_id != id AND kind = ?", unit.id, ROUND
+                "run_id = ? AND run_id != id AND kind = ?", group.id, ROUND
             ):
                 yield from _members(lifecycles, round)
 
@@ -153,7 +153,7 @@ def _drop_leftovers(connection: sqlite3.Connection, receipts_before: Instant) ->
     return restated
 
 
-def _restate(projections: Projections, ids: set[str]) -> LogPruned:
+def _restate(projections: Projector, ids: set[str]) -> LogPruned:
     counts = {}
     for id in sorted(ids):
         if count := projections.counts.table.get(id):

@@ -3,26 +3,26 @@
 import sqlite3
 from collections.abc import Callable
 
-from taskloom.events.catalog import Event
+from taskloom.events.events import Event
 from taskloom.events.instants import Instant
-from taskloom.events.log import WritableLog
-from taskloom.events.terms import Address, Wait
+from taskloom.events.storage.log import WritableLog
+from taskloom.events.types import Address, Wait
 from taskloom.projections import pruning
-from taskloom.projections.folding import Projections, create_tables, is_current
-from taskloom.projections.lifecycles import Lifecycle
 from taskloom.projections.lookups import Lookups
-from taskloom.projections.nodes import SOUND, WaitRow
+from taskloom.projections.projector import Projector, create_tables, is_current
+from taskloom.projections.tables.lifecycles import Lifecycle
+from taskloom.projections.tables.nodes import SOUND, WaitRow
 
 
-class Store(Lookups):
-    """The `Ledger` of the actors' host, whose protocol says what each question means.
+class SqliteStore(Lookups):
+    """The `Store` of the actors' host, whose protocol says what each question means.
 
     One thread at a time may call it.
     """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.log = WritableLog(connection)
-        self._projections = Projections(connection)
+        self._projections = Projector(connection)
         super().__init__(connection, self._projections)
         self._waits = self._projections.nodes.waits
 
@@ -59,7 +59,7 @@ class Store(Lookups):
         self._projections.forget()
         self._connection.rollback()
 
-    def open_parts(self, run_id: str) -> list[Lifecycle]:
+    def open_entries(self, run_id: str) -> list[Lifecycle]:
         inside = "run_id = ? AND run_id != id AND ended_at IS NULL ORDER BY seq DESC"
         return [*self._lifecycles.where(inside, run_id), self._lifecycles[run_id]]
 

@@ -2,6 +2,7 @@
 
 from taskloom import testing
 from taskloom.actors.messages import Aborted, Done, Failure, Notice, Success
+from taskloom.backups import backup
 from taskloom.client import Client
 from taskloom.context import StepAborted, StepContext, current
 from taskloom.definition.nodes import (
@@ -33,8 +34,8 @@ from taskloom.events.errors import (
     RuntimeClosed,
     TaskloomError,
 )
-from taskloom.events.terms import Principal, Status
-from taskloom.maintenance import backup, rebuild, verify
+from taskloom.events.types import Principal, Status
+from taskloom.maintenance import rebuild, verify
 from taskloom.replaying import replay
 from taskloom.run import Outcome, Run, RunFailed
 from taskloom.runtime import Runtime

@@ -8,8 +8,9 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import Literal
 
-from taskloom.actors.audience import Audience
-from taskloom.actors.commands import (
+from taskloom.actors.messages import Notice
+from taskloom.actors.system.command_handlers import check_target, resolve
+from taskloom.actors.system.commands import (
     Prune,
     RestartRun,
     Result,
@@ -18,26 +19,25 @@ from taskloom.actors.commands import (
     StartRun,
     Steer,
 )
-from taskloom.actors.control import check_target, resolve
-from taskloom.actors.engine import answer_in
-from taskloom.actors.host import Ending
-from taskloom.actors.messages import Notice
-from taskloom.actors.starts import check_restartable, check_same, creation_of
+from taskloom.actors.system.engine import answer_in
+from taskloom.actors.system.host import Ending
+from taskloom.actors.system.run_factory import check_restartable, check_same, creation_of
+from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
 from taskloom.definition.nodes import Task
 from taskloom.endpoint import Endpoint
-from taskloom.events import files
-from taskloom.events.catalog import CommandApplied, Ended
 from taskloom.events.errors import DamagedEvent, LogError, NotAllowed, NotFound
+from taskloom.events.events import CommandApplied, Ended
 from taskloom.events.ids import Ids
-from taskloom.events.log import EventRow, Log, decode_event
-from taskloom.events.terms import Status
-from taskloom.inbox import Inbox, Letter
+from taskloom.events.storage import files
+from taskloom.events.storage.log import EventRow, Log, decode_event
+from taskloom.events.types import Status
 from taskloom.logs import logger
-from taskloom.ownership import is_owned
-from taskloom.projections import feed
-from taskloom.projections.lifecycles import Lifecycle
+from taskloom.process.inbox import Inbox, QueuedCommand
+from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
+from taskloom.projections.tables.lifecycles import Lifecycle
+from taskloom.projections.views import feed
 from taskloom.run import Outcome, Run, stored_ending, why_open
 
 _ANSWER_SECONDS = 10  # after that, a command counts as stored for later
@@ -59,8 +59,8 @@ class Client(Endpoint):
             pass  # a wrong path is refused here
 
     def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
-        audience, stopped = Audience(), threading.Event()
-        unsubscribe = audience.subscribe(callback)
+        subscriptions, stopped = Subscriptions(), threading.Event()
+        unsubscribe = subscriptions.subscribe(callback)
         with self._connect() as connection:
             after = Log(connection).last_seq()
 
@@ -69,7 +69,7 @@ class Client(Endpoint):
             while not (stopped.wait(pause) or self._closed):
                 try:
                     for row in feed.rows(self._connect, after, None):
-                        audience.tell(self._endings_in(row))
+                        subscriptions.tell(self._endings_in(row))
                         after = row[0]
                     pause = _LISTEN_SECONDS
                 except LogError as error:
@@ -126,11 +126,11 @@ class Client(Endpoint):
     def _launch(self, command: StartRun | RestartRun) -> Run:
         run_id = self._existing(command)
         if run_id is None:
-            letter = self._post(command.run_id, command)
-            if isinstance(command, StartRun) and isinstance(letter.command, StartRun):
-                check_same(letter.command, command)
-            receipt = self._receipt(letter)
-            run_id = str(_answer(receipt)) if receipt else letter.id
+            queued = self._post(command.run_id, command)
+            if isinstance(command, StartRun) and isinstance(queued.command, StartRun):
+                check_same(queued.command, command)
+            receipt = self._receipt(queued)
+            run_id = str(_answer(receipt)) if receipt else queued.id
         return Run(run_id, _Outside(self, run_id))
 
     def _existing(self, command: StartRun | RestartRun) -> str | None:
@@ -163,19 +163,19 @@ class Client(Endpoint):
             _Outside(self, id).entry()  # raises, unless its start was still in the inbox
             return True
 
-    def _post(self, id: str, command: Sendable) -> Letter:
+    def _post(self, id: str, command: Sendable) -> QueuedCommand:
         with files.explained(self.path):
             return self._inbox.post(id, command)
 
-    def _receipt(self, letter: Letter) -> CommandApplied | None:
+    def _receipt(self, queued: QueuedCommand) -> CommandApplied | None:
         """The runtime's answer, or None if there is no runtime to give one."""
-        patience = None if isinstance(letter.command, Prune) else _ANSWER_SECONDS
+        patience = None if isinstance(queued.command, Prune) else _ANSWER_SECONDS
         for pause in _pauses(patience, longest=0.004):
-            if not self._inbox.holds(letter) or not is_owned(self.path):
+            if not self._inbox.holds(queued) or not is_owned(self.path):
                 break
             time.sleep(pause)
         with self._connect() as connection:
-            return Log(connection).receipt(letter.id)
+            return Log(connection).receipt(queued.id)
 
 
 class _Outside:

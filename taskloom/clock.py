@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from typing import Any, Protocol
 
-from taskloom.actors.dispatcher import Dispatcher
-from taskloom.actors.engine import TIMERS_A_TURN
+from taskloom.actors.system.dispatcher import Dispatcher
+from taskloom.actors.system.engine import TIMERS_A_TURN
 from taskloom.events.instants import SECOND, Instant, to_datetime
 
 

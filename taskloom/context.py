@@ -12,7 +12,7 @@ from taskloom import logs
 from taskloom.clock import Clock
 from taskloom.events.errors import NotAllowed
 from taskloom.events.instants import Duration, Instant, to_span
-from taskloom.events.terms import Principal
+from taskloom.events.types import Principal
 
 if TYPE_CHECKING:
     from structlog.stdlib import BoundLogger

@@ -9,8 +9,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import Literal, Self
 
-from taskloom import forking
-from taskloom.actors.commands import (
+from taskloom.actors.messages import Notice
+from taskloom.actors.system.commands import (
     Prune,
     RestartRun,
     Result,
@@ -19,21 +19,20 @@ from taskloom.actors.commands import (
     StartRun,
     Steer,
 )
-from taskloom.actors.messages import Notice
-from taskloom.actors.variables import listing
 from taskloom.clock import Clock
 from taskloom.definition import arguments
 from taskloom.definition.nodes import Task
 from taskloom.events import values
-from taskloom.events.errors import BadValue, NotFound
+from taskloom.events.errors import BadValue, NotFound, listing
 from taskloom.events.instants import Duration, to_count, to_instant, to_span
-from taskloom.events.log import Log
-from taskloom.events.terms import MAX_KEY, Principal, check_name
-from taskloom.ownership import is_owned
-from taskloom.projections import feed
-from taskloom.projections.feed import EventRecord
+from taskloom.events.storage.log import Log
+from taskloom.events.types import MAX_KEY, Principal, check_name
+from taskloom.process import forking
+from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
-from taskloom.projections.views import Views
+from taskloom.projections.views import feed
+from taskloom.projections.views.feed import EventRecord
+from taskloom.projections.views.queries import Views
 from taskloom.run import Run
 
 _FOLLOW_SECONDS = 0.02

@@ -1,17 +1,14 @@
-"""Looking after a log: checking its views, building them again, and copying it."""
+"""Looking after a log: checking its views, and building them again."""
 
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import zip_longest
 
-from taskloom.events import files
-from taskloom.events.errors import LogError
-from taskloom.events.log import Log
-from taskloom.inbox import Inbox
-from taskloom.ownership import owning
-from taskloom.projections.folding import Projections, is_current
+from taskloom.events.storage import files
+from taskloom.events.storage.log import Log
+from taskloom.process.ownership import owning
+from taskloom.projections.projector import Projector, is_current
 from taskloom.replaying import fold_aside
 
 _ROWS_AT_ONCE = 2_000
@@ -24,7 +21,7 @@ def verify(path: files.StrPath, *, progress: Callable[[int], object] | None = No
         with closing(scratch):
             if not is_current(stored):
                 return [*problems, "the views are not this version's; run `taskloom rebuild`"]
-            for table in Projections(scratch).buffers:
+            for table in Projector(scratch).buffers:
                 problems += _first_difference(table.name, stored, scratch)
     return problems
 
@@ -38,33 +35,6 @@ def rebuild(path: files.StrPath, *, progress: Callable[[int], object] | None = N
     files.check_readable(located)  # refuses what is not a log, where `owning` would make one
     with owning(located) as store, files.explained(located):
         return store.rebuild(progress)
-
-
-def backup(path: files.StrPath, target: files.StrPath) -> None:
-    """Copies a log, with the commands that wait in its inbox. A runtime may be up."""
-    source, copy = files.locate(path), files.locate(target)
-    draft = files.sidecar(copy, "draft")
-    for file in (copy, draft, files.sidecar(copy, "wal"), Inbox(copy).folder):
-        if file.exists():
-            raise LogError(f"{file} is there already; give the copy a new name")
-    files.check_readable(source)  # refuses what is not a log
-    try:
-        with files.explained(copy):
-            # The inbox first: a command that leaves it meanwhile is in the log by then.
-            Inbox(source).copy_to(Inbox(copy))
-            draft.touch(mode=0o600)
-            with (
-                files.reading(source) as connection,
-                files.explained(copy),  # or a full disk would be blamed on the source
-                closing(sqlite3.connect(draft)) as written,
-            ):
-                connection.backup(written)
-            draft.rename(copy)
-            files.sync_folder(copy.parent)
-    except BaseException:
-        draft.unlink(missing_ok=True)
-        shutil.rmtree(Inbox(copy).folder, ignore_errors=True)
-        raise
 
 
 def _first_difference(

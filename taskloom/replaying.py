@@ -11,13 +11,14 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from taskloom.actors.loading import variables_of
-from taskloom.events import files, values
+from taskloom.actors.system.loading import variables_of
+from taskloom.events import values
 from taskloom.events.instants import to_count, to_instant
-from taskloom.events.log import LAST_SEQ, EventRow, Log
-from taskloom.projections import feed
-from taskloom.projections.folding import Projections, create_tables
-from taskloom.projections.views import Views
+from taskloom.events.storage import files
+from taskloom.events.storage.log import LAST_SEQ, EventRow, Log
+from taskloom.projections.projector import Projector, create_tables
+from taskloom.projections.views import feed
+from taskloom.projections.views.queries import Views
 
 
 class Replay:
@@ -68,7 +69,7 @@ def fold_aside(
     )
     scratch.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000; BEGIN")
     create_tables(scratch)
-    problems = Projections(scratch).fold(rows, progress)
+    problems = Projector(scratch).fold(rows, progress)
     scratch.execute("COMMIT")
     return scratch, problems
 

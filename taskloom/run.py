@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
-from taskloom.actors.host import Ending
-from taskloom.actors.loading import load_run
+from taskloom.actors.system.host import Ending
+from taskloom.actors.system.loading import load_run
 from taskloom.events import values
 from taskloom.events.errors import DamagedEvent, TaskloomError
 from taskloom.events.instants import SECOND, Duration, to_span
-from taskloom.events.log import Log
-from taskloom.events.terms import Kind, Status
+from taskloom.events.storage.log import Log
+from taskloom.events.types import Kind, Status
 from taskloom.events.values import Value
-from taskloom.projections.execution_history import HistoryRow
+from taskloom.projections.views.execution_history import HistoryRow
 
 
 class Outcome:

@@ -12,9 +12,9 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, Literal
 
-from taskloom import forking
-from taskloom.actors.audience import Audience
-from taskloom.actors.commands import (
+from taskloom.actors.messages import Notice
+from taskloom.actors.system.command_handlers import resolve
+from taskloom.actors.system.commands import (
     Command,
     Drain,
     Register,
@@ -25,25 +25,25 @@ from taskloom.actors.commands import (
     Steer,
     Suspend,
 )
-from taskloom.actors.control import resolve
-from taskloom.actors.dispatcher import Dispatcher
-from taskloom.actors.engine import TIMERS_A_TURN, Engine, Input, Turn
-from taskloom.actors.host import Ending
-from taskloom.actors.messages import Notice
+from taskloom.actors.system.dispatcher import Dispatcher
+from taskloom.actors.system.engine import TIMERS_A_TURN, Engine, Input, Turn
+from taskloom.actors.system.host import Ending
+from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
 from taskloom.definition import arguments
 from taskloom.definition.nodes import Task
 from taskloom.endpoint import Endpoint
-from taskloom.events import files
 from taskloom.events.errors import BadValue, RuntimeClosed, WriteFailed
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND, Duration, Instant, to_count, to_span
-from taskloom.events.log import Log
 from taskloom.events.plans import Plan
-from taskloom.events.terms import Status
-from taskloom.inbox import Inbox
-from taskloom.ownership import owning
-from taskloom.postman import Postman
+from taskloom.events.storage import files
+from taskloom.events.storage.log import Log
+from taskloom.events.types import Status
+from taskloom.process import forking
+from taskloom.process.inbox import Inbox
+from taskloom.process.inbox_reader import InboxReader
+from taskloom.process.ownership import owning
 from taskloom.projections.lookups import Lookups
 from taskloom.run import Outcome, Run, stored_ending, why_open
 from taskloom.workers.registry import Registry
@@ -83,7 +83,7 @@ class Runtime(Endpoint):
         self._grace = to_span(grace, "grace") / SECOND
         self._pid = os.getpid()
         self._ids = Ids()
-        self._audience = Audience()
+        self._subscriptions = Subscriptions()
         self._registry = Registry(arguments.named(functions, "functions"))
         self._router = Router(
             self._registry,
@@ -104,13 +104,13 @@ class Runtime(Endpoint):
 
     def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
         self._check_usable()
-        return self._audience.subscribe(callback)
+        return self._subscriptions.subscribe(callback)
 
     def serve(self) -> None:
         """Blocks until SIGINT or SIGTERM, or until another thread closes the runtime."""
         self._check_usable()
         woken: queue.SimpleQueue[None] = queue.SimpleQueue()  # safe to use in a signal handler
-        never = self._audience.ending("")  # of no run, so only closing or dying completes it
+        never = self._subscriptions.ending("")  # of no run, so only closing or dying completes it
         never.add_done_callback(lambda _: woken.put(None))
 
         def on_signal(number: int, _frame: object) -> None:
@@ -143,29 +143,29 @@ class Runtime(Endpoint):
 
     def _open(self, parts: ExitStack, plans: list[Plan]) -> None:
         """Closing undoes these steps, last first."""
-        parts.callback(self._audience.close, _SUBSCRIBERS_SECONDS)
+        parts.callback(self._subscriptions.close, _SUBSCRIBERS_SECONDS)
         store = parts.enter_context(owning(self.path))
         with forking.unforked(), files.explained(self.path):
             store.ensure_views()
         parts.callback(self._router.close)
         engine = _ForkSafeEngine(store, self._router, self._ids)
         explain = partial(files.explain, self.path)
-        self._dispatcher = Dispatcher(engine, self._clock, self._audience, explain)
+        self._dispatcher = Dispatcher(engine, self._clock, self._subscriptions, explain)
         parts.callback(self._dispatcher.close)
         parts.callback(setattr, self, "_closed", True)
         self._clock.serve(self._dispatcher)
         self._dispatcher.ask(Register(plans))
-        postman = Postman(Inbox(self.path), self._dispatcher)
+        inbox_reader = InboxReader(Inbox(self.path), self._dispatcher)
         with files.explained(self.path):
-            postman.deliver_backlog()
+            inbox_reader.deliver_backlog()
         parts.callback(self._wind_down)
         self._dispatcher.ask(Reopen())
-        postman.start()
-        parts.callback(postman.stop)
+        inbox_reader.start()
+        parts.callback(inbox_reader.stop)
 
     def _wind_down(self) -> None:
         def settled(engine: Engine) -> bool:
-            awaited = sum(not job.abandoned for job in engine.gate.running.values())
+            awaited = sum(not job.abandoned for job in engine.scheduler.running.values())
             return awaited <= self._clock.frozen_steps()
 
         try:
@@ -205,7 +205,7 @@ class Runtime(Endpoint):
 
     def _launch(self, command: StartRun | RestartRun) -> Run:
         self._check_usable()
-        ending = self._audience.ending(command.run_id)
+        ending = self._subscriptions.ending(command.run_id)
         run_id = str(self._dispatcher.ask(command))
         if run_id != command.run_id:
             return self._handle(run_id)
@@ -259,7 +259,7 @@ class _Inside:
 
     def _watch(self) -> Future[Ending]:
         if self._ending is None:
-            ending = self._runtime._audience.ending(self._run_id)
+            ending = self._runtime._subscriptions.ending(self._run_id)
             with self._runtime._connect() as connection:
                 Lookups(connection).run(self._run_id)
                 if stored := stored_ending(Log(connection), self._run_id):

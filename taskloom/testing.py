@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 
-from taskloom.actors.dispatcher import Dispatcher
-from taskloom.actors.engine import Engine
-from taskloom.actors.host import NEVER
+from taskloom.actors.system.dispatcher import Dispatcher
+from taskloom.actors.system.engine import Engine
+from taskloom.actors.system.host import NEVER
 from taskloom.clock import Clock, Sleeper
 from taskloom.events.errors import NeverEnds, RuntimeClosed
 from taskloom.events.instants import Duration, Instant, to_instant, to_span
@@ -117,7 +117,7 @@ class VirtualClock(Clock):
             with self._lock:
                 naps = self._sleeping()
             next_due = min([engine.next_due, *(nap.until for nap in naps)])
-            return len(engine.gate.running) <= _sleepers(naps) and next_due > self._now
+            return len(engine.scheduler.running) <= _sleepers(naps) and next_due > self._now
 
         if self._dispatcher:
             try:

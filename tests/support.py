@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 
 from taskloom import verify
-from taskloom.events import files
+from taskloom.events.storage import files
 
 PATIENCE = 30  # seconds before a test gives up on a signal; none should ever need it
 OUTCOMES = ("succeeded", "failed", "aborted")

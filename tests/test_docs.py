@@ -17,8 +17,8 @@ from markdown_it import MarkdownIt
 
 import taskloom
 from taskloom import Child, Polling, Retry, RunTasks, Runtime, Step, SubTask, Task, WaitFor, cli
-from taskloom.events.catalog import Event, concrete
-from taskloom.projections.views import Views
+from taskloom.events.events import Event, concrete
+from taskloom.projections.views.queries import Views
 from taskloom.testing import VirtualClock
 
 ROOT = Path(__file__).parent.parent

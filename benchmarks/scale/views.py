@@ -26,7 +26,7 @@ from benchmarks.scale import big_log
 from benchmarks.scale.findings import Finding
 from benchmarks.settings import Settings
 from taskloom import Client, Status
-from taskloom.projections.views import Views
+from taskloom.projections.views.queries import Views
 
 Query: TypeAlias = partial[list[Any]]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from taskloom.cli import checking, reading, running, steering, upkeep
+from taskloom.cli import checking, maintenance, reading, running, steering
 from taskloom.cli.exits import Refusal
 from taskloom.events.errors import TaskloomError
 
@@ -29,7 +29,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     commands=[
         command
-        for module in (running, steering, reading, checking, upkeep)
+        for module in (running, steering, reading, checking, maintenance)
         for command in vars(module).values()
         if isinstance(command, click.Command)
     ],

@@ -4,7 +4,7 @@ from operator import attrgetter
 
 from taskloom.cli.output import Columns
 from taskloom.cli.text import duration, to_text
-from taskloom.projections.waiting_on import in_local_time
+from taskloom.projections.views.waiting_on import in_local_time
 
 
 def _fields(*names: str) -> Columns:

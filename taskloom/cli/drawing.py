@@ -9,11 +9,11 @@ from taskloom.cli.output import STYLES, console
 from taskloom.cli.text import counted, duration, printable, shortened, to_text
 from taskloom.cli.tree import Branch, PassRow
 from taskloom.events.instants import local_time
-from taskloom.events.terms import Kind, Status
-from taskloom.projections.execution_history import HistoryRow
-from taskloom.projections.items import ItemRow
-from taskloom.projections.steps import StepRow
-from taskloom.projections.waiting_on import in_local_time
+from taskloom.events.types import Kind, Status
+from taskloom.projections.tables.items import ItemRow
+from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.steps import StepRow
+from taskloom.projections.views.waiting_on import in_local_time
 
 if TYPE_CHECKING:
     from rich.text import Text

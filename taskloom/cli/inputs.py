@@ -5,14 +5,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
-from taskloom.actors.variables import listing
 from taskloom.cli.exits import Refusal
 from taskloom.cli.output import say
 from taskloom.cli.scripts import Script
 from taskloom.cli.uses import Use, Uses
 from taskloom.events import plans, values
-from taskloom.events.errors import BadValue
-from taskloom.workers.converting import convert
+from taskloom.events.errors import BadValue, listing
+from taskloom.events.values.convert import convert
 from taskloom.workers.registry import Registry
 
 

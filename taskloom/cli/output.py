@@ -13,7 +13,7 @@ import click
 
 from taskloom.cli.text import printable, printable_lines, shortened, to_json
 from taskloom.events.instants import local_time
-from taskloom.events.terms import Status
+from taskloom.events.types import Status
 
 if TYPE_CHECKING:
     from rich.console import Console

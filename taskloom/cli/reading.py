@@ -10,19 +10,19 @@ from typing import Any
 import click
 
 from taskloom import replaying
-from taskloom.actors.variables import listing
 from taskloom.cli import columns, options
 from taskloom.cli.drawing import print_tree
 from taskloom.cli.exits import Interrupted, Refusal, interruptible
-from taskloom.cli.finding import entry_of, last_seq, whole_id
+from taskloom.cli.lookup import entry_of, last_seq, whole_id
 from taskloom.cli.output import Columns, print_json, print_json_array, print_table, say, working
 from taskloom.cli.text import printable, to_json, to_text
 from taskloom.cli.tree import PARTS_SHOWN, tree_of
 from taskloom.client import Client
+from taskloom.events.errors import listing
 from taskloom.events.instants import local_time
-from taskloom.events.terms import Status
-from taskloom.projections.feed import EventRecord
-from taskloom.projections.views import Views
+from taskloom.events.types import Status
+from taskloom.projections.views.feed import EventRecord
+from taskloom.projections.views.queries import Views
 
 _limit = click.option(
     "--limit", "-n", type=click.IntRange(0, 10**15), default=50, help="Most rows; 0 for all."

@@ -11,9 +11,8 @@ from typing import Any
 
 import click
 
-from taskloom.actors.commands import RestartRun, StartRun
-from taskloom.actors.starts import creation_of, fingerprint
-from taskloom.actors.variables import listing
+from taskloom.actors.system.commands import RestartRun, StartRun
+from taskloom.actors.system.run_factory import creation_of, fingerprint
 from taskloom.cli import inputs, options
 from taskloom.cli.exits import FAILED, Interrupted, Refusal, die_at_next_signal, interruptible
 from taskloom.cli.output import print_json, print_lines, prints_aside, say, set_up_logging
@@ -23,15 +22,16 @@ from taskloom.cli.text import shortened, to_text
 from taskloom.cli.watching import watch
 from taskloom.client import Client
 from taskloom.endpoint import Endpoint
-from taskloom.events import files, values
-from taskloom.events.catalog import RunCreated
-from taskloom.events.errors import AlreadyRunning, LogError, NotFound
-from taskloom.events.log import Log
-from taskloom.events.terms import Status
-from taskloom.inbox import Inbox
-from taskloom.ownership import is_owned
-from taskloom.projections.folding import reading_views
+from taskloom.events import values
+from taskloom.events.errors import AlreadyRunning, LogError, NotFound, listing
+from taskloom.events.events import RunCreated
+from taskloom.events.storage import files
+from taskloom.events.storage.log import Log
+from taskloom.events.types import Status
+from taskloom.process.inbox import Inbox
+from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
+from taskloom.projections.projector import reading_views
 from taskloom.run import Outcome, Run
 from taskloom.runtime import Runtime
 
@@ -135,7 +135,7 @@ def _unfinished(
         if not run.fingerprint and run.status != Status.SCHEDULED:
             yield run.id, creation_of(log, run.id)
     for name in inbox.names():
-        with suppress(OSError, ValueError, NotFound):  # the runtime deals with such a letter
+        with suppress(OSError, ValueError, NotFound):  # the runtime deals with such a file
             _, run_id, command = inbox.read(name)
             start = creation_of(log, command.old_id) if isinstance(command, RestartRun) else command
             if isinstance(start, RunCreated | StartRun) and start.task == task and not start.due:

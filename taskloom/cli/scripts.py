@@ -10,11 +10,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from taskloom.actors.variables import listing
 from taskloom.cli.exits import Interrupted, Refusal
 from taskloom.definition import arguments
 from taskloom.definition.nodes import Task
 from taskloom.definition.validation import compile_family
+from taskloom.events.errors import listing
 from taskloom.runtime import Runtime
 
 

@@ -8,7 +8,7 @@ import click
 
 from taskloom.cli import inputs
 from taskloom.cli.options import together
-from taskloom.events.terms import Principal
+from taskloom.events.types import Principal
 
 
 class Terms(TypedDict):

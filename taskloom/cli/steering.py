@@ -8,18 +8,18 @@ import click
 
 from taskloom.cli import inputs, options
 from taskloom.cli.exits import FAILED
-from taskloom.cli.finding import entry_of, whole_id
+from taskloom.cli.lookup import entry_of, whole_id
 from taskloom.cli.output import STORED, prints_aside, say
 from taskloom.cli.scripts import load_task, split_target
 from taskloom.cli.starting import Terms, starting
 from taskloom.cli.uses import Use, Uses
 from taskloom.client import Client
-from taskloom.events.log import Log
 from taskloom.events.plans import Plan
-from taskloom.events.terms import Kind, Status, check_name
-from taskloom.ownership import is_owned
-from taskloom.projections.folding import reading_views
+from taskloom.events.storage.log import Log
+from taskloom.events.types import Kind, Status, check_name
+from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
+from taskloom.projections.projector import reading_views
 from taskloom.run import Run
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from msgspec import Struct
 
 from taskloom.events.errors import NotFound
-from taskloom.events.ids import part_id
-from taskloom.events.terms import Kind, Status
-from taskloom.projections.execution_history import HistoryRow
-from taskloom.projections.items import ItemRow
-from taskloom.projections.steps import AttemptRow, StepRow
-from taskloom.projections.views import Views
+from taskloom.events.ids import iteration_id
+from taskloom.events.types import Kind, Status
+from taskloom.projections.tables.items import ItemRow
+from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.queries import Views
+from taskloom.projections.views.steps import AttemptRow, StepRow
 
 PARTS_SHOWN = 5
 
@@ -57,7 +57,7 @@ class _Reader:
         return branch
 
     def part(self, owner: HistoryRow, number: int) -> Branch | None:
-        id = part_id(owner.id, number)
+        id = iteration_id(owner.id, number)
         if owner.kind == Kind.RUN_TASKS and number < owner.total:
             (row,) = self._views.items(owner.id, after=str(number - 1), limit=1)
             return Branch(row, children=self._nodes(id))

@@ -12,9 +12,9 @@ from taskloom.cli.exits import BLOCKED, Refusal
 from taskloom.cli.output import progress_bars, say
 from taskloom.cli.text import printable, shortened
 from taskloom.events.errors import NotFound
-from taskloom.events.terms import Kind, Status
-from taskloom.projections.execution_history import HistoryRow
-from taskloom.projections.views import Views
+from taskloom.events.types import Kind, Status
+from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.queries import Views
 from taskloom.run import Outcome, Run
 
 if TYPE_CHECKING:

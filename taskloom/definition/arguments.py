@@ -3,18 +3,14 @@
 import inspect
 import math
 from collections.abc import Iterable, Mapping
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from cronsim import CronSimError
-
-from taskloom.actors.ticks import Cron
-from taskloom.actors.variables import ERRORS, listing
+from taskloom.actors.walk.variables import ERRORS
 from taskloom.definition.nodes import ExceptionClasses, Function, Retry, Var
 from taskloom.events import plans, values
-from taskloom.events.errors import BadValue
+from taskloom.events.errors import BadValue, listing
 from taskloom.events.instants import SECOND, to_count, to_span
 from taskloom.events.plans import Source
-from taskloom.events.terms import MAX_KEY, check_name
+from taskloom.events.types import MAX_KEY, check_name
 
 
 def data(given: object, label: str) -> Source:
@@ -115,25 +111,6 @@ def retry(given: object) -> tuple[plans.Retry, ExceptionClasses]:
         on_timeout=issubclass(TimeoutError, on),
     )
     return planned, on
-
-
-def cron(expression: object, zone: object) -> Cron:
-    ticks = Cron(check_name(expression, "cron"), _time_zone(zone))
-    try:
-        ticks.first(0)
-    except (CronSimError, StopIteration, ValueError) as error:
-        raise BadValue(
-            f"cron is {expression!r}: {str(error) or 'It never fires'}; give minute, hour, day of "
-            "month, month and day of week, as in '0 3 * * *'"
-        ) from None
-    return ticks
-
-
-def _time_zone(given: object) -> str:
-    try:
-        return ZoneInfo(str(given)).key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise BadValue(f"tz is {given!r:.60}; give a time zone such as 'Europe/Berlin'") from None
 
 
 def _inputs(given: object) -> dict[str, Source]:

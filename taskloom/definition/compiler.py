@@ -9,7 +9,7 @@ from taskloom.definition import naming, nodes, planning
 from taskloom.definition.nodes import ExceptionClasses, Function, Task
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
-from taskloom.events.terms import check_name
+from taskloom.events.types import check_name
 
 MAX_NESTING = 32
 MAX_NODES = 100_000

@@ -4,12 +4,12 @@ from typing import Protocol, TypedDict, get_args
 
 from msgspec.structs import replace
 
-from taskloom.definition import arguments, nodes
+from taskloom.definition import arguments, cron, nodes
 from taskloom.definition.naming import name_of
 from taskloom.definition.nodes import Function, Task, Var
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
-from taskloom.events.terms import MAX_NAME, check_name, check_names
+from taskloom.events.types import MAX_NAME, check_name, check_names
 
 
 class Compiler(Protocol):
@@ -134,8 +134,8 @@ def _polling(node: nodes.Polling, compiler: Compiler) -> plans.Polling:
     if (node.every is None) == (node.cron is None):
         raise BadValue("give either every= or cron=")
     if node.cron is not None:
-        cron, zone = arguments.cron(node.cron, node.tz)
-        return plans.Polling(body=body, cron=cron, tz=zone, **_common(node))
+        line, zone = cron.parse(node.cron, node.tz)
+        return plans.Polling(body=body, cron=line, tz=zone, **_common(node))
     if str(node.tz) != "UTC":
         raise BadValue("every= is elapsed time, the same in all zones; leave out tz=, or use cron=")
     every = arguments.duration(node.every, "every", positive=True)

@@ -7,7 +7,7 @@ from taskloom.definition import nodes
 from taskloom.definition.compiler import Compiled, Located
 from taskloom.events import plans, values
 from taskloom.events.instants import HOUR, Span, to_span
-from taskloom.events.terms import check_names
+from taskloom.events.types import check_names
 
 _DATA_TAGS = frozenset({"db", "datatable"})
 

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from taskloom.actors.variables import listing
 from taskloom.definition import nodes, rules
 from taskloom.definition.compiler import Compiled, compile_task
 from taskloom.definition.nodes import Task
 from taskloom.events import plans
-from taskloom.events.errors import DefinitionError
+from taskloom.events.errors import DefinitionError, listing
 
 
 def validate(task: Task, tasks: Iterable[Task] = ()) -> list[str]:

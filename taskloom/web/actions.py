@@ -9,7 +9,7 @@ from starlette.responses import RedirectResponse, Response
 
 from taskloom.client import Client
 from taskloom.events.errors import BadValue, NotFound
-from taskloom.ownership import is_owned
+from taskloom.process.ownership import is_owned
 
 
 async def act(request: Request) -> Response:

@@ -9,21 +9,21 @@ from typing import NamedTuple
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from taskloom.actors.loading import variables_of
+from taskloom.actors.system.loading import variables_of
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, DamagedEvent, NotFound
-from taskloom.events.ids import part_id
-from taskloom.events.log import Log
-from taskloom.events.terms import Kind
+from taskloom.events.ids import iteration_id
+from taskloom.events.storage.log import Log
+from taskloom.events.types import Kind
 from taskloom.events.values import Value
-from taskloom.projections.lifecycles import Lifecycle
+from taskloom.projections.tables.lifecycles import Lifecycle
 from taskloom.web import drawing
 from taskloom.web.paging import page_of
 from taskloom.web.rendering import render
+from taskloom.web.replay_index import EventPreview, ReplayIndex
 from taskloom.web.rewinding import rewound
 from taskloom.web.snapshot import Snapshot, current
 from taskloom.web.timeline import timeline
-from taskloom.web.track import Glimpse, Track
 
 NODES_A_PAGE = 100
 
@@ -34,7 +34,7 @@ _LATEST_EVENTS = 8
 class Slider(NamedTuple):
     stops: list[int]
     position: int
-    events: list[Glimpse]  # the one that it stands at, and those before
+    events: list[EventPreview]  # the one that it stands at, and those before
     next: int | None
 
 
@@ -55,13 +55,13 @@ def show(request: Request) -> Response:
 
 def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
     at = _number(request, "at")
-    track = Track(live.tables, run.id)
-    slider = _slider(track, live.log.last_seq() if at is None else max(at, run.seq))
+    index = ReplayIndex(live.tables, run.id)
+    slider = _slider(index, live.log.last_seq() if at is None else max(at, run.seq))
     event = slider.events[0]
     with nullcontext(live) if at is None else rewound(live, run.id, event) as snapshot:
         then = snapshot.lifecycle(run.id)
         plan = _plan_then(live.log, then, run)
-        wanted = "variables" in request.query_params or track.is_light(event.seq)
+        wanted = "variables" in request.query_params or index.is_light(event.seq)
         return render(
             request,
             "run.html",
@@ -102,7 +102,7 @@ def _part(request: Request, snapshot: Snapshot, actor: Lifecycle, part: str) -> 
         raise NotFound(f"{actor.id} has no pass, round or item {part!r:.60}")
     node, round, item = snapshot.node_of(actor), None, None
     if actor.kind == Kind.POLLING_LOOP:
-        round = snapshot.views.entry(part_id(actor.id, number))
+        round = snapshot.views.entry(iteration_id(actor.id, number))
     elif actor.kind == Kind.RUN_TASKS:
         (item,) = snapshot.views.items(actor.id, after=str(number - 1), limit=1)
     return render(
@@ -141,10 +141,10 @@ def _plan_then(log: Log, then: Lifecycle, today: Lifecycle) -> plans.Plan:
     return log.plan(today.plan if is_gone else then.plan)
 
 
-def _slider(track: Track, seq: int) -> Slider:
-    stops = track.stops()
+def _slider(index: ReplayIndex, seq: int) -> Slider:
+    stops = index.stops()
     position = bisect_right(stops, seq) - 1
-    return Slider(stops, position, track.up_to(seq, _LATEST_EVENTS), track.after(seq))
+    return Slider(stops, position, index.up_to(seq, _LATEST_EVENTS), index.after(seq))
 
 
 def _variables(snapshot: Snapshot, run_id: str) -> dict[str, Value] | str:

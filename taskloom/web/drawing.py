@@ -8,10 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from taskloom.events import plans
-from taskloom.events.ids import part_id
-from taskloom.events.terms import Kind, Status
-from taskloom.projections.execution_history import HistoryRow
-from taskloom.projections.steps import AttemptRow, StepRow
+from taskloom.events.ids import iteration_id
+from taskloom.events.types import Kind, Status
+from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.steps import AttemptRow, StepRow
 from taskloom.web.snapshot import Snapshot
 
 _MOST_ATTEMPTS = 30
@@ -39,7 +39,7 @@ def draw(
     snapshot: Snapshot, nodes: plans.Nodes, owner: str, part: int, first: int = 0
 ) -> list[Drawn]:
     """The nodes of one run, pass, round or item. `first` is the position of the first of them."""
-    id = part_id(owner, part)
+    id = iteration_id(owner, part)
     attempts = snapshot.views.attempts(id, limit=_MOST_ATTEMPTS, newest_first=True)
     return _Part(snapshot, snapshot.views.steps(id), attempts).draw(nodes, str(part), False, first)
 

@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from taskloom.events.errors import BadValue
-from taskloom.events.terms import Status
+from taskloom.events.types import Status
 from taskloom.projections.lookups import Lookups
 from taskloom.web.paging import page_of
 from taskloom.web.rendering import render

@@ -7,8 +7,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from taskloom.events.instants import local_time
-from taskloom.ownership import is_owned
-from taskloom.projections.waiting_on import in_local_time
+from taskloom.process.ownership import is_owned
+from taskloom.projections.views.waiting_on import in_local_time
 from taskloom.web import formats
 
 _TEMPLATES = Environment(

@@ -12,28 +12,28 @@ from contextlib import closing, contextmanager, nullcontext, suppress
 
 import msgspec
 
-from taskloom.events import catalog, plans
+from taskloom.events import events, plans
 from taskloom.events.errors import DamagedEvent
-from taskloom.events.ids import part_of
-from taskloom.events.log import SELECT_EVENTS, EventRow, Log, decode_event
-from taskloom.events.terms import Address, Wait
-from taskloom.projections.views import Views
+from taskloom.events.ids import iteration_of
+from taskloom.events.storage.log import SELECT_EVENTS, EventRow, Log, decode_event
+from taskloom.events.types import Address, Wait
+from taskloom.projections.views.queries import Views
 from taskloom.replaying import fold_aside
+from taskloom.web.replay_index import EventPreview
 from taskloom.web.snapshot import Snapshot
-from taskloom.web.track import Glimpse
 
 LATEST_PARTS = 50
 
-_ENDS = {kind.type for kind in catalog.concrete(catalog.Ended)}
+_ENDS = {kind.type for kind in events.concrete(events.Ended)}
 _PART_STARTS = {
-    plans.SubTask.kind: catalog.PassStarted.type,
-    plans.Polling.kind: catalog.RoundStarted.type,
-    plans.RunTasks.kind: catalog.ItemStarted.type,
+    plans.SubTask.kind: events.PassStarted.type,
+    plans.Polling.kind: events.RoundStarted.type,
+    plans.RunTasks.kind: events.ItemStarted.type,
 }
 
 
 @contextmanager
-def rewound(live: Snapshot, run_id: str, to: Glimpse) -> Iterator[Snapshot]:
+def rewound(live: Snapshot, run_id: str, to: EventPreview) -> Iterator[Snapshot]:
     connection = live.log.connection
     scratch, _ = fold_aside(iter(_Excerpt(connection, run_id, to.seq).rows()), None)
     with closing(scratch):
@@ -50,12 +50,12 @@ class _Excerpt:
 
     def rows(self) -> list[EventRow]:
         rows = sorted(self._of_actor(self._run_id, self._events(self._run_id, 0)))
-        return [*rows, _row(self._until, 0, "", catalog.LogPruned(counts=self._counts))]
+        return [*rows, _row(self._until, 0, "", events.LogPruned(counts=self._counts))]
 
     def _of_actor(self, actor: str, rows: list[EventRow]) -> Iterator[EventRow]:
         """Those rows whose parts begin among them, then the loops and batches that are drawn."""
         begun: set[int | None] = {None, 0} if actor == self._run_id else {None}
-        nodes: list[catalog.NodeEvent] = []
+        nodes: list[events.NodeEvent] = []
         for row in rows:
             event = _decoded(row)
             part = _part_of(event)
@@ -63,14 +63,14 @@ class _Excerpt:
                 begun.add(part)
             if part in begun:
                 yield row
-                if isinstance(event, catalog.NodeEvent):
+                if isinstance(event, events.NodeEvent):
                     nodes.append(event)
-        drawn = max((part_of(node.path) for node in nodes), default=0)
+        drawn = max((iteration_of(node.path) for node in nodes), default=0)
         for node in nodes:
-            if isinstance(node, catalog.NodeStarted) and part_of(node.path) == drawn:
+            if isinstance(node, events.NodeStarted) and iteration_of(node.path) == drawn:
                 yield from self._of_nested(node, Address(actor, node.path))
 
-    def _of_nested(self, node: catalog.NodeStarted, parent: Address) -> Iterator[EventRow]:
+    def _of_nested(self, node: events.NodeStarted, parent: Address) -> Iterator[EventRow]:
         actor, kind = str(node.actor), node.kind
         if node.wait is not Wait.ACTOR or kind not in _PART_STARTS:
             return
@@ -82,7 +82,9 @@ class _Excerpt:
             return
         seq, at = opening
         if kind == plans.RunTasks.kind:  # its real first event holds all its items
-            yield _row(seq, at, actor, catalog.BatchStarted(parent=parent, unit=self._run_id))
+            yield _row(
+                seq, at, actor, events.BatchStarted(parent=parent, retention_group=self._run_id)
+            )
             self._counts[actor] = self._count(actor)
         else:
             yield self._connection.execute(f"{SELECT_EVENTS} WHERE seq = ?", [seq]).fetchone()
@@ -121,7 +123,7 @@ class _Excerpt:
         return self._connection.execute(select, [actor, since, self._until]).fetchall()
 
 
-def _decoded(row: EventRow) -> catalog.Event | None:
+def _decoded(row: EventRow) -> events.Event | None:
     """None for an actor's end, which is in no part and may be large, and for a damaged event."""
     seq, _, _, type, data = row
     with suppress(DamagedEvent):  # the fold meets it too, and shows the run as blocked
@@ -129,20 +131,20 @@ def _decoded(row: EventRow) -> catalog.Event | None:
     return None
 
 
-def _part_of(event: catalog.Event | None) -> int | None:
+def _part_of(event: events.Event | None) -> int | None:
     """The pass, round or item that an event needs to have begun."""
     match event:
-        case catalog.NodeEvent():
-            return part_of(event.path)
+        case events.NodeEvent():
+            return iteration_of(event.path)
         case (
-            catalog.PassStarted()
-            | catalog.RoundStarted()
-            | catalog.ItemStarted()
-            | catalog.PartEnded()
+            events.PassStarted()
+            | events.RoundStarted()
+            | events.ItemStarted()
+            | events.IterationEnded()
         ):
             return event.number
     return None
 
 
-def _row(seq: int, at: int, actor: str, event: catalog.Event) -> EventRow:
+def _row(seq: int, at: int, actor: str, event: events.Event) -> EventRow:
     return seq, at, actor, event.type, msgspec.json.encode(event)

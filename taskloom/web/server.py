@@ -9,7 +9,7 @@ import uvicorn
 
 from taskloom.client import Client
 from taskloom.events.errors import BadValue, TaskloomError
-from taskloom.events.files import StrPath
+from taskloom.events.storage.files import StrPath
 from taskloom.web.app import create_app
 
 _HOST = "127.0.0.1"

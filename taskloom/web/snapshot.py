@@ -10,16 +10,16 @@ from functools import partial
 from starlette.requests import Request
 
 from taskloom.events import plans
-from taskloom.events.catalog import NodeStarted
 from taskloom.events.errors import NotFound
+from taskloom.events.events import NodeStarted
 from taskloom.events.instants import to_datetime
-from taskloom.events.log import SELECT_EVENTS, Log, decode_event
-from taskloom.ownership import is_owned
-from taskloom.projections.execution_history import HistoryRow
-from taskloom.projections.folding import reading_views
-from taskloom.projections.lifecycles import Lifecycle
+from taskloom.events.storage.log import SELECT_EVENTS, Log, decode_event
+from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
-from taskloom.projections.views import Views
+from taskloom.projections.projector import reading_views
+from taskloom.projections.tables.lifecycles import Lifecycle
+from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.queries import Views
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from taskloom.events import plans
-from taskloom.projections.execution_history import HistoryRow
-from taskloom.projections.steps import StepRow
+from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.steps import StepRow
 from taskloom.web.drawing import Drawn, descend
 from taskloom.web.snapshot import Snapshot
 

@@ -11,7 +11,7 @@ from taskloom.actors.messages import Failure, Interrupted, Report, Success
 from taskloom.context import Identity, StepContext, running
 from taskloom.events import values
 from taskloom.events.errors import BadValue
-from taskloom.events.terms import Error
+from taskloom.events.types import Error
 from taskloom.workers.functions import Arguments, Function
 
 End: TypeAlias = Report | Interrupted

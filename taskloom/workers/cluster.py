@@ -27,7 +27,7 @@ from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
 from taskloom.events.errors import BadValue
 from taskloom.workers.calls import Call, End
-from taskloom.workers.sending import CannotSend, Parcel, wait_for
+from taskloom.workers.sending import CannotSend, PickledCall, wait_for
 from taskloom.workers.threads import ThreadPool
 
 _LOOK_SECONDS = 0.25  # how soon a running step learns that it is given up
@@ -56,7 +56,7 @@ class ClusterPool(ThreadPool):
 
     def _perform(self, call: Call, context: StepContext) -> End:
         try:
-            parcel = Parcel(call._replace(function=call.function.pinned()), dumps)
+            pickled = PickledCall(call._replace(function=call.function.pinned()), dumps)
         except CannotSend as error:
             return call.failure(error, retryable=False)
         client = self._link.client()
@@ -65,7 +65,7 @@ class ClusterPool(ThreadPool):
         wanted, begun = _flags(key, client)
         _on_loop(client, wanted.set)
         future = client.submit(
-            _visit, key, self._link.topic, pickle.dumps(parcel), key=key, pure=False, retries=0
+            _visit, key, self._link.topic, pickle.dumps(pickled), key=key, pure=False, retries=0
         )
         try:
             wait_for(future, context, unless=lambda: context.aborted)
@@ -209,12 +209,12 @@ def _visit(key: str, topic: str, packed: bytes) -> bytes | None:
     if not wanted.is_set():
         begun.clear()
         return None
-    parcel: Parcel = pickle.loads(packed)
-    context = parcel.context(partial(_relay, distributed.get_worker(), topic))
+    pickled: PickledCall = pickle.loads(packed)
+    context = pickled.context(partial(_relay, distributed.get_worker(), topic))
     ended = threading.Event()
     threading.Thread(target=_watch, args=(wanted, context, ended), daemon=True).start()
     try:
-        return pickle.dumps(parcel.perform(context))
+        return pickle.dumps(pickled.perform(context))
     finally:
         ended.set()
 

@@ -9,11 +9,11 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple, get_type_hints
 
 from taskloom.actors.run_tasks_batch import ITEM
-from taskloom.actors.variables import Variables, listing
+from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans, values
-from taskloom.events.errors import BadValue
+from taskloom.events.errors import BadValue, listing
 from taskloom.events.values import Value
-from taskloom.workers.converting import convert, is_record
+from taskloom.events.values.convert import convert, is_record
 
 
 class MissingInput(BadValue):

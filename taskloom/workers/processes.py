@@ -11,7 +11,7 @@ from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
 from taskloom.workers import main_guard
 from taskloom.workers.calls import Call, End
-from taskloom.workers.sending import CannotSend, Parcel
+from taskloom.workers.sending import CannotSend, PickledCall
 from taskloom.workers.spawned import Worker
 from taskloom.workers.threads import ThreadPool
 
@@ -42,7 +42,7 @@ class ProcessPool(ThreadPool):
 
     def _perform(self, call: Call, context: StepContext) -> End:
         try:
-            parcel = Parcel(call, dumps)
+            pickled = PickledCall(call, dumps)
         except CannotSend as error:
             return call.failure(error, retryable=False)
         worker = self._take()
@@ -51,7 +51,7 @@ class ProcessPool(ThreadPool):
             # Left to finish starting, or a timeout shorter than that would hit every attempt.
             self._free.append(worker)
             return call.failure(StepAborted())
-        report = worker.perform(parcel, context) if ready else None
+        report = worker.perform(pickled, context) if ready else None
         if report and not context.aborted:
             self._free.append(worker)
             return report

@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 
-from taskloom.actors.dispatcher import Dispatcher
-from taskloom.actors.engine import JobEnded
+from taskloom.actors.context import Job
 from taskloom.actors.messages import Failure
-from taskloom.actors.world import Job
+from taskloom.actors.system.dispatcher import Dispatcher
+from taskloom.actors.system.engine import JobEnded
 from taskloom.clock import Clock
 from taskloom.context import Identity
 from taskloom.events.errors import BadValue
 from taskloom.events.plans import Place, Step
-from taskloom.events.terms import Error
+from taskloom.events.types import Error
 from taskloom.workers import main_guard, sending
 from taskloom.workers.calls import Call, Pool
 from taskloom.workers.coroutines import LoopPool
@@ -26,7 +26,7 @@ _INSTALL = "install taskloom with its `dask` extra"
 
 
 class Router:
-    """The gate's `Executor`. pebble and Dask are slow to import, so each waits until it is used."""
+    """The scheduler's `Executor`. A kind of worker is imported only when it is first used."""
 
     def __init__(
         self,

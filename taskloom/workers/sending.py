@@ -16,7 +16,7 @@ from taskloom.actors.messages import Failure, Report
 from taskloom.clock import Clock
 from taskloom.context import Identity, StepContext
 from taskloom.events.errors import TaskloomError
-from taskloom.events.terms import Error
+from taskloom.events.types import Error
 from taskloom.logs import Relay
 from taskloom.workers.calls import Call, perform
 
@@ -65,7 +65,7 @@ def wait_for(future: Any, context: StepContext, *, unless: Callable[[], bool]) -
             woken.clear()
 
 
-class Parcel:
+class PickledCall:
     """Packed in the runtime's process, and opened in the worker's."""
 
     def __init__(self, call: Call, dumps: Dumps) -> None:

@@ -25,7 +25,7 @@ from taskloom import logs
 from taskloom.actors.messages import Report
 from taskloom.context import StepContext
 from taskloom.workers.main_guard import STARTING
-from taskloom.workers.sending import Parcel, wait_for
+from taskloom.workers.sending import PickledCall, wait_for
 
 _GROUP_SECONDS = 0.25  # a killed subprocess that nobody reaps stays in the group for ever
 
@@ -75,10 +75,10 @@ class Worker:
         """False if it died first, or the step was given up."""
         return self._succeeds(self._ready, context)
 
-    def perform(self, parcel: Parcel, context: StepContext) -> Report | None:
+    def perform(self, pickled: PickledCall, context: StepContext) -> Report | None:
         """None if it died first, or the step was given up."""
         try:
-            report: Future[Report] = self._pool.schedule(_perform, [parcel])
+            report: Future[Report] = self._pool.schedule(_perform, [pickled])
         except RuntimeError:  # pebble has noticed its death
             return None
         return report.result() if self._succeeds(report, context) else None
@@ -180,9 +180,9 @@ def _settle_in(lines: Connection) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def _perform(parcel: Parcel) -> Report:
+def _perform(pickled: PickledCall) -> Report:
     try:
-        return parcel.perform(parcel.context(_relay))
+        return pickled.perform(pickled.context(_relay))
     finally:
         # A worker ends by being killed, which would lose what the step has printed.
         for stream in (sys.stdout, sys.stderr):

@@ -1,6 +1,6 @@
 from taskloom import Child, Polling, Task, Var
 from taskloom.actors.messages import Abort, Do, Done, Failure, Stop, Success, Wake
-from taskloom.events.catalog import (
+from taskloom.events.events import (
     NodeStarted,
     PollingStarted,
     RoundEnded,
@@ -9,15 +9,15 @@ from taskloom.events.catalog import (
     TickAwaited,
 )
 from taskloom.events.instants import HOUR, SECOND
-from taskloom.events.terms import Status, Wait
+from taskloom.events.types import Status, Wait
 from taskloom.events.values import encode
-from tests.actors.world import BOOM, PARENT, actor_of, fetch, types
+from tests.actors.context import BOOM, PARENT, actor_of, fetch, types
 
 MINUTE = 60 * SECOND
 SYNC = Task("sync", fetch)
 ONE = Polling(Child(SYNC, inputs={"since": Var("mark")}, into="mark"), every=60)
 TWO = Polling(Child(SYNC), Child(SYNC), every=60)
-STARTED = PollingStarted(parent=PARENT, unit="run", every=MINUTE)
+STARTED = PollingStarted(parent=PARENT, retention_group="run", every=MINUTE)
 RESTING = STARTED, TickAwaited(number=1, writes={"mark": encode(1)}, due=MINUTE)
 
 
@@ -46,25 +46,25 @@ def test_with_every_the_first_round_is_at_once():
 
 
 def test_with_cron_the_first_round_waits_for_its_time():
-    world = actor_of(Polling(Child(SYNC), cron="0 3 * * *"))
-    assert world.when(Do(PARENT))[1:] == [TickAwaited(number=0, due=3 * HOUR)]
+    context = actor_of(Polling(Child(SYNC), cron="0 3 * * *"))
+    assert context.when(Do(PARENT))[1:] == [TickAwaited(number=0, due=3 * HOUR)]
 
 
 def test_a_failed_child_does_not_keep_the_next_from_running():
-    world = actor_of(TWO).given(*IN_ROUND)
-    assert world.when(*fails("2.0"))[-1] == child_at("2.1")
-    ended, awaited = world.when(*succeeds("2.1"))[1:]
+    context = actor_of(TWO).given(*IN_ROUND)
+    assert context.when(*fails("2.0"))[-1] == child_at("2.1")
+    ended, awaited = context.when(*succeeds("2.1"))[1:]
     assert (ended.status, awaited.due) == (Status.FAILED, 2 * MINUTE)
 
 
 def test_a_child_gets_what_the_last_round_wrote():
-    world = actor_of(ONE).given(*IN_ROUND)
-    assert world.when(*succeeds("2.0", 9))[1:] == [
+    context = actor_of(ONE).given(*IN_ROUND)
+    assert context.when(*succeeds("2.0", 9))[1:] == [
         RoundEnded(number=2),
         TickAwaited(number=2, writes={"mark": encode(9)}, due=2 * MINUTE),
     ]
-    world.when(Wake(""), at=120)
-    assert world.orders[0].inputs == {"since": encode(9)}
+    context.when(Wake(""), at=120)
+    assert context.orders[0].inputs == {"since": encode(9)}
 
 
 def test_a_failed_child_leaves_its_variable_as_it_was():
@@ -88,28 +88,28 @@ def test_stop_between_rounds_stops_at_once():
 
 
 def test_stop_lets_the_round_finish_all_its_children():
-    world = actor_of(TWO).given(*IN_ROUND)
-    assert world.when(Stop(), Stop()) == [StopRequested()]
-    assert world.when(*succeeds("2.0"))[-1] == child_at("2.1")
-    assert world.when(*succeeds("2.1"), at=600)[-2].status is Status.STOPPED
+    context = actor_of(TWO).given(*IN_ROUND)
+    assert context.when(Stop(), Stop()) == [StopRequested()]
+    assert context.when(*succeeds("2.0"))[-1] == child_at("2.1")
+    assert context.when(*succeeds("2.1"), at=600)[-2].status is Status.STOPPED
 
 
 def test_abort_goes_to_the_child_and_skips_the_rest_of_the_round():
-    world = actor_of(TWO).given(*IN_ROUND)
-    world.when(Abort())
-    assert world.sent == [("child", Abort())]
-    events = types(world.when(*fails("2.0")))
+    context = actor_of(TWO).given(*IN_ROUND)
+    context.when(Abort())
+    assert context.sent == [("child", Abort())]
+    events = types(context.when(*fails("2.0")))
     assert (events[1], events[-2:]) == ("node_skipped", ["aborted", "done"])
 
 
 def test_a_loop_that_takes_over_starts_with_the_old_variables():
-    world = actor_of(ONE)
-    world.when(Do(PARENT, carried={"mark": encode(4)}))
-    assert world.orders[0].inputs == {"since": encode(4)}
+    context = actor_of(ONE)
+    context.when(Do(PARENT, carried={"mark": encode(4)}))
+    assert context.orders[0].inputs == {"since": encode(4)}
 
 
 def test_a_task_that_breaks_a_rule_runs_nothing_and_says_why():
-    world = actor_of(Polling(fetch, every=60))
-    _, ended, _ = world.when(Do(PARENT))
-    assert (ended.status, world.jobs) == (Status.INVALIDATED, [])
+    context = actor_of(Polling(fetch, every=60))
+    _, ended, _ = context.when(Do(PARENT))
+    assert (ended.status, context.jobs) == (Status.INVALIDATED, [])
     assert "only Child nodes" in ended.error.message

@@ -1,6 +1,6 @@
 from taskloom import Retry, RunTasks, Step, Var
 from taskloom.actors.messages import Abort, Do, Done, Success, Wake
-from taskloom.events.catalog import (
+from taskloom.events.events import (
     ActorDone,
     ActorSucceeded,
     BatchStarted,
@@ -11,13 +11,16 @@ from taskloom.events.catalog import (
     TimerSet,
 )
 from taskloom.events.instants import SECOND
-from taskloom.events.terms import Status, Wait
+from taskloom.events.types import Status, Wait
 from taskloom.events.values import decode, encode
-from tests.actors.world import PARENT, actor_of, fetch, raised, returned, types
+from tests.actors.context import PARENT, actor_of, fetch, raised, returned, types
 
 ITEMS = ["a", "b", "c"]
 QUEUED = BatchStarted(
-    parent=PARENT, unit="run", items=[encode(item) for item in ITEMS], max_running_tasks=2
+    parent=PARENT,
+    retention_group="run",
+    items=[encode(item) for item in ITEMS],
+    max_running_tasks=2,
 )
 
 
@@ -26,13 +29,13 @@ def running(number):
 
 
 def two_running(**options):
-    world = actor_of(RunTasks(fetch, ITEMS, max_running_tasks=2, **options))
-    return world.given(QUEUED, *running(0), *running(1))
+    context = actor_of(RunTasks(fetch, ITEMS, max_running_tasks=2, **options))
+    return context.given(QUEUED, *running(0), *running(1))
 
 
 def test_do_queues_every_item_and_starts_as_many_as_may_run():
-    world = actor_of(RunTasks(fetch, Var("files"), max_running_tasks=2), files=ITEMS)
-    assert world.when(Do(PARENT)) == [QUEUED, *running(0), *running(1)]
+    context = actor_of(RunTasks(fetch, Var("files"), max_running_tasks=2), files=ITEMS)
+    assert context.when(Do(PARENT)) == [QUEUED, *running(0), *running(1)]
 
 
 def test_an_item_that_ends_makes_room_for_the_next():
@@ -41,11 +44,11 @@ def test_an_item_that_ends_makes_room_for_the_next():
 
 
 def test_results_are_in_item_order_and_done_comes_last():
-    world = two_running()
-    events = world.when(returned("1.0", "B"), returned("2.0", "C"), returned("0.0", "A"))
+    context = two_running()
+    events = context.when(returned("1.0", "B"), returned("2.0", "C"), returned("0.0", "A"))
     value = encode(["A", "B", "C"])
     assert events[-2:] == [ActorSucceeded(status=Status.SUCCEEDED, value=value), ActorDone()]
-    assert [type(message) for to, message in world.sent if to == "run"] == [Success, Done]
+    assert [type(message) for to, message in context.sent if to == "run"] == [Success, Done]
 
 
 def test_no_items_is_a_success():
@@ -53,32 +56,36 @@ def test_no_items_is_a_success():
 
 
 def test_a_failure_is_emitted_only_after_all_have_finished():
-    world = two_running()
-    assert world.when(raised("0.0"), returned("1.0", "B"))[-1].type == "item_ended"
-    ended = world.when(returned("2.0", "C"))[-2]
+    context = two_running()
+    assert context.when(raised("0.0"), returned("1.0", "B"))[-1].type == "item_ended"
+    ended = context.when(returned("2.0", "C"))[-2]
     assert (ended.status, decode(ended.value)) == (Status.FAILED, [None, "B", "C"])
 
 
 def test_stop_on_failure_aborts_the_running_items_and_starts_no_more():
-    world = two_running(stop_on_failure=True)
-    events = world.when(raised("0.0"))
+    context = two_running(stop_on_failure=True)
+    events = context.when(raised("0.0"))
     items = [event.status for event in events if isinstance(event, ItemEnded)]
-    assert (items, world.abandoned, world.jobs) == ([Status.FAILED, Status.ABORTED], ["1.0"], [])
+    assert (items, context.abandoned, context.jobs) == (
+        [Status.FAILED, Status.ABORTED],
+        ["1.0"],
+        [],
+    )
     assert types(events)[-2:] == ["failed", "done"]
 
 
 def test_abort_keeps_the_results_so_far():
-    world = two_running()
-    ended = world.when(returned("0.0", "A"), Abort())[-2]
+    context = two_running()
+    ended = context.when(returned("0.0", "A"), Abort())[-2]
     assert (ended.type, decode(ended.value)) == ("aborted", ["A", None, None])
-    assert world.abandoned == ["1.0", "2.0"]
+    assert context.abandoned == ["1.0", "2.0"]
 
 
 def test_an_item_reads_inputs_then_its_keys_then_the_run():
     batch = RunTasks(fetch, [{"a": "item", "b": "item"}], inputs={"a": "inputs"})
-    world = actor_of(batch, a="run", b="run", c="run")
-    world.when(Do(PARENT))
-    assert [decode(world.jobs[0].variables.get(name)) for name in "abc"] == [
+    context = actor_of(batch, a="run", b="run", c="run")
+    context.when(Do(PARENT))
+    assert [decode(context.jobs[0].variables.get(name)) for name in "abc"] == [
         "inputs",
         "item",
         "run",
@@ -86,15 +93,15 @@ def test_an_item_reads_inputs_then_its_keys_then_the_run():
 
 
 def test_the_rate_holds_items_back_on_a_timer():
-    world = actor_of(RunTasks(fetch, ITEMS, rate=(2, 10)))
-    assert world.when(Do(PARENT))[1:] == [*running(0), *running(1), TimerSet(due=10 * SECOND)]
-    assert world.when(Wake(""), at=10) == [*running(2), TimerSet()]
+    context = actor_of(RunTasks(fetch, ITEMS, rate=(2, 10)))
+    assert context.when(Do(PARENT))[1:] == [*running(0), *running(1), TimerSet(due=10 * SECOND)]
+    assert context.when(Wake(""), at=10) == [*running(2), TimerSet()]
 
 
 def test_the_rate_counts_retries():
-    world = actor_of(RunTasks(Step(fetch, retry=Retry(2, delay=0)), ["a"], rate=(1, 10)))
-    world.when(Do(PARENT), raised("0.0"))
-    assert world.when(Wake("0.0")) == [StepHeld("0.0", wait=Wait.RATE), TimerSet(due=10 * SECOND)]
+    context = actor_of(RunTasks(Step(fetch, retry=Retry(2, delay=0)), ["a"], rate=(1, 10)))
+    context.when(Do(PARENT), raised("0.0"))
+    assert context.when(Wake("0.0")) == [StepHeld("0.0", wait=Wait.RATE), TimerSet(due=10 * SECOND)]
 
 
 def test_items_that_are_not_a_list_fail_the_batch_and_say_so():
@@ -104,7 +111,7 @@ def test_items_that_are_not_a_list_fail_the_batch_and_say_so():
 
 def test_a_restart_keeps_results_and_keys_only_for_items_that_are_still_the_same():
     old = two_running().when(returned("0.0"), returned("1.0"), raised("2.0"))
-    world = actor_of(RunTasks(fetch, ["a", "other", "c"]))
-    world.remember("old", QUEUED, *running(0), *running(1), *old)
-    world.when(Do(PARENT, redo="old"))
-    assert [job.idempotency_key for job in world.jobs] == ["nested.1.0", "old.2.0"]
+    context = actor_of(RunTasks(fetch, ["a", "other", "c"]))
+    context.remember("old", QUEUED, *running(0), *running(1), *old)
+    context.when(Do(PARENT, redo="old"))
+    assert [job.idempotency_key for job in context.jobs] == ["nested.1.0", "old.2.0"]

@@ -1,6 +1,6 @@
 from taskloom import SubTask, Var
 from taskloom.actors.messages import Abort, Do, Wake
-from taskloom.events.catalog import (
+from taskloom.events.events import (
     ActorDone,
     ActorSucceeded,
     Halted,
@@ -12,14 +12,14 @@ from taskloom.events.catalog import (
     TimerSet,
 )
 from taskloom.events.instants import SECOND
-from taskloom.events.terms import Status
+from taskloom.events.types import Status
 from taskloom.events.values import encode
-from tests.actors.world import PARENT, actor_of, fetch, raised, returned, types
+from tests.actors.context import PARENT, actor_of, fetch, raised, returned, types
 
 
 def in_pass(number, **limits):
     return (
-        LoopStarted(parent=PARENT, unit="run", **limits),
+        LoopStarted(parent=PARENT, retention_group="run", **limits),
         PassStarted(number=number, due=limits.get("deadline")),
         StepStarted(f"{number}.0", "fetch"),
     )
@@ -31,14 +31,14 @@ def exit_of(events):
 
 
 def test_do_records_the_limits_and_starts_the_first_pass():
-    world = actor_of(SubTask(fetch, max_loops=Var("tries"), max_time=60), tries=3)
-    assert world.when(Do(PARENT)) == [*in_pass(1, last=3, deadline=60 * SECOND)]
+    context = actor_of(SubTask(fetch, max_loops=Var("tries"), max_time=60), tries=3)
+    assert context.when(Do(PARENT)) == [*in_pass(1, last=3, deadline=60 * SECOND)]
 
 
 def test_a_good_pass_ends_the_loop_with_its_value_and_its_writes():
-    world = actor_of(SubTask(fetch, max_loops=3)).given(*in_pass(2, last=3))
+    context = actor_of(SubTask(fetch, max_loops=3)).given(*in_pass(2, last=3))
     value = encode(5)
-    assert world.when(returned("2.0", 5))[1:] == [
+    assert context.when(returned("2.0", 5))[1:] == [
         PassEnded(number=2),
         ActorSucceeded(
             status=Status.SUCCEEDED, value=value, writes={"fetch": value}, exit="passed"
@@ -48,57 +48,59 @@ def test_a_good_pass_ends_the_loop_with_its_value_and_its_writes():
 
 
 def test_a_failed_pass_is_followed_by_another_after_the_delay():
-    world = actor_of(SubTask(fetch, max_loops=3, delay=10)).given(*in_pass(1, last=3))
+    context = actor_of(SubTask(fetch, max_loops=3, delay=10)).given(*in_pass(1, last=3))
     failed = PassEnded(number=1, status=Status.FAILED)
-    assert world.when(raised("1.0"))[1:] == [failed, TimerSet(due=10 * SECOND)]
-    assert world.when(Wake(""), at=9) == []
-    assert types(world.when(Wake(""), at=10)) == ["pass_started", "step_started"]
+    assert context.when(raised("1.0"))[1:] == [failed, TimerSet(due=10 * SECOND)]
+    assert context.when(Wake(""), at=9) == []
+    assert types(context.when(Wake(""), at=10)) == ["pass_started", "step_started"]
 
 
 def test_there_is_no_wait_after_the_last_pass():
-    world = actor_of(SubTask(fetch, max_loops=3, delay=10)).given(*in_pass(3, last=3))
-    assert exit_of(world.when(raised("3.0"))) == (Status.FAILED, "max_loops")
+    context = actor_of(SubTask(fetch, max_loops=3, delay=10)).given(*in_pass(3, last=3))
+    assert exit_of(context.when(raised("3.0"))) == (Status.FAILED, "max_loops")
 
 
 def test_max_time_aborts_the_pass_under_way():
-    world = actor_of(SubTask(fetch, max_time=60)).given(*in_pass(1, deadline=60 * SECOND))
-    events = world.when(Wake(""), at=60)
+    context = actor_of(SubTask(fetch, max_time=60)).given(*in_pass(1, deadline=60 * SECOND))
+    events = context.when(Wake(""), at=60)
     assert events[:2] == [Halted(cause="max_time"), NodeEnded("1.0", Status.ABORTED)]
-    assert (exit_of(events), world.abandoned) == ((Status.FAILED, "max_time"), ["1.0"])
+    assert (exit_of(events), context.abandoned) == ((Status.FAILED, "max_time"), ["1.0"])
 
 
 def test_max_time_cuts_the_delay_short():
-    world = actor_of(SubTask(fetch, max_time=60, delay=90)).given(*in_pass(1, deadline=60 * SECOND))
-    world.when(raised("1.0"))
-    assert exit_of(world.when(Wake(""), at=60)) == (Status.FAILED, "max_time")
+    context = actor_of(SubTask(fetch, max_time=60, delay=90)).given(
+        *in_pass(1, deadline=60 * SECOND)
+    )
+    context.when(raised("1.0"))
+    assert exit_of(context.when(Wake(""), at=60)) == (Status.FAILED, "max_time")
 
 
 def test_times_makes_exactly_that_many_passes_and_carries_the_variables():
-    world = actor_of(SubTask(fetch, times=2)).given(*in_pass(1, last=2))
-    assert world.when(returned("1.0", 5))[2] == PassStarted(number=2, writes={"fetch": encode(5)})
-    assert exit_of(world.when(returned("2.0"))) == (Status.SUCCEEDED, "passed")
+    context = actor_of(SubTask(fetch, times=2)).given(*in_pass(1, last=2))
+    assert context.when(returned("1.0", 5))[2] == PassStarted(number=2, writes={"fetch": encode(5)})
+    assert exit_of(context.when(returned("2.0"))) == (Status.SUCCEEDED, "passed")
 
 
 def test_a_failed_pass_ends_a_loop_of_so_many_times():
-    world = actor_of(SubTask(fetch, times=2)).given(*in_pass(1, last=2))
-    assert exit_of(world.when(raised("1.0"))) == (Status.FAILED, "failed")
+    context = actor_of(SubTask(fetch, times=2)).given(*in_pass(1, last=2))
+    assert exit_of(context.when(raised("1.0"))) == (Status.FAILED, "failed")
 
 
 def test_until_is_asked_after_each_pass():
-    world = actor_of(SubTask(fetch, until=Var("fetch"))).given(*in_pass(1))
-    assert world.when(returned("1.0", False))[-1] == StepStarted("2.0", "fetch")
-    assert exit_of(world.when(returned("2.0", True))) == (Status.SUCCEEDED, "passed")
+    context = actor_of(SubTask(fetch, until=Var("fetch"))).given(*in_pass(1))
+    assert context.when(returned("1.0", False))[-1] == StepStarted("2.0", "fetch")
+    assert exit_of(context.when(returned("2.0", True))) == (Status.SUCCEEDED, "passed")
 
 
 def test_a_result_of_an_earlier_pass_is_dropped():
-    world = actor_of(SubTask(fetch, max_loops=3)).given(*in_pass(2, last=3))
-    assert world.when(returned("1.0")) == []
+    context = actor_of(SubTask(fetch, max_loops=3)).given(*in_pass(2, last=3))
+    assert context.when(returned("1.0")) == []
 
 
 def test_abort_between_passes_ends_the_loop_at_once():
-    world = actor_of(SubTask(fetch, max_loops=3, delay=10)).given(*in_pass(1, last=3))
-    world.when(raised("1.0"))
-    assert types(world.when(Abort())) == ["halted", "aborted", "done"]
+    context = actor_of(SubTask(fetch, max_loops=3, delay=10)).given(*in_pass(1, last=3))
+    context.when(raised("1.0"))
+    assert types(context.when(Abort())) == ["halted", "aborted", "done"]
 
 
 def test_a_limit_that_is_not_a_count_fails_the_loop_and_says_so():
@@ -108,14 +110,14 @@ def test_a_limit_that_is_not_a_count_fails_the_loop_and_says_so():
 
 
 def test_in_a_busy_turn_the_next_pass_waits_for_a_timer_that_is_due_now():
-    world = actor_of(SubTask(fetch, times=2)).given(*in_pass(1, last=2))
-    world.busy = True
-    assert world.when(returned("1.0"), at=3)[-1] == TimerSet(due=3 * SECOND)
+    context = actor_of(SubTask(fetch, times=2)).given(*in_pass(1, last=2))
+    context.busy = True
+    assert context.when(returned("1.0"), at=3)[-1] == TimerSet(due=3 * SECOND)
 
 
 def test_a_restart_goes_on_from_the_pass_that_failed():
     old = actor_of(SubTask(fetch, times=5))
     old.given(*in_pass(3, last=5))
-    world = actor_of(SubTask(fetch, times=5))
-    world.remember("old", *in_pass(3, last=5), *old.when(raised("3.0")))
-    assert world.when(Do(PARENT, redo="old")) == [*in_pass(3, first=3, last=5, lineage="old")]
+    context = actor_of(SubTask(fetch, times=5))
+    context.remember("old", *in_pass(3, last=5), *old.when(raised("3.0")))
+    assert context.when(Do(PARENT, redo="old")) == [*in_pass(3, first=3, last=5, key_prefix="old")]

@@ -1,4 +1,5 @@
 from taskloom import Child, If, Parallel, Retry, Sleep, Step, Task, Var, WaitFor
+from taskloom.actors.context import WaitReason
 from taskloom.actors.messages import (
     Abort,
     Aborted,
@@ -13,8 +14,7 @@ from taskloom.actors.messages import (
     Success,
     Wake,
 )
-from taskloom.actors.world import Hold
-from taskloom.events.catalog import (
+from taskloom.events.events import (
     ActorDone,
     ActorFailed,
     ActorSucceeded,
@@ -34,9 +34,9 @@ from taskloom.events.catalog import (
     StepStarted,
 )
 from taskloom.events.instants import SECOND
-from taskloom.events.terms import Address, Status, Wait
+from taskloom.events.types import Address, Status, Wait
 from taskloom.events.values import encode
-from tests.actors.world import BOOM, fetch, raised, returned, run_of, store, types
+from tests.actors.context import BOOM, fetch, raised, returned, run_of, store, types
 
 FETCHING = RunBegan(), StepStarted("0.0", "fetch")
 AWAITING_CHILD = RunBegan(), NodeStarted("0.0", "other", "child", None, Wait.ACTOR, "child")
@@ -52,9 +52,9 @@ def test_a_second_do_changes_nothing():
 
 
 def test_a_scheduled_run_begins_no_earlier_than_it_is_due():
-    world = run_of(fetch, due=5 * SECOND)
-    assert world.when(Do(), Wake(""), at=4) == []
-    assert world.when(Wake(""), at=5) == [*FETCHING]
+    context = run_of(fetch, due=5 * SECOND)
+    assert context.when(Do(), Wake(""), at=4) == []
+    assert context.when(Wake(""), at=5) == [*FETCHING]
 
 
 def test_only_a_run_that_was_scheduled_begins_on_a_newer_plan():
@@ -65,34 +65,34 @@ def test_only_a_run_that_was_scheduled_begins_on_a_newer_plan():
 
 
 def test_a_run_that_replaces_a_poller_stops_it_and_begins_with_its_variables():
-    world, mark = run_of(fetch, follows="old"), {"mark": encode(4)}
-    assert world.when(Do()) == []
-    assert world.sent == [("old", Stop()), ("old", Do(Address("run")))]
-    assert world.when(Success(sender="old", writes=mark))[0] == RunBegan(carried=mark)
+    context, mark = run_of(fetch, follows="old"), {"mark": encode(4)}
+    assert context.when(Do()) == []
+    assert context.sent == [("old", Stop()), ("old", Do(Address("run")))]
+    assert context.when(Success(sender="old", writes=mark))[0] == RunBegan(carried=mark)
 
 
 def test_abort_reaches_the_poller_that_a_run_is_waiting_to_replace():
-    world = run_of(fetch, follows="old")
-    assert world.when(Abort()) == [Halted(cause="abort")]
-    assert world.sent[0] == ("old", Abort())
-    assert types(world.when(Aborted(sender="old"))) == ["aborted", "done"]
+    context = run_of(fetch, follows="old")
+    assert context.when(Abort()) == [Halted(cause="abort")]
+    assert context.sent[0] == ("old", Abort())
+    assert types(context.when(Aborted(sender="old"))) == ["aborted", "done"]
 
 
 def test_a_result_becomes_a_variable_of_the_next_step():
-    world = run_of(fetch, store).given(*FETCHING)
-    assert world.when(returned("0.0", 3)) == [
+    context = run_of(fetch, store).given(*FETCHING)
+    assert context.when(returned("0.0", 3)) == [
         NodeEnded("0.0", value=encode(3)),
         StepStarted("0.1", "store"),
     ]
-    assert world.jobs[0].variables.get("fetch") == encode(3)
+    assert context.jobs[0].variables.get("fetch") == encode(3)
 
 
 def test_the_last_result_ends_the_run_and_its_parent_hears_success_then_done():
-    world = run_of(fetch, parent=Address("parent", "0.4")).given(*FETCHING)
+    context = run_of(fetch, parent=Address("parent", "0.4")).given(*FETCHING)
     ended = ActorSucceeded(status=Status.SUCCEEDED, value=encode(3))
-    assert world.when(returned("0.0", 3))[1:] == [ended, ActorDone()]
+    assert context.when(returned("0.0", 3))[1:] == [ended, ActorDone()]
     where = {"sender": "run", "kind": "task_run", "path": "0.4"}
-    assert world.sent == [
+    assert context.sent == [
         ("parent", Success(**where, data=encode(3))),
         ("parent", Done(**where)),
         ("subscribers", Status.SUCCEEDED),
@@ -110,27 +110,27 @@ def test_a_failure_skips_the_later_nodes_and_fails_the_run():
 
 def test_a_failure_counts_under_continue_and_not_under_ignore():
     for policy, outcome in ("continue", "failed"), ("ignore", "succeeded"):
-        world = run_of(Step(fetch, on_failure=policy), store).given(*FETCHING)
-        assert world.when(raised("0.0"))[-1] == StepStarted("0.1", "store")
-        assert types(world.when(returned("0.1"))) == ["node_ended", outcome, "done"]
+        context = run_of(Step(fetch, on_failure=policy), store).given(*FETCHING)
+        assert context.when(raised("0.0"))[-1] == StepStarted("0.1", "store")
+        assert types(context.when(returned("0.1"))) == ["node_ended", outcome, "done"]
 
 
 def test_retries_back_off_and_then_run_out():
-    world = run_of(Step(fetch, retry=Retry(3, delay=2))).given(*FETCHING)
-    assert world.when(raised("0.0")) == [AttemptFailed("0.0", BOOM, 2 * SECOND)]
-    assert world.when(Wake("0.0"), at=1) == []
-    assert world.when(Wake("0.0"), at=2) == [StepStarted("0.0", attempt=2)]
-    assert world.when(raised("0.0", 2)) == [AttemptFailed("0.0", BOOM, 6 * SECOND)]
-    world.when(Wake("0.0"), at=6)
-    assert types(world.when(raised("0.0", 3))) == ["node_ended", "failed", "done"]
+    context = run_of(Step(fetch, retry=Retry(3, delay=2))).given(*FETCHING)
+    assert context.when(raised("0.0")) == [AttemptFailed("0.0", BOOM, 2 * SECOND)]
+    assert context.when(Wake("0.0"), at=1) == []
+    assert context.when(Wake("0.0"), at=2) == [StepStarted("0.0", attempt=2)]
+    assert context.when(raised("0.0", 2)) == [AttemptFailed("0.0", BOOM, 6 * SECOND)]
+    context.when(Wake("0.0"), at=6)
+    assert types(context.when(raised("0.0", 3))) == ["node_ended", "failed", "done"]
 
 
 def test_a_timeout_abandons_the_attempt_and_its_late_result_is_dropped():
-    world = run_of(Step(fetch, timeout=5, retry=Retry(2, delay=0)))
-    world.given(RunBegan(), StepStarted("0.0", "fetch", due=5 * SECOND))
-    assert types(world.when(Wake("0.0"), Wake("0.0"), at=5)) == ["attempt_failed", "step_started"]
-    assert world.abandoned == ["0.0"]
-    assert world.when(returned("0.0", attempt=1)) == []
+    context = run_of(Step(fetch, timeout=5, retry=Retry(2, delay=0)))
+    context.given(RunBegan(), StepStarted("0.0", "fetch", due=5 * SECOND))
+    assert types(context.when(Wake("0.0"), Wake("0.0"), at=5)) == ["attempt_failed", "step_started"]
+    assert context.abandoned == ["0.0"]
+    assert context.when(returned("0.0", attempt=1)) == []
 
 
 def test_a_step_cut_short_runs_again_under_its_key_and_spends_no_retry():
@@ -141,65 +141,65 @@ def test_a_step_cut_short_runs_again_under_its_key_and_spends_no_retry():
 
 
 def test_a_step_that_is_there_at_every_crash_runs_alone_and_then_waits_for_resume():
-    world = run_of(fetch).given(*FETCHING)
-    assert world.when(*[Recover(crashed=True)] * 4)[-1] == StepHeld("0.0", wait=Wait.CRASH)
-    assert [job.alone for job in world.jobs] == [False, True, True]
-    assert world.when(Resume("run")) == [StepStarted("0.0", attempt=5)]
+    context = run_of(fetch).given(*FETCHING)
+    assert context.when(*[Recover(crashed=True)] * 4)[-1] == StepHeld("0.0", wait=Wait.CRASH)
+    assert [job.alone for job in context.jobs] == [False, True, True]
+    assert context.when(Resume("run")) == [StepStarted("0.0", attempt=5)]
 
 
 def test_a_step_with_no_worker_is_held_until_it_is_woken():
-    world = run_of(fetch)
-    world.hold = Hold(Wait.WORKER, "thread")
-    assert world.when(Do(), Wake("0.0"))[1:] == [StepHeld("0.0", "fetch", detail="thread")]
-    world.hold = None
-    assert world.when(Wake("0.0")) == [StepStarted("0.0")]
+    context = run_of(fetch)
+    context.hold = WaitReason(Wait.WORKER, "thread")
+    assert context.when(Do(), Wake("0.0"))[1:] == [StepHeld("0.0", "fetch", detail="thread")]
+    context.hold = None
+    assert context.when(Wake("0.0")) == [StepStarted("0.0")]
 
 
 def test_a_step_whose_permission_is_lacking_fails_without_being_called():
-    world = run_of(Step(fetch, requires=["admin"]))
-    assert world.when(Do())[-2].error.type == "PermissionError"
-    assert world.jobs == []
+    context = run_of(Step(fetch, requires=["admin"]))
+    assert context.when(Do())[-2].error.type == "PermissionError"
+    assert context.jobs == []
 
 
 def test_pause_holds_the_next_step_until_resume():
-    world = run_of(fetch, store).given(*FETCHING, RunPaused(by="run"))
-    assert world.when(returned("0.0"))[1:] == [StepHeld("0.1", "store", wait=Wait.PAUSE)]
-    assert world.when(Resume("run")) == [RunResumed(by="run"), StepStarted("0.1")]
+    context = run_of(fetch, store).given(*FETCHING, RunPaused(by="run"))
+    assert context.when(returned("0.0"))[1:] == [StepHeld("0.1", "store", wait=Wait.PAUSE)]
+    assert context.when(Resume("run")) == [RunResumed(by="run"), StepStarted("0.1")]
 
 
 def test_abort_abandons_the_running_step_and_skips_the_rest():
-    world = run_of(fetch, store).given(*FETCHING)
-    events = world.when(Abort())
+    context = run_of(fetch, store).given(*FETCHING)
+    events = context.when(Abort())
     assert types(events) == ["halted", "node_ended", "node_skipped", "aborted", "done"]
-    assert (events[1].status, world.abandoned) == (Status.ABORTED, ["0.0"])
+    assert (events[1].status, context.abandoned) == (Status.ABORTED, ["0.0"])
 
 
 def test_abort_goes_to_the_child_and_the_run_ends_after_it():
-    world = run_of(Child(OTHER)).given(*AWAITING_CHILD)
-    assert world.when(Abort()) == [Halted(cause="abort")]
-    assert world.sent == [("child", Abort())]
+    context = run_of(Child(OTHER)).given(*AWAITING_CHILD)
+    assert context.when(Abort()) == [Halted(cause="abort")]
+    assert context.sent == [("child", Abort())]
     words = Aborted(sender="child", path="0.0"), Done(sender="child", path="0.0")
-    assert types(world.when(*words)) == ["node_ended", "aborted", "done"]
+    assert types(context.when(*words)) == ["node_ended", "aborted", "done"]
 
 
 def test_a_child_that_someone_else_aborted_is_a_failed_node():
-    world = run_of(Child(OTHER)).given(*AWAITING_CHILD)
-    events = world.when(Aborted(sender="child", path="0.0", error=BOOM))
+    context = run_of(Child(OTHER)).given(*AWAITING_CHILD)
+    events = context.when(Aborted(sender="child", path="0.0", error=BOOM))
     assert events == [NodeEnded("0.0", Status.FAILED, error=BOOM)]
 
 
 def test_a_delayed_child_is_only_scheduled_and_its_id_is_the_value():
-    world = run_of(Child(OTHER, delay=60), fetch)
-    assert world.when(Do())[2:] == [
+    context = run_of(Child(OTHER, delay=60), fetch)
+    assert context.when(Do())[2:] == [
         NodeEnded("0.0", value=encode("child")),
         StepStarted("0.1", "fetch"),
     ]
-    assert (world.orders[0].delay, world.sent) == (60 * SECOND, [("child", Do())])
+    assert (context.orders[0].delay, context.sent) == (60 * SECOND, [("child", Do())])
 
 
 def test_the_choice_of_an_if_is_recorded_and_the_other_branch_skipped():
-    world = run_of(If(Var("new"), [fetch], [store]), inputs={"new": encode(0)})
-    assert world.when(Do())[2:] == [
+    context = run_of(If(Var("new"), [fetch], [store]), inputs={"new": encode(0)})
+    assert context.when(Do())[2:] == [
         BranchChosen("0.0", False),
         NodeSkipped("0.0.0.0", "fetch"),
         StepStarted("0.0.1.0", "store"),
@@ -207,24 +207,24 @@ def test_the_choice_of_an_if_is_recorded_and_the_other_branch_skipped():
 
 
 def test_parallel_ends_when_all_its_branches_have():
-    world = run_of(Parallel(fetch, Sleep(5)))
-    world.when(Do())
-    assert types(world.when(returned("0.0.0.0", 1))) == ["node_ended"]
-    assert world.when(Wake("0.0.1.0"), at=5)[-2].value == encode([1, None])
+    context = run_of(Parallel(fetch, Sleep(5)))
+    context.when(Do())
+    assert types(context.when(returned("0.0.0.0", 1))) == ["node_ended"]
+    assert context.when(Wake("0.0.1.0"), at=5)[-2].value == encode([1, None])
 
 
 def test_a_signal_that_came_early_is_kept_for_the_node_that_claims_it():
-    world = run_of(WaitFor("go")).given(SignalReceived(name="go", value=encode(7)))
+    context = run_of(WaitFor("go")).given(SignalReceived(name="go", value=encode(7)))
     claim = Claim("go", Address("run", "0.0"))
-    world.when(Do())
-    assert world.sent == [("run", claim)]
-    assert world.when(claim) == [SignalTaken(name="go")]
-    assert world.sent == [("run", Success(path="0.0", data=encode(7)))]
+    context.when(Do())
+    assert context.sent == [("run", claim)]
+    assert context.when(claim) == [SignalTaken(name="go")]
+    assert context.sent == [("run", Success(path="0.0", data=encode(7)))]
 
 
 def test_a_signal_with_a_repeated_key_is_dropped():
-    world = run_of(fetch).given(*FETCHING, SignalReceived(name="go", key="once"))
-    assert world.when(Signal("go", encode(1), "once")) == []
+    context = run_of(fetch).given(*FETCHING, SignalReceived(name="go", key="once"))
+    assert context.when(Signal("go", encode(1), "once")) == []
 
 
 def test_a_pause_that_comes_ahead_of_do_does_not_begin_the_run():
@@ -232,6 +232,6 @@ def test_a_pause_that_comes_ahead_of_do_does_not_begin_the_run():
 
 
 def test_a_restart_calls_only_what_it_did_not_keep_under_the_old_keys():
-    world = run_of(fetch, store, lineage="old", kept={"0.0": Kept(True, encode(3))})
-    assert world.when(Do())[2] == NodeEnded("0.0", value=encode(3), kept=True)
-    assert [(job.step.name, job.idempotency_key) for job in world.jobs] == [("store", "old.0.1")]
+    context = run_of(fetch, store, key_prefix="old", kept={"0.0": Kept(True, encode(3))})
+    assert context.when(Do())[2] == NodeEnded("0.0", value=encode(3), kept=True)
+    assert [(job.step.name, job.idempotency_key) for job in context.jobs] == [("store", "old.0.1")]

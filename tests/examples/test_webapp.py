@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 
 from taskloom import Client
+from tests.faults.processes import ROOT
 from tests.support import PATIENCE
-from tests.taskloom.faults.processes import ROOT
 
 WORKERS = 4
 

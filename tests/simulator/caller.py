@@ -1,12 +1,12 @@
 """Makes up commands, and judges their answers."""
 
 from taskloom import Principal
-from taskloom.actors.commands import Prune, RestartRun, SendSignal, StartRun, Steer
+from taskloom.actors.system.commands import Prune, RestartRun, SendSignal, StartRun, Steer
 from taskloom.events import values
 from taskloom.events.errors import KeyConflict, NotAllowed, NotFound
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
-from taskloom.events.terms import Status, Wait
+from taskloom.events.types import Status, Wait
 from tests.simulator.script import SIGNALS
 from tests.simulator.tasks import PERMISSION, POLLER, inputs
 from tests.simulator.violation import require

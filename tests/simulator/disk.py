@@ -5,9 +5,9 @@ import tempfile
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
-from taskloom.events import files
-from taskloom.projections.store import Store
-from taskloom.projections.views import Views
+from taskloom.events.storage import files
+from taskloom.projections.store import SqliteStore
+from taskloom.projections.views.queries import Views
 
 _RAM = Path("/dev/shm")
 
@@ -61,7 +61,7 @@ def temporary_disk():
         folder = tempfile.TemporaryDirectory(dir=_RAM if _RAM.is_dir() else None)
         path = Path(stack.enter_context(folder), "runs.db")
         with closing(files.open_for_writing(path)) as connection:
-            Store(connection).ensure_views()
+            SqliteStore(connection).ensure_views()
         options = {"isolation_level": None, "check_same_thread": False, "cached_statements": 512}
         writer = stack.enter_context(closing(sqlite3.connect(path, factory=Connection, **options)))
         writer.execute("PRAGMA synchronous = OFF")

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from taskloom.events import catalog, plans, values
+from taskloom.events import events, plans, values
 from taskloom.events.instants import SECOND
-from taskloom.events.log import SELECT_EVENTS, decode_event
-from taskloom.events.terms import Status, Wait
+from taskloom.events.storage.log import SELECT_EVENTS, decode_event
+from taskloom.events.types import Status, Wait
 
 
 @dataclass(eq=False)
@@ -40,7 +40,7 @@ class NodeRecord:
 @dataclass(eq=False)
 class ActorRecord:
     id: str
-    opened: catalog.Opened
+    opened: events.Opened
     opened_at: int
     body: plans.Nodes
     parent: NodeRecord | None = None  # of a loop or batch
@@ -51,7 +51,7 @@ class ActorRecord:
     open_parts: set[int] = field(default_factory=set)
     ended_parts: Counter = field(default_factory=Counter)  # by status
     last_part: Status | None = None  # how the latest one ended
-    ended: catalog.Ended | None = None
+    ended: events.Ended | None = None
     done: bool = False
     halted: bool = False
     stopping: bool = False
@@ -104,7 +104,7 @@ class History:
         self._judges = defaultdict(list)
 
     def consult(self, judge):
-        for kind in catalog.concrete(catalog.Event):
+        for kind in events.concrete(events.Event):
             for name in ("on_any", f"on_{kind.type}"):
                 if method := getattr(judge, name, None):
                     self._judges[kind].append(method)
@@ -118,7 +118,7 @@ class History:
             actor = self.actors.get(id) or self._introduce(id, event)
             for judge in self._judges[event.__class__]:
                 judge(actor or id, event)
-            if isinstance(event, catalog.NodeEvent):
+            if isinstance(event, events.NodeEvent):
                 self._take_node_event(actor, event)
             else:
                 self._take(actor, id, event)
@@ -127,79 +127,79 @@ class History:
         return [node for actor in self.open.values() for node in actor.open.values()]
 
     def _introduce(self, id, event):
-        if isinstance(event, catalog.RunCreated):
+        if isinstance(event, events.RunCreated):
             return ActorRecord(id, event, self.now, self.plans[event.plan].nodes, plan=event.plan)
-        if isinstance(event, catalog.Opened):
+        if isinstance(event, events.Opened):
             parent = self.actors[event.parent.actor].open[event.parent.path]
             return ActorRecord(id, event, self.now, parent.planned.body, parent)
         return None
 
     def _take(self, actor, id, event):
         match event:
-            case catalog.PlanStored():
+            case events.PlanStored():
                 self.plans[id] = event.plan
-            case catalog.Opened():
+            case events.Opened():
                 self.actors[id] = self.open[id] = actor
                 if actor.parent:
                     self._await(actor.parent, actor)
                 else:
                     actor.disturbed |= event.restart_of is not None
-            case catalog.RunBegan() if event.plan:
+            case events.RunBegan() if event.plan:
                 actor.plan, actor.body = event.plan, self.plans[event.plan].nodes
-            case catalog.PassStarted() | catalog.RoundStarted() | catalog.ItemStarted():
+            case events.PassStarted() | events.RoundStarted() | events.ItemStarted():
                 actor.started_parts += 1
                 actor.open_parts.add(event.number)
-            case catalog.PartEnded():
+            case events.IterationEnded():
                 actor.open_parts.remove(event.number)
                 actor.ended_parts[event.status] += 1
                 actor.last_part = event.status
-            case catalog.Halted():
+            case events.Halted():
                 # With one item at a time, stop_on_failure does not depend on the order of events.
                 orderly = event.cause == "stop_on_failure" and actor.opened.max_running_tasks == 1
                 actor.halted = True
                 actor.run.disturbed |= not orderly
-            case catalog.StopRequested():
+            case events.StopRequested():
                 actor.stopping = True
-            case catalog.RunPaused() | catalog.RunResumed() if event.by == id:
-                actor.paused = isinstance(event, catalog.RunPaused)
-            case catalog.SignalReceived():
+            case events.RunPaused() | events.RunResumed() if event.by == id:
+                actor.paused = isinstance(event, events.RunPaused)
+            case events.SignalReceived():
                 actor.signals[event.name] += 1
-            case catalog.SignalTaken():
+            case events.SignalTaken():
                 actor.signals[event.name] -= 1
-            case catalog.Ended():
+            case events.Ended():
                 actor.ended = event
                 actor.run.disturbed |= event.exit == "max_time"
                 self.just_ended.append(self.open.pop(id))
-            case catalog.ActorDone():
+            case events.ActorDone():
                 actor.done = True
 
     def _take_node_event(self, actor, event):
         path = event.path
-        if isinstance(event, catalog.NodeSkipped):
+        if isinstance(event, events.NodeSkipped):
             actor.closed.add(path)
             return
         node = actor.open.get(path)
         if node is None:
             node = actor.open[path] = NodeRecord(actor, path, actor.node_at(path), self.now)
         match event:
-            case catalog.StepStarted():
+            case events.StepStarted():
                 node.wait, node.due, node.since = Wait.STEP, event.due, self.now
                 node.attempt, node.report = event.attempt, None
-            case catalog.NodeEnded():
+            case events.NodeEnded():
                 self._end(node, event)
-            case catalog.NodeStarted():
+            case events.NodeStarted():
                 node.wait, node.due = event.wait, event.due
                 if event.wait is Wait.ACTOR and event.actor in self.actors:
                     self._await(node, self.actors[event.actor])
-            case catalog.StepHeld():
+            case events.StepHeld():
                 node.wait, node.due, node.detail = event.wait, event.due, event.detail
-            case catalog.AttemptFailed():
+            case events.AttemptFailed():
                 node.wait, node.due, node.since = Wait.RETRY, event.due, self.now
                 node.failures += 1
                 actor.run.disturbed |= event.error.type == "TimeoutError"
-            case catalog.AttemptInterrupted():
+            case events.AttemptInterrupted():
                 node.wait, node.due = Wait.RETRY, None
-            case catalog.BranchChosen():
+            case events.BranchChosen():
                 node.wait, node.due = Wait.NODES, None
 
     def _await(self, node, actor):

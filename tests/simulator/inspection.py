@@ -4,7 +4,7 @@ from collections import Counter
 
 from taskloom import verify
 from taskloom.events import values
-from taskloom.events.terms import Status, Wait
+from taskloom.events.types import Status, Wait
 from tests.simulator.reference import Reference
 from tests.simulator.script import masked
 from tests.simulator.violation import require

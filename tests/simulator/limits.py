@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from taskloom.events import plans, values
 from taskloom.events.instants import SECOND
-from taskloom.events.terms import Status, Wait
+from taskloom.events.types import Status, Wait
 from tests.simulator.violation import require
 
 

@@ -1,8 +1,8 @@
 """What no log may say of actors, steps and restarts. Each method judges one type of event."""
 
 from taskloom.actors.messages import Failure, Success
-from taskloom.events import catalog, plans
-from taskloom.events.terms import Status, Wait
+from taskloom.events import events, plans
+from taskloom.events.types import Status, Wait
 from tests.simulator.history import ActorRecord
 from tests.simulator.violation import Violation, require
 
@@ -15,14 +15,14 @@ class Lifetimes:
     def on_any(self, actor, event):
         if not isinstance(actor, ActorRecord):
             return
-        if actor.ended or isinstance(event, catalog.ActorDone):
-            in_order = actor.ended and not actor.done and isinstance(event, catalog.ActorDone)
+        if actor.ended or isinstance(event, events.ActorDone):
+            in_order = actor.ended and not actor.done and isinstance(event, events.ActorDone)
             require(in_order, "each actor ends once, with Done last", actor, event)
-        elif isinstance(event, catalog.NodeEvent):
+        elif isinstance(event, events.NodeEvent):
             require(event.path not in actor.closed, "no recorded node runs again", actor, event)
-        elif isinstance(event, catalog.Opened):
+        elif isinstance(event, events.Opened):
             require(event is actor.opened, "each actor begins once", actor)
-        elif isinstance(event, catalog.Ended):
+        elif isinstance(event, events.Ended):
             require(not (actor.open or actor.open_parts), "an actor ends after its parts", actor)
 
     def on_run_created(self, run, event):
@@ -95,8 +95,8 @@ class Restarts:
         self._children = {}  # the child run at each place
 
     def on_run_created(self, run, event):
-        self._places[run] = (event.lineage or run.id,)
-        if event.lineage:
+        self._places[run] = (event.key_prefix or run.id,)
+        if event.key_prefix:
             earlier = self._history.actors[event.restart_of]
             same = self._places[earlier] == self._places[run] and earlier.plan == event.plan
             require(same, "a restart keeps the plan and the idempotency keys", run)

@@ -11,14 +11,14 @@ from functools import partial
 from random import Random
 from unittest.mock import patch
 
-from taskloom.actors import engine, gate, host
-from taskloom.actors.commands import Drain, Prune, Register, Reopen, Suspend
-from taskloom.actors.engine import Engine, JobEnded, Request
+from taskloom.actors.system import engine, host, scheduler
+from taskloom.actors.system.commands import Drain, Prune, Register, Reopen, Suspend
+from taskloom.actors.system.engine import Engine, JobEnded, Request
 from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
-from taskloom.projections import pruning, tables
-from taskloom.projections.store import Store
+from taskloom.projections import buffers, pruning
+from taskloom.projections.store import SqliteStore
 from tests.simulator import limits, rules
 from tests.simulator.caller import Caller
 from tests.simulator.disk import Crash
@@ -40,9 +40,9 @@ _JUDGES = (
 _BOUNDS = (
     (host, "_EVENTS_A_TURN"),
     (engine, "TIMERS_A_TURN"),
-    (gate, "_MOST_AT_ONCE"),
+    (scheduler, "_MOST_AT_ONCE"),
     (pruning, "_ROWS_A_TURN"),
-    (tables, "_ROWS_IN_MEMORY"),
+    (buffers, "_ROWS_IN_MEMORY"),
 )
 
 
@@ -202,7 +202,7 @@ class Simulation:
         capacities = {"thread": self._random.choice([1, 2, 3, 8]), "process": 1}
         self._workers = Workers(self._history, self._script, self._keys, capacities, missing)
         ids = Ids(self._random.getrandbits(59))
-        self._engine = Engine(Store(self._disk.writer), self._workers, ids)
+        self._engine = Engine(SqliteStore(self._disk.writer), self._workers, ids)
         backlog = list(self._inbox.values())
         turns = [Request(Register(self._plans), None)], backlog, [Request(Reopen(), None)]
         if not all(self._turn(inputs) for inputs in turns if inputs):

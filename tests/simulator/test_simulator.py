@@ -3,7 +3,7 @@
 import pytest
 from click.testing import CliRunner
 
-from taskloom.actors.gate import Gate
+from taskloom.actors.system.scheduler import StepScheduler
 from tests.simulator.__main__ import main, try_seeds
 from tests.simulator.disk import temporary_disk
 from tests.simulator.simulation import simulate
@@ -30,13 +30,13 @@ def test_a_seed_takes_the_same_course_whatever_ran_before_it():
 
 
 def test_a_step_that_starts_before_its_commit_is_caught(monkeypatch):
-    dequeue = Gate.dequeue
+    dequeue = StepScheduler.dequeue
 
-    def start_early(gate):
-        yield from dequeue(gate)
-        gate.committed()
+    def start_early(scheduler):
+        yield from dequeue(scheduler)
+        scheduler.committed()
 
-    monkeypatch.setattr(Gate, "dequeue", start_early)
+    monkeypatch.setattr(StepScheduler, "dequeue", start_early)
     _, failures = try_seeds(range(3))
     assert any("no step starts before its commit" in failure for failure in failures.values())
 

@@ -1,10 +1,10 @@
-"""The gate's Executor, with no threads: a job ends when the simulation says so."""
+"""The scheduler's Executor, with no threads: a job ends when the simulation says so."""
 
-from taskloom.actors.engine import JobEnded
 from taskloom.actors.messages import Failure, Interrupted, Success
+from taskloom.actors.system.engine import JobEnded
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
-from taskloom.events.terms import Error, Wait
+from taskloom.events.types import Error, Wait
 from tests.simulator.script import Raised
 from tests.simulator.violation import require
 
@@ -59,7 +59,7 @@ class Workers:
     def _check_key(self, job, node):
         key, run = job.idempotency_key, node.actor.run
         require(self._keys.setdefault(node, key) == key, "attempts share one key", node)
-        owner = run.opened.lineage or run.id, node.planned.name, node.path, node.parts
+        owner = run.opened.key_prefix or run.id, node.planned.name, node.path, node.parts
         require(self._keys.setdefault(key, owner) == owner, "steps never share a key", node)
 
     def _call(self, job, node):

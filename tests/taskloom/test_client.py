@@ -22,8 +22,8 @@ from taskloom import (
     Task,
     WaitFor,
 )
-from taskloom.actors.commands import StartRun
-from taskloom.inbox import Inbox
+from taskloom.actors.system.commands import StartRun
+from taskloom.process.inbox import Inbox
 from tests.support import PATIENCE
 
 

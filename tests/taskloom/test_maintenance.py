@@ -16,7 +16,7 @@ from taskloom import (
     rebuild,
     verify,
 )
-from taskloom.inbox import Inbox
+from taskloom.process.inbox import Inbox
 from tests.support import PATIENCE
 
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from taskloom.events.instants import local_time
-from taskloom.projections.waiting_on import in_local_time
+from taskloom.projections.views.waiting_on import in_local_time
 from taskloom.web import formats
 
 

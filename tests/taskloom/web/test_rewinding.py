@@ -5,12 +5,12 @@ from contextlib import nullcontext
 import pytest
 
 from taskloom import Component, Retry, RunTasks, Sleep, Step, SubTask, Task, Var, replay
-from taskloom.events.log import Log
-from taskloom.projections.folding import reading_views
-from taskloom.projections.views import Views
-from taskloom.web import drawing, rewinding, track
+from taskloom.events.storage.log import Log
+from taskloom.projections.projector import reading_views
+from taskloom.projections.views.queries import Views
+from taskloom.web import drawing, replay_index, rewinding
+from taskloom.web.replay_index import ReplayIndex
 from taskloom.web.snapshot import Snapshot
-from taskloom.web.track import Track
 from tests.support import step_named
 from tests.taskloom.web.support import batch, invert, nodes_of, poller, text_of, work
 
@@ -33,7 +33,7 @@ def counts(entry):
 
 
 def check_against_full_replay(live, db, run_id, seq):
-    (event,) = Track(live.tables, run_id).up_to(seq, 1)
+    (event,) = ReplayIndex(live.tables, run_id).up_to(seq, 1)
     full = replay(db, seq, run_id=run_id).views
     with rewinding.rewound(live, run_id, event) as past:
         assert past.views.entry(run_id).status == full.entry(run_id).status
@@ -74,11 +74,11 @@ def test_a_large_batch_has_exact_counts_on_both_sides_of_a_tally(rt, db, live):
     run.wait()
     snapshot = live()
     (tally,) = snapshot.tables.execute("SELECT seq FROM tallies").fetchone()
-    stops = Track(snapshot.tables, run.id).stops()
+    stops = ReplayIndex(snapshot.tables, run.id).stops()
     for seq in (tally - 1, tally, tally + 301, stops[-1]):
         check_against_full_replay(snapshot, db, run.id, seq)
     events = list(rt.events(run_id=run.id))
-    assert len(stops) <= track.MOST_STOPS
+    assert len(stops) <= replay_index.MOST_STOPS
     assert (stops[0], stops[-1]) == (events[0].seq, events[-1].seq)
 
 
@@ -87,9 +87,11 @@ def test_stepping_visits_each_event_of_the_run_and_no_other(rt, live, monkeypatc
     run = rt.start(nested_task())
     run.wait()
     seqs = [event.seq for event in rt.events(run_id=run.id)]
-    assert Track(live().tables, run.id).stops() == seqs
-    monkeypatch.setattr(track, "_MOST_ACTORS", 0)  # as in a run with too many loops to follow
-    steps = Track(live().tables, run.id)
+    assert ReplayIndex(live().tables, run.id).stops() == seqs
+    monkeypatch.setattr(
+        replay_index, "_MOST_ACTORS", 0
+    )  # as in a run with too many loops to follow
+    steps = ReplayIndex(live().tables, run.id)
     assert [steps.after(seq) for seq in seqs] == [*seqs[1:], None]
     assert [event.seq for event in steps.up_to(seqs[40], 3)] == seqs[40:37:-1]
 

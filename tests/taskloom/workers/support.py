@@ -35,7 +35,7 @@ class Caller:
         self._heard = line.makefile("rb", buffering=0)
         self.pid, self.attempt = map(int, self._heard.readline().split())
 
-    def last_words(self):
+    def outcome_messages(self):
         """Returns once every process that held the line has let go of it."""
         return self._heard.read()
 

@@ -84,7 +84,7 @@ def test_closing_tells_a_running_step(rt, switchboard):
     rt.start(task_of(steps.doze), {"port": switchboard.port})
     caller = switchboard.answer()
     rt.close()
-    assert caller.last_words() == b"aborted"
+    assert caller.outcome_messages() == b"aborted"
 
 
 def test_a_worker_killed_mid_batch_loses_no_item_and_hides_no_rerun(rt, switchboard):

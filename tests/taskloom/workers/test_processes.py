@@ -36,7 +36,7 @@ def test_abort_kills_the_step_and_what_it_started(shared, switchboard):
     run = shared.start(task_of(steps.hold_with_a_subprocess), {"port": switchboard.port})
     caller = switchboard.answer()
     run.abort()
-    assert caller.last_words() == b""
+    assert caller.outcome_messages() == b""
 
 
 def test_a_segfault_fails_that_attempt_alone_and_can_be_retried(shared, switchboard):
@@ -218,7 +218,7 @@ class TestScripts:
         print(file=script.stdin, flush=True)
         assert script.stdout.readline() == "forked\n"
         script.kill()
-        assert caller.last_words() == b""
+        assert caller.outcome_messages() == b""
 
     def test_ctrl_c_fails_neither_a_starting_worker_nor_a_running_one(
         self, launch, switchboard, db

@@ -1,0 +1,103 @@
+"""All that an actor may know or do outside itself. No clock, thread or SQL shows through."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from msgspec import Struct
+
+from taskloom.actors.messages import Message
+from taskloom.actors.walk.variables import Variables
+from taskloom.events import plans
+from taskloom.events.events import Ended, Event, RunCreated
+from taskloom.events.instants import Instant, Span
+from taskloom.events.storage.log import Stored
+from taskloom.events.types import Address, Wait
+from taskloom.events.values import Value
+
+if TYPE_CHECKING:
+    from taskloom.actors.actor import Actor
+
+
+class ParentScope(Struct, frozen=True):
+    """Where a loop or batch stands. Its parent supplies it on each load, so it is not logged."""
+
+    node: plans.Repeat
+    variables: Variables
+    run_id: str
+    run: RunCreated
+    retention_group: str
+
+
+class ChildOrder(Struct, frozen=True, kw_only=True):
+    """A Child node's request for a run."""
+
+    task: str
+    inputs: dict[str, Value]
+    key: str | None
+    delay: Span | None
+    redo: str | None  # the run that this node waited for before a restart
+    node: Address
+    parent_id: str
+    parent_run: RunCreated
+    retention_group: str
+
+
+class Job(Struct, eq=False):
+    """One attempt of a step. It starts only after the turn that asked for it is on disk."""
+
+    address: Address
+    attempt: int
+    step: plans.Step
+    variables: Variables
+    run_id: str
+    run: RunCreated
+    idempotency_key: str
+    alone: bool
+    pool: str = ""
+    give_up: Callable[[], None] | None = None  # set once it has started
+    abandoned: bool = False
+
+
+class WaitReason(NamedTuple):
+    """Why a step cannot start yet."""
+
+    wait: Wait
+    detail: str = ""
+
+
+class ActorContext(Protocol):
+    now: Instant
+
+    @property
+    def busy(self) -> bool:
+        """Whether this turn has done its share, so that a long cascade should yield."""
+
+    def record(self, actor_id: str, event: Event) -> None: ...
+
+    def send(self, to: str, message: Message) -> None: ...
+
+    def announce(self, actor: Actor, ended: Ended) -> None:
+        """The actor has ended: tell the subscribers once that is on disk."""
+
+    def spawn(self, scope: ParentScope) -> str:
+        """The id of a new loop or batch, which waits for Do."""
+
+    def child(self, order: ChildOrder) -> str:
+        """The id of the run that fills the order. Raises TaskloomError if none may."""
+
+    def newest_plan(self, task: str) -> str | None: ...
+
+    def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
+        """Takes the job on, or says why not. `queued`: it has already waited for a worker."""
+
+    def abandon(self, address: Address) -> None:
+        """Tells the attempt that runs there to give up."""
+
+    def is_running(self, address: Address) -> bool: ...
+
+    def paused_by(self, run_id: str) -> Collection[str]: ...
+
+    def history(self, actor_id: str) -> Iterator[Stored]:
+        """The events that loading the actor would read."""

@@ -1,0 +1,1 @@
+"""What hosts the actors: it loads them, delivers their messages, and commits their events."""

@@ -1,0 +1,132 @@
+"""Carries out callers' commands."""
+
+from msgspec.structs import replace
+
+from taskloom.actors.messages import Abort, Interrupted, Pause, Recover, Resume, Signal, Stop
+from taskloom.actors.system.commands import (
+    Command,
+    Drain,
+    Prune,
+    Register,
+    Reopen,
+    RestartRun,
+    Result,
+    SendSignal,
+    StartRun,
+    Steer,
+    Suspend,
+)
+from taskloom.actors.system.host import Host
+from taskloom.actors.system.store_protocol import Entry
+from taskloom.events.errors import NotAllowed, NotFound
+from taskloom.events.events import PlanStored, TaskRegistered
+from taskloom.events.storage.log import Log
+from taskloom.events.types import Kind, Wait
+
+
+def carry_out(host: Host, command: Command) -> Result | Prune:
+    """Raises TaskloomError to refuse. A command that is given back has more to do next turn."""
+    match command:
+        case StartRun():
+            return host.runs.start(command)
+        case RestartRun():
+            return host.runs.restart(
+                replace(command, old_id=resolve(host.store.log, command.old_id))
+            )
+        case Steer():
+            return _steer(host, command)
+        case SendSignal():
+            return _signal(host, command)
+        case Prune():
+            dropped, cursor = host.store.prune(host.now, command.before, command.cursor)
+            dropped += command.dropped
+            return replace(command, cursor=cursor, dropped=dropped) if cursor else dropped
+        case Register():
+            _register(host, command)
+        case Reopen():
+            _reopen(host)
+        case Drain():
+            host.scheduler.closed = True
+        case Suspend():
+            _suspend(host)
+    return None
+
+
+def resolve(log: Log, id: str) -> str:
+    """A start that was stored with no runtime up may have led to a run that was there already."""
+    receipt = log.receipt(id)
+    return receipt.result if receipt and isinstance(receipt.result, str) else id
+
+
+def check_target(log: Log, entry: Entry | None, command: Steer | SendSignal) -> Entry:
+    """Refuses a command that does not suit what it is aimed at."""
+    if isinstance(command, SendSignal):
+        id, action = command.run_id, "signal"
+    else:
+        id, action = command.actor_id, command.action
+    if entry is None or entry.kind == "round":
+        raise NotFound(f"there is no run, loop or batch {id!r}")
+    if action != "abort" and entry.kind != Kind.TASK_RUN:
+        raise NotAllowed(f"{id} is a loop or batch; {action} its run, {entry.run_id}")
+    if action == "stop" and not log.plan(entry.plan).polling:
+        raise NotAllowed(f"only a polling task stops, and {entry.task!r} is not one; abort it")
+    if action == "signal" and entry.ended_at is not None:
+        raise NotAllowed(f"run {id} has ended as {entry.status}, so it takes no signal")
+    return entry
+
+
+def _steer(host: Host, command: Steer) -> bool:
+    id, action = resolve(host.store.log, command.actor_id), command.action
+    entry = check_target(host.store.log, host.store.entry(id), command)
+    if entry.ended_at is not None:
+        return False
+    if action != "abort" and (action != "resume" or id in host.faults.found):
+        _check_sound(host, id)
+    recorded = host.recorded
+    host.tell(
+        id, {"abort": Abort(), "stop": Stop(), "pause": Pause(id), "resume": Resume(id)}[action]
+    )
+    return host.recorded > recorded
+
+
+def _signal(host: Host, command: SendSignal) -> bool:
+    run_id = resolve(host.store.log, command.run_id)
+    check_target(host.store.log, host.store.entry(run_id), command)
+    _check_sound(host, run_id)
+    recorded = host.recorded
+    host.tell(run_id, Signal(command.name, command.value, command.key))
+    return host.recorded > recorded
+
+
+def _check_sound(host: Host, run_id: str) -> None:
+    if host.faults.of(run_id):
+        raise NotAllowed(f"run {run_id} is blocked by a fault, which its waiting_on names")
+
+
+def _register(host: Host, command: Register) -> None:
+    for plan in command.plans:
+        digest = plan.digest()
+        if not host.store.log.has_plan(digest):
+            host.record(digest, PlanStored(plan=plan))
+        if host.store.plan_of(plan.task) != digest:
+            host.record("", TaskRegistered(task=plan.task, plan=digest))
+    host.scheduler.code_changed()
+
+
+def _reopen(host: Host) -> None:
+    """Only actors with a step under way are loaded. The others wait on, as the log says."""
+    host.scheduler.closed = False
+    for run_id in host.store.actors_waiting(Wait.FAULT):
+        host.faults.retry(run_id)
+    for actor_id in host.store.actors_waiting(Wait.STEP, Wait.ATTEMPT):
+        host.send(actor_id, Recover(crashed=True))
+
+
+def _suspend(host: Host) -> None:
+    host.scheduler.closed = True
+    for job in list(host.scheduler.running.values()):
+        host.abandon(job.address)
+        if not job.abandoned:
+            reason = "the runtime closed while it ran"
+            lost = Interrupted(path=job.address.path, attempt=job.attempt, reason=reason)
+            host.send(job.address.actor, lost)

@@ -1,0 +1,72 @@
+"""What callers ask of a runtime. A client sends the same commands through the inbox, as JSON."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from taskloom.events.instants import Instant
+from taskloom.events.plans import Plan
+from taskloom.events.types import Principal
+from taskloom.events.values import Value
+
+Result: TypeAlias = str | bool | int | None
+
+
+class _Command(Struct, tag_field="command"):
+    pass
+
+
+class StartRun(_Command, tag="start"):
+    run_id: str  # the id that the run gets, if it turns out to be a new one
+    task: str
+    inputs: dict[str, Value]
+    key: str | None
+    principal: Principal | None
+    due: Instant | None
+    mode: Literal["execution", "design"]
+
+
+class RestartRun(_Command, tag="restart"):
+    run_id: str
+    old_id: str
+    from_start: bool
+
+
+class Steer(_Command, tag="steer"):
+    actor_id: str
+    action: Literal["abort", "stop", "pause", "resume"]
+
+
+class SendSignal(_Command, tag="signal"):
+    run_id: str
+    name: str
+    value: Value
+    key: str | None
+
+
+class Prune(_Command, tag="prune"):
+    before: Instant
+    cursor: str = ""
+    dropped: int = 0
+
+
+class Register(_Command):
+    """The code for these plans is in place."""
+
+    plans: list[Plan]
+
+
+class Reopen(_Command):
+    """Takes up what the last runtime left. Until then no step starts and no timer fires."""
+
+
+class Drain(_Command):
+    """No new step starts."""
+
+
+class Suspend(_Command):
+    """The steps that still run are given up, to be run again at the next opening."""
+
+
+Sendable: TypeAlias = StartRun | RestartRun | Steer | SendSignal | Prune
+Command: TypeAlias = Sendable | Register | Reopen | Drain | Suspend

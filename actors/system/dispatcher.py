@@ -1,0 +1,224 @@
+"""Brings the engine its inputs and the time, and has it take turns as long as there is work."""
+
+import logging
+import math
+import sqlite3
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import Any, Protocol
+
+import pykka
+
+from taskloom.actors.system.alarm import Alarm
+from taskloom.actors.system.commands import Command, Result
+from taskloom.actors.system.engine import Engine, Input, JobEnded, Request
+from taskloom.actors.system.host import NEVER
+from taskloom.actors.system.strand import Strand
+from taskloom.actors.system.subscriptions import Subscriptions
+from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
+from taskloom.events.instants import Instant
+
+_INPUTS_A_TURN = 250
+
+_logger = logging.getLogger("taskloom")
+
+
+class Timekeeper(Protocol):
+    def instant(self) -> Instant: ...
+
+    def timers_allowed(self, running: int) -> int:
+        """How many due timers may fire in the next turn, while that many steps run."""
+
+
+class Dispatcher:
+    """Any thread may call the public methods.
+
+    Only the thread that is taking a turn touches the engine, the actors and the writing connection,
+    and no user code runs during one. When the dispatcher ends, for whatever reason, everyone who
+    waits for it gets an error.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        clock: Timekeeper,
+        subscriptions: Subscriptions,
+        explain: Callable[[Exception], LogError],
+    ) -> None:
+        self._engine = engine
+        self._clock = clock
+        self._subscriptions = subscriptions
+        self._explain = explain
+        self._inputs: deque[Input] = deque()
+        self._probes: list[tuple[Callable[[Engine], bool], Future[None]]] = []
+        self._awake = False  # a look at the inputs is coming, so there is no need to ask for one
+        self._failing = False
+        self._in_sequence = False  # the last turn went from one step to the next, and did no more
+        self._lock = threading.Lock()  # so that nothing is taken on once `closed_error` is set
+        self._turning = threading.Lock()  # held by whichever thread takes a turn
+        self._gone = threading.Event()
+        self.closed_error: RuntimeClosed | None = None
+        self._thread = Strand.start(self._on_end)
+        self._alarm = Alarm(clock.instant, self.wake)
+
+    def post(self, ended: JobEnded) -> None:
+        self._inputs.append(ended)
+        self.wake()
+
+    def hand_in(self, ended: JobEnded) -> None:
+        """Like `post`, but while one step follows another, the calling thread takes the turn.
+
+        Changing threads twice a step costs as much as the turn itself. With anything else going
+        on, waking the dispatcher is better: more inputs arrive meanwhile, and share the sync.
+        """
+        if self._awake or not self._in_sequence or not self._turning.acquire(blocking=False):
+            self.post(ended)
+            return
+        try:
+            self._inputs.append(ended)
+            self._take_turns(most=1)
+        except Exception as error:
+            self._thread.tell(partial(_raise, error))
+        finally:
+            self._turning.release()
+
+    def ask(self, command: Command) -> Result:
+        """Returns once the command's effect is on disk."""
+        request = Request(command, Future())
+        self.submit([request])
+        return request.answer.result()
+
+    def submit(self, requests: list[Request]) -> None:
+        with self._lock:
+            self.check_open()
+            self._inputs.extend(requests)
+        self.wake()
+
+    def when_idle(self, condition: Callable[[Engine], bool]) -> Future[None]:
+        """Done once there is no work left and `condition`, asked between turns, holds."""
+        future: Future[None] = Future()
+        with self._lock:
+            self.check_open()
+            self._probes.append((condition, future))
+        self.nudge()
+        return future
+
+    def wake(self) -> None:
+        if not self._awake:
+            self._awake = True
+            self.nudge()
+
+    def nudge(self) -> None:
+        """Has it look for work again, even if it is looking right now."""
+        with suppress(pykka.ActorDeadError):
+            self._thread.tell(self._work)
+
+    def close(self) -> None:
+        """Returns once the turn under way has ended."""
+        self._set_closed_error(
+            RuntimeClosed("the runtime is closed; open runs go on when it reopens")
+        )
+        self._thread.stop(block=False)
+        self._gone.wait()
+
+    def _work(self) -> None:
+        with self._turning:
+            self._take_turns(most=math.inf)
+
+    def _take_turns(self, most: float) -> None:
+        """Leaves the rest, if there is more to do, to the dispatcher's own thread."""
+        while self.closed_error is None:
+            self._awake = False  # whoever posts from here on wakes it, so nothing can be missed
+            now = self._clock.instant()
+            timers = self._clock.timers_allowed(len(self._engine.scheduler.running))
+            if not self._inputs and not self._engine.has_work(now, timers):
+                break
+            if not most:
+                self.wake()
+                return
+            self._awake, most = True, most - 1
+            if not self._take_turn(now, timers):
+                self._awake = False
+                break
+        self._rest()
+
+    def _take_turn(self, now: Instant, timers: int) -> bool:
+        """Whether it was committed."""
+        inputs = [self._inputs.popleft() for _ in range(min(len(self._inputs), _INPUTS_A_TURN))]
+        try:
+            turn = self._engine.turn(inputs, now, timers)
+        except sqlite3.Error as error:
+            self._refuse(inputs, WriteFailed(str(self._explain(error))))
+            return False
+        except Exception:
+            self._inputs.extendleft(inputs)
+            raise
+        self._failing = False
+        self._in_sequence = (
+            not turn.answers and len(self._engine.scheduler.running) == len(inputs) == 1
+        )
+        self._inputs.extend(turn.unfinished)
+        self._subscriptions.tell(turn.endings)
+        for request, answer in turn.answers:
+            if isinstance(answer, Exception):
+                request.answer.set_exception(answer)
+            else:
+                request.answer.set_result(answer)
+        return True
+
+    def _refuse(self, inputs: list[Input], error: WriteFailed) -> None:
+        """Callers get the error. Steps' results are kept for the next try."""
+        if not self._failing:
+            _logger.error("%s; steps' results are kept until it can be written", error)
+        self._failing = True
+        inputs += [self._inputs.popleft() for _ in range(len(self._inputs))]
+        for input in reversed(inputs):
+            if isinstance(input, JobEnded):
+                self._inputs.appendleft(input)
+            else:
+                input.answer.set_exception(error)
+
+    def _rest(self) -> None:
+        engine = self._engine
+        self._alarm.set(NEVER if engine.scheduler.closed and not self._failing else engine.next_due)
+        if self._probes and not self._failing:
+            with self._lock:
+                probes, self._probes = self._probes, []
+                for condition, future in probes:
+                    if not future.cancelled():
+                        if condition(engine) and not self._inputs:
+                            future.set_result(None)
+                        else:
+                            self._probes.append((condition, future))
+
+    def check_open(self) -> None:
+        if self.closed_error:
+            raise RuntimeClosed(*self.closed_error.args) from self.closed_error.__cause__
+
+    def _set_closed_error(self, closed_error: RuntimeClosed) -> None:
+        with self._lock:
+            self.closed_error = self.closed_error or closed_error
+
+    def _on_end(self, cause: BaseException | None) -> None:
+        closed_error = RuntimeClosed(f"the runtime has died of {cause!r}; open it again")
+        closed_error.__cause__ = cause
+        self._set_closed_error(closed_error)
+        assert self.closed_error is not None
+        with self._turning:
+            pass  # a worker's turn may have been under way
+        self._alarm.silence()
+        self._subscriptions.dismiss(self.closed_error)
+        futures: list[Future[Any]] = [future for _, future in self._probes]
+        futures += [input.answer for input in list(self._inputs) if isinstance(input, Request)]
+        for future in futures:
+            if not future.done():
+                future.set_exception(self.closed_error)
+        self._gone.set()
+
+
+def _raise(error: Exception) -> None:
+    raise error

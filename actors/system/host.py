@@ -1,0 +1,195 @@
+"""Where the actors live: it loads them, delivers their messages, and is their context."""
+
+import sqlite3
+from collections import deque
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from taskloom.actors.actor import ABORTED, Actor
+from taskloom.actors.context import ChildOrder, Job, ParentScope, WaitReason
+from taskloom.actors.messages import Do, Message, outcome_messages
+from taskloom.actors.system import loading
+from taskloom.actors.system.faults import Fault, Faults
+from taskloom.actors.system.run_factory import RunFactory
+from taskloom.actors.system.scheduler import StepScheduler
+from taskloom.actors.system.store_protocol import Entry, Store
+from taskloom.actors.task_run import TaskRun
+from taskloom.actors.walk.walker import Walker
+from taskloom.events.errors import DamagedEvent
+from taskloom.events.events import ActorAborted, ActorDone, Ended, Event, RunCreated
+from taskloom.events.ids import Ids
+from taskloom.events.instants import Instant
+from taskloom.events.storage.log import Stored
+from taskloom.events.types import Address, Error, Status
+from taskloom.events.values import Value
+
+NEVER: Instant = 2**63 - 1
+
+_EVENTS_A_TURN = 1_000
+_ACTORS_IN_MEMORY = 500
+_BYTES_IN_MEMORY = 64 * 2**20
+_SLOW_TO_LOAD = 1_000  # events
+
+
+class Ending(NamedTuple):
+    actor_id: str
+    kind: str
+    event: Ended
+    variables: dict[str, Value]
+
+
+class Host:
+    def __init__(self, store: Store, scheduler: StepScheduler, ids: Ids) -> None:
+        self.store = store
+        self.scheduler = scheduler
+        self.ids = ids
+        self.runs = RunFactory(self)
+        self.faults = Faults(self)
+        self.now: Instant = 0
+        self.recorded = 0  # in this turn
+        self.earliest_timer = NEVER  # of those set in this turn
+        self.endings: list[Ending] = []  # of this turn
+        self._live: dict[str, Walker] = {}
+        self._idle: dict[str, Walker] = {}  # dropped at the next eviction, unless used before it
+        self._mail: deque[tuple[str, Message]] = deque()
+        self._crowded_at = _ACTORS_IN_MEMORY
+        self._traffic_at_eviction = 0
+
+    # For the engine
+
+    def begin_turn(self, now: Instant) -> None:
+        self.now, self.recorded, self.earliest_timer, self.endings = now, 0, NEVER, []
+
+    def tell(self, to: str, message: Message) -> None:
+        """Delivers a message, and all those that it causes."""
+        self._mail.append((to, message))
+        self.drain()
+
+    def drain(self) -> None:
+        while self._mail:
+            self._deliver(*self._mail.popleft())
+
+    def create_run(self, run_id: str, created: RunCreated) -> TaskRun:
+        """The run is in the log from here on, and waits for Do."""
+        run = TaskRun(run_id, created, self.store.log.plan)
+        self._adopt(run).record(created)
+        return run
+
+    def actor(self, actor_id: str) -> Walker:
+        """An open actor."""
+        if actor := self._live.get(actor_id):
+            return actor
+        idle = self._idle.pop(actor_id, None)
+        return self._adopt(idle or loading.load(self.store.log, actor_id, self.actor))
+
+    def unload(self, actor_id: str) -> None:
+        self._live.pop(actor_id, None)
+
+    def end_unloaded(self, entry: Entry, ended: Ended) -> None:
+        """Records the end of an actor that cannot be loaded."""
+        self.record(entry.id, ended)
+        self.record(entry.id, ActorDone())
+        self.endings.append(Ending(entry.id, entry.kind, ended, {}))
+
+    def evict(self) -> None:
+        """Between turns: once memory is crowded, drops the actors that have only been waiting."""
+        traffic = self.store.log.traffic
+        added = traffic - self._traffic_at_eviction
+        if len(self._live) < self._crowded_at and added < _BYTES_IN_MEMORY:
+            return
+        active = {job.run_id for job in self.scheduler.running.values()}
+        self._idle = self._live
+        pinned = [
+            actor.id
+            for actor in self._idle.values()
+            if actor.run_id in active or actor.length > _SLOW_TO_LOAD
+        ]
+        self._live = {id: self._idle.pop(id) for id in pinned}
+        self._crowded_at = max(_ACTORS_IN_MEMORY, 2 * len(self._live))
+        self._traffic_at_eviction = traffic
+
+    def forget(self) -> None:
+        """Drops all state. The log has what was committed."""
+        self._live.clear()
+        self._idle.clear()
+        self._mail.clear()
+
+    def _adopt(self, actor: Walker) -> Walker:
+        actor.context = self
+        self._live[actor.id] = actor
+        return actor
+
+    def _deliver(self, to: str, message: Message) -> None:
+        if actor := self._live.get(to):
+            run_id = actor.run_id
+        elif (entry := self.store.entry(to)) and entry.ended_at is None:
+            run_id = entry.run_id
+        else:
+            if isinstance(message, Do) and message.reply_to:
+                self._answer_for(to, message.reply_to)
+            return
+        if (actor is None or self.faults.found) and self.faults.intercept(run_id, to, message):
+            return
+        try:
+            (actor or self.actor(to)).receive(message)
+        except sqlite3.Error:
+            raise
+        except Exception as error:
+            raise Fault(run_id, Error.from_exception(error)) from error
+
+    def _answer_for(self, ended_id: str, reply_to: Address) -> None:
+        """Reports in the name of an actor that has already ended."""
+        try:
+            ended = self.store.log.ending(ended_id)
+        except DamagedEvent as error:
+            waiting = self.store.entry(reply_to.actor)
+            raise Fault(waiting.run_id if waiting else "", Error.from_exception(error)) from error
+        ended = ended or ActorAborted(status=Status.ABORTED, error=ABORTED)
+        for message in outcome_messages(ended_id, "", ended, reply_to.path):
+            self.send(reply_to.actor, message)
+
+    # For the actors: see ActorContext
+
+    @property
+    def busy(self) -> bool:
+        return self.recorded >= _EVENTS_A_TURN
+
+    def record(self, actor_id: str, event: Event) -> None:
+        self.store.append(self.now, actor_id, event)
+        self.recorded += 1
+        due = getattr(event, "due", None)
+        if due is not None and due < self.earliest_timer:
+            self.earliest_timer = due
+
+    def send(self, to: str, message: Message) -> None:
+        self._mail.append((to, message))
+
+    def announce(self, actor: Actor, ended: Ended) -> None:
+        variables = self._live.pop(actor.id).variables.own
+        self.endings.append(Ending(actor.id, actor.kind, ended, variables))
+
+    def spawn(self, scope: ParentScope) -> str:
+        return self._adopt(loading.nested(self.ids.new(), scope)).id
+
+    def child(self, order: ChildOrder) -> str:
+        return self.runs.child(order)
+
+    def newest_plan(self, task: str) -> str | None:
+        return self.store.plan_of(task)
+
+    def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
+        return self.scheduler.admit(job, queued=queued)
+
+    def abandon(self, address: Address) -> None:
+        self.scheduler.abandon(address)
+
+    def is_running(self, address: Address) -> bool:
+        return address in self.scheduler.running
+
+    def paused_by(self, run_id: str) -> Collection[str]:
+        run = self.actor(run_id)
+        assert isinstance(run, TaskRun)
+        return run.paused_by
+
+    def history(self, actor_id: str) -> Iterator[Stored]:
+        return loading.history(self.store.log, actor_id)

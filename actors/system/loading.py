@@ -1,0 +1,76 @@
+"""Making actors, and bringing them back from their events."""
+
+from collections.abc import Callable, Iterator
+
+from taskloom.actors.context import ParentScope
+from taskloom.actors.polling_loop import PollingLoop
+from taskloom.actors.run_tasks_batch import RunTasksBatch
+from taskloom.actors.subtask_loop import SubtaskLoop
+from taskloom.actors.task_run import TaskRun
+from taskloom.actors.walk.walker import Walker
+from taskloom.events import plans
+from taskloom.events.errors import NotFound
+from taskloom.events.events import LoopStarted, Opened, PollingStarted, RunCreated
+from taskloom.events.storage.log import Log, Stored
+from taskloom.events.values import Value
+
+
+def nested(id: str, scope: ParentScope) -> Walker:
+    """The actor for a loop or batch node."""
+    match scope.node:
+        case plans.SubTask() as node:
+            return SubtaskLoop(id, scope, node)
+        case plans.Polling() as node:
+            return PollingLoop(id, scope, node)
+        case node:
+            assert isinstance(node, plans.RunTasks)
+            return RunTasksBatch(id, scope, node)
+
+
+def history(log: Log, actor_id: str) -> Iterator[Stored]:
+    """The events that make up an actor's state: for a loop, not those of its earlier passes."""
+    first = log.first(actor_id)
+    if first and isinstance(first.event, LoopStarted | PollingStarted):
+        return log.since_checkpoint(actor_id)
+    return log.history(actor_id)
+
+
+def load(log: Log, actor_id: str, find: Callable[[str], Walker]) -> Walker:
+    """`find` gives the parent of a loop or batch, which says where that one stands."""
+    events = history(log, actor_id)
+    first = next(events, None)
+    if first is None or not isinstance(first.event, Opened):
+        raise NotFound(f"there is no run {actor_id!r}")
+    actor: Walker
+    if isinstance(first.event, RunCreated):
+        actor = TaskRun(actor_id, first.event, log.plan)
+    else:
+        assert first.event.parent is not None
+        parent = find(first.event.parent.actor)
+        actor = nested(actor_id, parent.scope(parent.progress.open[first.event.parent.path].frame))
+    actor.apply(first.event, first.at)
+    for at, event in events:
+        actor.length += 1
+        actor.apply(event, at)
+    return actor
+
+
+def load_run(log: Log, run_id: str) -> TaskRun:
+    def refuse(parent: str) -> Walker:
+        raise NotFound(f"{run_id!r} is a loop or batch inside {parent!r}, not a run")
+
+    run = load(log, run_id, refuse)
+    assert isinstance(run, TaskRun)
+    return run
+
+
+def variables_of(log: Log, run_id: str) -> dict[str, Value]:
+    """A run's variables, with what its open loops have written so far."""
+
+    def shared(actor: Walker) -> dict[str, Value]:
+        for opened in actor.progress.open.values():
+            if isinstance(opened.node, plans.SubTask | plans.Polling) and log.first(opened.actor):
+                actor.variables.take(shared(load(log, opened.actor, lambda _: actor)))
+        return actor.variables.own
+
+    return shared(load_run(log, run_id))

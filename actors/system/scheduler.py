@@ -1,0 +1,136 @@
+"""Decides which steps may start, and keeps count of those that run.
+
+A step that may not start yet is not kept here: the log says what it waits for, so a queue of any
+length costs no memory and survives a crash. This only knows which queues may have someone in.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Protocol
+
+from taskloom.actors.context import Job, WaitReason
+from taskloom.actors.system.store_protocol import Store
+from taskloom.events.plans import Place
+from taskloom.events.types import Address, Wait
+
+_MOST_AT_ONCE = 100  # how many steps leave one queue in one turn
+_ALONE = WaitReason(Wait.WORKER, "alone")
+
+
+class Executor(Protocol):
+    """Runs steps. It reports the end of every job that it is given once, abandoned or not."""
+
+    @property
+    def capacities(self) -> Mapping[str, int]:
+        """How many steps each pool of workers takes at once."""
+
+    def pool(self, task: str, name: str, place: Place) -> str | None:
+        """The pool for a function, or None if no function is registered under that name."""
+
+    def start(self, job: Job) -> Callable[[], None]:
+        """Gives the function that abandons the job."""
+
+
+class StepScheduler:
+    def __init__(self, store: Store, executor: Executor) -> None:
+        self.running: dict[Address, Job] = {}
+        self.closed = True  # no step starts and no timer fires
+        self._store = store
+        self._executor = executor
+        self._load: Counter[str] = Counter()
+        self._isolating = False
+        self._backlog: dict[WaitReason, None] = {}
+        self._code_changed = True
+        self._starting: dict[Address, Job] = {}
+        self._abandoning: list[Job] = []
+        self._assume_queues()
+
+    def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
+        if job.address in self.running and not self.closed:
+            return WaitReason(Wait.ATTEMPT)
+        task, step = job.run.task, job.step
+        pool = self._executor.pool(task, step.name, step.on)
+        if pool is None:
+            return WaitReason(Wait.CODE, f"function {step.name!r} of task {task!r}")
+        queue = _ALONE if job.alone else WaitReason(Wait.WORKER, pool)
+        if self._room(queue) <= 0 or (queue in self._backlog and not queued):
+            self._backlog[queue] = None
+            return queue
+        job.pool = pool
+        self.running[job.address] = self._starting[job.address] = job
+        self._load[pool] += 1
+        self._isolating = job.alone
+        return None
+
+    def abandon(self, address: Address) -> None:
+        if job := self._starting.pop(address, None):
+            self.release(job)
+        elif job := self.running.get(address):
+            self._abandoning.append(job)
+
+    def release(self, job: Job) -> None:
+        """The job has really ended, so its worker is free."""
+        if self.running.get(job.address) is job:
+            del self.running[job.address]
+            self._load[job.pool] -= 1
+            self._isolating &= not job.alone
+
+    def code_changed(self) -> None:
+        self._code_changed = True
+
+    def has_work(self) -> bool:
+        if self.closed:
+            return False
+        return self._code_changed or any(self._room(queue) > 0 for queue in self._backlog)
+
+    def dequeue(self) -> Iterator[Address]:
+        """The held steps whose turn has come. The caller wakes each before it takes the next."""
+        if self._code_changed:
+            self._code_changed = False
+            self._find_restored_code()
+        for queue in list(self._backlog):
+            room = max(0, min(self._room(queue), _MOST_AT_ONCE))
+            if room or queue == _ALONE:  # a suspect that has been aborted must not hold others up
+                waiting = self._store.queue(queue.wait, queue.detail, room + 1)
+                if len(waiting) <= room:
+                    del self._backlog[queue]
+                yield from waiting[:room]
+
+    def committed(self) -> None:
+        for job in self._abandoning:
+            if self.running.get(job.address) is job and job.give_up and not job.abandoned:
+                job.abandoned = True
+                job.give_up()
+        self._abandoning.clear()
+        for job in self._starting.values():
+            job.give_up = self._executor.start(job)
+        self._starting.clear()
+
+    def rolled_back(self) -> None:
+        for job in self._starting.values():
+            self.release(job)
+        self._starting.clear()
+        self._abandoning.clear()
+        self._assume_queues()
+
+    def _room(self, queue: WaitReason) -> int:
+        if self.closed:
+            return 0
+        if queue.wait is Wait.CODE:
+            return _MOST_AT_ONCE
+        if queue == _ALONE:
+            return 0 if self.running else 1
+        if self._isolating or _ALONE in self._backlog:
+            return 0
+        return self._executor.capacities[queue.detail] - self._load[queue.detail]
+
+    def _assume_queues(self) -> None:
+        pools = (WaitReason(Wait.WORKER, pool) for pool in self._executor.capacities)
+        self._backlog = dict.fromkeys([_ALONE, *pools])
+        self._code_changed = True
+
+    def _find_restored_code(self) -> None:
+        for waiting in self._store.queues(Wait.CODE):
+            run = self._store.entry(waiting.run_id)
+            if run and self._executor.pool(run.task, waiting.name, "thread"):
+                self._backlog[WaitReason(Wait.CODE, waiting.detail)] = None

@@ -1,0 +1,99 @@
+"""Those who hear of ends once they are on disk: callers that wait for a run, and subscribers."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import Any
+from weakref import WeakValueDictionary
+
+import pykka
+
+from taskloom.actors.messages import Notice, outcome_messages
+from taskloom.actors.system.host import Ending
+
+_in_subscriber: ContextVar[bool] = ContextVar("in_subscriber", default=False)
+
+
+class Notifier(pykka.ThreadingActor):
+    """Calls one subscriber, in order, on its own thread."""
+
+    use_daemon_thread = True
+
+    def __init__(self, callback: Callable[[Notice], object]) -> None:
+        super().__init__()
+        self._callback = callback
+
+    def on_start(self) -> None:
+        _in_subscriber.set(True)
+
+    def on_receive(self, message: Any) -> None:
+        try:
+            self._callback(message)
+        except BaseException:  # left to pykka, a SystemExit would stop every actor in the process
+            logging.getLogger("taskloom").exception("a subscriber raised")
+
+
+class Subscriptions:
+    """The dispatcher calls `tell` and `dismiss`. Any thread may call the rest."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._endings: WeakValueDictionary[str, Future[Ending]] = WeakValueDictionary()
+        self._notifiers: list[pykka.ActorRef[Notifier]] = []
+        self._dismissal: BaseException | None = None
+
+    def ending(self, run_id: str) -> Future[Ending]:
+        """Done when the run ends, if it ends after this call and the future is still held."""
+        with self._lock:
+            future = self._endings.get(run_id)
+            if future is None:
+                future = Future()
+                future.set_running_or_notify_cancel()  # one waiter cannot cancel it for the others
+                if self._dismissal:
+                    future.set_exception(self._dismissal)
+                else:
+                    self._endings[run_id] = future
+            return future
+
+    def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
+        notifier = Notifier.start(callback)
+        with self._lock:
+            self._notifiers.append(notifier)
+
+        def unsubscribe() -> None:
+            with self._lock:
+                self._notifiers = [other for other in self._notifiers if other is not notifier]
+            notifier.stop(block=False)
+
+        return unsubscribe
+
+    def tell(self, endings: list[Ending]) -> None:
+        for ending in endings:
+            with self._lock:
+                future = self._endings.pop(ending.actor_id, None)
+                for notifier in self._notifiers:
+                    for notice in outcome_messages(ending.actor_id, ending.kind, ending.event):
+                        notifier.tell(notice)
+            if future:
+                future.set_result(ending)
+
+    def dismiss(self, error: BaseException) -> None:
+        """No more runs will end, so whoever waits gets `error`."""
+        with self._lock:
+            self._dismissal = error
+            futures = list(self._endings.values())
+            self._endings.clear()
+        for future in futures:
+            future.set_exception(error)
+
+    def close(self, timeout: float) -> None:
+        """Gives the subscribers time to hear what they have been told."""
+        with self._lock:
+            notifiers, self._notifiers = self._notifiers, []
+        stopped = [notifier.stop(block=False) for notifier in notifiers]
+        if not _in_subscriber.get():  # which would be waiting for itself
+            with suppress(pykka.Timeout):
+                pykka.get_all(stopped, timeout=timeout)

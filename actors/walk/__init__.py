@@ -1,0 +1,1 @@
+"""Walking a plan: the part that all four actors share."""

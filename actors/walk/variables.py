@@ -1,0 +1,128 @@
+"""The variables that a list of nodes sees."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from taskloom.events import values
+from taskloom.events.errors import BadValue, listing
+from taskloom.events.instants import Span, to_count, to_span
+from taskloom.events.plans import Source
+from taskloom.events.values import NULL, Value
+
+ERRORS = "errors"
+
+
+class Variables:
+    """Writes go to `own`; reads fall back on `outer`, which stands still meanwhile.
+
+    A loop or branch `hands_back` its writes when it ends. Its own `errors` are then only its
+    changes, with None for a cleared entry, so that a restart can apply them to other `errors`.
+    """
+
+    __slots__ = ("_hands_back", "_parts", "outer", "own")
+
+    def __init__(
+        self, own: dict[str, Value], outer: Variables | None = None, *, hands_back: bool = False
+    ) -> None:
+        self.own = own
+        self.outer = outer
+        self._hands_back = hands_back
+        self._parts: dict[str, tuple[Value, Value]] = {}
+
+    def get(self, name: str) -> Value | None:
+        holder = self._holder(name)
+        if name == ERRORS and (holder is None or holder._hands_back):
+            return values.encode(self.errors())
+        return holder.own[name] if holder else None
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.own, *(self.outer.names() if self.outer else ())]))
+
+    def resolve(self, source: Source) -> Value:
+        if not source.var:
+            return source.value
+        if (value := self.get(source.var)) is not None:
+            return value
+        name, _, rest = source.var.partition(".")
+        if name == ERRORS:
+            return values.encode(self.errors().get(rest))
+        holder = self._holder(name)
+        if holder is None:
+            raise BadValue(f"Var({source.var!r}) is not set; there is {listing(self.names())}")
+        return holder._part(name, source.var)
+
+    def resolve_all(self, sources: Mapping[str, Source]) -> dict[str, Value]:
+        return {name: self.resolve(source) for name, source in sources.items()}
+
+    def read(self, source: Source) -> Any:
+        return values.decode(self.resolve(source))
+
+    def span(self, source: Source, label: str, *, positive: bool = False) -> Span:
+        return to_span(self.read(source), label, positive=positive)
+
+    def count(self, source: Source, label: str, *, least: int = 1) -> int:
+        return to_count(self.read(source), label, least=least)
+
+    def errors(self) -> dict[str, str]:
+        holder = self._holder(ERRORS)
+        if holder is None:
+            return {}
+        before = holder.outer.errors() if holder._hands_back and holder.outer else {}
+        entries = before | _entries(holder.own[ERRORS])
+        return {name: message for name, message in entries.items() if message is not None}
+
+    def set_error(self, name: str, message: str | None) -> None:
+        """Sets or clears the entry of the node called `name`."""
+        errors = self.errors()
+        if errors.pop(name, None) == message:
+            return
+        if self._hands_back:
+            changes = _entries(self.own.get(ERRORS, NULL))
+            self.own[ERRORS] = values.encode(changes | {name: message})
+        else:
+            self.own[ERRORS] = values.encode(errors | {name: message} if message else errors)
+
+    def take(self, writes: Mapping[str, Value]) -> None:
+        """Takes in what a loop or branch hands back."""
+        self.own.update({name: value for name, value in writes.items() if name != ERRORS})
+        for name, message in _entries(writes.get(ERRORS, NULL)).items():
+            self.set_error(name, message)
+
+    def _holder(self, name: str) -> Variables | None:
+        layer: Variables | None = self
+        while layer is not None and name not in layer.own:
+            layer = layer.outer
+        return layer
+
+    def _part(self, name: str, reference: str) -> Value:
+        """Remembers the answer, or each item of a batch would decode the whole variable again."""
+        whole = self.own[name]
+        source, part = self._parts.get(reference, (None, NULL))
+        if source is not whole:
+            part = values.encode(_follow(values.decode(whole), reference))
+            self._parts[reference] = whole, part
+        return part
+
+
+def _entries(errors: Value) -> dict[str, Any]:
+    """A batch item's key of that name may be anything."""
+    decoded = values.decode(errors)
+    return decoded if isinstance(decoded, dict) else {}
+
+
+def _follow(value: object, reference: str) -> object:
+    reached, *keys = reference.split(".")
+    for key in keys:
+        if isinstance(value, dict) and key in value:
+            value = value[key]
+        elif isinstance(value, list | tuple) and key.isdecimal() and int(key) < len(value):
+            value = value[int(key)]
+        else:
+            there = (
+                f"has {listing(list(value))}" if isinstance(value, dict) else f"is {value!r:.60}"
+            )
+            raise BadValue(f"Var({reference!r}) needs {key!r}, but {reached!r} {there}")
+        reached = f"{reached}.{key}"
+    return value

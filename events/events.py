@@ -1,0 +1,330 @@
+"""Every type of event. Together they are the log's format, so a name or default never changes.
+
+A `path` says where in an actor a node is. Its numbers alternate between a list of nodes and a
+position in that list: "0.2" is the third node of a run, "17.0" the first node of item, pass or
+round 17, and "0.2.1.0" the first node in the second branch of "0.2".
+"""
+
+from typing import ClassVar, Literal, TypeAlias
+
+from msgspec import Struct, field
+
+from taskloom.events.instants import Instant, Span
+from taskloom.events.plans import Plan
+from taskloom.events.types import Address, Error, Principal, Status, Wait
+from taskloom.events.values import NULL, Value
+
+Cause: TypeAlias = Literal["abort", "max_time", "stop_on_failure", "too_large"]
+
+
+class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
+    type: ClassVar[str]
+
+
+# The log as a whole
+
+
+class PlanStored(Event):
+    type = "plan_stored"
+    plan: Plan
+
+
+class TaskRegistered(Event):
+    type = "task_registered"
+    task: str
+    plan: str
+
+
+class CommandApplied(Event):
+    """A command from the inbox took effect, or was refused with `error`."""
+
+    type = "command_applied"
+    result: str | bool | int | None = None
+    error: Error | None = None
+
+
+class LogPruned(Event):
+    """Restates the counts that the dropped events had added to."""
+
+    type = "log_pruned"
+    counts: dict[str, dict[str, int]] = {}
+
+
+# How an actor begins
+
+
+class Kept(Struct, omit_defaults=True, gc=False):
+    """What a restart keeps of one node or item."""
+
+    succeeded: bool = False
+    value: Value = NULL
+    writes: dict[str, Value] = {}
+    actor: str | None = None
+    choice: bool | None = None
+
+
+class Opened(Event, kw_only=True):
+    """The first event of an actor."""
+
+    parent: Address | None = None  # the node that waits for it
+    # The run or round that it is pruned with, if not itself
+    retention_group: str | None = field(default=None, name="unit")
+    # The actor whose idempotency keys it takes over
+    key_prefix: str | None = field(default=None, name="lineage")
+    kept: dict[str, Kept] = {}
+
+
+class RunCreated(Opened, kw_only=True):
+    type = "run_created"
+    task: str
+    plan: str
+    release: str
+    inputs: dict[str, Value] = {}
+    principal: Principal | None = None
+    key: str | None = None
+    mode: Literal["execution", "design"] = "execution"
+    parent_id: str | None = None  # the run or round that started it
+    due: Instant | None = None
+    restart_of: str | None = None
+    fingerprint: str | None = None  # of a polling task's inputs and principal
+    follows: str | None = None  # the polling run that it takes over from
+    ancestry: dict[str, Span] = {}  # tasks above it, with the delays since, while under an hour
+
+
+class RunBegan(Event):
+    type = "run_began"
+    carried: dict[str, Value] = {}
+    plan: str | None = None  # a newer one than it was scheduled with
+
+
+class LoopStarted(Opened, kw_only=True):
+    type = "loop_started"
+    first: int = 1
+    last: int | None = None
+    deadline: Instant | None = None
+
+
+class PollingStarted(Opened, kw_only=True):
+    type = "polling_started"
+    every: Span | None = None
+
+
+class BatchStarted(Opened, kw_only=True):
+    type = "batch_started"
+    items: list[Value] = []
+    inputs: dict[str, Value] = {}
+    max_running_tasks: int = 1
+    rate: tuple[int, Span] | None = None
+    # For the items that a restart found changed
+    item_key_prefixes: dict[int, str] = field(default_factory=dict, name="item_lineages")
+
+
+# Passes, rounds and items
+
+
+class Checkpoint(Event, kw_only=True):
+    """Holds all that a loop has come to, so that loading it skips the events before."""
+
+    number: int
+    writes: dict[str, Value] = {}
+    due: Instant | None = None
+
+
+class IterationEnded(Event, kw_only=True):
+    number: int
+    status: Status = Status.SUCCEEDED
+    error: Error | None = None
+
+
+class PassStarted(Checkpoint):
+    type = "pass_started"
+
+
+class PassEnded(IterationEnded):
+    type = "pass_ended"
+
+
+class TickAwaited(Checkpoint, kw_only=True):
+    type = "tick_awaited"
+    error: Error | None = None  # of the round before, which may have been pruned
+
+
+class RoundStarted(Event):
+    type = "round_started"
+    number: int
+    next_tick: Instant
+    missed: int = 0
+
+
+class RoundEnded(IterationEnded):
+    type = "round_ended"
+
+
+class ItemStarted(Event):
+    type = "item_started"
+    number: int
+
+
+class ItemEnded(IterationEnded, kw_only=True):
+    type = "item_ended"
+    value: Value = NULL
+
+
+# Nodes
+
+
+class NodeEvent(Event):
+    path: str
+
+
+class NodeWaits(NodeEvent):
+    """Says what a node waits for from now on. Only a node's first event has a name and kind."""
+
+    name: str = ""
+    kind: str = "step"
+    due: Instant | None = None
+
+
+class NodeStarted(NodeWaits):
+    type = "node_started"
+    wait: Wait = Wait.NODES
+    actor: str | None = None
+
+
+class StepStarted(NodeWaits):
+    type = "step_started"
+    attempt: int = 1
+
+
+class StepHeld(NodeWaits):
+    type = "step_held"
+    wait: Wait = Wait.WORKER
+    detail: str = ""
+
+
+class AttemptFailed(NodeEvent):
+    """Another attempt follows at `due`."""
+
+    type = "attempt_failed"
+    error: Error
+    due: Instant
+
+
+class AttemptInterrupted(NodeEvent):
+    """With `suspect`, the step was running in a process when that process died."""
+
+    type = "attempt_interrupted"
+    reason: str
+    suspect: bool = False
+
+
+class BranchChosen(NodeEvent):
+    type = "branch_chosen"
+    choice: bool
+
+
+class NodeEnded(NodeEvent):
+    type = "node_ended"
+    status: Status = Status.SUCCEEDED
+    value: Value = NULL
+    error: Error | None = None
+    writes: dict[str, Value] = {}  # the variables that a loop set
+    kept: bool = False
+
+
+class NodeSkipped(NodeEvent):
+    type = "node_skipped"
+    name: str
+    kind: str = "step"
+
+
+# What an actor is told
+
+
+class TimerSet(Event):
+    """Replaces the actor's own timer, or clears it."""
+
+    type = "timer_set"
+    due: Instant | None = None
+
+
+class Halted(Event):
+    """The actor starts nothing more, and aborts what it has open."""
+
+    type = "halted"
+    cause: Cause
+
+
+class StopRequested(Event):
+    type = "stop_requested"
+
+
+class RunPaused(Event):
+    type = "run_paused"
+    by: str
+
+
+class RunResumed(Event):
+    type = "run_resumed"
+    by: str
+
+
+class RunJoined(Event):
+    """One more node waits for this run."""
+
+    type = "run_joined"
+    by: Address
+
+
+class SignalReceived(Event):
+    type = "signal_received"
+    name: str
+    value: Value = NULL
+    key: str | None = None
+
+
+class SignalTaken(Event):
+    type = "signal_taken"
+    name: str
+
+
+class FaultFound(Event):
+    type = "fault_found"
+    error: Error
+
+
+class FaultCleared(Event):
+    type = "fault_cleared"
+
+
+# How an actor ends: one outcome, then done
+
+
+class Ended(Event, kw_only=True):
+    status: Status
+    value: Value = NULL
+    error: Error | None = None
+    writes: dict[str, Value] = {}
+    exit: str | None = None
+
+
+class ActorSucceeded(Ended):
+    type = "succeeded"
+
+
+class ActorFailed(Ended):
+    type = "failed"
+
+
+class ActorAborted(Ended):
+    type = "aborted"
+
+
+class ActorDone(Event):
+    type = "done"
+
+
+def concrete(base: type[Event]) -> list[type[Event]]:
+    """`base` and its descendants, as far as they are written to the log."""
+    own = [base] if "type" in vars(base) else []
+    return own + [kind for child in base.__subclasses__() for kind in concrete(child)]

@@ -1,0 +1,235 @@
+"""Opening the log's file, and refusing any file that is not one.
+
+Only SQLite may open an existing log: closing any other handle on it drops this process's locks.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TypeAlias
+
+from taskloom.events.errors import LogError
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+APPLICATION_ID = int.from_bytes(b"loom")
+FORMAT_VERSION = 1
+
+_BUSY_SECONDS = 60
+_SMALLEST_PAGE = 512
+_PAGE_BYTES = 2048  # a commit writes each page that it touches whole, and most touch little of it
+_WAL_BYTES = 4 * 2**20
+
+
+def locate(path: StrPath) -> Path:
+    """The log's real path, so that every way of naming it leads to the same lock and inbox."""
+    if not isinstance(path, str | os.PathLike):
+        raise LogError(f"the log's path is {path!r:.60}; give a file's, such as 'runs.db'")
+    if os.fspath(path) in ("", ":memory:"):
+        raise LogError("a log is a file; give a path, such as one in a temporary folder")
+    located = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111  (it never raises)
+    if located.is_dir():
+        raise LogError(f"{located} is a folder; give the path of a file")
+    if not located.parent.is_dir():
+        raise LogError(f"the folder {located.parent} does not exist; create it, or check the path")
+    return located
+
+
+def sidecar(path: Path, purpose: str) -> Path:
+    return path.with_name(f"{path.name}-{purpose}")
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the names in it survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turns the errors of SQLite and the file system into a LogError that names the file."""
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        raise explain(path, error) from error
+
+
+def explain(path: Path, error: Exception) -> LogError:
+    extended_code = getattr(error, "sqlite_errorcode", 0)
+    code = extended_code & 0xFF
+    if extended_code == sqlite3.SQLITE_READONLY_ROLLBACK:
+        return _not_a_log(path, "another application has left a journal beside it")
+    if code == sqlite3.SQLITE_NOTADB:
+        return _not_a_log(path, "it is not an SQLite database")
+    if code == sqlite3.SQLITE_CORRUPT:
+        return _damaged(path)
+    if code == sqlite3.SQLITE_READONLY:
+        return _read_only(path)
+    if code == sqlite3.SQLITE_BUSY:
+        return LogError(f"another program has held {path} for {_BUSY_SECONDS} s; end it")
+    return LogError(f"cannot use the log {path}: {error}")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """A read-only snapshot of a log. It is short-lived, so none is carried across a fork."""
+    if not path.exists():
+        raise LogError(f"there is no log at {path}; check the path, or open a Runtime on it first")
+    with explained(path), closing(_connect_to_read(path)) as connection:
+        connection.execute("BEGIN")
+        version = _format_version(connection, path)
+        if version == 0:
+            raise _not_a_log(path, "it is empty")
+        if version < FORMAT_VERSION:
+            raise LogError(f"{path} has an older format; open a Runtime on it to migrate it")
+        yield connection
+
+
+def check_readable(path: Path) -> None:
+    with reading(path):
+        pass
+
+
+def check_writable(path: Path) -> None:
+    """Refuses a file that cannot be a runtime's log, without changing it."""
+    if path.exists():
+        with explained(path), closing(_connect_to_read(path)) as connection:
+            _format_version(connection, path)
+    if not all(os.access(place, os.W_OK) for place in (path, path.parent) if place.exists()):
+        raise _read_only(path)
+
+
+def open_for_writing(path: Path) -> sqlite3.Connection:
+    """The one connection that writes and checkpoints. The caller holds the owner's lock.
+
+    With a second one, SQLite before 3.51.3 can lose commits when the write-ahead log restarts.
+    """
+    with explained(path):
+        if not path.exists() or not path.stat().st_size:
+            _create(path)
+        connection = _open_migrated(path)
+    _reserve(sidecar(path, "wal"))
+    return connection
+
+
+def _reserve(wal: Path) -> None:
+    """Gives the write-ahead log its full size: a sync takes twice as long when the file has grown.
+
+    SQLite keeps no lock on this file, and reads it only as far as its frames are valid.
+    """
+    with suppress(OSError), wal.open("r+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        try:
+            while file.tell() < _WAL_BYTES:
+                file.write(bytes(2**16))
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)  # the last room on a disk is needed for other things
+
+
+def _create(path: Path) -> None:
+    """Under another name, so that a kill or a full disk cannot leave half a log."""
+    draft = sidecar(path, "draft")
+    for leftover in (draft, *(sidecar(draft, part) for part in ("journal", "wal", "shm"))):
+        leftover.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    with closing(_open_migrated(draft)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would hide its failure
+    for part in ("wal", "shm"):  # of a log that has been deleted
+        sidecar(path, part).unlink(missing_ok=True)
+    draft.rename(path)
+    sync_folder(path.parent)
+
+
+def _open_migrated(path: Path) -> sqlite3.Connection:
+    connection = _connect(path, "rw")
+    try:
+        version = _format_version(connection, path)
+        connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
+        connection.execute("PRAGMA journal_mode = WAL")
+        # Each frame has a header, so fewer pages than this fill the room that is reserved.
+        connection.execute(f"PRAGMA wal_autocheckpoint = {_WAL_BYTES // _PAGE_BYTES * 9 // 10}")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA fullfsync = ON")  # macOS syncs weakly without it
+        connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
+        if version < FORMAT_VERSION:
+            _migrate(connection)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _connect_to_read(path: Path) -> sqlite3.Connection:
+    """Leaves the folder as it finds it.
+
+    Only a connection that may write removes the files that it has had to make beside the log. But
+    it would also fold in what a killed writer has left there, so then it is opened read-only.
+    """
+    in_use = any(sidecar(path, part).exists() for part in ("wal", "journal"))
+    connection = _connect(path, "ro" if in_use else "rw")
+    connection.execute("PRAGMA query_only = ON")
+    return connection
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    return sqlite3.connect(
+        f"{path.as_uri()}?mode={mode}",
+        uri=True,
+        timeout=_BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        cached_statements=512,
+    )
+
+
+def _format_version(connection: sqlite3.Connection, path: Path) -> int:
+    """Zero for an empty database."""
+    size = path.stat().st_size
+    tables, application, version, page_size = connection.execute(
+        "SELECT (SELECT count(*) FROM sqlite_master), * "
+        "FROM pragma_application_id, pragma_user_version, pragma_page_size"
+    ).fetchone()
+    if 0 < size < _SMALLEST_PAGE:  # SQLite takes a one-byte file for an empty database
+        raise _not_a_log(path, "it is not an SQLite database")
+    if (tables or application or version) and application != APPLICATION_ID:
+        raise _not_a_log(path, "it is another application's database")
+    if version > FORMAT_VERSION:
+        raise _not_a_log(path, f"its format, {version}, is newer; upgrade taskloom")
+    # A checkpoint that ran out of room also leaves part of a page, but the WAL still has it whole.
+    if size % page_size and not _has_frames(sidecar(path, "wal")):
+        raise _damaged(path)
+    return int(version)
+
+
+def _has_frames(wal: Path) -> bool:
+    with suppress(FileNotFoundError), wal.open("rb") as file:
+        return any(file.read(4))  # its header, rather than the zeros that were reserved
+    return False
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    from taskloom.events.storage.migrations import migrate  # sqlite-utils is slow to import
+
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        migrate(connection)
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _not_a_log(path: Path, reason: str) -> LogError:
+    return LogError(f"{path} is not a taskloom log that this version can open: {reason}")
+
+
+def _damaged(path: Path) -> LogError:
+    return LogError(f"{path} is damaged or truncated; restore it from a backup")
+
+
+def _read_only(path: Path) -> LogError:
+    return LogError(f"{path} or its folder is read-only; make both writable")

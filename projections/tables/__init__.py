@@ -1,0 +1,1 @@
+"""What is written: the tables that events are folded into."""

@@ -1,0 +1,123 @@
+"""The `counts` table: how many child runs, items, passes and rounds there have been."""
+
+import sqlite3
+from collections.abc import Mapping
+from typing import ClassVar
+
+from msgspec import Struct
+
+from taskloom.events import events
+from taskloom.events.instants import Instant
+from taskloom.events.types import Status
+from taskloom.projections.buffers import Appended, Buffer, Handler, Table
+from taskloom.projections.tables.lifecycles import ROUND, Lifecycle, Lifecycles
+
+TASK_PREFIX = "task:"
+ITEMS_A_TALLY = 1_000
+
+
+class Count(Struct, gc=False):
+    """For a run, round, loop or batch; or, under "task:NAME", for all the runs of a task."""
+
+    id: str
+    executed: int = 0  # started, whether or not they have ended
+    succeeded: int = 0
+    failed: int = 0
+    aborted: int = 0
+    total: int = 0  # a batch's items, a loop's passes, a polling loop's rounds
+    missed: int = 0
+
+    def add(self, status: Status) -> None:
+        """Counts an end."""
+        if status in ("SUCCEEDED", "STOPPED"):
+            self.succeeded += 1
+        elif status == "ABORTED":
+            self.aborted += 1
+        else:
+            self.failed += 1
+
+
+class Counts:
+    SCHEMA: ClassVar = [
+        """CREATE TABLE counts (
+            id TEXT PRIMARY KEY, executed INT, succeeded INT, failed INT, aborted INT, total INT,
+            missed INT
+        ) WITHOUT ROWID""",
+        # A batch's counts as they stood now and then, so that those at any event are quick to find
+        """CREATE TABLE tallies (
+            actor TEXT, seq INT, executed INT, succeeded INT, failed INT, aborted INT,
+            PRIMARY KEY (actor, seq)
+        ) WITHOUT ROWID""",
+    ]
+
+    def __init__(self, connection: sqlite3.Connection, lifecycles: Lifecycles) -> None:
+        self.table: Table[str, Count] = Table(connection, "counts", Count, "id")
+        self._tallies = Appended(connection, "tallies")
+        self.buffers: list[Buffer] = [self.table, self._tallies]
+        self._lifecycles = lifecycles.table
+
+    def handlers(self) -> Mapping[type[events.Event], Handler]:
+        return {
+            events.RunBegan: self._run_began,
+            events.Ended: self._ended,
+            events.BatchStarted: self._batch_started,
+            events.ItemStarted: self._item_started,
+            events.ItemEnded: self._item_ended,
+            events.PassStarted: self._pass_started,
+            events.RoundStarted: self._round_started,
+            events.LogPruned: self._pruned,
+        }
+
+    def counting(self, row: Lifecycle) -> list[str]:
+        """The counts that a run or round adds to. Its parent may have been pruned."""
+        if row.kind == ROUND:
+            return [row.actor]
+        ids = [TASK_PREFIX + row.task]
+        if row.parent_id and (parent := self._lifecycles.get(row.parent_id)):
+            ids += [parent.id, parent.actor, parent.run_id] if parent.kind == ROUND else [parent.id]
+        return ids
+
+    def _edit(self, id: str) -> Count:
+        try:
+            return self.table.edit(id)
+        except KeyError:
+            self.table.add(id, count := Count(id))
+            return count
+
+    def _run_began(self, actor: str, seq: int, at: Instant, event: events.RunBegan) -> None:
+        for id in self.counting(self._lifecycles[actor]):
+            self._edit(id).executed += 1
+
+    def _ended(self, actor: str, seq: int, at: Instant, event: events.Ended) -> None:
+        row = self._lifecycles[actor]
+        if row.id == row.run_id and row.started_at is not None:
+            for id in self.counting(row):
+                self._edit(id).add(event.status)
+
+    def _batch_started(self, actor: str, seq: int, at: Instant, event: events.BatchStarted) -> None:
+        self._edit(actor).total = len(event.items)
+
+    def _item_started(self, actor: str, seq: int, at: Instant, event: events.ItemStarted) -> None:
+        self._edit(actor).executed += 1
+        self._edit(self._lifecycles[actor].run_id).executed += 1
+
+    def _item_ended(self, actor: str, seq: int, at: Instant, event: events.ItemEnded) -> None:
+        count = self._edit(actor)
+        count.add(event.status)
+        if (event.number + 1) % ITEMS_A_TALLY == 0:
+            numbers = count.executed, count.succeeded, count.failed, count.aborted
+            self._tallies.add((actor, seq, *numbers))
+        self._edit(self._lifecycles[actor].run_id).add(event.status)
+
+    def _pass_started(self, actor: str, seq: int, at: Instant, event: events.PassStarted) -> None:
+        self._edit(actor).total = event.number
+
+    def _round_started(self, actor: str, seq: int, at: Instant, event: events.RoundStarted) -> None:
+        count = self._edit(actor)
+        count.total = event.number
+        count.missed += event.missed
+
+    def _pruned(self, actor: str, seq: int, at: Instant, event: events.LogPruned) -> None:
+        for id, numbers in event.counts.items():
+            if id.startswith(TASK_PREFIX) or self._lifecycles.get(id):
+                self.table.put(id, Count(id, **numbers))

@@ -1,0 +1,223 @@
+"""The `lifecycles` table: a row for each actor and polling round."""
+
+import sqlite3
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import ClassVar
+
+from msgspec import Struct
+
+from taskloom.events import events
+from taskloom.events.ids import iteration_id
+from taskloom.events.instants import Instant
+from taskloom.events.types import Error, Kind, Status
+from taskloom.projections.buffers import Buffer, Handler, Table
+
+ROUND = "round"
+
+_KINDS: dict[type[events.Opened], Kind] = {
+    events.LoopStarted: Kind.SUBTASK_LOOP,
+    events.PollingStarted: Kind.POLLING_LOOP,
+    events.BatchStarted: Kind.RUN_TASKS,
+}
+
+
+class Listing(StrEnum):
+    """Which lists a row is in. Loops, batches and the runs inside a round are in none."""
+
+    ROOT = "root"  # a run started from outside
+    TRIAL = "trial"  # the same, in design mode
+    CHILD = "child"  # a child run or a round
+    POLLING = "polling"
+
+
+class Lifecycle(Struct, gc=False):
+    id: str
+    seq: int
+    kind: str
+    actor: str  # whose events it comes from: for a round, its polling loop
+    run_id: str
+    retention_group: str
+    task: str
+    release: str
+    principal: str | None
+    parent_id: str | None
+    listing: str | None
+    listed_at: Instant  # when it started or, until then, when it was created
+    status: str
+    phase: str  # its status, leaving pauses and blocks aside
+    started_at: Instant | None
+    ended_at: Instant | None = None
+    plan: str = ""
+    key: str | None = None
+    fingerprint: str | None = None
+    restart_of: str | None = None
+    next_round_at: Instant | None = None
+    error: str | None = None
+    exit: str | None = None
+    timed: int = 1  # whether it may have a timer of its own
+    pauses: int = 0
+    blocks: int = 0
+    faulty: int = 0
+    stopping: int = 0
+
+
+class Lifecycles:
+    SCHEMA: ClassVar = [
+        """CREATE TABLE lifecycles (
+            id TEXT PRIMARY KEY, seq INT, kind TEXT, actor TEXT, run_id TEXT,
+            retention_group TEXT, task TEXT,
+            release TEXT, principal TEXT, parent_id TEXT, listing TEXT, listed_at INT, status TEXT,
+            phase TEXT, started_at INT, ended_at INT, plan TEXT, key TEXT, fingerprint TEXT,
+            restart_of TEXT, next_round_at INT, error TEXT, exit TEXT, timed INT, pauses INT,
+            blocks INT, faulty INT, stopping INT
+        ) WITHOUT ROWID""",
+        # Two indexes serve every filter: a query merges the listings and statuses it wants.
+        """CREATE INDEX lifecycles_by_status ON lifecycles (listing, status, listed_at, seq)
+            WHERE listing IS NOT NULL""",
+        """CREATE INDEX lifecycles_by_task ON lifecycles (listing, task, status, listed_at, seq)
+            WHERE listing IS NOT NULL""",
+        "CREATE INDEX lifecycles_by_run ON lifecycles (run_id, kind) WHERE run_id != id",
+        """CREATE INDEX lifecycles_by_group ON lifecycles (retention_group)
+            WHERE retention_group != id""",
+        "CREATE INDEX lifecycles_by_key ON lifecycles (task, key, seq) WHERE key IS NOT NULL",
+        """CREATE INDEX lifecycles_by_fingerprint ON lifecycles (task, fingerprint, seq)
+            WHERE fingerprint IS NOT NULL""",
+        """CREATE INDEX lifecycles_by_restart ON lifecycles (restart_of)
+            WHERE restart_of IS NOT NULL""",
+    ]
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.table: Table[str, Lifecycle] = Table(connection, "lifecycles", Lifecycle, "id")
+        self.buffers: list[Buffer] = [self.table]
+
+    def handlers(self) -> Mapping[type[events.Event], Handler]:
+        return {
+            events.RunCreated: self._run_created,
+            events.RunBegan: self._run_began,
+            **dict.fromkeys(_KINDS, self._nested_started),
+            events.TickAwaited: self._tick_awaited,
+            events.RoundStarted: self._round_started,
+            events.RoundEnded: self._round_ended,
+            events.StopRequested: self._stop_requested,
+            events.RunPaused: lambda actor, *_: self.amend(actor, pauses=1),
+            events.RunResumed: lambda actor, *_: self.amend(actor, pauses=-1),
+            events.FaultFound: lambda actor, *_: self.amend(actor, faulty=1),
+            events.FaultCleared: lambda actor, *_: self.amend(actor, faulty=0),
+            events.Ended: self._ended,
+        }
+
+    def amend(
+        self,
+        run_id: str,
+        *,
+        phase: str | None = None,
+        pauses: int = 0,
+        blocks: int = 0,
+        faulty: int | None = None,
+    ) -> Lifecycle:
+        """Changes what a run's status depends on."""
+        row = self.table.edit(run_id)
+        row.phase = phase or row.phase
+        row.pauses += pauses
+        row.blocks += blocks
+        row.faulty = row.faulty if faulty is None else faulty
+        if row.blocks or row.faulty:
+            row.status = "BLOCKED"
+        else:
+            row.status = "PAUSED" if row.pauses else row.phase
+        return row
+
+    def _run_created(self, actor: str, seq: int, at: Instant, event: events.RunCreated) -> None:
+        retention_group = event.retention_group or actor
+        listing: str | None
+        if event.parent_id is None:
+            listing = Listing.ROOT.value if event.mode == "execution" else Listing.TRIAL.value
+        else:
+            listing = None if "." in retention_group else Listing.CHILD.value
+        row = Lifecycle(
+            id=actor,
+            seq=seq,
+            kind="task_run",
+            actor=actor,
+            run_id=actor,
+            retention_group=retention_group,
+            task=event.task,
+            release=event.release,
+            principal=event.principal.name if event.principal else None,
+            parent_id=event.parent_id,
+            listing=listing,
+            listed_at=at,
+            status="SCHEDULED",
+            phase="SCHEDULED",
+            started_at=None,
+            plan=event.plan,
+            key=event.key,
+            fingerprint=event.fingerprint,
+            restart_of=event.restart_of,
+            timed=int(event.due is not None or event.follows is not None),
+        )
+        self.table.add(actor, row)
+
+    def _run_began(self, actor: str, seq: int, at: Instant, event: events.RunBegan) -> None:
+        row = self.amend(actor, phase="RUNNING")
+        row.started_at = row.listed_at = at
+        row.plan = event.plan or row.plan
+
+    def _nested_started(self, actor: str, seq: int, at: Instant, event: events.Opened) -> None:
+        assert event.parent is not None and event.retention_group is not None
+        kind, parent = _KINDS[type(event)], self.table[event.parent.actor]
+        row = self._add_inside(parent, actor, seq, at, kind.value)
+        row.retention_group, row.parent_id = event.retention_group, parent.id
+        if kind is Kind.POLLING_LOOP:
+            row.listing, row.status = Listing.POLLING.value, "POLLING"
+            self.amend(row.run_id, phase="POLLING")
+
+    def _tick_awaited(self, actor: str, seq: int, at: Instant, event: events.TickAwaited) -> None:
+        poller = self.table.edit(actor)
+        poller.next_round_at, poller.error = event.due, str(event.error) if event.error else None
+
+    def _round_started(self, actor: str, seq: int, at: Instant, event: events.RoundStarted) -> None:
+        poller = self.table.edit(actor)
+        poller.next_round_at = event.next_tick
+        row = self._add_inside(poller, iteration_id(actor, event.number), seq, at, ROUND)
+        row.actor, row.listing = actor, Listing.CHILD.value
+
+    def _round_ended(self, actor: str, seq: int, at: Instant, event: events.RoundEnded) -> None:
+        self._close(iteration_id(actor, event.number), at, event.status, event.error)
+
+    def _stop_requested(self, actor: str, seq: int, at: Instant, event: events.Event) -> None:
+        if self.table[actor].kind == Kind.TASK_RUN:
+            self.table.edit(actor).stopping = 1
+
+    def _ended(self, actor: str, seq: int, at: Instant, event: events.Ended) -> None:
+        self._close(actor, at, event.status, event.error).exit = event.exit
+
+    def _add_inside(
+        self, parent: Lifecycle, id: str, seq: int, at: Instant, kind: str
+    ) -> Lifecycle:
+        row = Lifecycle(
+            id=id,
+            seq=seq,
+            kind=kind,
+            actor=id,
+            run_id=parent.run_id,
+            retention_group=id,
+            task=parent.task,
+            release=parent.release,
+            principal=parent.principal,
+            parent_id=parent.run_id,
+            listing=None,
+            listed_at=at,
+            status="RUNNING",
+            phase="",
+            started_at=at,
+        )
+        self.table.add(id, row)
+        return row
+
+    def _close(self, id: str, at: Instant, status: Status, error: Error | None) -> Lifecycle:
+        row = self.table.edit(id)
+        row.status, row.ended_at, row.error = str(status), at, str(error) if error else None
+        row.next_round_at = row.fingerprint = None
+        return row

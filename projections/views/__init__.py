@@ -1,0 +1,1 @@
+"""What is read: the SQL views over those tables, and the queries."""

@@ -1,0 +1,68 @@
+"""Reading a view one page at a time, at a cost that does not depend on how far in the page is."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple, TypeAlias
+
+from taskloom.events.errors import BadValue
+from taskloom.events.instants import to_count
+from taskloom.projections.tables.lifecycles import Listing
+
+Key: TypeAlias = tuple[int, ...]
+
+# For one row of `lifecycles`, called l
+CURSOR = "l.listed_at || '.' || l.seq"
+
+
+def listed(listings: Iterable[Listing]) -> str:
+    return f"listing IN ({sql_words(listings)})"
+
+
+def sql_words(words: Iterable[str]) -> str:
+    """For the members of our own enums; users' text is always a parameter."""
+    return ", ".join(f"'{word}'" for word in words)
+
+
+class Page(NamedTuple):
+    limit: int | None
+    after: str | None
+    newest_first: bool
+
+    def order(self, *columns: str) -> str:
+        direction = " DESC" if self.newest_first else ""
+        return "ORDER BY " + ", ".join(column + direction for column in columns)
+
+    def clause(self, *columns: str, floor: Key | None = None, within: Key = ()) -> str:
+        """SQL to follow a WHERE clause, for rows whose cursors are `within` and then `columns`.
+
+        SQLite seeks on one lower bound only, so `floor` and the cursor are merged into one.
+        """
+        cursor = self._cursor(len(within) + len(columns))[len(within) :]
+        ceiling = cursor if self.newest_first else ()
+        floor = max(floor or (), () if self.newest_first else cursor)
+        bounds = (
+            f"AND ({', '.join(columns)}) {side} ({', '.join(map(str, bound))})"
+            for side, bound in ((">", floor), ("<", ceiling))
+            if bound
+        )
+        limit = -1 if self._limit is None else self._limit
+        return f"{' '.join(bounds)} {self.order(*columns)} LIMIT {limit}"
+
+    def numbers(self, total: int) -> range:
+        """For rows that are numbered from zero, with no gaps."""
+        numbers, cursor = range(total), self._cursor(1)
+        if self.newest_first:
+            return numbers[: max(0, cursor[0]) if cursor else None][::-1][: self._limit]
+        return numbers[max(0, cursor[0] + 1) if cursor else 0 :][: self._limit]
+
+    @property
+    def _limit(self) -> int | None:
+        return None if self.limit is None else to_count(self.limit, "limit", least=0)
+
+    def _cursor(self, width: int) -> Key:
+        if self.after is None:
+            return ()
+        with suppress(ValueError, AttributeError):
+            if len(cursor := tuple(map(int, self.after.split(".")))) == width:
+                return cursor
+        raise BadValue(f"after is {self.after!r:.60}; give the cursor of a row")

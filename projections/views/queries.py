@@ -1,0 +1,211 @@
+"""The queries. Each reads the SQL view of the same name."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from typing import Any, TypeAlias, TypeVar
+
+import msgspec
+
+from taskloom.events import values
+from taskloom.events.errors import BadValue, NotFound
+from taskloom.events.instants import to_instant
+from taskloom.events.types import Status, check_name
+from taskloom.projections.tables.items import ItemRow, failed_items, items_among
+from taskloom.projections.tables.lifecycles import Listing
+from taskloom.projections.views import execution_history, execution_summary, polling_history
+from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.execution_summary import SummaryRow
+from taskloom.projections.views.paging import Page, listed, sql_words
+from taskloom.projections.views.polling_history import PollingRow
+from taskloom.projections.views.steps import AttemptRow, StepRow
+from taskloom.projections.views.totals import TotalsRow
+
+Row = TypeVar("Row")
+Statuses: TypeAlias = str | Iterable[str] | None
+Connect: TypeAlias = Callable[[], AbstractContextManager[sqlite3.Connection]]
+
+
+class Views:
+    """Any thread may call it.
+
+    Rows come oldest first, or with `newest_first` the other way round. For the next page, give
+    the `cursor` of the last row as `after`. `status` is one status or several.
+    """
+
+    def __init__(self, connect: Connect, runtime_is_up: Callable[[], bool]) -> None:
+        self._connect = connect
+        self._runtime_is_up = runtime_is_up
+
+    def execution_history(
+        self,
+        *,
+        task: str | None = None,
+        status: Statuses = None,
+        since: datetime | None = None,
+        limit: int | None = None,
+        after: str | None = None,
+        newest_first: bool = False,
+    ) -> list[HistoryRow]:
+        """Task runs and polling rounds."""
+        page = Page(limit, after, newest_first)
+        query = _list("execution_history", execution_history.LISTINGS, task, status, since, page)
+        return self._rows(HistoryRow, *query)
+
+    def execution_summary(
+        self,
+        *,
+        task: str | None = None,
+        status: Statuses = None,
+        since: datetime | None = None,
+        limit: int | None = None,
+        after: str | None = None,
+        newest_first: bool = False,
+    ) -> list[SummaryRow]:
+        """Tasks started from outside, and polling loops, with counts of children and items."""
+        page = Page(limit, after, newest_first)
+        query = _list("execution_summary", execution_summary.LISTINGS, task, status, since, page)
+        return self._rows(SummaryRow, *query)
+
+    def polling_history(
+        self,
+        *,
+        task: str | None = None,
+        status: Statuses = None,
+        since: datetime | None = None,
+        limit: int | None = None,
+        after: str | None = None,
+        newest_first: bool = False,
+    ) -> list[PollingRow]:
+        """Polling loops."""
+        page = Page(limit, after, newest_first)
+        query = _list("polling_history", polling_history.LISTINGS, task, status, since, page)
+        return self._rows(PollingRow, *query)
+
+    def steps(
+        self,
+        id: str,
+        *,
+        limit: int | None = None,
+        after: str | None = None,
+        newest_first: bool = False,
+    ) -> list[StepRow]:
+        """The nodes reached or skipped in a run, loop, round or item."""
+        return self._inside(StepRow, "steps", id, Page(limit, after, newest_first))
+
+    def attempts(
+        self,
+        id: str,
+        *,
+        limit: int | None = None,
+        after: str | None = None,
+        newest_first: bool = False,
+    ) -> list[AttemptRow]:
+        """The attempts in a run, loop or item that were retried or interrupted."""
+        return self._inside(AttemptRow, "attempts", id, Page(limit, after, newest_first))
+
+    def items(
+        self,
+        batch_id: str,
+        *,
+        only_failed: bool = False,
+        limit: int | None = None,
+        after: str | None = None,
+        newest_first: bool = False,
+    ) -> list[ItemRow]:
+        """The items of a batch."""
+        page, batch = Page(limit, after, newest_first), self.entry(batch_id)
+        if batch.kind != "run_tasks":
+            raise NotFound(f"{batch_id!r} is not a batch; the steps of a run give its batches' ids")
+        query = failed_items(page) if only_failed else items_among(page.numbers(batch.total))
+        rows = self._fetch(f"""{query} {page.order('"index"')}""", [batch_id])
+        for row in rows:
+            row.update({name: values.decode(row[name].encode()) for name in ("item", "value")})
+        return msgspec.convert(rows, list[ItemRow])
+
+    def totals(self) -> list[TotalsRow]:
+        """Each task that has been registered, with counts of all its runs."""
+        return self._rows(TotalsRow, "SELECT * FROM totals ORDER BY task", [])
+
+    def entry(self, id: str) -> HistoryRow:
+        """The row of any run, round, loop or batch, whether or not execution history lists it."""
+        if row := self.find(id):
+            return row
+        raise NotFound(f"there is no run, round, loop or batch {id!r}")
+
+    def find(self, id: str) -> HistoryRow | None:
+        """The same, or None where `entry` raises."""
+        return next(iter(self._rows(HistoryRow, execution_history.ENTRY, [id])), None)
+
+    def awaited(self, id: str) -> list[HistoryRow]:
+        """The entries of a run, and then of each child run, loop and batch that it waits on."""
+        rows = self._rows(HistoryRow, execution_history.AWAITED_ENTRIES, [id]) or [self.entry(id)]
+        return sorted(rows, key=lambda row: row.id != id)
+
+    def complete(self, fragment: str) -> str:
+        """The one id that has `fragment` in it. The number of a round or item may follow."""
+        part, dot, number = check_name(fragment, "the id").partition(".")
+        select = "SELECT id FROM lifecycles WHERE"
+        rows = self._fetch(f"{select} id = ?", [part]) or self._fetch(
+            f"{select} instr(id, ?1) AND kind != 'round' LIMIT 4", [part]
+        )
+        if not rows:
+            raise NotFound(f"there is no run, round, loop or batch with {fragment!r} in its id")
+        if len(rows) > 1:
+            some = ", ".join(row["id"] for row in rows)
+            raise NotFound(f"{fragment!r} is part of several ids, such as {some}; give more of it")
+        return f"{rows[0]['id']}{dot}{number}"
+
+    def _inside(self, row_type: type[Row], view: str, id: str, page: Page) -> list[Row]:
+        owner, dot, part = check_name(id, "the id").partition(".")
+        if dot and not part.isdecimal():
+            raise NotFound(f"there is no round, pass or item {id!r}")
+        if dot:
+            tail = f"AND part = {int(part)} {page.clause('seq', within=(int(part),))}"
+        else:
+            tail = page.clause("part", "seq")
+        rows = self._rows(row_type, f"SELECT * FROM {view} WHERE owner_id = ? {tail}", [owner])
+        if not rows:
+            self.entry(owner)  # raises for an unknown id
+        return rows
+
+    def _rows(self, row_type: type[Row], sql: str, parameters: Sequence[str]) -> list[Row]:
+        rows = self._fetch(sql, parameters)
+        waiting = [row for row in rows if row.get("waiting_on")]
+        if waiting and not self._runtime_is_up():
+            for row in waiting:
+                row["waiting_on"] = f"no runtime (last seen: {row['waiting_on']})"
+        return [msgspec.convert(row, row_type, strict=False) for row in rows]
+
+    def _fetch(self, sql: str, parameters: Sequence[str]) -> list[dict[str, Any]]:
+        with self._connect() as connection:
+            cursor = connection.execute(sql, [check_name(text, "the id") for text in parameters])
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
+
+
+def _list(
+    view: str,
+    listings: Iterable[Listing],
+    task: str | None,
+    status: Statuses,
+    since: datetime | None,
+    page: Page,
+) -> tuple[str, list[str]]:
+    index, of_task = ("by_status", "") if task is None else ("by_task", "AND task = ?")
+    floor = None if since is None else (to_instant(since, "since"), 0)
+    sql = f"""SELECT {view}.* FROM (
+        SELECT id, listed_at, seq FROM lifecycles INDEXED BY lifecycles_{index}
+        WHERE {listed(listings)} AND status IN ({sql_words(_statuses(status))}) {of_task}
+        {page.clause("listed_at", "seq", floor=floor)}
+    ) AS page CROSS JOIN {view} USING (id) {page.order("page.listed_at", "page.seq")}"""
+    return sql, [] if task is None else [check_name(task, "task")]
+
+
+def _statuses(status: Statuses) -> list[Status]:
+    wanted = Status if status is None else [status] if isinstance(status, str) else status
+    try:
+        return [Status(name) for name in wanted] or [Status.SKIPPED]  # no row has that one
+    except (ValueError, TypeError):
+        raise BadValue(f"status is {status!r:.60}; give one of {', '.join(Status)}") from None

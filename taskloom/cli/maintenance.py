@@ -1,0 +1,81 @@
+"""The commands that look after a log."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from taskloom import backups, maintenance
+from taskloom.cli import options
+from taskloom.cli.exits import FAILED, Refusal
+from taskloom.cli.lookup import last_seq
+from taskloom.cli.output import STORED, print_json_array, print_lines, say, working
+from taskloom.client import Client
+from taskloom.events.instants import local_time
+from taskloom.events.storage import files
+from taskloom.process.ownership import is_owned
+
+
+@click.command()
+@options.as_json
+@options.db
+def verify(as_json: bool, db: Path) -> None:
+    """Compare the stored views with a replay of the log."""
+    with working("Verifying", last_seq(db)) as progress:
+        problems = maintenance.verify(db, progress=progress)
+    if as_json:
+        print_json_array(problems)
+    else:
+        print_lines("\n".join(problems) or "The views match the log.")
+    sys.exit(FAILED if problems else 0)
+
+
+@click.command()
+@options.db
+def rebuild(db: Path) -> None:
+    """Replace the stored views with a replay of the log.
+
+    No runtime may be up meanwhile.
+    """
+    if is_owned(files.locate(db)):
+        raise Refusal(f"a runtime has {db} open; close it, then rebuild")
+    with working("Rebuilding", last_seq(db)) as progress:
+        problems = maintenance.rebuild(db, progress=progress)
+    for problem in problems:
+        say(f"Left out: {problem}")
+    say("The views are rebuilt.")
+    sys.exit(FAILED if problems else 0)
+
+
+@click.command()
+@click.argument("target", type=click.Path(path_type=Path), metavar="COPY")
+@options.db
+def backup(target: Path, db: Path) -> None:
+    """Copy the log, even while a runtime is up."""
+    with working("Copying"):
+        backups.backup(db, target)
+    say(f"Copied {db} to {target}.")
+
+
+@click.command()
+@click.option(
+    "--before",
+    type=options.past_time,
+    metavar="TIME",
+    required=True,
+    help="A time, or an age such as 30d.",
+)
+@options.db
+def prune(before: datetime, db: Path) -> None:
+    """Drop the runs and rounds that ended before a time.
+
+    The totals stay.
+    """
+    client = Client(db)
+    with working("Pruning"):
+        dropped = client.prune(before)
+    if dropped or is_owned(client.path):
+        say(f"Runs and rounds dropped: {dropped:,}, which ended before {local_time(before)}.")
+    else:
+        say(STORED)

@@ -1,0 +1,1 @@
+"""How processes share a log: one owns it, and the others send it commands."""

@@ -1,0 +1,172 @@
+"""The durable inbox: a folder beside the log, with a file for each command that a client sends.
+
+Only the owner may write to the log, and a folder needs no lock, so it is safe across threads, forks
+and kills. A file is synced and then renamed into place. The runtime logs the command's id with its
+effect and then removes the file, so a command that is delivered again is not applied again.
+"""
+
+import hashlib
+import os
+import re
+import stat
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from taskloom.actors.system.commands import RestartRun, Sendable, StartRun
+from taskloom.events.storage import files
+
+_COMMAND_FILE = re.compile(r"\d{20}-\w+\.json")
+_LITTER_SECONDS = 3600  # no living client takes this long over one command
+_decode = msgspec.json.Decoder(Sendable).decode
+
+
+class QueuedCommand(NamedTuple):
+    name: str
+    id: str
+    command: Sendable
+
+
+class Inbox:
+    def __init__(self, log: Path) -> None:
+        self.folder = files.sidecar(log, "inbox")
+        self._log = log
+        self._stamp = 0
+
+    # For clients
+
+    def post(self, id: str, command: Sendable) -> QueuedCommand:
+        """Returns once the command is on disk.
+
+        If a waiting command asks for the same run, that one is posted again and given back.
+        """
+        self._make_folder()
+        draft = self._write(command)
+        try:
+            if (earlier := self._claim(command, draft)) is not None:
+                draft.unlink()
+                id, command, draft = earlier.run_id, earlier, self._write(earlier)
+            # Names sort in the order of sending, even if the clock is set back meanwhile.
+            self._stamp = stamp = max(time.time_ns(), self._stamp + 1)
+            name = f"{stamp:020}-{id}.json"
+            draft.rename(self.folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
+        files.sync_folder(self.folder)
+        return QueuedCommand(name, id, command)
+
+    def holds(self, queued: QueuedCommand) -> bool:
+        return (self.folder / queued.name).exists()
+
+    def has_run(self, run_id: str) -> bool:
+        """Whether a waiting command is to create that run."""
+        for name in self.names():
+            if _id_in(name) == run_id:
+                with suppress(FileNotFoundError):
+                    return isinstance(self.read(name).command, StartRun | RestartRun)
+        return False
+
+    def claimant(self, *claim: str) -> StartRun | RestartRun | None:
+        """The waiting start of a (task, key), or restart of a run."""
+        try:
+            command = _decode(self._claim_file(claim).read_bytes())
+        except FileNotFoundError:
+            return None
+        return command if isinstance(command, StartRun | RestartRun) else None
+
+    # For the runtime
+
+    def names(self) -> list[str]:
+        """Of the waiting commands, oldest first."""
+        return sorted(filter(_COMMAND_FILE.fullmatch, self._listing()))
+
+    def read(self, name: str) -> QueuedCommand:
+        """Raises ValueError if the file is not a command."""
+        return QueuedCommand(name, _id_in(name), _decode((self.folder / name).read_bytes()))
+
+    def set_aside(self, name: str) -> None:
+        (self.folder / name).rename(self.folder / f"{name}.unreadable")
+
+    def remove(self, batch: list[QueuedCommand]) -> None:
+        for queued in batch:
+            if claim := _claim_of(queued.command):
+                self._claim_file(claim).unlink(missing_ok=True)
+            (self.folder / queued.name).unlink(missing_ok=True)
+        files.sync_folder(self.folder)
+
+    def sweep(self) -> None:
+        """Removes what clients left when they were killed. Call it once the backlog is applied."""
+        for file in (self.folder / name for name in self._listing()):
+            if file.suffix in (".draft", ".claim"):
+                with suppress(FileNotFoundError):
+                    if file.stat().st_mtime < time.time() - _LITTER_SECONDS:
+                        file.unlink()
+
+    def copy_to(self, other: "Inbox") -> None:
+        for name in self.names():
+            with suppress(FileNotFoundError, ValueError):  # applied meanwhile, or never to be
+                queued = self.read(name)
+                other.post(queued.id, queued.command)
+
+    def _listing(self) -> list[str]:
+        try:
+            return os.listdir(self.folder)  # noqa: PTH208  (several times as fast on a backlog)
+        except FileNotFoundError:
+            return []
+
+    def _make_folder(self) -> None:
+        if not self.folder.is_dir():
+            with suppress(FileExistsError):
+                self.folder.mkdir(mode=0o700)
+                self._share(self.folder)
+            files.sync_folder(self.folder.parent)
+
+    def _share(self, file: Path) -> None:
+        """Gives it the log's owner and permissions, as SQLite does with its own files.
+
+        Otherwise a command sent under `sudo` could not be read by the runtime.
+        """
+        with suppress(FileNotFoundError, PermissionError):
+            log = self._log.stat()
+            mode = stat.S_IMODE(log.st_mode)
+            file.chmod(mode | (mode & 0o444) >> 2 if file.is_dir() else mode)
+            os.chown(file, log.st_uid if os.geteuid() == 0 else -1, log.st_gid)
+
+    def _write(self, command: Sendable) -> Path:
+        descriptor, name = tempfile.mkstemp(dir=self.folder, suffix=".draft")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(msgspec.json.encode(command))
+                file.flush()
+                self._share(Path(name))
+                os.fsync(descriptor)
+        except BaseException:
+            Path(name).unlink()
+            raise
+        return Path(name)
+
+    def _claim(self, command: Sendable, draft: Path) -> StartRun | RestartRun | None:
+        """A hard link is made only once, so of all who ask for one run, the first names it."""
+        if claim := _claim_of(command):
+            try:
+                self._claim_file(claim).hardlink_to(draft)
+            except FileExistsError:
+                return self.claimant(*claim)
+        return None
+
+    def _claim_file(self, claim: tuple[str, ...]) -> Path:
+        return self.folder / f"{hashlib.sha256(ascii(claim).encode()).hexdigest()}.claim"
+
+
+def _id_in(name: str) -> str:
+    return name.removesuffix(".json").partition("-")[2]
+
+
+def _claim_of(command: Sendable) -> tuple[str, ...] | None:
+    if isinstance(command, StartRun) and command.key:
+        return command.task, command.key
+    return (command.old_id,) if isinstance(command, RestartRun) else None

@@ -1,0 +1,93 @@
+import sqlite3
+from queue import SimpleQueue
+
+import pytest
+
+from taskloom import Status, Task
+from taskloom.actors.messages import Done, Success
+from taskloom.actors.system.dispatcher import Dispatcher
+from taskloom.actors.system.subscriptions import Subscriptions
+from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
+from tests.actors.context import fetch
+from tests.actors.system.rig import Rig, request, start
+from tests.support import PATIENCE, Latch
+
+
+class StoppedClock:
+    def instant(self):
+        return 0
+
+    def timers_allowed(self, running):
+        return 1
+
+
+@pytest.fixture
+def rig(disk):
+    return Rig(disk, Task("task", fetch))
+
+
+@pytest.fixture
+def subscriptions():
+    subscriptions = Subscriptions()
+    yield subscriptions
+    subscriptions.close(PATIENCE)
+
+
+@pytest.fixture
+def dispatcher(rig, subscriptions):
+    dispatcher = Dispatcher(rig.engine, StoppedClock(), subscriptions, LogError)
+    yield dispatcher
+    dispatcher.close()
+
+
+def test_waiters_and_subscribers_hear_of_an_end_once_it_is_on_disk(rig, subscriptions, dispatcher):
+    heard, ending = SimpleQueue(), subscriptions.ending("a")
+    subscriptions.subscribe(lambda notice: heard.put((type(notice), rig.count("done"))))
+    dispatcher.ask(start("a"))
+    dispatcher.post(rig.result())
+    assert ending.result(PATIENCE).event.status is Status.SUCCEEDED
+    assert [heard.get(timeout=PATIENCE) for _ in range(2)] == [(Success, 1), (Done, 1)]
+
+
+def test_a_failed_commit_fails_the_caller_and_keeps_the_results(rig, subscriptions, dispatcher):
+    ending, refused = subscriptions.ending("a"), request(start("b"))
+    dispatcher.ask(start("a"))
+    dispatcher.when_idle(lambda engine: True).result(PATIENCE)
+    rig.disk.writer.arm(sqlite3.OperationalError("disk is full"), countdown=1_000)
+    dispatcher.submit([rig.result(), refused])
+    with pytest.raises(WriteFailed, match="disk is full"):
+        refused.answer.result(PATIENCE)
+    assert ending.result(PATIENCE).event.status is Status.SUCCEEDED
+    assert rig.called() == [("a", "fetch")]
+
+
+@pytest.mark.parametrize("cause", [MemoryError(), ZeroDivisionError()], ids=repr)
+def test_a_dead_dispatcher_fails_all_who_wait_and_all_who_come(
+    rig, subscriptions, dispatcher, cause
+):
+    latch = Latch()
+
+    def die(*arguments):
+        latch.hold()
+        raise cause
+
+    rig.engine.turn = die
+    in_the_turn, queued = request(start("a")), request(start("b"))
+    waiters = [subscriptions.ending("a"), dispatcher.when_idle(lambda engine: False)]
+    dispatcher.submit([in_the_turn])
+    latch.wait_until_held()
+    dispatcher.submit([queued])
+    latch.release()
+    for waiter in [*waiters, in_the_turn.answer, queued.answer]:
+        error = waiter.exception(PATIENCE)
+        assert (type(error), error.__cause__) == (RuntimeClosed, cause)
+    assert isinstance(subscriptions.ending("later").exception(0), RuntimeClosed)
+    with pytest.raises(RuntimeClosed, match=type(cause).__name__):
+        dispatcher.ask(start("c"))
+
+
+def test_closing_fails_those_who_wait_for_a_run(subscriptions, dispatcher):
+    ending = subscriptions.ending("a")
+    dispatcher.ask(start("a"))
+    dispatcher.close()
+    assert "open runs go on" in str(ending.exception(PATIENCE))

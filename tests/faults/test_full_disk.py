@@ -1,0 +1,127 @@
+"""A limit on the size of files stands in for a full disk, since it needs no root."""
+
+import resource
+import threading
+from contextlib import contextmanager
+from logging import Handler, getLogger
+from pathlib import Path
+
+import pytest
+
+from taskloom import Client, LogError, Runtime, Sleep, Step, Task, backup
+from tests.faults.processes import await_cue, check_integrity, say
+from tests.support import PATIENCE, Latch
+
+quick = Task("quick", Step(int, name="zero"))
+
+
+@contextmanager
+def full_disk(room=0):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+class Complaints(Handler):
+    def __init__(self):
+        super().__init__("ERROR")
+        self.heard = threading.Semaphore(0)
+        getLogger("taskloom").addHandler(self)
+
+    def emit(self, record):
+        self.heard.release()
+
+    def wait(self):
+        assert self.heard.acquire(timeout=PATIENCE)
+
+
+def run_out_of_room_mid_step(db):
+    latch, calls, complaints = Latch(), [], Complaints()
+
+    def first():
+        calls.append("first")
+        latch.hold()
+
+    def second():
+        calls.append("second")
+
+    with Runtime(db, [quick]) as rt:
+        run = rt.start(Task("job", first, Sleep(0.01), second))
+        latch.wait_until_held()
+        with full_disk():
+            latch.release()
+            complaints.wait()
+            with pytest.raises(LogError, match=r"runs\.db"):
+                rt.start(quick, key="refused")
+            assert calls == ["first"] and run.status == "RUNNING"
+        run.result(PATIENCE)
+        assert calls == ["first", "second"]
+        assert rt.views.execution_history(task="quick") == []
+        assert rt.start(quick, key="refused").result() == 0
+
+
+def test_on_a_full_disk_calls_are_refused_and_results_kept_until_there_is_room(launch, db):
+    launch(run_out_of_room_mid_step).finish()
+    check_integrity(db)
+
+
+def serve_without_room(db):
+    complaints = Complaints()
+    with Runtime(db, [quick]):
+        with full_disk():
+            say("full")
+            complaints.wait()
+        await_cue()
+
+
+def test_a_clients_command_waits_in_the_inbox_until_the_runtime_has_room(launch, db):
+    launch(serve_without_room).expect("full")
+    client = Client(db)
+    assert client.start(quick).result(PATIENCE) == 0
+    assert len(client.views.execution_history()) == 1
+
+
+def run_out_of_room_at_every_size(db):
+    """The room ends inside a commit here, and inside a checkpoint there."""
+    bulky, started, refusals = Task("bulky", Step(lambda blob: blob, name="echo")), [], 0
+    for room in range(250_000, 800_000, 123_457):
+        with Runtime(db, [bulky]) as rt:
+            assert [rt.get(id).result(PATIENCE) for id in started] == ["x" * 20_000] * len(started)
+            with full_disk(room):
+                try:
+                    while True:
+                        started.append(rt.start(bulky, {"blob": "x" * 20_000}).id)
+                except LogError:
+                    refusals += 1
+                rt.close()
+    assert started and refusals == 5
+    assert [row.id for row in Client(db).views.execution_history()] == started
+
+
+def test_closing_on_a_full_disk_loses_nothing_that_was_acknowledged(launch, db):
+    launch(run_out_of_room_at_every_size).finish()
+    check_integrity(db)
+
+
+def write_beside_the_log_without_room(db):
+    folder = Path(db).parent
+    with full_disk(), pytest.raises(LogError, match=r"runs\.db"):
+        Runtime(db, [quick])
+    Runtime(db, [quick]).close()
+    client = Client(db)
+    with full_disk(40_000):
+        with pytest.raises(LogError, match="too large"):
+            client.start(quick, {"blob": "x" * 50_000}, key="job")
+        with pytest.raises(LogError, match=r"copy\.db"):
+            backup(db, folder / "copy.db")
+    assert [*folder.glob("copy*"), *folder.glob("*-inbox/*")] == []
+    run = client.start(quick, key="job")
+    with Runtime(db, [quick]):
+        assert run.result(PATIENCE) == 0
+
+
+def test_a_new_log_a_command_and_a_backup_that_find_no_room_leave_nothing_in_the_way(launch):
+    launch(write_beside_the_log_without_room).finish()
