@@ -15,7 +15,6 @@ from taskloom.actors.context import ParentScope, WaitReason
 from taskloom.actors.messages import Do, Message
 from taskloom.actors.walk.frames import Frame, OpenNode
 from taskloom.actors.walk.restart_state import kept_by_iteration
-from taskloom.actors.walk.variables import Variables
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
@@ -32,8 +31,6 @@ from taskloom.events.ids import iteration_of
 from taskloom.events.instants import Instant
 from taskloom.events.types import Error, Kind, Status, Wait
 from taskloom.events.values import MAX_BYTES, NULL, Value
-
-ITEM = "item"
 
 
 class RunTasksBatch(Walker):
@@ -183,9 +180,8 @@ class RunTasksBatch(Walker):
 
     def _enter_item(self, number: int, at: Instant) -> None:
         assert self._queue is not None
-        item = self._queue.popleft()
-        own = {**values.fields(item), ITEM: item, **self.first_event.inputs}
-        self.progress.enter(str(number), self._node.body, Variables(own, self.variables))
+        variables = self.variables.for_item(self._queue.popleft(), self.first_event.inputs)
+        self.progress.enter(str(number), self._node.body, variables)
         self._results.append(NULL)
         self._running += 1
         if self.first_event.rate and str(number) not in self.first_event.kept:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from taskloom.events import values
 from taskloom.events.errors import BadValue, listing
@@ -12,6 +12,15 @@ from taskloom.events.plans import Source
 from taskloom.events.values import NULL, Value
 
 ERRORS = "errors"
+ITEM = "item"
+
+
+class Item(NamedTuple):
+    """What the variables of a batch's item began as."""
+
+    whole: Value
+    keys: dict[str, Value]
+    inputs: dict[str, Value]  # those of the batch
 
 
 class Variables:
@@ -21,13 +30,14 @@ class Variables:
     changes, with None for a cleared entry, so that a restart can apply them to other `errors`.
     """
 
-    __slots__ = ("_hands_back", "_parts", "outer", "own")
+    __slots__ = ("_hands_back", "_parts", "item", "outer", "own")
 
     def __init__(
         self, own: dict[str, Value], outer: Variables | None = None, *, hands_back: bool = False
     ) -> None:
         self.own = own
         self.outer = outer
+        self.item: Item | None = None
         self._hands_back = hands_back
         self._parts: dict[str, tuple[Value, Value]] = {}
 
@@ -36,6 +46,18 @@ class Variables:
         if name == ERRORS and (holder is None or holder._hands_back):
             return values.encode(self.errors())
         return holder.own[name] if holder else None
+
+    def for_item(self, whole: Value, inputs: dict[str, Value]) -> Variables:
+        """An item reads the batch's inputs, then its own keys, then these variables."""
+        item = Item(whole, values.fields(whole), inputs)
+        variables = Variables({**item.keys, ITEM: item.keys.get(ITEM, whole), **inputs}, self)
+        variables.item = item
+        return variables
+
+    def item_behind(self, name: str) -> Item | None:
+        """The item among whose own variables that name is found, if any."""
+        holder = self._holder(name)
+        return holder.item if holder else None
 
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.own, *(self.outer.names() if self.outer else ())]))
@@ -101,7 +123,7 @@ class Variables:
         whole = self.own[name]
         source, part = self._parts.get(reference, (None, NULL))
         if source is not whole:
-            part = values.encode(_follow(values.decode(whole), reference))
+            part = values.follow(whole, reference)
             self._parts[reference] = whole, part
         return part
 
@@ -110,19 +132,3 @@ def _entries(errors: Value) -> dict[str, Any]:
     """A batch item's key of that name may be anything."""
     decoded = values.decode(errors)
     return decoded if isinstance(decoded, dict) else {}
-
-
-def _follow(value: object, reference: str) -> object:
-    reached, *keys = reference.split(".")
-    for key in keys:
-        if isinstance(value, dict) and key in value:
-            value = value[key]
-        elif isinstance(value, list | tuple) and key.isdecimal() and int(key) < len(value):
-            value = value[int(key)]
-        else:
-            there = (
-                f"has {listing(list(value))}" if isinstance(value, dict) else f"is {value!r:.60}"
-            )
-            raise BadValue(f"Var({reference!r}) needs {key!r}, but {reached!r} {there}")
-        reached = f"{reached}.{key}"
-    return value

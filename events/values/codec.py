@@ -7,6 +7,7 @@ copy, and gets the same one before and after a crash.
 
 import base64
 import dataclasses
+import hashlib
 import math
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -21,7 +22,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 from msgspec import Raw
 
-from taskloom.events.errors import BadValue
+from taskloom.events.errors import BadValue, listing
 
 Value: TypeAlias = Raw
 
@@ -299,3 +300,31 @@ def _restore(plain: Any) -> Any:
     if len(plain) == 1 and (tag := next(iter(plain))) in _TAGS:
         return _TAGS[tag](_restore(plain[tag]))
     return {key: _restore(member) for key, member in plain.items()}
+
+
+def follow(whole: Value, reference: str) -> Value:
+    """The part that a reference such as "order.lines.0" names, given the value of "order"."""
+    value = decode(whole)
+    reached, *keys = reference.split(".")
+    for key in keys:
+        if isinstance(value, dict) and key in value:
+            value = value[key]
+        elif isinstance(value, list | tuple) and key.isdecimal() and int(key) < len(value):
+            value = value[int(key)]
+        else:
+            there = (
+                f"has {listing(list(value))}" if isinstance(value, dict) else f"is {value!r:.60}"
+            )
+            raise BadValue(f"Var({reference!r}) needs {key!r}, but {reached!r} {there}")
+        reached = f"{reached}.{key}"
+    return encode(value)
+
+
+def same(first: Mapping[str, Value], second: Mapping[str, Value]) -> bool:
+    """Whether two starts have equal inputs."""
+    return canonical(first) == canonical(second)
+
+
+def digest(value: Value) -> str:
+    """Short, and equal only for equal values."""
+    return hashlib.sha256(canonical({"": value})).hexdigest()[:24]

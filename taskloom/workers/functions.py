@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple, get_type_hints
 
-from taskloom.actors.run_tasks_batch import ITEM
 from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
@@ -89,8 +88,8 @@ class Function:
             if name in chosen.resources or (name in self._bound and name not in inputs):
                 continue
             value = inputs.get(name)
-            if value is None and first and self._wants_item(name, variables):
-                value = variables.own[ITEM]
+            if value is None and first and variables.item and self._wants_item(name, variables):
+                value = variables.item.whole
             value, first = variables.get(name) if value is None else value, False
             if value is not None:
                 chosen.encoded[name] = value
@@ -118,7 +117,8 @@ class Function:
         """A dataclass is stored as a mapping, so here only the annotation tells them apart."""
         if name in variables.own:
             return False
-        return not values.is_mapping(variables.own[ITEM]) or is_record(self.annotations[name])
+        assert variables.item
+        return not values.is_mapping(variables.item.whole) or is_record(self.annotations[name])
 
 
 def _resolve(annotation: Any, namespace: dict[str, Any]) -> Any:
