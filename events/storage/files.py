@@ -11,11 +11,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 from taskloom.events.errors import LogError
+from taskloom.events.storage.versions import APPLICATION_ID, FORMAT_VERSION, bring_up_to_date
 
 StrPath: TypeAlias = str | os.PathLike[str]
-
-APPLICATION_ID = int.from_bytes(b"loom")
-FORMAT_VERSION = 1
 
 _BUSY_SECONDS = 60
 _SMALLEST_PAGE = 512
@@ -82,11 +80,8 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
         raise LogError(f"there is no log at {path}; check the path, or open a Runtime on it first")
     with explained(path), closing(_connect_to_read(path)) as connection:
         connection.execute("BEGIN")
-        version = _format_version(connection, path)
-        if version == 0:
+        if _format_version(connection, path) == 0:
             raise _not_a_log(path, "it is empty")
-        if version < FORMAT_VERSION:
-            raise LogError(f"{path} has an older format; open a Runtime on it to migrate it")
         yield connection
 
 
@@ -149,7 +144,7 @@ def _create(path: Path) -> None:
 def _open_migrated(path: Path) -> sqlite3.Connection:
     connection = _connect(path, "rw")
     try:
-        version = _format_version(connection, path)
+        _format_version(connection, path)
         connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         connection.execute("PRAGMA journal_mode = WAL")
         # Each frame has a header, so fewer pages than this fill the room that is reserved.
@@ -157,8 +152,7 @@ def _open_migrated(path: Path) -> sqlite3.Connection:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")  # macOS syncs weakly without it
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
-        if version < FORMAT_VERSION:
-            _migrate(connection)
+        bring_up_to_date(connection)
     except BaseException:
         connection.close()
         raise
@@ -211,16 +205,6 @@ def _has_frames(wal: Path) -> bool:
     with suppress(FileNotFoundError), wal.open("rb") as file:
         return any(file.read(4))  # its header, rather than the zeros that were reserved
     return False
-
-
-def _migrate(connection: sqlite3.Connection) -> None:
-    from taskloom.events.storage.migrations import migrate  # sqlite-utils is slow to import
-
-    with connection:
-        connection.execute("BEGIN IMMEDIATE")
-        migrate(connection)
-        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _not_a_log(path: Path, reason: str) -> LogError:

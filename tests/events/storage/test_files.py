@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from taskloom import Client, LogError, RunTasks, Runtime, Task, backup, rebuild, replay, verify
-from taskloom.events.storage.files import FORMAT_VERSION
+from taskloom.events.storage.versions import FORMAT_VERSION
 from tests.faults.processes import Program
 
 pytestmark = pytest.mark.damages_log

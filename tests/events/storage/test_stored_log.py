@@ -9,7 +9,7 @@ from sqlite_utils import Migrations
 
 from taskloom import Client, LogError, Runtime, Status, rebuild, replay
 from taskloom.events.events import Event, concrete
-from taskloom.events.storage import files, migrations
+from taskloom.events.storage import files, migrations, versions
 from taskloom.events.types import Wait
 from tests.events.storage import version_1
 from tests.faults.processes import query
@@ -88,7 +88,8 @@ def next_format(monkeypatch):
     steps = Migrations(migrations.migrations.name)
     steps()(migrations.version_1)
     monkeypatch.setattr(migrations, "migrations", steps)
-    monkeypatch.setattr(files, "FORMAT_VERSION", 2)
+    for module in (files, versions):
+        monkeypatch.setattr(module, "FORMAT_VERSION", 2)
     return steps
 
 
@@ -103,8 +104,6 @@ def test_a_migration_step_runs_once_when_a_runtime_opens_an_older_log(
             ["run_created"],
         )
 
-    with pytest.raises(LogError, match="older format; open a Runtime"):
-        Client(stored)
     for _ in range(2):
         open_runtime().close()
 
