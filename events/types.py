@@ -1,5 +1,6 @@
 """The small types that events, messages and views all speak in."""
 
+import hashlib
 import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +10,9 @@ from typing import Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from taskloom.events import values
 from taskloom.events.errors import BadValue
+from taskloom.events.values import Value
 
 MAX_NAME = 200
 MAX_KEY = 1_000
@@ -113,6 +116,12 @@ class Error(Struct, frozen=True, omit_defaults=True):
 
     def __str__(self) -> str:
         return ": ".join(filter(None, (self.where, self.type, self.message)))
+
+
+def fingerprint(inputs: dict[str, Value], principal: Principal | None) -> str:
+    """The same for two starts that mean the same. Open pollers are looked up by it."""
+    who = principal and (principal.name, sorted(principal.permissions))
+    return hashlib.sha256(values.canonical(inputs) + ascii(who).encode()).hexdigest()[:24]
 
 
 def check_name(name: object, label: str, limit: int = MAX_NAME) -> str:

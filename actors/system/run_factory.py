@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -18,8 +17,7 @@ from taskloom.events.events import RunCreated
 from taskloom.events.instants import HOUR
 from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Log
-from taskloom.events.types import Principal, Status
-from taskloom.events.values import Value
+from taskloom.events.types import Status, fingerprint
 
 if TYPE_CHECKING:
     from taskloom.actors.system.host import Host
@@ -30,12 +28,6 @@ def creation_of(log: Log, run_id: str) -> RunCreated:
     if first is None or not isinstance(first.event, RunCreated):
         raise NotFound(f"there is no run {run_id!r}")
     return first.event
-
-
-def fingerprint(inputs: dict[str, Value], principal: Principal | None) -> str:
-    """The same for two starts that mean the same."""
-    who = principal and (principal.name, sorted(principal.permissions))
-    return hashlib.sha256(values.canonical(inputs) + ascii(who).encode()).hexdigest()[:24]
 
 
 def check_same(first: RunCreated | StartRun, second: RunCreated | StartRun) -> None:
