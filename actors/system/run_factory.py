@@ -17,7 +17,8 @@ from taskloom.events.events import RunCreated
 from taskloom.events.instants import HOUR
 from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Log
-from taskloom.events.types import Status, fingerprint
+from taskloom.events.types import Status
+from taskloom.events.types import fingerprint as fingerprint
 
 if TYPE_CHECKING:
     from taskloom.actors.system.host import Host
