@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class ParentScope(Struct, frozen=True):
     """Where a loop or batch stands. Its parent supplies it on each load, so it is not logged."""
 
-    node: plans.Repeat
+    node: plans.Node
     variables: Variables
     run_id: str
     run: RunCreated

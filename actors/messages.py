@@ -24,7 +24,7 @@ class Do(Message, frozen=True):
 
 
 class Abort(Message, frozen=True):
-    pass
+    path: str = ""  # of one node, branch or item, if not the whole actor
 
 
 class Stop(Message, frozen=True):

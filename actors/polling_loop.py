@@ -8,7 +8,7 @@ polling rule, it runs nothing and ends INVALIDATED.
 
 from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message, Stop
-from taskloom.actors.walk.frames import Frame
+from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.variables import Variables
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
@@ -64,7 +64,7 @@ class PollingLoop(Walker):
 
     def iteration_ended(self, frame: Frame) -> None:
         error = frame.error and frame.error.brief()
-        self.record(RoundEnded(number=self._rounds, status=self.status_with(error), error=error))
+        self.record(RoundEnded(number=self._rounds, status=frame.status_with(error), error=error))
         self.record(
             TickAwaited(number=self._rounds, writes=self.variables.own, due=self._tick, error=error)
         )
@@ -82,7 +82,7 @@ class PollingLoop(Walker):
                 self.variables.own = dict(event.writes)
             case RoundStarted():
                 self._rounds, self._tick = event.number, event.next_tick
-                self.progress.enter(str(event.number), self._node.body, self.variables)
+                self.progress.enter(event.number, self._node.body, self.variables)
             case RoundEnded():
                 del self.progress.frames[str(event.number)]
             case StopRequested():

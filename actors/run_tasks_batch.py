@@ -12,8 +12,8 @@ from itertools import chain
 from msgspec.structs import replace
 
 from taskloom.actors.context import ParentScope, WaitReason
-from taskloom.actors.messages import Do, Message
-from taskloom.actors.walk.frames import Frame, OpenNode
+from taskloom.actors.messages import Do, Message, Wake
+from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.restart_state import kept_by_iteration
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
@@ -68,7 +68,7 @@ class RunTasksBatch(Walker):
             self._conclude()
 
     def iteration_ended(self, frame: Frame) -> None:
-        number, status = int(frame.path), self.status_with(frame.error)
+        number, status = int(frame.path), frame.status_with(frame.error)
         if status is Status.SUCCEEDED:
             self.record(ItemEnded(number=number, value=frame.value or NULL))
             return
@@ -82,10 +82,10 @@ class RunTasksBatch(Walker):
         changed = self.first_event.item_key_prefixes
         return (changed and changed.get(iteration_of(path))) or super().key_prefix(path)
 
-    def throttle(self, opened: OpenNode | None) -> WaitReason | None:
-        if opened is None or not self._counts_as_start(opened):
+    def throttle(self, path: str, attempts: int) -> WaitReason | None:
+        if not self._counts_as_start(path, attempts):
             return None
-        is_next = next(iter(self._throttled), opened.path) == opened.path
+        is_next = next(iter(self._throttled), path) == path
         return None if is_next and not self._next_start() else WaitReason(Wait.RATE)
 
     def apply(self, event: Event, at: Instant) -> None:
@@ -181,7 +181,7 @@ class RunTasksBatch(Walker):
     def _enter_item(self, number: int, at: Instant) -> None:
         assert self._queue is not None
         variables = self.variables.for_item(self._queue.popleft(), self.first_event.inputs)
-        self.progress.enter(str(number), self._node.body, variables)
+        self.progress.enter(number, self._node.body, variables)
         self._results.append(NULL)
         self._running += 1
         if self.first_event.rate and str(number) not in self.first_event.kept:
@@ -194,7 +194,7 @@ class RunTasksBatch(Walker):
         self._result_bytes += len(event.value)
         self._running -= 1
         self._uncalled.discard(event.number)
-        if event.error and event.status is Status.FAILED:
+        if event.error and not self.halted:
             self._failures += 1
             self._first_failure = self._first_failure or event.error.at(f"item {event.number}")
 
@@ -208,13 +208,13 @@ class RunTasksBatch(Walker):
             return self._starts[0] + rate[1]
         return None
 
-    def _counts_as_start(self, opened: OpenNode) -> bool:
-        return opened.attempt > 0 or iteration_of(opened.path) in self._uncalled
+    def _counts_as_start(self, path: str, attempts: int) -> bool:
+        return attempts > 0 or iteration_of(path) in self._uncalled
 
     def _release_throttled(self) -> Instant | None:
         """One at a time, ahead of new items. Gives the time at which to go on, if any are left."""
         while self._throttled and not (due := self._next_start()):
-            self.try_again(self.progress.open[next(iter(self._throttled))])
+            self.handle(Wake(next(iter(self._throttled))))
         return due if self._throttled else None
 
     def _apply_to_rate(self, event: NodeEvent, at: Instant) -> None:
@@ -222,7 +222,6 @@ class RunTasksBatch(Walker):
         if isinstance(event, StepHeld) and event.wait is Wait.RATE:
             self._throttled[event.path] = None
         elif isinstance(event, StepStarted):
-            opened = self.progress.open.get(event.path)
-            if opened and self._counts_as_start(opened):
+            if not event.name and self._counts_as_start(event.path, event.attempt - 1):
                 self._starts.append(at)
             self._uncalled.discard(iteration_of(event.path))

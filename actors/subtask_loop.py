@@ -8,7 +8,7 @@ way. What it writes goes back to its parent when it ends, however it ends.
 
 from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message
-from taskloom.actors.walk.frames import Frame
+from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.restart_state import kept_by_iteration
 from taskloom.actors.walk.variables import Variables
 from taskloom.actors.walk.walker import Walker
@@ -58,7 +58,7 @@ class SubtaskLoop(Walker):
             self._begin_pass(self._number + 1, self.variables.own)
 
     def iteration_ended(self, frame: Frame) -> None:
-        status = self.status_with(frame.error)
+        status = frame.status_with(frame.error)
         self.record(PassEnded(number=self._number, status=status))
 
     def apply(self, event: Event, at: Instant) -> None:
@@ -66,9 +66,7 @@ class SubtaskLoop(Walker):
             case PassStarted():
                 self._number, self._rested_at = event.number, None
                 self.variables.own = dict(event.writes)
-                self._frame = self.progress.enter(
-                    str(event.number), self._node.body, self.variables
-                )
+                self._frame = self.progress.enter(event.number, self._node.body, self.variables)
             case PassEnded():
                 self._rested_at = at
                 del self.progress.frames[str(event.number)]

@@ -9,6 +9,8 @@ has paused it.
 from collections import deque
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from taskloom.actors.messages import (
     Abort,
     Claim,
@@ -23,7 +25,7 @@ from taskloom.actors.messages import (
     Stop,
     Success,
 )
-from taskloom.actors.walk.frames import Frame
+from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.variables import Variables
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.events import (
@@ -82,11 +84,11 @@ class TaskRun(Walker):
             case Stop() if not self.stopping:
                 self.record(StopRequested())
                 if self.progress.open and self._is_polling():
-                    self.forward(message)
+                    self.broadcast(message)
             case Pause(by):
                 if by not in self.paused_by:
                     self.record(RunPaused(by=by))
-                    self.forward(message)
+                    self.broadcast(message)
             case Resume(by):
                 if by in self.paused_by:
                     self.record(RunResumed(by=by))
@@ -108,7 +110,7 @@ class TaskRun(Walker):
             self._begin(carried={})
 
     def iteration_ended(self, frame: Frame) -> None:
-        status = self.status_with(frame.error)
+        status = frame.status_with(frame.error)
         if self._polling_status is Status.INVALIDATED or status is Status.SUCCEEDED:
             status = self._polling_status or status
         self.finish(status, frame.value or NULL, frame.error, self._carried)
@@ -116,8 +118,8 @@ class TaskRun(Walker):
     def waiters(self) -> list[Address]:
         return super().waiters() + self._joined
 
-    def instruct(self, reply_to: Address, redo: str | None) -> Do:
-        return Do(reply_to, redo, self._carried, self.stopping)
+    def instruct(self, do: Do) -> Do:
+        return replace(do, carried=self._carried, stopping=self.stopping)
 
     def apply(self, event: Event, at: Instant) -> None:
         match event:
@@ -128,7 +130,7 @@ class TaskRun(Walker):
                 self.began, self._carried = True, event.carried
                 self.plan = event.plan or self.plan
                 self.variables.take(event.carried)
-                self.progress.enter("0", self._plans(self.plan).nodes, self.variables)
+                self.progress.enter(0, self._plans(self.plan).nodes, self.variables)
             case RunJoined():
                 self._joined.append(event.by)
             case StopRequested():

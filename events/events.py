@@ -249,10 +249,11 @@ class TimerSet(Event):
 
 
 class Halted(Event):
-    """The actor starts nothing more, and aborts what it has open."""
+    """The actor, or its part at `path`, starts nothing more, and aborts what it has open."""
 
     type = "halted"
     cause: Cause
+    path: str = ""
 
 
 class StopRequested(Event):

@@ -1,19 +1,21 @@
 """Walking lists of nodes, written once for runs, passes, rounds and items.
 
 A node is reached, waits for something, and ends; then the next one is reached. A failure whose
-`on_failure` is "stop" skips the rest of its list. A result or timer for a node or attempt that is
-no longer open is dropped. A halted actor aborts what is open, skips the rest, and so ends after
-the actors that it was waiting for, in the same turn.
+`on_failure` is "stop" skips the rest of its list. What a node does is for its handler to say.
+
+Abort may be aimed at the actor, or at any one node, branch or item. What is open in that part is
+aborted and the rest of it is skipped, so it ends in the same turn, after the actors that it was
+waiting for. To what is round it, a part that was aborted has failed.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar
 
-from taskloom.actors.actor import Actor
+from taskloom.actors.actor import ABORTED, Actor
 from taskloom.actors.context import ParentScope, WaitReason
 from taskloom.actors.messages import (
     Abort,
-    Claim,
     Do,
     Done,
     Interrupted,
@@ -25,35 +27,24 @@ from taskloom.actors.messages import (
     Resume,
     Wake,
 )
-from taskloom.actors.walk import attempts
-from taskloom.actors.walk.frames import Frame, OpenNode, Progress
-from taskloom.actors.walk.start_node import reach
+from taskloom.actors.walk.handler import Frame, NodeHandler
+from taskloom.actors.walk.progress import Progress
 from taskloom.actors.walk.variables import Variables
-from taskloom.events import plans
-from taskloom.events.events import (
-    Cause,
-    Event,
-    Halted,
-    NodeEnded,
-    NodeEvent,
-    NodeSkipped,
-    NodeStarted,
-    RunCreated,
-)
+from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
+from taskloom.events.events import Cause, Event, Halted, NodeEvent, NodeSkipped, RunCreated
 from taskloom.events.instants import Instant
-from taskloom.events.types import Address, Error, Status, Wait
-from taskloom.events.values import NULL, Value
+from taskloom.events.types import Error
 
 
 class Walker(Actor):
     """An actor that walks nodes. A subclass says which lists, when, and what their ends mean."""
 
     variables: Variables
-    failure_clears_into = True
+    failure_clears_into: ClassVar[bool] = True
 
     def __init__(self, id: str, run_id: str, run: RunCreated) -> None:
         super().__init__(id, run_id, run)
-        self.progress = Progress(failure_clears_into=self.failure_clears_into)
+        self.progress = Progress()
         self.halted: Cause | None = None
 
     # What a subclass supplies
@@ -78,12 +69,17 @@ class Walker(Actor):
         """The actor that the idempotency key at this path is named after."""
         return self.first_event.key_prefix or self.id
 
-    def instruct(self, reply_to: Address, redo: str | None) -> Do:
-        """The Do for a loop or batch of this actor."""
-        return Do(reply_to, redo)
+    def scope(self, frame: Frame) -> ParentScope:
+        """That of the loop or batch at which the frame stands."""
+        group = self.retention_group()
+        return ParentScope(frame.node, frame.variables, self.run_id, self.run, group)
 
-    def throttle(self, opened: OpenNode | None) -> WaitReason | None:
-        """A reason of the actor's own to hold a step back."""
+    def instruct(self, do: Do) -> Do:
+        """Adds to the Do for a loop or batch of this actor."""
+        return do
+
+    def throttle(self, path: str, attempts: int) -> WaitReason | None:
+        """A reason of the actor's own to go on holding a step back."""
         return None
 
     # Messages
@@ -94,116 +90,71 @@ class Walker(Actor):
             self.proceed()
 
     def handle(self, message: Message) -> None:
+        """News for a node that is no longer open is dropped."""
         match message:
-            case Report():
-                self._on_report(message)
+            case Report() | Interrupted():
+                if node := self.progress.open.get(message.path):
+                    node.receive(message)
+                    if not node.actor:  # or else Done follows
+                        self.walk(node.frame)
             case Done():
-                if frame := self.progress.frame_of(message.path):
+                if frame := self.progress.frame(message.path.rpartition(".")[0]):
                     self.walk(frame)
             case Wake():
-                if opened := self.progress.open.get(message.path):
-                    self._on_wake(opened)
-            case Interrupted():
-                if opened := self._attempting(message.path, message.attempt):
-                    attempts.interrupt(self, opened, message)
-                    self.walk(opened.frame)
+                node = self.progress.open.get(message.path)
+                if node and (node.due is None or node.due <= self.context.now):
+                    node.wake()
+                    self.walk(node.frame)
             case Abort():
-                self.halt("abort")
-            case Offer():
-                self._on_offer(message)
-            case Pause():
-                self.forward(message)
-            case Resume():
-                self.forward(message)
-                for opened in self._waiting_for(Wait.PAUSE, Wait.CRASH):
-                    self.try_again(opened)
-            case Recover():
-                for opened in self._waiting_for(*Wait):
-                    self._recover(opened, crashed=message.crashed)
+                self.halt("abort", message.path)
+            case Offer():  # the node that has waited longest gets it
+                any(node.take(message) for node in self.progress.open.values())
+            case Pause() | Resume():
+                self.broadcast(message)
+            case Recover(crashed):
+                self._each(self.progress.open.values(), lambda node: node.recover(crashed=crashed))
+
+    def broadcast(self, message: Message) -> None:
+        """To each open node, and through those to the actors that this one waits for."""
+        self._each(self.progress.open.values(), lambda node: node.receive(message))
+
+    def halt(self, cause: Cause, path: str = "") -> None:
+        """Aborts the node, branch or item at `path`, or with none the whole actor."""
+        parts = [part for part in self._parts_at(path) if not part.halted]
+        if self.halted or (path and not parts):
+            return
+        self.record(Halted(cause=cause, path=path))
+        self._each((part for part in parts if isinstance(part, NodeHandler)), lambda n: n.abort())
 
     def apply(self, event: Event, at: Instant) -> None:
         if isinstance(event, NodeEvent):
-            self.progress.apply(event)
+            self.progress.apply(self, event)
         elif isinstance(event, Halted):
-            self.halted = event.cause
+            for part in self._parts_at(event.path):
+                part.halted = True
+            if not event.path:
+                self.halted = event.cause
+            elif frame := self.progress.frame(event.path):
+                frame.error = frame.error or ABORTED
         else:
             super().apply(event, at)
 
-    def _on_report(self, report: Report) -> None:
-        if report.attempt:
-            if opened := self._attempting(report.path, report.attempt):
-                attempts.conclude(self, opened, report)
-                self.walk(opened.frame)
-        elif (opened := self.progress.open.get(report.path)) and opened.actor == report.sender:
-            # Of all nodes, only a batch has a value when it fails.
-            has_value = not report.error or isinstance(opened.node, plans.RunTasks)
-            failed = report.status is Status.ABORTED and not self.halted
-            status = Status.FAILED if failed else report.status
-            value = report.data if has_value else NULL
-            self.record(NodeEnded(report.path, status, value, report.error, report.writes))
-            if not report.sender:  # a signal, which no Done follows
-                self.walk(opened.frame)
+    def _parts_at(self, path: str) -> list[Frame | NodeHandler[Any]]:
+        if not path:
+            return [part for frame in self.progress.frames.values() for part in frame.inside()]
+        outermost = self.progress.open.get(path) or self.progress.frame(path)
+        is_over = isinstance(outermost, Frame) and outermost.finished
+        return list(outermost.inside()) if outermost and not is_over else []
 
-    def _attempting(self, path: str, attempt: int) -> OpenNode | None:
-        """The node, unless the news is of an attempt that has been given up."""
-        opened = self.progress.open.get(path)
-        if opened and opened.wait is Wait.ATTEMPT:  # its retry was waiting for just this
-            self.try_again(opened)
-        return opened if opened and (opened.wait, opened.attempt) == (Wait.STEP, attempt) else None
-
-    def _on_wake(self, opened: OpenNode) -> None:
-        if opened.due is not None and opened.due > self.context.now:
-            return
-        if opened.wait in attempts.HELD:
-            attempts.attempt(self, opened.frame)
-        elif opened.due is None:
-            return
-        elif opened.wait is Wait.STEP:
-            attempts.time_out(self, opened)
-        elif opened.wait is Wait.SIGNAL:
-            error = Error("TimeoutError", "the signal did not come in time")
-            self.end_node(opened.frame, error=error)
-        else:
-            self.end_node(opened.frame)
-        self.walk(opened.frame)
-
-    def _on_offer(self, offer: Offer) -> None:
-        """The node that has waited longest claims it; loops and batches get their chance too."""
-        waiting = (node for node in self._waiting_for(Wait.SIGNAL) if node.node.name == offer.name)
-        if opened := next(waiting, None):
-            self.context.send(self.run_id, Claim(offer.name, Address(self.id, opened.path)))
-            return
-        for opened in self._waiting_for(Wait.ACTOR):
-            if isinstance(opened.node, plans.Repeat):
-                self.context.send(opened.actor, offer)
-
-    def _recover(self, opened: OpenNode, *, crashed: bool) -> None:
-        address = Address(self.id, opened.path)
-        match opened.wait:
-            case Wait.STEP:
-                attempts.recover(self, opened, crashed=crashed)
-                self.walk(opened.frame)
-            case Wait.ATTEMPT | Wait.PAUSE:
-                self.try_again(opened)
-            case Wait.ACTOR:
-                self.context.send(opened.actor, Do(address))
-            case Wait.SIGNAL:
-                self.context.send(self.run_id, Claim(opened.node.name, address))
-
-    def try_again(self, opened: OpenNode) -> None:
-        attempts.attempt(self, opened.frame)
-        self.walk(opened.frame)
-
-    def _waiting_for(self, *waits: Wait) -> Iterator[OpenNode]:
-        """Handling one of these nodes may end others, which are then passed over."""
-        for opened in list(self.progress.open.values()):
-            if opened.wait in waits and opened.frame.current is opened:
-                yield opened
-
-    def forward(self, message: Message) -> None:
-        """Passes a message on to each actor that this one waits for."""
-        for opened in self._waiting_for(Wait.ACTOR):
-            self.context.send(opened.actor, message)
+    def _each(
+        self, nodes: Iterable[NodeHandler[Any]], act: Callable[[NodeHandler[Any]], None]
+    ) -> None:
+        """Acting on one node may end others, which are then passed over."""
+        for node in list(nodes):
+            if node.frame.current is node:
+                act(node)
+                if node.frame.current is not node:
+                    self.walk(node.frame)
 
     # Walking
 
@@ -213,53 +164,31 @@ class Walker(Actor):
             if frame.group is None:
                 self.iteration_ended(frame)
                 return
-            if not frame.group.branches_finished():
+            if not frame.group.may_end():
                 return
             frame = frame.group.frame
 
     def _advance(self, frame: Frame) -> bool:
         """Whether the frame is finished."""
         while not frame.finished:
-            opened = frame.current
-            if opened is None and (frame.stopped or self.halted):
-                self.record(NodeSkipped(frame.node_path, frame.node.name, frame.node.kind))
-            elif opened is None:
-                reach(self, frame)
-            elif opened.branches is None:
-                return False
-            else:
-                if [branch for branch in opened.branches if not self._advance(branch)]:
+            if node := frame.current:
+                for branch in node.branches:
+                    self._advance(branch)
+                if not node.may_end():
                     return False
-                errors = (branch.error for branch in opened.branches if branch.error)
-                self.end_node(frame, error=next(errors, None))
+                node.conclude()
+            elif frame.stopped or frame.halted:
+                self.record(NodeSkipped(frame.node_path, frame.node.name, frame.node.kind))
+            else:
+                self._start_node(self.progress.reach(self, frame))
         return True
 
-    def end_node(self, frame: Frame, value: Value = NULL, error: Error | None = None) -> None:
-        path = frame.node_path
-        if frame.current is None:
-            self.record(NodeStarted(path, frame.node.name, frame.node.kind))
-        self.record(NodeEnded(path, self.status_with(error), value, error))
-
-    def status_with(self, error: Error | None) -> Status:
-        """The status of something that ends now."""
-        if self.halted:
-            return Status.ABORTED
-        return Status.FAILED if error else Status.SUCCEEDED
-
-    def halt(self, cause: Cause) -> None:
-        if self.halted:
-            return
-        self.record(Halted(cause=cause))
-        self.forward(Abort())
-        for opened in self._waiting_for(*set(Wait) - {Wait.ACTOR, Wait.NODES}):
-            if opened.wait is Wait.STEP:
-                self.context.abandon(Address(self.id, opened.path))
-            self.end_node(opened.frame)
-            self.walk(opened.frame)
-
-    def scope(self, frame: Frame) -> ParentScope:
-        """The setting of the loop or batch at which the frame stands."""
-        assert isinstance(frame.node, plans.Repeat)
-        return ParentScope(
-            frame.node, frame.variables, self.run_id, self.run, self.retention_group()
-        )
+    def _start_node(self, node: NodeHandler[Any]) -> None:
+        """One whose data is wrong fails on the spot."""
+        try:
+            if kept := self.first_event.kept.get(node.path):
+                node.restart(kept)
+            else:
+                node.start()
+        except (BadValue, KeyConflict, NotAllowed, NotFound) as error:
+            node.end(error=Error.of(type(error).__name__, str(error)))

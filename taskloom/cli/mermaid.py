@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from taskloom.cli.text import printable, shortened, to_text
-from taskloom.events import plans, values
+from taskloom.actors.walk.handler import NodeHandler
+from taskloom.cli.text import printable
+from taskloom.events import plans
 
 _SHAPES = {
     "validator": "{{%s}}",
@@ -18,10 +19,6 @@ _SHAPES = {
 }
 
 _SIGN = re.compile(r"[^\w ,=]|\b_|_\b")
-
-# The options that are worth a place in a node's label
-_COUNTS = ("items", "max_running_tasks", "times", "max_loops")
-_DURATIONS = ("max_time", "every", "duration", "delay", "timeout")
 
 
 class _Exit(NamedTuple):
@@ -93,23 +90,8 @@ class _Chart:
 def _description(node: plans.Node) -> list[str]:
     kind = type(node).__name__
     title = node.name if node.kind in ("step", "validator", "if") else f"{kind} {node.name}"
-    details = [
-        f"{option}={text}"
-        for option in _COUNTS + _DURATIONS
-        if (source := getattr(node, option, None)) and (text := _option(option, source)) != "0s"
-    ]
-    if isinstance(node, plans.Polling) and node.cron:
-        details.append(f"cron={node.cron} {node.tz}")
-    if isinstance(node, plans.Step) and node.retry:
-        details.append(f"up to {node.retry.attempts} attempts")
+    details = NodeHandler.by_kind[node.kind].describe(node)
     return [kind if node.name == kind.lower() else title, *details]
-
-
-def _option(option: str, source: plans.Source) -> str:
-    if source.var:
-        return source.var
-    value = values.decode(source.value)
-    return f"{value:.10g}s" if option in _DURATIONS else shortened(to_text(value), 30)
 
 
 def _label(*lines: str) -> str:

@@ -1,0 +1,77 @@
+"""Child, and what it has in common with loops and batches: the node waits for another actor."""
+
+from abc import abstractmethod
+from typing import ClassVar
+from uuid import UUID
+
+from taskloom.actors.context import ChildOrder
+from taskloom.actors.messages import Abort, Do, Interrupted, Message, Pause, Report
+from taskloom.actors.walk.handler import Node, NodeHandler, options
+from taskloom.events import plans, values
+from taskloom.events.events import Kept, NodeEnded
+from taskloom.events.types import MAX_KEY, Status, Wait, check_name
+from taskloom.events.values import NULL
+
+NOTHING_KEPT = Kept()
+
+
+class ActorHandler(NodeHandler[Node]):
+    has_value_on_failure: ClassVar[bool] = False
+
+    @abstractmethod
+    def start(self, kept: Kept = NOTHING_KEPT) -> None:
+        """With `kept`, the new actor takes up the work of the one that is named there."""
+
+    def restart(self, kept: Kept) -> None:
+        if kept.succeeded:
+            super().restart(kept)
+        else:
+            self.start(kept)
+
+    def receive(self, message: Message) -> None:
+        if not isinstance(message, Report | Interrupted):
+            self.walk.context.send(self.actor, message)
+        elif isinstance(message, Report) and message.sender == self.actor:
+            failed = message.status is Status.ABORTED and not self.frame.halted
+            status = Status.FAILED if failed else message.status
+            value = message.data if self.has_value_on_failure or not message.error else NULL
+            self.walk.record(NodeEnded(self.path, status, value, message.error, message.writes))
+
+    def abort(self) -> None:
+        self.walk.context.send(self.actor, Abort())
+
+    def recover(self, *, crashed: bool) -> None:
+        self.walk.context.send(self.actor, Do(self.address))
+
+
+class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
+    def start(self, kept: Kept = NOTHING_KEPT) -> None:
+        node, walk, variables = self.node, self.walk, self.frame.variables
+        order = ChildOrder(
+            task=node.task,
+            inputs=variables.resolve_all(node.inputs),
+            key=_key(variables.read(node.key)) if node.key else None,
+            delay=variables.span(node.delay, "delay") if node.delay else None,
+            redo=kept.actor,
+            node=self.address,
+            parent_id=walk.parent_id(),
+            parent_run=walk.run,
+            retention_group=walk.retention_group(),
+        )
+        child = walk.context.child(order)
+        self.begin(Wait.ACTOR, actor=child)
+        if node.delay:
+            walk.context.send(child, Do())
+            self.end(values.encode(child))
+            return
+        for pauser in walk.context.paused_by(walk.run_id):
+            walk.context.send(child, Pause(pauser))
+        walk.context.send(child, Do(self.address))
+
+    @classmethod
+    def describe(cls, node: plans.Child) -> list[str]:
+        return options("s", delay=node.delay)
+
+
+def _key(value: object) -> str:
+    return check_name(str(value) if type(value) in (int, UUID) else value, "key", MAX_KEY)

@@ -1,0 +1,59 @@
+"""If: a group that first chooses its branch, by a variable or by calling a function as a step."""
+
+from taskloom.actors.messages import Report
+from taskloom.actors.walk.nodes.group import GroupHandler
+from taskloom.actors.walk.nodes.step import StepHandler
+from taskloom.events import plans
+from taskloom.events.events import BranchChosen, Kept, NodeEnded, NodeEvent
+from taskloom.events.types import Wait
+from taskloom.events.values import Value
+
+
+class IfHandler(GroupHandler[plans.If], StepHandler[plans.If], handles=[plans.If]):
+    @property
+    def step(self) -> plans.Step:
+        assert self.node.function
+        return self.node.function
+
+    def start(self) -> None:
+        if self.node.function:
+            self.call()
+        else:
+            self._choose(self.frame.variables.read(self.node.source))
+
+    def restart(self, kept: Kept) -> None:
+        if self.node.function and kept.choice is not None:
+            self._choose(kept.choice)
+        else:
+            self.start()
+
+    def returned(self, report: Report) -> None:
+        self._choose(report.value)
+
+    def abort(self) -> None:
+        if not self.branches:
+            StepHandler.abort(self)
+
+    @classmethod
+    def describe(cls, node: plans.If) -> list[str]:
+        return []
+
+    def opens_branches(self, event: NodeEvent) -> bool:
+        return isinstance(event, BranchChosen)
+
+    def apply(self, event: NodeEvent) -> None:
+        super().apply(event)
+        if isinstance(event, BranchChosen):
+            self.wait, self.due, self.frame.choice = Wait.NODES, None, event.choice
+            then, otherwise = self.branches
+            (otherwise if event.choice else then).stopped = True
+
+    def close(self, ended: NodeEnded, value: Value) -> None:
+        if self.branches and not self.frame.halted:  # the condition has not failed this time
+            self.frame.variables.set_error(self.node.name, None)
+        super().close(ended, value)
+
+    def _choose(self, choice: object) -> None:
+        if self.wait is None:
+            self.begin()
+        self.walk.record(BranchChosen(self.path, bool(choice)))

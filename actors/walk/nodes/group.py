@@ -1,0 +1,82 @@
+"""Component and Parallel: nodes whose branches are walked in place, by the same actor."""
+
+from typing import TypeVar
+
+from taskloom.actors.walk.handler import Frame, NodeHandler
+from taskloom.actors.walk.variables import Variables
+from taskloom.events import plans, values
+from taskloom.events.events import Kept, NodeEnded, NodeEvent, NodeStarted
+from taskloom.events.types import Status
+from taskloom.events.values import NULL, Value
+
+Group = TypeVar("Group", bound=plans.Group)
+
+
+class GroupHandler(NodeHandler[Group], handles=[plans.Component]):
+    """It ends when all its branches have. They share the variables of the frame round it."""
+
+    _finished = 0  # how many of the first branches are known to be
+
+    def start(self) -> None:
+        self.begin()
+
+    def restart(self, kept: Kept) -> None:
+        """It is the nodes inside that are kept."""
+        self.start()
+
+    def abort(self) -> None:
+        """It ends after the nodes inside."""
+
+    def may_end(self) -> bool:
+        """It does not look again at the finished ones, so a wide group costs no more a branch."""
+        while self._finished < len(self.branches) and self.branches[self._finished].finished:
+            self._finished += 1
+        return self._finished == len(self.node.branches)
+
+    def conclude(self) -> None:
+        self.end(error=next((branch.error for branch in self.branches if branch.error), None))
+
+    def apply(self, event: NodeEvent) -> None:
+        super().apply(event)
+        if self.opens_branches(event):
+            self.branches = [
+                Frame(f"{self.path}.{number}", nodes, self.variables_for_branch(), self)
+                for number, nodes in enumerate(self.node.branches)
+            ]
+
+    def opens_branches(self, event: NodeEvent) -> bool:
+        return isinstance(event, NodeStarted)
+
+    def variables_for_branch(self) -> Variables:
+        return self.frame.variables
+
+    def join(self) -> Value | None:
+        """Closes the branches, and gives the group's value: None if no node in it ran."""
+        return next((branch.value for branch in self.branches if branch.value is not None), None)
+
+    def close(self, ended: NodeEnded, value: Value) -> None:
+        frame, before, joined = self.frame, self.frame.value, self.join()
+        value = NULL if ended.error else joined or NULL
+        if self.node.on_failure or not self.branches or (self.halted and not frame.halted):
+            super().close(ended, value)
+            frame.value = before if joined is None and self.branches else value
+            return
+        # It is transparent: its nodes have said what their failures mean.
+        frame.value = joined or before
+        if ended.status is not Status.ABORTED:
+            if self.node.into:
+                frame.variables.own[self.node.into] = value
+            frame.stopped = any(branch.stopped and branch.error for branch in self.branches)
+            frame.error = frame.error or ended.error
+
+
+class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
+    """Each branch has variables of its own, which are merged at the end."""
+
+    def variables_for_branch(self) -> Variables:
+        return Variables({}, self.frame.variables, hands_back=True)
+
+    def join(self) -> Value:
+        for branch in self.branches:
+            self.frame.variables.take(branch.variables.own)
+        return values.join(branch.value or NULL for branch in self.branches)

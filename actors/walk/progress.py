@@ -1,0 +1,48 @@
+"""How far an actor has come through its lists of nodes. Only events move it on."""
+
+from typing import Any
+
+import taskloom.actors.walk.nodes  # noqa: F401  (it makes the kinds of node known)
+from taskloom.actors.walk.handler import Frame, NodeHandler, Walk
+from taskloom.actors.walk.variables import Variables
+from taskloom.events import plans
+from taskloom.events.events import NodeEnded, NodeEvent, NodeSkipped
+
+
+class Progress:
+    def __init__(self) -> None:
+        self.frames: dict[str, Frame] = {}  # of the open runs, passes, rounds or items
+        self.open: dict[str, NodeHandler[Any]] = {}  # oldest first
+
+    def enter(self, number: int, nodes: plans.Nodes, variables: Variables) -> Frame:
+        frame = self.frames[str(number)] = Frame(str(number), nodes, variables)
+        return frame
+
+    def frame(self, path: str) -> Frame | None:
+        """Also finds a branch."""
+        outer, _, number = path.rpartition(".")
+        if group := self.open.get(outer):
+            return group.branches[int(number)] if int(number) < len(group.branches) else None
+        return self.frames.get(path)
+
+    def reach(self, walk: Walk, frame: Frame) -> NodeHandler[Any]:
+        """Opens the frame's next node."""
+        node = frame.node
+        handler = NodeHandler.by_kind[node.kind](walk, frame, node)
+        frame.current = self.open[handler.path] = handler
+        return handler
+
+    def apply(self, walk: Walk, event: NodeEvent) -> None:
+        handler = self.open.get(event.path)
+        if handler is None:
+            frame = self.frame(event.path.rpartition(".")[0])
+            assert frame is not None, f"nothing is open round {event.path}"
+            if isinstance(event, NodeSkipped):
+                frame.position += 1
+                return
+            handler = self.reach(walk, frame)
+        if isinstance(event, NodeEnded):
+            del self.open[event.path]
+            handler.frame.current = None
+            handler.frame.position += 1
+        handler.apply(event)
