@@ -5,10 +5,13 @@ import sqlite3
 from taskloom.events.errors import NotFound
 from taskloom.events.types import Kind
 from taskloom.projections.projector import Projector
+from taskloom.projections.tables.counts import TASK_PREFIX, Counts
 from taskloom.projections.tables.lifecycles import Lifecycle, Lifecycles
 from taskloom.projections.tables.nodes import SOUND
 from taskloom.projections.tables.tasks import Tasks
 from taskloom.projections.views.waiting_on import AWAITED
+
+_OPEN = "status IN ('SCHEDULED', 'RUNNING', 'PAUSED', 'BLOCKED', 'POLLING')"
 
 
 class Lookups:
@@ -17,7 +20,9 @@ class Lookups:
     ) -> None:
         """The owner gives its `projections`, to see what it has not yet written out."""
         self._connection = connection
-        self._lifecycles = (projections.lifecycles if projections else Lifecycles(connection)).table
+        lifecycles = projections.lifecycles if projections else Lifecycles(connection)
+        self._lifecycles = lifecycles.table
+        self._counts = (projections.counts if projections else Counts(connection, lifecycles)).table
         self._tasks = (projections.tasks if projections else Tasks(connection)).table
 
     def plan_of(self, task: str) -> str | None:
@@ -46,12 +51,19 @@ class Lookups:
 
     def open_runs(self, task: str) -> list[str]:
         """Those of a task that were started from outside, oldest first."""
-        rows = self._lifecycles.where(
-            """listing IN ('root', 'trial') AND task = ?
-            AND status IN ('SCHEDULED', 'RUNNING', 'PAUSED', 'BLOCKED', 'POLLING') ORDER BY seq""",
-            task,
-        )
-        return [row.id for row in rows]
+        return self._oldest_first(f"listing IN ('root', 'trial') AND task = ? AND {_OPEN}", task)
+
+    def open_pollers(self, task: str) -> list[str]:
+        """The open runs of a polling task, oldest first."""
+        return self._oldest_first("task = ? AND fingerprint IS NOT NULL", task)
+
+    def has_open_runs(self, task: str) -> bool:
+        """The counts tell of all that have begun, and a run that has yet to begin is listed."""
+        count = self._counts.get(TASK_PREFIX + task)
+        if count and count.executed > count.succeeded + count.failed + count.aborted:
+            return True
+        listed = f"listing IN ('root', 'trial', 'child') AND task = ? AND {_OPEN} LIMIT 1"
+        return bool(self._lifecycles.where(listed, task))
 
     def task_names(self) -> list[str]:
         return [row.task for row in self._tasks.where("true")]
@@ -68,6 +80,9 @@ class Lookups:
             [run_id],
         )
         return run.ended_at is not None or moving.fetchone() is not None
+
+    def _oldest_first(self, condition: str, *parameters: object) -> list[str]:
+        return [row.id for row in self._lifecycles.where(f"{condition} ORDER BY seq", *parameters)]
 
     def _newest(self, condition: str, *parameters: object) -> str | None:
         rows = self._lifecycles.where(f"{condition} ORDER BY seq DESC LIMIT 1", *parameters)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -86,6 +87,13 @@ class Log:
         except DamagedEvent:
             return False
         return True
+
+    def stored_plans(self) -> Iterator[Plan]:
+        """Every plan that can be read."""
+        for seq, _, _, type, data in self._select("actor GLOB 'plan:*' AND +seq <= ?").fetchall():
+            with suppress(DamagedEvent):
+                if isinstance(event := decode_event(seq, type, data), PlanStored):
+                    yield event.plan
 
     def _read_plan(self, digest: str) -> Plan:
         stored = self._one(_latest(PlanStored), digest)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from taskloom.events import events
 from taskloom.events.ids import iteration_id
 from taskloom.events.instants import Instant
-from taskloom.events.types import Error, Kind, Status
+from taskloom.events.types import Error, Kind, Status, fingerprint
 from taskloom.projections.buffers import Buffer, Handler, Table
 
 ROUND = "round"
@@ -153,7 +153,8 @@ class Lifecycles:
             started_at=None,
             plan=event.plan,
             key=event.key,
-            fingerprint=event.fingerprint,
+            # The hash may have changed since the event was written.
+            fingerprint=event.fingerprint and fingerprint(event.inputs, event.principal),
             restart_of=event.restart_of,
             timed=int(event.due is not None or event.follows is not None),
         )
