@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from taskloom.events import values
@@ -15,12 +15,32 @@ ERRORS = "errors"
 ITEM = "item"
 
 
+class BatchKeys:
+    """The keys that any item of a batch has. Those still queued are read only if that is asked."""
+
+    def __init__(self, queue: Iterable[Value] = ()) -> None:
+        self._queue = queue
+        self._keys: set[str] = set()
+
+    def add(self, keys: Iterable[str]) -> None:
+        """For an item that leaves the queue."""
+        self._keys.update(keys)
+
+    def include(self, names: Iterable[str]) -> bool:
+        """Whether any of the names is among them."""
+        for item in self._queue:
+            self.add(values.fields(item))
+        self._queue = ()
+        return not self._keys.isdisjoint(names)
+
+
 class Item(NamedTuple):
     """What the variables of a batch's item began as."""
 
     whole: Value
     keys: dict[str, Value]
     inputs: dict[str, Value]  # those of the batch
+    batch_keys: BatchKeys
 
 
 class Variables:
@@ -47,9 +67,12 @@ class Variables:
             return values.encode(self.errors())
         return holder.own[name] if holder else None
 
-    def for_item(self, whole: Value, inputs: dict[str, Value]) -> Variables:
+    def for_item(
+        self, whole: Value, inputs: dict[str, Value], batch_keys: BatchKeys | None = None
+    ) -> Variables:
         """An item reads the batch's inputs, then its own keys, then these variables."""
-        item = Item(whole, values.fields(whole), inputs)
+        item = Item(whole, values.fields(whole), inputs, batch_keys or BatchKeys())
+        item.batch_keys.add(item.keys)
         variables = Variables({**item.keys, ITEM: item.keys.get(ITEM, whole), **inputs}, self)
         variables.item = item
         return variables

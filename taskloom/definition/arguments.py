@@ -1,11 +1,11 @@
 """Checking one argument of a node, and putting it as a plan has it. A wrong one raises BadValue."""
 
-import inspect
 import math
 from collections.abc import Iterable, Mapping
 
 from taskloom.actors.walk.variables import ERRORS
 from taskloom.definition.nodes import ExceptionClasses, Function, Retry, Var
+from taskloom.definition.signatures import signature
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.instants import SECOND, to_count, to_span
@@ -60,9 +60,11 @@ def named(given: object, label: str = "inputs") -> dict[str, object]:
 
 def inputs_for(function: Function, given: object) -> dict[str, Source]:
     """A step's inputs. One that no parameter takes is a slip, which a default would hide."""
-    sources = _inputs(given)
-    parameters = _parameter_names(function) if sources else None
-    if parameters is not None and (unknown := [name for name in sources if name not in parameters]):
+    sources, takes = _inputs(given), signature(function)
+    if takes.problem:
+        raise BadValue(takes.problem)
+    parameters = list(takes.parameters)
+    if not takes.takes_any and (unknown := [name for name in sources if name not in parameters]):
         raise BadValue(
             f"inputs has {listing(unknown)}, but the function takes {listing(parameters)}; "
             "rename it or leave it out"
@@ -115,14 +117,3 @@ def retry(given: object) -> tuple[plans.Retry, ExceptionClasses]:
 
 def _inputs(given: object) -> dict[str, Source]:
     return {name: data(value, f"inputs[{name!r}]") for name, value in sorted(named(given).items())}
-
-
-def _parameter_names(function: Function) -> list[str] | None:
-    """None if the function takes any name, or is one of the built-in ones that do not say."""
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:
-        return None
-    if any(each.kind is each.VAR_KEYWORD for each in parameters):
-        return None
-    return [each.name for each in parameters if each.kind is not each.VAR_POSITIONAL]

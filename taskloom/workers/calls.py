@@ -1,21 +1,25 @@
 """One attempt of a step, as every kind of worker carries it out."""
 
 import asyncio
-import inspect
 import logging
-from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeAlias
+import re
+from collections.abc import Callable, Coroutine, Mapping
+from types import AsyncGeneratorType, GeneratorType
+from typing import NamedTuple, Protocol, TypeAlias
 
 from taskloom import logs
 from taskloom.actors.messages import Failure, Interrupted, Report, Success
 from taskloom.context import Identity, StepContext, running
-from taskloom.events import values
-from taskloom.events.errors import BadValue
-from taskloom.events.types import Error
-from taskloom.workers.functions import Arguments, Function
+from taskloom.events import exceptions, values
+from taskloom.workers.awaiting import off_the_loop, until_given_up
+from taskloom.workers.functions import Arguments, Function, missing_input
+from taskloom.workers.generators import Yields
 
 End: TypeAlias = Report | Interrupted
 Reply: TypeAlias = Callable[[End], None]
+
+_PENDING = (Coroutine, AsyncGeneratorType)
+_LACKING = re.compile(r"\(\) missing \d+ required [\w-]+ arguments?: (?P<names>.*)")
 
 
 class ValidationFailed(Exception):
@@ -33,12 +37,16 @@ class Call(NamedTuple):
     retry_on: tuple[type[BaseException], ...]
 
     def failure(self, error: BaseException, *, retryable: bool = True) -> Failure:
-        """Without `retryable`, another attempt would fail the same way, whatever `Retry` says."""
+        """Without `retryable`, another attempt would fail the same way, whatever `Retry` says.
+
+        Its text is whole and unmasked until it passes the router, which knows every resource.
+        """
+        covered = any(isinstance(each, self.retry_on) for each in exceptions.inside(error))
         return Failure(
             path=self.path,
             attempt=self.identity.attempt,
-            error=Error.from_exception(error),
-            retryable=retryable and isinstance(error, self.retry_on),
+            error=exceptions.describe(error),
+            retryable=retryable and covered,
         )
 
     def interruption(self, reason: str, *, suspect: bool = False) -> Interrupted:
@@ -62,29 +70,26 @@ class Pool(Protocol):
 
 def perform(call: Call, context: StepContext) -> Report:
     """Calls the function on this thread. Whatever it raises becomes a Failure."""
+    attempt = _Attempt(call, context)
     try:
-        ready = _prepare(call, context)
+        attempt.prepare()
+        result = attempt.begin()
+        if isinstance(result, _PENDING):
+            result = asyncio.run(until_given_up(attempt.finish(result), context))
+        return attempt.success(result)
     except BaseException as error:
-        return call.failure(error, retryable=False)
-    try:
-        result = ready()
-        if inspect.iscoroutine(result):
-            result = asyncio.run(result)
-        return _conclude(call, result)
-    except BaseException as error:
-        return call.failure(error)
+        return attempt.failure(error)
 
 
 async def perform_async(call: Call, context: StepContext) -> Report:
     """The same, on the running event loop."""
+    attempt = _Attempt(call, context)
     try:
-        ready = _prepare(call, context)
+        attempt.prepare()
+        result = await off_the_loop(attempt.begin) if call.function.may_block else attempt.begin()
+        return attempt.success(await attempt.finish(result))
     except BaseException as error:
-        return call.failure(error, retryable=False)
-    try:
-        return _conclude(call, await ready())
-    except BaseException as error:
-        return call.failure(error)
+        return attempt.failure(error)
 
 
 def log_start(context: StepContext) -> None:
@@ -92,29 +97,80 @@ def log_start(context: StepContext) -> None:
 
 
 def log_end(end: End, context: StepContext) -> None:
+    """The other ends are left to `log_trouble`, since their text is not yet masked."""
     if context.aborted:
         logs.write(logging.INFO, "step given up", context.labels)
-    elif isinstance(end, Interrupted):
-        logs.write(logging.WARNING, "step interrupted", context.labels, reason=end.reason)
-    elif end.error:
-        logs.write(logging.WARNING, "step failed", context.labels, error=str(end.error))
-    else:
+    elif isinstance(end, Success):
         logs.write(logging.INFO, "step succeeded", context.labels)
 
 
-def _prepare(call: Call, context: StepContext) -> Callable[[], Any]:
-    running.set(context)
-    logs.bind_to_context(context.labels)
-    return call.function.bind(call.arguments)
+def log_trouble(end: End, labels: Mapping[str, object]) -> None:
+    if isinstance(end, Interrupted):
+        logs.write(logging.WARNING, "step interrupted", labels, reason=end.reason)
+    else:
+        logs.write(logging.WARNING, "step failed", labels, error=str(end.error))
 
 
-def _conclude(call: Call, result: object) -> Report:
-    if call.kind == "condition":
-        result = bool(result)
-    elif call.kind == "validator" and not result:
-        raise ValidationFailed(f"{call.identity.step!r} returned {result!r:.60}")
-    try:
-        data = values.encode(result, "the result")
-    except BadValue as error:
-        return call.failure(error, retryable=False)
-    return Success(path=call.path, attempt=call.identity.attempt, data=data)
+class _Attempt:
+    """The stages of a call. Only a failure of the function itself is worth a retry."""
+
+    __slots__ = ("_call", "_context", "_handover", "_in_function", "_ready")
+
+    def __init__(self, call: Call, context: StepContext) -> None:
+        self._call = call
+        self._context = context
+        self._handover = values.Handover()
+        self._in_function = False
+
+    def prepare(self) -> None:
+        running.set(self._context)
+        logs.bind_to_context(self._context.labels)
+        self._ready = self._call.function.bind(self._call.arguments, self._handover)
+
+    def begin(self) -> object:
+        self._in_function = True
+        return self._drained(self._ready())
+
+    async def finish(self, result: object) -> object:
+        while isinstance(result, Coroutine | asyncio.Future):
+            result = await result
+        if isinstance(result, AsyncGeneratorType):
+            return await Yields(self._handover, self._context).drain_async(result)
+        return self._drained(result)
+
+    def success(self, result: object) -> Success:
+        call = self._call
+        if call.kind == "condition":
+            result = bool(result)
+        elif call.kind == "validator" and not result:
+            raise ValidationFailed(f"{call.identity.step!r} returned {result!r}")
+        self._in_function = False
+        if isinstance(result, Yields):
+            data = result.encoded()
+        else:
+            data = self._handover.encode(result, "the result")
+        return Success(path=call.path, attempt=call.identity.attempt, data=data)
+
+    def failure(self, error: BaseException) -> Failure:
+        call = self._call
+        if missing := _not_supplied(call.arguments.missing, error):
+            refusal = missing_input(call.identity.step, missing, call.arguments.shortfall)
+            refusal.__cause__ = error
+            return call.failure(refusal, retryable=False)
+        return call.failure(error, retryable=self._in_function)
+
+    def _drained(self, result: object) -> object:
+        if isinstance(result, GeneratorType):
+            return Yields(self._handover, self._context).drain(result)
+        return result
+
+
+def _not_supplied(left_out: tuple[str, ...], error: BaseException | None) -> list[str]:
+    """Those that Python says a call lacked, though a wrapper may have raised its own error."""
+    seen = set()
+    while left_out and error and id(error) not in seen:
+        seen.add(id(error))
+        if type(error) is TypeError and (lack := _LACKING.search(str(error))):
+            return [name for name in left_out if repr(name) in lack["names"]]
+        error = error.__cause__ or error.__context__
+    return []

@@ -1,27 +1,38 @@
 """A user's function, and how its parameters are filled."""
 
-import inspect
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from copy import copy
 from functools import cached_property, partial
-from types import SimpleNamespace
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, NamedTuple
 
-from taskloom.actors.walk.variables import Variables
+from taskloom.actors.walk.variables import ERRORS, ITEM, Item, Variables
+from taskloom.definition import signatures
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.values import Value
-from taskloom.events.values.convert import convert, is_record
 
 
 class MissingInput(BadValue):
     """Nothing fills a parameter of the step's function."""
 
 
+class AmbiguousInput(BadValue):
+    """A parameter could be filled from a resource, and also from an input or an item's key."""
+
+
 class Arguments(NamedTuple):
     encoded: dict[str, Value]
     resources: dict[str, object]
+    missing: tuple[str, ...] = ()  # left out, in case a wrapper supplies them
+    shortfall: str = ""  # what to say if it does not
+
+
+class Sources(NamedTuple):
+    """Where the parameters that the step's `inputs=` leaves open are filled from."""
+
+    resources: list[str]
+    variables: list[str]
+    item: str | None = None  # the parameter that gets a batch's whole item
 
 
 class Function:
@@ -29,20 +40,15 @@ class Function:
 
     def __init__(self, code: Callable[..., Any]) -> None:
         self.code = code
-        self.is_async = any(map(inspect.iscoroutinefunction, (code, type(code).__call__)))
-        try:
-            parameters = list(inspect.signature(code).parameters.values())
-        except ValueError:  # some built-in functions do not say
-            parameters = []
-        self._bound = frozenset(code.keywords if isinstance(code, partial) else ())
+        self._signature = signatures.signature(code)
+        self._parameters = self._signature.parameters
         self._pinned: dict[str, Any] = {}
-        self._takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
-        self._parameters = {
-            each.name: each
-            for each in parameters
-            if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
-        }
-        self._positional = [each for each in parameters if each.kind is each.POSITIONAL_ONLY]
+        self.is_async = self._signature.is_async
+        self.may_block = not signatures.is_async(code)
+        positional = [each for each in self._parameters.values() if each.positional]
+        while positional and positional[-1].keyword:
+            positional.pop()
+        self._positional = positional
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Function, (self.code,), self._pinned
@@ -59,73 +65,130 @@ class Function:
     @cached_property
     def annotations(self) -> dict[str, Any]:
         """Read at first use, when the names in them are defined. One that is not means Any."""
-        code = inspect.unwrap(self.code.func if isinstance(self.code, partial) else self.code)
-        module = sys.modules.get(getattr(code, "__module__", ""))
-        namespace = getattr(code, "__globals__", vars(module) if module else {})
-        return {
-            name: _resolve(each.annotation, namespace) for name, each in self._parameters.items()
-        }
+        return {name: each.resolved() for name, each in self._parameters.items()}
 
     def resources(self, step: plans.Step, resources: Mapping[str, object]) -> dict[str, object]:
-        """Those that fill its parameters."""
-        return {
-            name: resources[name]
-            for name in self._parameters
-            if name in resources and name not in step.inputs and name not in self._bound
-        }
+        """Those that can fill its parameters."""
+        return {name: resources[name] for name in self._open(step) if name in resources}
+
+    def sources(
+        self, step: plans.Step, variables: Variables, resources: Collection[str]
+    ) -> Sources:
+        """A parameter takes the step's or batch's `inputs=`, else a resource, else a variable."""
+        taken, named = [], []
+        for name in self._open(step):
+            if name in resources and not (
+                (at := variables.item_behind(name)) and name in at.inputs
+            ):
+                taken.append(name)
+            else:
+                named.append(name)
+        item = variables.item if step.takes_item else None
+        if item is None:
+            return Sources(taken, named)
+        unset = (name for name in named if name not in item.inputs)
+        first = next((name for name in unset if not self._parameters[name].optional), None)
+        if self._signature.takes_any:
+            spoken_for = {*self._parameters, *self._signature.supplied, *step.inputs}
+            named += (key for key in item.keys if key not in spoken_for)
+        if first is None or not self._wants_whole(first, item, step, variables):
+            return Sources(taken, named)
+        named.remove(first)
+        return Sources(taken, named, first)
 
     def select(
-        self, step: plans.Step, variables: Variables, resources: Mapping[str, object]
+        self,
+        step: plans.Step,
+        variables: Variables,
+        resources: Mapping[str, object],
+        run_inputs: Collection[str],
     ) -> Arguments:
-        """Fills each parameter from the step's inputs, else the resources, else the variables.
-
-        Only the inputs override a keyword that a partial has bound.
-        """
-        inputs = variables.resolve_all(step.inputs)
-        chosen = Arguments(inputs if self._takes_any else {}, self.resources(step, resources))
-        missing, first = [], step.takes_item
-        for name, parameter in self._parameters.items():
-            if name in chosen.resources or (name in self._bound and name not in inputs):
-                continue
-            value = inputs.get(name)
-            if value is None and first and variables.item and self._wants_item(name, variables):
-                value = variables.item.whole
-            value, first = variables.get(name) if value is None else value, False
-            if value is not None:
-                chosen.encoded[name] = value
-            elif parameter.default is parameter.empty:
+        if self._signature.problem:
+            raise BadValue(f"{step.name!r} cannot be called: {self._signature.problem}")
+        sources, encoded = self.sources(step, variables, resources), {}
+        for name in sources.resources:
+            _refuse_clash(step, name, variables, run_inputs)
+        for name, source in step.inputs.items():
+            value = variables.resolve(source)
+            if name in self._parameters or self._signature.takes_any:
+                encoded[name] = value
+        if sources.item and variables.item:
+            encoded[sources.item] = variables.item.whole
+        missing = []
+        for name in sources.variables:
+            if (found := self._look_up(name, variables)) is not None:
+                encoded[name] = found
+            elif self._parameters[name].required:
                 missing.append(name)
-        if missing:
-            there = list(dict.fromkeys([*step.inputs, *variables.names(), *resources]))
-            raise MissingInput(
-                f"{step.name!r} needs {listing(missing)}; there is {listing(there)}. Give it as an "
-                "input, or as an earlier node's into="
-            )
-        return chosen
+        taken = {name: resources[name] for name in sources.resources}
+        if not missing:
+            return Arguments(encoded, taken)
+        there = list(dict.fromkeys([*step.inputs, *variables.names(), *resources]))
+        shortfall = f"there is {listing(there)}. Give it as an input, or as an earlier node's into="
+        if self._signature.complete:
+            raise missing_input(step.name, missing, shortfall)
+        return Arguments(encoded, taken, tuple(missing), shortfall)
 
-    def bind(self, arguments: Arguments) -> Callable[[], Any]:
+    def bind(self, arguments: Arguments, handover: values.Handover) -> Callable[[], Any]:
         named = dict(arguments.resources)
         for name, value in arguments.encoded.items():
             try:
-                named[name] = convert(values.decode(value), self.annotations.get(name, Any))
+                named[name] = handover.load(value, self.annotations.get(name, Any))
             except BadValue as error:
                 raise BadValue(f"parameter {name!r}: {error}") from None
         positional = [named.pop(each.name, each.default) for each in self._positional]
-        return partial(self.code, *positional, **named)
+        return partial(
+            self.code, *(each for each in positional if each is not signatures.EMPTY), **named
+        )
 
-    def _wants_item(self, name: str, variables: Variables) -> bool:
-        """A dataclass is stored as a mapping, so here only the annotation tells them apart."""
-        if name in variables.own:
+    def _open(self, step: plans.Step) -> list[str]:
+        """Only the inputs override a keyword that a partial has bound."""
+        return [
+            name
+            for name, each in self._parameters.items()
+            if name not in step.inputs and not each.bound
+        ]
+
+    def _wants_whole(self, first: str, item: Item, step: plans.Step, variables: Variables) -> bool:
+        takes = {name for name, each in self._parameters.items() if not each.bound}
+        takes.update(source.var.partition(".")[0] for source in step.inputs.values() if source.var)
+        is_mapping = values.is_mapping(item.whole)
+        # An item that lacks the keys by which the others are taken must not be passed off as one.
+        takes_keys = is_mapping and (
+            (self._signature.takes_any and item.keys)
+            or not takes.isdisjoint(item.keys)
+            or item.batch_keys.include(takes)
+        )
+        if ITEM not in takes and not takes_keys:
+            return True
+        # It has the item already, so it gets it again only where the call would otherwise fail.
+        if not self._parameters[first].required or variables.get(first) is not None:
             return False
-        assert variables.item
-        return not values.is_mapping(variables.item.whole) or is_record(self.annotations[name])
+        return not is_mapping or values.is_record(self.annotations[first])
+
+    def _look_up(self, name: str, variables: Variables) -> Value | None:
+        if name == ERRORS and name in self._parameters and not self._parameters[name].required:
+            item = variables.item_behind(name)
+            if not variables.errors() and not (item and name in item.keys):
+                return None
+        return variables.get(name)
 
 
-def _resolve(annotation: Any, namespace: dict[str, Any]) -> Any:
-    if annotation is inspect.Parameter.empty:
-        return Any
-    holder = SimpleNamespace(__annotations__={"it": annotation})
-    try:
-        return get_type_hints(holder, namespace, include_extras=True)["it"]
-    except Exception:  # such as a name that is imported only for type checkers
-        return Any
+def missing_input(step: str, names: list[str], shortfall: str) -> MissingInput:
+    return MissingInput(f"{step!r} needs {listing(names)}; {shortfall}")
+
+
+def _refuse_clash(
+    step: plans.Step, name: str, variables: Variables, run_inputs: Collection[str]
+) -> None:
+    item = variables.item_behind(name)
+    if item and name in item.keys:
+        other = "the item's key"
+    elif name in run_inputs:
+        other = "the run's input"
+    else:
+        return
+    raise AmbiguousInput(
+        f"{step.name!r} could take {name!r} from the resource {name!r} or from {other} {name!r}; "
+        f"rename one, or choose the second with inputs={{{name!r}: Var({name!r})}}"
+    )

@@ -1,22 +1,26 @@
 """Sends each job to the kind of worker that its step asks for."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from importlib.util import find_spec
 
+from msgspec.structs import replace
+
 from taskloom.actors.context import Job
-from taskloom.actors.messages import Failure
+from taskloom.actors.messages import Failure, Interrupted, Success
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import JobEnded
+from taskloom.actors.walk.variables import Variables
 from taskloom.clock import Clock
 from taskloom.context import Identity
+from taskloom.events import exceptions
 from taskloom.events.errors import BadValue
 from taskloom.events.plans import Place, Step
-from taskloom.events.types import Error
 from taskloom.workers import main_guard, sending
-from taskloom.workers.calls import Call, Pool
+from taskloom.workers.calls import Call, End, Pool, log_trouble
 from taskloom.workers.coroutines import LoopPool
 from taskloom.workers.functions import Function
+from taskloom.workers.masking import Secrets
 from taskloom.workers.registry import Registry, RetryOn
 from taskloom.workers.threads import ThreadPool
 
@@ -50,6 +54,7 @@ class Router:
         self._clock = clock
         self._dispatcher = dispatcher
         self._resources = resources
+        self._secrets = Secrets(resources)
         self._pools: dict[str, Pool] = {}
         if cluster is not None:
             self._pools["cluster"] = _cluster_pool(clock, cluster)
@@ -65,18 +70,41 @@ class Router:
         dispatcher = self._dispatcher()
         # The event loop has other steps to run, so it cannot lend its thread to a turn.
         report = dispatcher.post if job.pool == "async" else dispatcher.hand_in
+
+        def reply(end: End) -> None:
+            if not isinstance(end, Success):
+                self._secrets.refresh()
+                end = self._publishable(job, end)
+            report(JobEnded(job, end))
+
         try:
             call = self._call(job)
-            return self._pool(job.pool).start(call, lambda end: report(JobEnded(job, end)))
+            return self._pool(job.pool).start(call, reply)
         except Exception as error:
-            cause = Error.from_exception(error).brief()
+            cause = exceptions.describe(error).brief()
             failure = Failure(path=job.address.path, attempt=job.attempt, error=cause)
-            dispatcher.post(JobEnded(job, failure))
+            dispatcher.post(JobEnded(job, self._publishable(job, failure)))
             return lambda: None
+
+    def reads(self, task: str, step: Step, variables: Variables) -> Collection[str]:
+        """The variables that the step's function would look up by name, set or not."""
+        function = self._registry.function(task, step.name)
+        return function.sources(step, variables, self._resources).variables if function else ()
 
     def close(self) -> None:
         for pool in self._pools.values():
             pool.close()
+
+    def _publishable(self, job: Job, end: End) -> End:
+        """Every failure and interruption passes here, on its way to the log and the log lines."""
+        if isinstance(end, Interrupted):
+            end = replace(end, reason=self._secrets.mask(end.reason))
+        elif end.error:
+            end = replace(end, error=exceptions.storable(end.error, self._secrets.mask))
+        if not job.abandoned:
+            labels = {"run": job.run_id, "task": job.run.task, "step": job.step.name}
+            log_trouble(end, {**labels, "attempt": job.attempt})
+        return end
 
     def _check(self, step: Step, function: Function, retry_on: RetryOn) -> None:
         """Finds at registration what would keep a step from reaching its worker."""
@@ -95,7 +123,7 @@ class Router:
         assert function is not None
         return Call(
             function,
-            function.select(step, job.variables, self._resources),
+            function.select(step, job.variables, self._resources, job.run.inputs),
             step.kind,
             job.address.path,
             Identity(

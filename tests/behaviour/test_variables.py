@@ -175,7 +175,9 @@ def test_steps_get_copies(rt):
 
 def test_resources_come_ahead_of_variables_and_are_never_stored(open_runtime, tmp_path):
     rt = open_runtime(resources={"token": "s3cr3t-token"})
-    run = rt.start(Task("job", Step(lambda token: len(token), name="use")), {"token": "x"})
+    run = rt.start(
+        Task("job", Step(lambda: "x", name="token"), Step(lambda token: len(token), name="use"))
+    )
     assert run.result() == 12
     rt.close()
     files = [path for path in tmp_path.rglob("*") if path.is_file()]

@@ -176,7 +176,8 @@ def test_abort_ends_the_run_at_once_and_reaches_the_step(kind, switchboard):
 
 
 def test_a_resource_fills_its_parameter_ahead_of_a_variable_and_is_never_stored(kind):
-    assert kind.start(steps.measure, {"token": "decoy"}).result() == len(SECRET)
+    task = Task("job", Step(lambda: "decoy", name="token"), kind.step(steps.measure))
+    assert kind.rt.start(task).result() == len(SECRET)
     assert SECRET not in repr(list(kind.rt.events()))
     # Read by another process: closing the file in this one would drop SQLite's locks.
     files = map(str, kind.rt.path.parent.iterdir())

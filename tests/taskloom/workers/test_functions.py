@@ -38,7 +38,7 @@ def test_inputs_come_before_resources_before_variables_before_defaults(call):
     def sources(size, session, folder, kind="default"):
         return size, session, folder, kind
 
-    variables = {"size": 1, "session": "variable", "folder": "variable", "spare": 0}
+    variables = {"size": 1, "folder": "variable", "spare": 0}
     filled = call(sources, variables, inputs={"size": Var("spare")})
     assert filled == (0, "the session", "variable", "default")
     assert call(sources, variables, inputs={"session": None})[1] is None

@@ -1,0 +1,232 @@
+"""What a caller must give a function, seen through its partials and decorators."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from types import FunctionType, MethodType, SimpleNamespace
+from typing import Any, NamedTuple, get_type_hints
+
+from taskloom.definition.forwarding import Forwarding, forwarding, passes_on
+from taskloom.events.errors import listing
+
+EMPTY = inspect.Parameter.empty
+
+_MAX_LAYERS = 50
+_RUNS_COROUTINES = frozenset({"run", "run_until_complete", "run_coroutine_threadsafe"})
+
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    _inspect = partial(inspect.signature, annotation_format=Format.FORWARDREF)
+else:
+    _inspect = inspect.signature
+
+
+class Parameter(NamedTuple):
+    name: str
+    default: Any
+    annotation: Any
+    namespace: dict[str, Any]  # in which the annotation was written
+    positional: bool  # it can be given by position
+    keyword: bool  # it can be given by name
+    bound: bool = False  # a partial has it as a keyword
+    optional: bool = False  # a wrapper gives it, if the caller does not
+
+    @property
+    def required(self) -> bool:
+        return self.default is EMPTY and not self.bound and not self.optional
+
+    def resolved(self) -> Any:
+        """Its annotation. One that names something undefined means Any."""
+        if self.annotation is EMPTY:
+            return Any
+        holder = SimpleNamespace(__annotations__={"it": self.annotation})
+        try:
+            return get_type_hints(holder, self.namespace, include_extras=True)["it"]
+        except Exception:  # such as a name that is imported only for type checkers
+            return Any
+
+
+@dataclass(frozen=True)
+class Signature:
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    takes_more: bool = False  # it has `*args`
+    takes_any: bool = False  # it has `**kwargs`
+    supplied: frozenset[str] = frozenset()  # by a wrapper, or by position in a partial
+    complete: bool = True  # if not, a wrapper may supply parameters that look required
+    is_async: bool = False  # a call is expected to give a coroutine or an async generator
+    problem: str = ""  # why it cannot be a step
+
+    def without(self, names: Iterable[str]) -> "Signature":
+        supplied = self.supplied.union(names)
+        left = {name: each for name, each in self.parameters.items() if name not in supplied}
+        return replace(self, parameters=left, supplied=supplied)
+
+    def marking(self, names: Iterable[str], **marks: Any) -> "Signature":
+        known = self.parameters
+        marked = {name: known[name]._replace(**marks) for name in names if name in known}
+        return replace(self, parameters=known | marked)
+
+    def positional(self) -> list[str]:
+        return [name for name, each in self.parameters.items() if each.positional]
+
+
+def parameter_names(code: Callable[..., Any]) -> tuple[str, ...]:
+    """The names that a call of it could take from the variables."""
+    return tuple(name for name, each in signature(code).parameters.items() if not each.bound)
+
+
+def signature(code: Callable[..., Any]) -> Signature:
+    return _layer(code, (), None, 0)
+
+
+def is_async(code: Callable[..., Any]) -> bool:
+    """Whether a call runs none of its code, so that it cannot block."""
+    tests = inspect.iscoroutinefunction, inspect.isasyncgenfunction
+    code = code.func if isinstance(code, partial) else code
+    return any(test(each) for test in tests for each in (code, type(code).__call__))
+
+
+def _layer(code: Any, given: tuple[Any, ...], wrapped: Any, depth: int) -> Signature:
+    """`given` are the leading arguments that an outer layer binds, and will take off."""
+    if depth > _MAX_LAYERS:
+        return _declared(code)
+    if isinstance(code, partial):
+        inner = _applied(code.func, code.args, given, None, depth)
+        hidden = code.keywords.keys() - inner.parameters.keys()
+        return inner.marking(code.keywords, bound=True).without(hidden)
+    if type(code) is MethodType:
+        return _applied(code.__func__, (code.__self__,), given, None, depth)
+    if isinstance(code, type) or getattr(code, "__signature__", None):
+        return _declared(code)
+    wrapped = wrapped or getattr(code, "__wrapped__", None)
+    if type(code) is FunctionType:
+        return _function(code, given, wrapped, depth)
+    if type(type(code).__call__) is FunctionType:
+        inner = _applied(type(code).__call__, (code,), given, wrapped, depth)
+        return replace(inner, is_async=inner.is_async or is_async(code))
+    # Such as what `functools.cache` makes, which is written in C
+    return _layer(wrapped, given, None, depth + 1) if callable(wrapped) else _declared(code)
+
+
+def _applied(
+    code: Any, arguments: tuple[Any, ...], given: tuple[Any, ...], wrapped: Any, depth: int
+) -> Signature:
+    inner = _layer(code, arguments + given, wrapped, depth + 1)
+    taken = inner.positional()[: len(arguments)]
+    left = {name: each for name, each in inner.parameters.items() if name not in taken}
+    named = (name for name in taken if inner.parameters[name].keyword)
+    return replace(inner, parameters=left).without(named)
+
+
+def _function(code: FunctionType, given: tuple[Any, ...], wrapped: Any, depth: int) -> Signature:
+    own = _declared(code, follow_wrapped=False)
+    if wrapped is None and not (own.takes_more or own.takes_any):
+        return own
+    held = _held(code, dict(zip(own.positional(), given, strict=False)))
+    if wrapped is None:
+        targets = {name: each for name, each in held.items() if passes_on(code.__code__, name)}
+        if len(set(map(id, targets.values()))) > 1:
+            problem = f"it may pass its arguments to any of {listing(list(targets))}"
+            return replace(own, problem=f"{problem}; give the wrapper @functools.wraps(function)")
+        if not targets:
+            return own
+        wrapped = next(iter(targets.values()))
+    callee = [name for name, each in held.items() if each is wrapped]
+    call = _patching(code, wrapped) or forwarding(code.__code__, callee) or Forwarding()
+    inner = _layer(wrapped, (), None, depth + 1)
+    hands_on = inner.is_async and _RUNS_COROUTINES.isdisjoint(code.__code__.co_names)
+    return replace(_wrapping(own, call, inner), is_async=own.is_async or hands_on)
+
+
+def _wrapping(own: Signature, call: Forwarding, inner: Signature) -> Signature:
+    """The wrapper's own parameters, and those of the function that its `*` and `**` lead to."""
+    positional = inner.positional()
+    filled = dict(zip(call.before, positional, strict=False))
+    parameters = {}
+    for name, each in own.parameters.items():
+        # One that is only handed on under another name goes by the function's name for it.
+        renamed = each.positional and name not in inner.parameters and name in filled
+        if twin := inner.parameters.get(filled[name] if renamed else name):
+            each = twin._replace(
+                default=each.default,
+                positional=each.positional,
+                keyword=each.keyword and not renamed,
+            )
+        parameters[each.name] = each
+    last = positional[len(positional) - call.after :]
+    rest = inner.without([*positional[: len(call.before)], *last, *call.keywords])
+    for name, each in rest.marking(call.fallbacks, optional=True).parameters.items():
+        by_position = each.positional and own.takes_more
+        by_name = each.keyword and own.takes_any and not (by_position and call.after)
+        if by_position or by_name:
+            parameters.setdefault(name, each._replace(positional=by_position, keyword=by_name))
+    # The wrapper's own options come last, so that none is taken for the first parameter.
+    options = {name for name in own.parameters if name not in inner.parameters} - {
+        *own.positional()
+    }
+    return Signature(
+        dict(sorted(parameters.items(), key=lambda entry: entry[0] in options)),
+        own.takes_more and inner.takes_more,
+        own.takes_any and inner.takes_any,
+        rest.supplied.difference(parameters),
+        not (own.takes_more or own.takes_any) or (call.complete and inner.complete),
+        problem=inner.problem,
+    )
+
+
+def _held(code: FunctionType, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The functions that it was made or bound with, as its source would spell them."""
+    held = dict(arguments)
+    for name, value in arguments.items():
+        held |= {f"{name}.{key}": each for key, each in getattr(value, "__dict__", {}).items()}
+    for name, cell in zip(code.__code__.co_freevars, code.__closure__ or (), strict=True):
+        with suppress(ValueError):  # not yet assigned
+            held[name] = cell.cell_contents
+    return {
+        name: each
+        for name, each in held.items()
+        if callable(each) and each is not code and not isinstance(each, type)
+    }
+
+
+def _patching(code: FunctionType, wrapped: Any) -> Forwarding | None:
+    """`mock.patch` lists its patches, and gives an argument for each that makes a mock."""
+    patches = getattr(code, "patchings", None)
+    if patches is getattr(wrapped, "patchings", None) or not patches:
+        return None
+    default = sys.modules["unittest.mock"].DEFAULT
+    return Forwarding(
+        tuple("" for each in patches if each.new is default and not each.attribute_name)
+    )
+
+
+def _declared(code: Any, *, follow_wrapped: bool = True) -> Signature:
+    try:
+        declared = _inspect(code, follow_wrapped=follow_wrapped).parameters.values()
+    except ValueError:  # some built-in functions do not say
+        return Signature(takes_any=True)
+    source = inspect.unwrap(code) if follow_wrapped else code
+    module = sys.modules.get(getattr(source, "__module__", ""))
+    namespace = getattr(source, "__globals__", vars(module) if module else {})
+    parameters = {
+        each.name: Parameter(
+            each.name,
+            each.default,
+            each.annotation,
+            namespace,
+            positional=each.kind is not each.KEYWORD_ONLY,
+            keyword=each.kind is not each.POSITIONAL_ONLY,
+        )
+        for each in declared
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    }
+    return Signature(
+        parameters,
+        takes_more=any(each.kind is each.VAR_POSITIONAL for each in declared),
+        takes_any=any(each.kind is each.VAR_KEYWORD for each in declared),
+        is_async=is_async(code),
+    )

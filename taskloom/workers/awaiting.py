@@ -1,0 +1,51 @@
+"""Crossing between a thread and an event loop, for a step that is part plain and part `async`."""
+
+import asyncio
+import contextvars
+import inspect
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent import futures
+from contextlib import suppress
+
+from taskloom.context import StepContext
+
+
+async def until_given_up(work: Awaitable[object], context: StepContext) -> object:
+    """On a loop of the attempt's own, which nothing else would cancel."""
+    task = asyncio.ensure_future(work)
+
+    def cancel() -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            task.get_loop().call_soon_threadsafe(task.cancel)
+
+    with context.waking(cancel):
+        if context.aborted:
+            cancel()
+        return await task
+
+
+async def off_the_loop(wrapper: Callable[[], object]) -> object:
+    """For a plain wrapper, which may block. A cancel waits for it, or a retry could overlap it."""
+    ended: futures.Future[object] = futures.Future()
+    variables = contextvars.copy_context()
+
+    def work() -> None:
+        try:
+            ended.set_result(variables.run(wrapper))
+        except BaseException as error:
+            ended.set_exception(error)
+
+    loop, done = asyncio.get_running_loop(), asyncio.Event()
+    ended.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(done.set))
+    threading.Thread(target=work, name="taskloom-wrapper", daemon=True).start()
+    try:
+        await done.wait()
+    except asyncio.CancelledError:
+        await done.wait()
+        if inspect.iscoroutine(unwanted := ended.result()):
+            unwanted.close()
+        raise
+    for variable, value in variables.items():
+        variable.set(value)
+    return ended.result()
