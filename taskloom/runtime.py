@@ -42,7 +42,7 @@ from taskloom.events.storage.log import Log
 from taskloom.events.types import Status
 from taskloom.process import forking
 from taskloom.process.inbox import Inbox
-from taskloom.process.inbox_reader import InboxReader
+from taskloom.process.inbox_reader import DeliverBacklog, InboxReader, Poll
 from taskloom.process.ownership import owning
 from taskloom.projections.lookups import Lookups
 from taskloom.run import Outcome, Run, stored_ending, why_open
@@ -155,13 +155,16 @@ class Runtime(Endpoint):
         parts.callback(setattr, self, "_closed", True)
         self._clock.serve(self._dispatcher)
         self._dispatcher.ask(Register(plans))
-        inbox_reader = InboxReader(Inbox(self.path), self._dispatcher)
-        with files.explained(self.path):
-            inbox_reader.deliver_backlog()
+        stopping = threading.Event()
+        inbox_reader = InboxReader.start(Inbox(self.path), self._dispatcher, stopping)
         parts.callback(self._wind_down)
+        parts.callback(inbox_reader.actor_stopped.wait)
+        parts.callback(inbox_reader.stop, block=False)
+        parts.callback(stopping.set)
+        with files.explained(self.path):
+            inbox_reader.ask(DeliverBacklog())
         self._dispatcher.ask(Reopen())
-        inbox_reader.start()
-        parts.callback(inbox_reader.stop)
+        inbox_reader.tell(Poll())
 
     def _wind_down(self) -> None:
         def settled(engine: Engine) -> bool:

@@ -2,9 +2,12 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import pykka
 
 from taskloom.actors.system.host import NEVER
-from taskloom.actors.system.strand import Strand
 from taskloom.events.instants import SECOND, Instant
 
 # A wait runs on the monotonic clock, so the wall clock is read this often in case it has jumped.
@@ -12,32 +15,33 @@ from taskloom.events.instants import SECOND, Instant
 _GLANCE_SECONDS = 0.25
 
 
-class Alarm:
-    """Watches the clock on its own thread. Any thread may call `set` and `silence`."""
+class RingAt(NamedTuple):
+    due: Instant
 
-    def __init__(self, instant: Callable[[], Instant], ring: Callable[[], None]) -> None:
-        self._instant = instant
-        self._ring = ring
+
+class Wakeup(NamedTuple):
+    """There may be work."""
+
+
+class Alarm(pykka.ThreadingActor):
+    """Watches the clock until its next message, which it takes at once if `mail` is then set."""
+
+    use_daemon_thread = True  # or a script that forgets to close its runtime could never exit
+
+    def __init__(
+        self, instant: Callable[[], Instant], sleeper: pykka.ActorRef[Any], mail: threading.Event
+    ) -> None:
+        super().__init__()
+        self._instant, self._sleeper, self._mail = instant, sleeper, mail
         self._due = NEVER
-        self._changed = threading.Event()
-        self._silenced = False
-        self._thread = Strand.start()
-        self._thread.tell(self._watch)
 
-    def set(self, due: Instant) -> None:
-        if due != self._due:
-            self._due = due
-            self._changed.set()
-
-    def silence(self) -> None:
-        self._silenced = True
-        self._changed.set()
-        self._thread.stop(block=False)
-
-    def _watch(self) -> None:
-        while not self._silenced:
+    def on_receive(self, message: object) -> None:
+        if isinstance(message, RingAt):
+            self._due = message.due
+        while self.actor_inbox.empty():
             seconds = (self._due - self._instant()) / SECOND
             if seconds <= 0:
-                self._ring()
-            self._changed.wait(seconds if 0 < seconds < _GLANCE_SECONDS else _GLANCE_SECONDS)
-            self._changed.clear()
+                with suppress(pykka.ActorDeadError):
+                    self._sleeper.tell(Wakeup())
+            self._mail.wait(seconds if 0 < seconds < _GLANCE_SECONDS else _GLANCE_SECONDS)
+            self._mail.clear()

@@ -1,23 +1,20 @@
 """Brings the engine its inputs and the time, and has it take turns as long as there is work."""
 
 import logging
-import math
 import sqlite3
 import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import pykka
 
-from taskloom.actors.system.alarm import Alarm
+from taskloom.actors.system.alarm import Alarm, RingAt, Wakeup
 from taskloom.actors.system.commands import Command, Result
 from taskloom.actors.system.engine import Engine, Input, JobEnded, Request
 from taskloom.actors.system.host import NEVER
-from taskloom.actors.system.strand import Strand
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
 from taskloom.events.instants import Instant
@@ -32,6 +29,12 @@ class Timekeeper(Protocol):
 
     def timers_allowed(self, running: int) -> int:
         """How many due timers may fire in the next turn, while that many steps run."""
+
+
+class TurnRaised(NamedTuple):
+    """On a worker's thread, whose failure pykka would not see."""
+
+    error: Exception
 
 
 class Dispatcher:
@@ -62,8 +65,9 @@ class Dispatcher:
         self._turning = threading.Lock()  # held by whichever thread takes a turn
         self._gone = threading.Event()
         self.closed_error: RuntimeClosed | None = None
-        self._thread = Strand.start(self._on_end)
-        self._alarm = Alarm(clock.instant, self.wake)
+        self._actor = DispatcherActor.start(self)
+        self._alarm_due, self._alarm_mail = NEVER, threading.Event()
+        self._alarm = Alarm.start(clock.instant, self._actor, self._alarm_mail)
 
     def post(self, ended: JobEnded) -> None:
         self._inputs.append(ended)
@@ -80,9 +84,9 @@ class Dispatcher:
             return
         try:
             self._inputs.append(ended)
-            self._take_turns(most=1)
+            self._work()
         except Exception as error:
-            self._thread.tell(partial(_raise, error))
+            _tell(self._actor, TurnRaised(error))
         finally:
             self._turning.release()
 
@@ -114,40 +118,34 @@ class Dispatcher:
 
     def nudge(self) -> None:
         """Has it look for work again, even if it is looking right now."""
-        with suppress(pykka.ActorDeadError):
-            self._thread.tell(self._work)
+        _tell(self._actor, Wakeup())
 
     def close(self) -> None:
         """Returns once the turn under way has ended."""
         self._set_closed_error(
             RuntimeClosed("the runtime is closed; open runs go on when it reopens")
         )
-        self._thread.stop(block=False)
+        self._actor.stop(block=False)
         self._gone.wait()
 
     def _work(self) -> None:
-        with self._turning:
-            self._take_turns(most=math.inf)
+        """Takes one turn, so that the actor reads its mail however much there is to do."""
+        if (work := self._find_work()) and self._take_turn(*work) and self._find_work():
+            self.wake()
+        elif self.closed_error is None:
+            self._rest()
 
-    def _take_turns(self, most: float) -> None:
-        """Leaves the rest, if there is more to do, to the dispatcher's own thread."""
-        while self.closed_error is None:
-            self._awake = False  # whoever posts from here on wakes it, so nothing can be missed
-            now = self._clock.instant()
-            timers = self._clock.timers_allowed(len(self._engine.scheduler.running))
-            if not self._inputs and not self._engine.has_work(now, timers):
-                break
-            if not most:
-                self.wake()
-                return
-            self._awake, most = True, most - 1
-            if not self._take_turn(now, timers):
-                self._awake = False
-                break
-        self._rest()
+    def _find_work(self) -> tuple[Instant, int] | None:
+        """The time, and how many timers may fire, if a turn would do anything."""
+        self._awake = False  # whoever posts from here on wakes it, so nothing can be missed
+        now = self._clock.instant()
+        timers = self._clock.timers_allowed(len(self._engine.scheduler.running))
+        wanted = self._inputs or self._engine.has_work(now, timers)
+        return (now, timers) if wanted and self.closed_error is None else None
 
     def _take_turn(self, now: Instant, timers: int) -> bool:
         """Whether it was committed."""
+        self._awake = True
         inputs = [self._inputs.popleft() for _ in range(min(len(self._inputs), _INPUTS_A_TURN))]
         try:
             turn = self._engine.turn(inputs, now, timers)
@@ -174,7 +172,7 @@ class Dispatcher:
         """Callers get the error. Steps' results are kept for the next try."""
         if not self._failing:
             _logger.error("%s; steps' results are kept until it can be written", error)
-        self._failing = True
+        self._failing, self._awake = True, False
         inputs += [self._inputs.popleft() for _ in range(len(self._inputs))]
         for input in reversed(inputs):
             if isinstance(input, JobEnded):
@@ -184,7 +182,11 @@ class Dispatcher:
 
     def _rest(self) -> None:
         engine = self._engine
-        self._alarm.set(NEVER if engine.scheduler.closed and not self._failing else engine.next_due)
+        due = NEVER if engine.scheduler.closed and not self._failing else engine.next_due
+        if due != self._alarm_due:
+            self._alarm_due = due
+            _tell(self._alarm, RingAt(due))
+            self._alarm_mail.set()
         if self._probes and not self._failing:
             with self._lock:
                 probes, self._probes = self._probes, []
@@ -210,7 +212,8 @@ class Dispatcher:
         assert self.closed_error is not None
         with self._turning:
             pass  # a worker's turn may have been under way
-        self._alarm.silence()
+        self._alarm.stop(block=False)
+        self._alarm_mail.set()
         self._subscriptions.dismiss(self.closed_error)
         futures: list[Future[Any]] = [future for _, future in self._probes]
         futures += [input.answer for input in list(self._inputs) if isinstance(input, Request)]
@@ -220,5 +223,28 @@ class Dispatcher:
         self._gone.set()
 
 
-def _raise(error: Exception) -> None:
-    raise error
+class DispatcherActor(pykka.ThreadingActor):
+    """Takes the turns. Inputs wait beside its mailbox, so that one Wakeup serves many."""
+
+    use_daemon_thread = True
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        super().__init__()
+        self._dispatcher = dispatcher
+
+    def on_receive(self, message: Wakeup | TurnRaised) -> None:
+        if isinstance(message, TurnRaised):
+            raise message.error
+        with self._dispatcher._turning:
+            self._dispatcher._work()
+
+    def on_stop(self) -> None:
+        self._dispatcher._on_end(None)
+
+    def on_failure(self, exception_type: Any, exception_value: Any, traceback: Any) -> None:
+        self._dispatcher._on_end(exception_value)
+
+
+def _tell(actor: pykka.ActorRef[Any], message: object) -> None:
+    with suppress(pykka.ActorDeadError):
+        actor.tell(message)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any
 from weakref import WeakValueDictionary
 
 import pykka
@@ -29,7 +28,7 @@ class Notifier(pykka.ThreadingActor):
     def on_start(self) -> None:
         _in_subscriber.set(True)
 
-    def on_receive(self, message: Any) -> None:
+    def on_receive(self, message: Notice) -> None:
         try:
             self._callback(message)
         except BaseException:  # left to pykka, a SystemExit would stop every actor in the process
@@ -76,7 +75,8 @@ class Subscriptions:
                 future = self._endings.pop(ending.actor_id, None)
                 for notifier in self._notifiers:
                     for notice in outcome_messages(ending.actor_id, ending.kind, ending.event):
-                        notifier.tell(notice)
+                        with suppress(pykka.ActorDeadError):  # the application may stop any actor
+                            notifier.tell(notice)
             if future:
                 future.set_result(ending)
 

@@ -4,11 +4,13 @@ import threading
 import time
 from collections import deque
 from concurrent import futures
+from typing import NamedTuple
+
+import pykka
 
 from taskloom.actors.system.commands import Result
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Request
-from taskloom.actors.system.strand import Strand
 from taskloom.events.errors import RuntimeClosed, WriteFailed
 from taskloom.logs import logger
 from taskloom.process.inbox import Inbox, QueuedCommand
@@ -19,47 +21,51 @@ _BUSY_SECONDS = 0.002  # between looks, for a second after each command
 _RETRY_SECONDS = 0.25
 
 
-class InboxReader:
-    """The thread that opens the runtime calls it, and it does its rounds on one of its own."""
+class DeliverBacklog(NamedTuple):
+    """Answered once the commands that were stored while no runtime was up have been applied."""
 
-    def __init__(self, inbox: Inbox, dispatcher: Dispatcher) -> None:
-        self._inbox = inbox
-        self._dispatcher = dispatcher
+
+class Poll(NamedTuple):
+    """Deliver what has come, pause, and poll again."""
+
+
+class InboxReader(pykka.ThreadingActor):
+    """Setting `stopping` cuts its pause short."""
+
+    use_daemon_thread = True
+
+    def __init__(self, inbox: Inbox, dispatcher: Dispatcher, stopping: threading.Event) -> None:
+        super().__init__()
+        self._inbox, self._dispatcher, self._stopping = inbox, dispatcher, stopping
         self._unread: deque[str] = deque()
         self._under_way: dict[str, tuple[QueuedCommand, futures.Future[Result]]] = {}
-        self._stopping = threading.Event()
+        self._pause, self._last_command = 0.0, -1.0
 
-    def deliver_backlog(self) -> None:
-        """Returns once the commands that were stored while no runtime was up have been applied."""
-        self._look()
-        while self._unread or self._under_way:
-            self._deliver(patience=None)
-        self._inbox.sweep()
+    def on_receive(self, message: DeliverBacklog | Poll) -> None:
+        if isinstance(message, DeliverBacklog):
+            self._look()
+            while self._unread or self._under_way:
+                self._deliver(patience=None)
+            self._inbox.sweep()
+        elif isinstance(message, Poll) and not self._stopping.wait(self._pause):
+            self._poll()
+            self.actor_ref.tell(message)
 
-    def start(self) -> None:
-        self._thread = Strand.start()
-        self._thread.tell(self._do_rounds)
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self._thread.stop()
-
-    def _do_rounds(self) -> None:
-        pause, last_command = 0.0, -1.0
-        while not self._stopping.wait(pause):
-            try:
-                self._look()
-                if self._unread or self._under_way:
-                    self._deliver(patience=_IDLE_SECONDS)
-                    last_command = time.monotonic()
-                pause = _BUSY_SECONDS if time.monotonic() < last_command + 1 else _IDLE_SECONDS
-            except RuntimeClosed:
-                return
-            except (WriteFailed, OSError) as error:
-                if pause != _RETRY_SECONDS:  # once for each spell of trouble
-                    logger.error("commands stay in %s for now: %s", self._inbox.folder, error)
-                self._unread.clear()
-                pause = _RETRY_SECONDS
+    def _poll(self) -> None:
+        try:
+            self._look()
+            if self._unread or self._under_way:
+                self._deliver(patience=_IDLE_SECONDS)
+                self._last_command = time.monotonic()
+            busy = time.monotonic() < self._last_command + 1
+            self._pause = _BUSY_SECONDS if busy else _IDLE_SECONDS
+        except RuntimeClosed:
+            self.stop()
+        except (WriteFailed, OSError) as error:
+            if self._pause != _RETRY_SECONDS:  # once for each spell of trouble
+                logger.error("commands stay in %s for now: %s", self._inbox.folder, error)
+            self._unread.clear()
+            self._pause = _RETRY_SECONDS
 
     def _look(self) -> None:
         if not self._unread:
