@@ -1,5 +1,9 @@
 """Durable task orchestration inside a Python process, on SQLite, with no server."""
 
+from taskloom.process import platforms as _platforms  # noqa: F401
+
+# isort: split
+
 from taskloom import testing
 from taskloom.actors.messages import Aborted, Done, Failure, Notice, Success
 from taskloom.backups import backup

@@ -27,6 +27,7 @@ def backup(path: files.StrPath, target: files.StrPath) -> None:
                 files.explained(copy),  # or a full disk would be blamed on the source
                 closing(sqlite3.connect(draft)) as written,
             ):
+                files.sync_fully(written)
                 connection.backup(written)
             draft.rename(copy)
             files.sync_folder(copy.parent)

@@ -1,20 +1,25 @@
 """Opening the log's file, and refusing any file that is not one.
 
-Only SQLite may open an existing log: closing any other handle on it drops this process's locks.
+Only SQLite and `locks` may open an existing log: closing another handle drops SQLite's locks.
 """
 
+import fcntl
 import os
 import sqlite3
+import stat
+import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
 from taskloom.events.errors import LogError
+from taskloom.events.storage import locks
 from taskloom.events.storage.versions import APPLICATION_ID, FORMAT_VERSION, bring_up_to_date
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
+_OLDEST_SQLITE = (3, 32)  # for iif()
 _BUSY_SECONDS = 60
 _SMALLEST_PAGE = 512
 _PAGE_BYTES = 2048  # a commit writes each page that it touches whole, and most touch little of it
@@ -22,7 +27,12 @@ _WAL_BYTES = 4 * 2**20
 
 
 def locate(path: StrPath) -> Path:
-    """The log's real path, so that every way of naming it leads to the same lock and inbox."""
+    """The log's real path, so that every way of naming it leads to the same files beside it."""
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise LogError(
+            f"taskloom needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this Python "
+            f"has {sqlite3.sqlite_version}; upgrade SQLite, or use a newer build of Python"
+        )
     if not isinstance(path, str | os.PathLike):
         raise LogError(f"the log's path is {path!r:.60}; give a file's, such as 'runs.db'")
     if os.fspath(path) in ("", ":memory:"):
@@ -39,11 +49,37 @@ def sidecar(path: Path, purpose: str) -> Path:
     return path.with_name(f"{path.name}-{purpose}")
 
 
+def share_like(path: Path, file: Path) -> None:
+    """Gives a file the log's owner and permissions, as SQLite does with its own.
+
+    Otherwise what is made under `sudo` could not be used by the runtime.
+    """
+    with suppress(FileNotFoundError, PermissionError):
+        log = path.stat()
+        mode = stat.S_IMODE(log.st_mode)
+        file.chmod(mode | (mode & 0o444) >> 2 if file.is_dir() else mode)
+        os.chown(file, log.st_uid if os.geteuid() == 0 else -1, log.st_gid)
+
+
+def sync(descriptor: int) -> None:
+    """Makes what has been written survive a power cut."""
+    if sys.platform == "darwin":
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # its fsync stops at the disk's cache
+    else:
+        os.fsync(descriptor)
+
+
+def sync_fully(connection: sqlite3.Connection) -> None:
+    """The same for each commit and checkpoint."""
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA fullfsync = ON")
+
+
 def sync_folder(folder: Path) -> None:
     """Makes the names in it survive a power cut."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -78,8 +114,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """A read-only snapshot of a log. It is short-lived, so none is carried across a fork."""
     if not path.exists():
         raise LogError(f"there is no log at {path}; check the path, or open a Runtime on it first")
-    with explained(path), closing(_connect_to_read(path)) as connection:
-        connection.execute("BEGIN")
+    with explained(path), _snapshot(path) as connection:
         if _format_version(connection, path) == 0:
             raise _not_a_log(path, "it is empty")
         yield connection
@@ -93,10 +128,45 @@ def check_readable(path: Path) -> None:
 def check_writable(path: Path) -> None:
     """Refuses a file that cannot be a runtime's log, without changing it."""
     if path.exists():
-        with explained(path), closing(_connect_to_read(path)) as connection:
+        with explained(path), _snapshot(path) as connection:
             _format_version(connection, path)
-    if not all(os.access(place, os.W_OK) for place in (path, path.parent) if place.exists()):
+    if _unwritable(path):
         raise _read_only(path)
+
+
+def check_sole_name(path: Path) -> None:
+    """Each name has a write-ahead log of its own, and a crash may have left commits in another."""
+    if path.stat().st_nlink > 1 and not _has_frames(sidecar(path, "wal")):
+        raise LogError(
+            f"{path} has another name, by a hard link, and its latest commits may lie beside that "
+            "one; keep only the name that a runtime used last"
+        )
+
+
+def create_if_missing(path: Path) -> None:
+    """Under another name, so that a kill or a full disk cannot leave half a log."""
+    if path.exists() and path.stat().st_size:
+        return
+    draft = sidecar(path, "draft")
+    for leftover in (draft, *(sidecar(draft, part) for part in ("journal", "wal", "shm"))):
+        leftover.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    with closing(_open_migrated(draft)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would hide its failure
+    set_wal_aside(path)
+    draft.rename(path)
+    sync_folder(path.parent)
+
+
+def set_wal_aside(path: Path) -> None:
+    """For a log that has left this path. If it was moved, it may lack the latest commits."""
+    wal = sidecar(path, "wal")
+    if _has_frames(wal):
+        wal.rename(sidecar(path, "wal.orphan"))
+    else:
+        wal.unlink(missing_ok=True)
+    sidecar(path, "shm").unlink(missing_ok=True)
+    sync_folder(path.parent)  # or a power cut could bring it back, beside another log
 
 
 def open_for_writing(path: Path) -> sqlite3.Connection:
@@ -105,8 +175,7 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
     With a second one, SQLite before 3.51.3 can lose commits when the write-ahead log restarts.
     """
     with explained(path):
-        if not path.exists() or not path.stat().st_size:
-            _create(path)
+        create_if_missing(path)
         connection = _open_migrated(path)
     _reserve(sidecar(path, "wal"))
     return connection
@@ -122,35 +191,20 @@ def _reserve(wal: Path) -> None:
         try:
             while file.tell() < _WAL_BYTES:
                 file.write(bytes(2**16))
-            os.fsync(file.fileno())
+            sync(file.fileno())
         except OSError:
             file.truncate(size)  # the last room on a disk is needed for other things
-
-
-def _create(path: Path) -> None:
-    """Under another name, so that a kill or a full disk cannot leave half a log."""
-    draft = sidecar(path, "draft")
-    for leftover in (draft, *(sidecar(draft, part) for part in ("journal", "wal", "shm"))):
-        leftover.unlink(missing_ok=True)
-    draft.touch(mode=0o600)
-    with closing(_open_migrated(draft)) as connection:
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would hide its failure
-    for part in ("wal", "shm"):  # of a log that has been deleted
-        sidecar(path, part).unlink(missing_ok=True)
-    draft.rename(path)
-    sync_folder(path.parent)
 
 
 def _open_migrated(path: Path) -> sqlite3.Connection:
     connection = _connect(path, "rw")
     try:
         _format_version(connection, path)
+        sync_fully(connection)
         connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         connection.execute("PRAGMA journal_mode = WAL")
         # Each frame has a header, so fewer pages than this fill the room that is reserved.
         connection.execute(f"PRAGMA wal_autocheckpoint = {_WAL_BYTES // _PAGE_BYTES * 9 // 10}")
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA fullfsync = ON")  # macOS syncs weakly without it
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
         bring_up_to_date(connection)
     except BaseException:
@@ -159,16 +213,41 @@ def _open_migrated(path: Path) -> sqlite3.Connection:
     return connection
 
 
-def _connect_to_read(path: Path) -> sqlite3.Connection:
+@contextmanager
+def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     """Leaves the folder as it finds it.
 
     Only a connection that may write removes the files that it has had to make beside the log. But
     it would also fold in what a killed writer has left there, so then it is opened read-only.
     """
-    in_use = any(sidecar(path, part).exists() for part in ("wal", "journal"))
-    connection = _connect(path, "ro" if in_use else "rw")
-    connection.execute("PRAGMA query_only = ON")
-    return connection
+    with locks.borrowed(path) as held:
+        if any(sidecar(path, part).exists() for part in ("wal", "journal")):
+            opening: AbstractContextManager[sqlite3.Connection] = closing(_connect(path, "ro"))
+        elif held.status.st_nlink > 1 and (owner := held.owner()):
+            raise LogError(f"process {owner} has {path} open under another name; use that one")
+        elif _unwritable(path):
+            opening = _without_index(path)
+        else:
+            opening = closing(_connect(path, "rw"))
+        with opening as connection:
+            connection.execute("PRAGMA query_only = ON")
+            connection.execute("PRAGMA schema_version")  # which opens the index
+            with held.for_connection(sidecar(path, "shm")):
+                held.for_snapshot()
+                connection.execute("BEGIN")
+                yield connection
+
+
+@contextmanager
+def _without_index(path: Path) -> Iterator[sqlite3.Connection]:
+    """For one who cannot make the files beside a log, and so cannot keep a runtime waiting."""
+    before = path.stat()
+    try:
+        with closing(_connect(path, "ro&immutable=1")) as connection:
+            yield connection
+    finally:
+        if path.stat().st_mtime_ns != before.st_mtime_ns:
+            raise LogError(f"{path} changed while it was being read; try again")
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
@@ -216,4 +295,10 @@ def _damaged(path: Path) -> LogError:
 
 
 def _read_only(path: Path) -> LogError:
-    return LogError(f"{path} or its folder is read-only; make both writable")
+    places = " and ".join(map(str, _unwritable(path))) or "the files beside it"
+    return LogError(f"{path} or its folder is read-only; let this user write to {places}")
+
+
+def _unwritable(path: Path) -> list[Path]:
+    places = [path.parent, path, *(sidecar(path, part) for part in ("wal", "shm", "lock"))]
+    return [place for place in places if not os.access(place, os.W_OK) and place.exists()]

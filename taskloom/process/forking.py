@@ -15,11 +15,12 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from io import FileIO
 from pathlib import Path
 from weakref import WeakSet
 
 from taskloom.events.errors import LogError
-from taskloom.events.storage import files
+from taskloom.events.storage import files, locks
 from taskloom.projections.projector import reading_views
 
 _this_thread = threading.local()
@@ -27,6 +28,7 @@ _thread_locks: "WeakSet[threading.RLock]" = WeakSet()
 _fork_lock = threading.RLock()
 _held_for_fork = ExitStack()
 _writers: dict[sqlite3.Connection, Path] = {}
+_locked_files: set[FileIO] = set()
 
 
 def unforked() -> "threading.RLock":
@@ -60,6 +62,16 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
             connection.close()
 
 
+@contextmanager
+def closed_in_child(file: FileIO) -> Iterator[None]:
+    """A child with a copy of it would keep its lock after the parent has ended."""
+    _locked_files.add(file)
+    try:
+        yield
+    finally:
+        _locked_files.discard(file)
+
+
 def _before_fork() -> None:
     _fork_lock.acquire()
     for lock in list(_thread_locks):
@@ -73,12 +85,15 @@ def _after_fork() -> None:
 
 def _in_child() -> None:
     _after_fork()
+    while _locked_files:
+        _locked_files.pop().close()
     while _writers:
         connection, path = _writers.popitem()
         # Beside a reader it is not the last connection, so it closes without touching the files.
         # The reader is then the last, but may not write.
         with suppress(LogError), files.reading(path):
             connection.close()
+        locks.close_all()
 
 
 os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_in_child)

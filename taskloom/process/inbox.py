@@ -8,10 +8,11 @@ effect and then removes the file, so a command that is delivered again is not ap
 import hashlib
 import os
 import re
-import stat
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ class Inbox:
     def __init__(self, log: Path) -> None:
         self.folder = files.sidecar(log, "inbox")
         self._log = log
-        self._stamp = 0
+        self._stamps = self.folder / "latest"
 
     # For clients
 
@@ -44,15 +45,13 @@ class Inbox:
 
         If a waiting command asks for the same run, that one is posted again and given back.
         """
-        self._make_folder()
+        self._make_folders()
         draft = self._write(command)
         try:
             if (earlier := self._claim(command, draft)) is not None:
                 draft.unlink()
                 id, command, draft = earlier.run_id, earlier, self._write(earlier)
-            # Names sort in the order of sending, even if the clock is set back meanwhile.
-            self._stamp = stamp = max(time.time_ns(), self._stamp + 1)
-            name = f"{stamp:020}-{id}.json"
+            name = f"{self._new_stamp()}-{id}.json"
             draft.rename(self.folder / name)
         finally:
             draft.unlink(missing_ok=True)
@@ -64,7 +63,7 @@ class Inbox:
 
     def has_run(self, run_id: str) -> bool:
         """Whether a waiting command is to create that run."""
-        for name in self.names():
+        for name in self._commands():
             if _id_in(name) == run_id:
                 with suppress(FileNotFoundError):
                     return isinstance(self.read(name).command, StartRun | RestartRun)
@@ -81,8 +80,13 @@ class Inbox:
     # For the runtime
 
     def names(self) -> list[str]:
-        """Of the waiting commands, oldest first."""
-        return sorted(filter(_COMMAND_FILE.fullmatch, self._listing()))
+        """Of the waiting commands, oldest first.
+
+        A listing may miss a command that arrives meanwhile, and yet show a later one. A second
+        listing has all that were sent before the last of the first.
+        """
+        last = max(self._commands(), default=None)
+        return sorted(name for name in self._commands() if name <= last) if last else []
 
     def read(self, name: str) -> QueuedCommand:
         """Raises ValueError if the file is not a command."""
@@ -96,7 +100,8 @@ class Inbox:
             if claim := _claim_of(queued.command):
                 self._claim_file(claim).unlink(missing_ok=True)
             (self.folder / queued.name).unlink(missing_ok=True)
-        files.sync_folder(self.folder)
+        with suppress(FileNotFoundError):  # the folder has been deleted
+            files.sync_folder(self.folder)
 
     def sweep(self) -> None:
         """Removes what clients left when they were killed. Call it once the backlog is applied."""
@@ -112,29 +117,37 @@ class Inbox:
                 queued = self.read(name)
                 other.post(queued.id, queued.command)
 
+    def _commands(self) -> Iterator[str]:
+        return filter(_COMMAND_FILE.fullmatch, self._listing())
+
     def _listing(self) -> list[str]:
         try:
             return os.listdir(self.folder)  # noqa: PTH208  (several times as fast on a backlog)
         except FileNotFoundError:
             return []
 
-    def _make_folder(self) -> None:
-        if not self.folder.is_dir():
-            with suppress(FileExistsError):
-                self.folder.mkdir(mode=0o700)
-                self._share(self.folder)
-            files.sync_folder(self.folder.parent)
+    def _make_folders(self) -> None:
+        """The inner one comes last, so whoever finds it knows that the outer one is on disk."""
+        if not self._stamps.is_dir():
+            for folder in (self.folder, self._stamps):
+                with suppress(FileExistsError):
+                    folder.mkdir(mode=0o700)
+                    files.share_like(self._log, folder)
+                files.sync_folder(folder.parent)
 
-    def _share(self, file: Path) -> None:
-        """Gives it the log's owner and permissions, as SQLite does with its own files.
+    def _new_stamp(self) -> str:
+        """The time, or more if the clock has gone back: it is above that of any waiting command.
 
-        Otherwise a command sent under `sudo` could not be read by the runtime.
+        The highest so far is kept as the name of an empty file, since listing a backlog is slow.
         """
-        with suppress(FileNotFoundError, PermissionError):
-            log = self._log.stat()
-            mode = stat.S_IMODE(log.st_mode)
-            file.chmod(mode | (mode & 0o444) >> 2 if file.is_dir() else mode)
-            os.chown(file, log.st_uid if os.geteuid() == 0 else -1, log.st_gid)
+        earlier = [file for file in self._stamps.iterdir() if file.name.isdecimal()]
+        highest = max([_highest_at_first(self._log), *(int(file.name) for file in earlier)])
+        stamp = f"{max(time.time_ns(), highest + 1):020}"
+        with suppress(FileExistsError):  # two commands at once, which need no order
+            (self._stamps / stamp).touch(exist_ok=False)
+        for file in earlier:
+            file.unlink(missing_ok=True)
+        return stamp
 
     def _write(self, command: Sendable) -> Path:
         descriptor, name = tempfile.mkstemp(dir=self.folder, suffix=".draft")
@@ -142,8 +155,8 @@ class Inbox:
             with os.fdopen(descriptor, "wb") as file:
                 file.write(msgspec.json.encode(command))
                 file.flush()
-                self._share(Path(name))
-                os.fsync(descriptor)
+                files.share_like(self._log, Path(name))
+                files.sync(descriptor)
         except BaseException:
             Path(name).unlink()
             raise
@@ -160,6 +173,12 @@ class Inbox:
 
     def _claim_file(self, claim: tuple[str, ...]) -> Path:
         return self.folder / f"{hashlib.sha256(ascii(claim).encode()).hexdigest()}.claim"
+
+
+@lru_cache
+def _highest_at_first(log: Path) -> int:
+    """Of the stamps that this process found waiting: a power cut may have undone their record."""
+    return max((int(name.partition("-")[0]) for name in Inbox(log).names()), default=0)
 
 
 def _id_in(name: str) -> str:

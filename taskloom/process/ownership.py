@@ -1,71 +1,110 @@
-"""One process at a time owns a log. The lock dies with its holder, so it never goes stale."""
+"""One process at a time owns a log. The locks die with their holder, so they never go stale.
+
+The lock that makes an owner is on the log itself, so it holds under any name. One on a file beside
+the log reserves the name: while the log is being made, and against taskloom 0.1, which knows no
+other.
+"""
 
 import fcntl
 import os
 import socket
-import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from io import FileIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from taskloom.events.errors import AlreadyRunning
-from taskloom.events.storage import files
+from taskloom.events.storage import files, locks
 from taskloom.process import forking
+from taskloom.process.watched_store import WatchedStore
 from taskloom.projections.store import SqliteStore
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
 _PATIENCE_SECONDS = 0.5  # an owner that has just been killed needs a moment to die
-_TRIES = 20
+_PAUSE_SECONDS = 0.002
 
 
 @contextmanager
 def owning(path: Path) -> Iterator[SqliteStore]:
-    with forking.unforked():
-        files.check_writable(path)
-    with files.explained(path):
-        lock = _acquire(path)
-    try:
-        with suppress(OSError):  # the name is a courtesy, and the disk may be full
-            program = Path(sys.argv[0]).name if sys.argv else "python"
-            owner = f"process {os.getpid()} ({program!a}) on {socket.gethostname()}"
-            files.sidecar(path, "lock").write_text(owner)
-        with forking.writing(path) as connection:
-            with forking.unforked(), files.explained(path):
-                store = SqliteStore(connection)
-            yield store
-    finally:
-        lock.release()
+    with ExitStack() as parts:
+        with forking.unforked(), files.explained(path):
+            if not _soon(lambda: not is_owned(path)):
+                raise _in_use(path)
+            files.check_writable(path)
+            parts.enter_context(_reserving_name(path))
+            files.create_if_missing(path)
+            held = parts.enter_context(locks.borrowed(path, "r+"))
+            if not _soon(held.try_to_own):
+                raise _in_use(path)
+            files.check_sole_name(path)
+            connection = parts.enter_context(forking.writing(path))
+            store = WatchedStore(connection, path, held)
+            parts.enter_context(held.for_connection(files.sidecar(path, "shm")))
+            parts.enter_context(store.watching())
+        yield store
 
 
 def is_owned(path: Path) -> bool:
-    """Asks with a shared lock, so that two who ask at once do not take each other for the owner."""
+    return _owner(path) is not None
+
+
+def _owner(path: Path) -> int | None:
+    with files.explained(path), suppress(FileNotFoundError), locks.borrowed(path) as asking:
+        return asking.owner()
+    return None
+
+
+@contextmanager
+def _reserving_name(path: Path) -> Iterator[None]:
     lock_file = files.sidecar(path, "lock")
-    with files.explained(path), suppress(FileNotFoundError), lock_file.open("rb") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        fcntl.flock(lock, fcntl.LOCK_UN)  # closing would leave it with a child forked just now
-    return False
+    while True:
+        with (
+            FileIO(os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600), "r+") as file,
+            forking.closed_in_child(file),
+        ):
+            if not _soon(lambda: _try_to_lock(file)):
+                raise _in_use(path)
+            status = os.fstat(file.fileno())
+            if not locks.is_at(lock_file, status):
+                continue  # the last owner removed it while we waited
+            try:
+                files.share_like(path, lock_file)
+                _sign(file)
+                yield
+                return
+            finally:
+                with suppress(OSError):
+                    if not file.closed and locks.is_at(lock_file, status):
+                        lock_file.unlink()
 
 
-def _acquire(path: Path) -> "BaseFileLock":
-    from filelock import FileLock, Timeout  # slow to import, and a client never needs it
+def _try_to_lock(file: FileIO) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
-    lock_file = files.sidecar(path, "lock")
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o600
-    lock = FileLock(lock_file, mode=mode, thread_local=False, fallback_to_soft=False)
-    for _ in range(_TRIES):
-        with suppress(Timeout):
-            lock.acquire(timeout=_PATIENCE_SECONDS, poll_interval=0.002)
-            return lock
-        if is_owned(path):  # or else it was only clients, asking that same question
-            break
-    owner = lock_file.read_text(errors="replace") or "another process"
-    raise AlreadyRunning(
+
+def _sign(file: FileIO) -> None:
+    program = Path(sys.argv[0]).name if sys.argv else "python"
+    with suppress(OSError):  # the name is a courtesy, and the disk may be full
+        file.truncate(0)
+        file.write(f"process {os.getpid()} ({program!a}) on {socket.gethostname()}".encode())
+
+
+def _soon(attempt: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (succeeded := attempt()) and time.monotonic() < deadline:
+        time.sleep(_PAUSE_SECONDS)
+    return succeeded
+
+
+def _in_use(path: Path) -> AlreadyRunning:
+    owner = f"process {pid}" if (pid := _owner(path)) else "another process"
+    with suppress(OSError):
+        owner = files.sidecar(path, "lock").read_text(errors="replace") or owner
+    return AlreadyRunning(
         f"{path} is in use by {owner}; to reach that runtime from here, use Client(path)"
     )

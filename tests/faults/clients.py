@@ -71,7 +71,7 @@ def run(folder, clients, runs, seed=0, longest_life=1.0):
             assert rt.get(run_id).result(60) == 2 * int(number)
         assert len({int(number) for _, number in starts}) == runs
         assert len(rt.views.execution_history()) == runs
-    assert list(folder.glob("runs.db-inbox/*")) == []
+    assert list(folder.glob("runs.db-inbox/*.*")) == []
     check_log(db)
     check_integrity(db)
     [(stored,)] = query(db, "SELECT count(*) FROM events WHERE type = 'run_created'")

@@ -1,14 +1,11 @@
-import fcntl
 import os
 import sqlite3
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from taskloom import AlreadyRunning, Client, Runtime, Task
-from taskloom.process import ownership
 from tests.faults import clients
 from tests.faults.processes import await_cue, check_integrity, eventually, say
 from tests.support import PATIENCE, Latch
@@ -75,20 +72,3 @@ def test_a_second_runtime_in_one_process_is_refused_also_through_a_link(rt, db):
     with pytest.raises(AlreadyRunning, match=f"process {os.getpid()} "):
         Runtime(link)
     assert rt.start(clients.task, {"number": 3}).result() == 6
-
-
-def test_a_client_that_is_slow_to_look_at_the_lock_is_not_taken_for_an_owner(db, monkeypatch):
-    Runtime(db).close()
-    asked, is_owned = threading.Event(), ownership.is_owned
-    with db.with_name("runs.db-lock").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_SH)
-
-        def ask_then_let_go(path):
-            answer = is_owned(path)
-            fcntl.flock(lock, fcntl.LOCK_UN)
-            asked.set()
-            return answer
-
-        monkeypatch.setattr(ownership, "is_owned", ask_then_let_go)
-        Runtime(db).close()
-    assert asked.is_set()

@@ -117,7 +117,7 @@ def write_beside_the_log_without_room(db):
             client.start(quick, {"blob": "x" * 50_000}, key="job")
         with pytest.raises(LogError, match=r"copy\.db"):
             backup(db, folder / "copy.db")
-    assert [*folder.glob("copy*"), *folder.glob("*-inbox/*")] == []
+    assert [*folder.glob("copy*"), *folder.glob("*-inbox/*.*")] == []
     run = client.start(quick, key="job")
     with Runtime(db, [quick]):
         assert run.result(PATIENCE) == 0

@@ -267,6 +267,7 @@ class TestTheInbox:
         assert {file.name for file in inbox.folder.iterdir()} == {
             f"{stray.name}.unreadable",
             "notes.json",
+            "latest",
         }
         assert stray.name in caplog.text
 
@@ -289,7 +290,7 @@ class TestTheInbox:
 
         serve()
 
-        assert [file.name for file in inbox.folder.iterdir()] == ["new.draft"]
+        assert {file.name for file in inbox.folder.iterdir()} == {"new.draft", "latest"}
         assert run.result(PATIENCE) == 2
 
     def test_the_id_of_a_start_that_lost_a_race_stands_for_the_winner(self, client, serve, inbox):
@@ -312,7 +313,7 @@ class TestTheInbox:
     def test_it_is_as_private_as_the_log(self, client, db, inbox, mode, folder_mode):
         db.chmod(mode)
         client.start(waiter)
-        [letter] = inbox.folder.iterdir()
+        [letter] = inbox.folder.glob("*.json")
         assert stat.S_IMODE(letter.stat().st_mode) == mode
         assert stat.S_IMODE(inbox.folder.stat().st_mode) == folder_mode
 

@@ -4,10 +4,12 @@ import stat
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from taskloom import Client, LogError, RunTasks, Runtime, Task, backup, rebuild, replay, verify
+from taskloom.events.storage import files
 from taskloom.events.storage.versions import FORMAT_VERSION
 from tests.faults.processes import Program
 
@@ -121,22 +123,61 @@ def test_any_name_will_do(tmp_path, name):
     assert len(Client(tmp_path / name).views.execution_history()) == 1
 
 
-def open_read_only(folder, name):
+def open_read_only(folder, *names):
+    db, places = Path(folder, "runs.db"), [Path(folder, name) for name in names]
+    make_log(Path(folder, "first.db"))  # which imports what another user may not be able to
+    backup(Path(folder, "first.db"), db)
+    for place in places:
+        place.touch()
     if os.geteuid() == 0:  # nothing is read-only to root, so this process gives that up
-        for file in (Path(folder), Path(folder, "runs.db")):
+        for file in (db.parent, *db.parent.iterdir()):
             os.chown(file, NOBODY, -1)
         os.setuid(NOBODY)
-    Path(folder, name).chmod(0o500)
-    with pytest.raises(LogError, match=r"runs\.db or its folder is read-only"):
-        Runtime(Path(folder, "runs.db"))
+    for place in places:
+        place.chmod(0o500)
+    before = set(db.parent.iterdir())
+
+    assert verify(db) == [] and len(Client(db).views.execution_history()) == 1
+    with pytest.raises(LogError, match=r"runs\.db or its folder is read-only") as refusal:
+        Runtime(db)
+
+    assert set(db.parent.iterdir()) == before
+    for place in str(refusal.value).partition("write to ")[2].split(" and "):
+        Path(place).chmod(0o700)
+    make_log(db)
 
 
-@pytest.mark.parametrize("name", ["runs.db", "."], ids=["file", "folder"])
-def test_a_read_only_log_is_refused_by_a_runtime(name):
-    with tempfile.TemporaryDirectory() as folder:  # `tmp_path` is closed to other users
-        make_log(Path(folder, "runs.db"))
-        with Program(open_read_only, folder, name) as program:
-            program.finish()
+@pytest.mark.parametrize("names", ["runs.db", ".", "runs.db runs.db-wal runs.db-shm ."])
+def test_a_read_only_log_can_be_read_and_a_runtime_says_what_to_make_writable(names):
+    with (
+        tempfile.TemporaryDirectory() as folder,  # `tmp_path` is closed to other users
+        Program(open_read_only, folder, *names.split()) as program,
+    ):
+        program.finish()
+
+
+def test_a_read_without_locks_is_refused_if_the_log_changes_meanwhile(db, monkeypatch):
+    make_log(db)
+    os.utime(db, (0, 0))
+    with monkeypatch.context() as patch, pytest.raises(LogError, match="changed while it was"):
+        patch.setattr(os, "access", lambda *_: False)
+        with files.reading(db):
+            patch.undo()
+            execute(db, "CREATE TABLE mine (id); PRAGMA wal_checkpoint")
+
+
+def test_on_macos_the_log_and_the_inbox_are_synced_fully(db, monkeypatch):
+    with closing(files.open_for_writing(db)) as connection:
+        assert connection.execute("PRAGMA fullfsync").fetchone() == (1,)
+    make_log(db)
+    synced = []
+    macos = SimpleNamespace(F_FULLFSYNC=51, fcntl=lambda file, _: synced.append(os.fstat(file)))
+    monkeypatch.setattr(files, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(files, "fcntl", macos)
+    Client(db).start("job")
+    [command] = db.parent.glob("*-inbox/*.json")
+    for file in (command, command.parent, db.parent):
+        assert any(os.path.samestat(file.stat(), status) for status in synced)
 
 
 def test_reading_a_closed_log_leaves_its_folder_as_it_was(db, tmp_path):

@@ -1,0 +1,186 @@
+"""Locks on the log that last until they are given up, or their process ends.
+
+SQLite's own locks belong to the process, which loses them all when it closes any descriptor on the
+file, as a step does that copies the folder. Another process may then remove the write-ahead log, or
+rewrite what is being read. These locks belong to one open file description, and stand in for them.
+
+The bytes are those of https://sqlite.org/walformat.html.
+"""
+
+import fcntl
+import os
+import struct
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import FileIO
+from pathlib import Path
+from typing import NamedTuple
+
+
+class _Range(NamedTuple):
+    start: int
+    length: int = 1  # zero reaches to the end
+
+
+_EVERYTHING = _Range(0, 0)
+
+# In the log
+_SHARED = _Range(2**30 + 2, 510)  # while it is held, a connection that closes removes no file
+_OWNER = _Range(2**30 + 1024)  # beyond what SQLite locks
+
+# In the index of the write-ahead log
+_LIVE = _Range(128)  # while it is held, a connection that opens does not empty the index
+_READER_0 = _Range(123)  # while it is held, a checkpoint copies nothing
+_READER_1 = _Range(124)  # while it is held, a checkpoint stops at that reader's mark
+_MARK_1_OFFSET = 104
+_NO_MARK = b"\xff" * 4
+
+if sys.platform == "darwin":  # Python has these names only if it was built on a recent macOS
+    _SET, _SET_WAITING, _GET = 90, 91, 92
+    _FLOCK, _FIELDS = struct.Struct("qqihh"), ("start", "length", "pid", "kind", "whence")
+else:
+    _SET, _SET_WAITING, _GET = fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW, fcntl.F_OFD_GETLK
+    _FLOCK, _FIELDS = struct.Struct("hhqqi0q"), ("kind", "whence", "start", "length", "pid")
+
+
+class Locks:
+    """One user's descriptors on a log and its index. Get it from `borrowed`."""
+
+    def __init__(self, path: Path, mode: str) -> None:
+        self.log = FileIO(path, mode)
+        self.status = os.fstat(self.log.fileno())
+        self._index: FileIO | None = None
+
+    def try_to_own(self) -> bool:
+        """The length of the lock tells others the owner's process id."""
+        try:
+            _lock(self.log, _SET, fcntl.F_WRLCK, _OWNER._replace(length=os.getpid()))
+        except BlockingIOError:
+            return False
+        return True
+
+    def owner(self) -> int | None:
+        """The id of the process that owns the log, unless it does so through this object."""
+        held = _holder(self.log, _OWNER)
+        return held.length if held else None
+
+    @contextmanager
+    def for_connection(self, index: Path) -> Iterator[None]:
+        """Enter once a connection has read the log. Leave before it closes, so it can tidy up."""
+        try:
+            _share(self.log, _SHARED)
+            # An index that nobody holds is read-only and stale, and must not look live.
+            if (file := self._open_index(index)) and _holder(file, _LIVE):
+                _share(file, _LIVE)
+            yield
+        finally:
+            _unlock(self._index, _EVERYTHING)
+            _unlock(self.log, _SHARED)
+
+    def for_snapshot(self) -> None:
+        """Call it inside `for_connection`, before the snapshot begins, so the mark is no later."""
+        if self._index:
+            _share(self._index, _READER_1)
+            if os.pread(self._index.fileno(), len(_NO_MARK), _MARK_1_OFFSET) == _NO_MARK:
+                _share(self._index, _READER_0)
+
+    def close(self) -> None:
+        self.log.close()
+        if self._index:
+            self._index.close()
+
+    def _open_index(self, index: Path) -> FileIO | None:
+        with _lending:
+            if self._index and not is_at(index, os.fstat(self._index.fileno())):
+                self._index.close()
+                self._index = None
+            with suppress(FileNotFoundError):  # the log is not in WAL mode, or cannot change
+                self._index = self._index or FileIO(index)
+        return self._index
+
+
+_lending = threading.RLock()
+_lent: list[Locks] = []
+_spare: list[Locks] = []
+
+
+@contextmanager
+def borrowed(path: Path, mode: str = "r") -> Iterator[Locks]:
+    """Closing our descriptors would drop the locks of this process's other connections too.
+
+    So for as long as anyone has a lock on the log, they stay open for the next user.
+    """
+    status = path.stat()
+    with _lending:
+        for locks in _spare:
+            if locks.log.writable() == ("+" in mode) and os.path.samestat(locks.status, status):
+                _spare.remove(locks)
+                break
+        else:
+            locks = Locks(path, mode)
+        _lent.append(locks)
+    try:
+        yield locks
+    finally:
+        with _lending:
+            if locks in _lent:  # unless this is a forked child
+                _unlock(locks.log, _EVERYTHING)
+                _lent.remove(locks)
+                _spare.append(locks)
+                _close_needless()
+
+
+def is_at(path: Path, status: os.stat_result) -> bool:
+    """Whether the path still leads to the file whose status that is."""
+    try:
+        now = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return now.st_ino == status.st_ino and now.st_dev == status.st_dev
+
+
+def close_all() -> None:
+    """For a forked child, which shares the parent's locks until then. Unlocking would end both."""
+    for descriptors in (_lent, _spare):
+        while descriptors:
+            descriptors.pop().close()
+
+
+def _close_needless() -> None:
+    for spare in list(_spare):
+        in_use = any(os.path.samestat(spare.status, locks.status) for locks in _lent)
+        if not in_use and not _holder(spare.log, _EVERYTHING):
+            _spare.remove(spare)
+            spare.close()
+
+
+def _share(file: FileIO, span: _Range) -> None:
+    _lock(file, _SET_WAITING, fcntl.F_RDLCK, span)
+
+
+def _unlock(file: FileIO | None, span: _Range) -> None:
+    if file and not file.closed:
+        _lock(file, _SET, fcntl.F_UNLCK, span)
+
+
+def _holder(file: FileIO, span: _Range) -> _Range | None:
+    """The range of some lock there that is not held through this file."""
+    held = dict(zip(_FIELDS, _FLOCK.unpack(_lock(file, _GET, fcntl.F_WRLCK, span)), strict=True))
+    return None if held["kind"] == fcntl.F_UNLCK else _Range(held["start"], held["length"])
+
+
+def _lock(file: FileIO, command: int, kind: int, span: _Range) -> bytes:
+    fields = {"kind": kind, "whence": os.SEEK_SET, "pid": 0, **span._asdict()}
+    return fcntl.fcntl(file, command, _FLOCK.pack(*map(fields.get, _FIELDS)))
+
+
+def _in_child() -> None:
+    close_all()
+    _lending.release()
+
+
+os.register_at_fork(
+    before=_lending.acquire, after_in_parent=_lending.release, after_in_child=_in_child
+)
