@@ -176,7 +176,7 @@ def test_what_is_not_a_node_is_refused_with_the_likely_remedy(stranger, remedy):
     assert remedy in problem_with(work, stranger)
 
 
-@pytest.mark.parametrize("cron", ["61 * * * *", "@daily", "* * *", "0 0 30 2 *", "² * * * *"])
+@pytest.mark.parametrize("cron", ["61 * * * *", "0 0 * * FUN", "* * *", "0 0 30 2 *", "² * * * *"])
 def test_a_bad_cron_expression_is_shown_beside_a_good_one(cron):
     problem = problem_with(Polling(Child(HELPER), cron=cron))
     assert problem.startswith(f"task 'job', Polling: cron is {cron!r}: ")
