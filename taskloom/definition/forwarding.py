@@ -22,16 +22,16 @@ class Forwarding(NamedTuple):
     keywords: frozenset[str] = frozenset()  # those that it always gives
     fallbacks: frozenset[str] = frozenset()  # those that it may give
     complete: bool = False  # whether it supplies nothing else
+    by_position: bool = False  # whether it counts on getting its arguments in `*args`
 
 
-def forwarding(wrapper: CodeType, callee: Collection[str]) -> Forwarding | None:
-    """`callee` is what the wrapper calls the function. None if it is not seen to call it."""
+def forwarding(wrapper: CodeType, callee: Collection[str]) -> Forwarding:
+    """`callee` is what the wrapper calls the function."""
     definition = _definition(wrapper, wrapper.co_filename)
     if definition is None:
-        return None
+        return Forwarding()
     calls = [found for call in _calls(definition) if (found := _read(call, callee, definition))]
-    if not calls:
-        return None
+    calls = calls or [Forwarding()]
     # Where it has several, as in "if the caller gave a session, else open one", any may be taken.
     first = min(calls, key=lambda call: len(call.before) + call.after)
     stored = set(_stored_keys(definition))
@@ -39,7 +39,9 @@ def forwarding(wrapper: CodeType, callee: Collection[str]) -> Forwarding | None:
     ever = stored.union(*(call.keywords for call in calls))
     alike = len({(len(call.before), call.after) for call in calls}) == 1
     complete = alike and all(call.complete for call in calls) and not _edits(definition)
-    return Forwarding(first.before, first.after, always, frozenset(ever - always), complete)
+    by_position = first.after > 0 or _only_indexes(definition)
+    fallbacks = frozenset(ever - always)
+    return Forwarding(first.before, first.after, always, fallbacks, complete, by_position)
 
 
 def passes_on(wrapper: CodeType, callee: str) -> bool:
@@ -117,6 +119,13 @@ def _edits(wrapper: _Definition) -> bool:
     methods = {f"{star}.{method}" for star in stars for method in ("setdefault", "update")}
     called = (ast.unparse(call.func) for call in _calls(wrapper))
     return bool(stars & _assigned(wrapper) or methods.intersection(called))
+
+
+def _only_indexes(wrapper: _Definition) -> bool:
+    """Whether it reads the likes of `args[0]`, and never looks into `kwargs`."""
+    parts = (node for node in ast.walk(wrapper) if isinstance(node, ast.Subscript | ast.Attribute))
+    opened = _stars(wrapper).intersection(ast.unparse(node.value) for node in parts)
+    return wrapper.args.vararg is not None and opened == {wrapper.args.vararg.arg}
 
 
 def _stored_keys(wrapper: _Definition) -> Iterator[str]:

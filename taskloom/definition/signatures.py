@@ -1,6 +1,7 @@
 """What a caller must give a function, seen through its partials and decorators."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -15,6 +16,7 @@ from taskloom.events.errors import listing
 EMPTY = inspect.Parameter.empty
 
 _MAX_LAYERS = 50
+_MANGLING = r"^_[^_]+(?=__)"  # what Python puts before a private attribute's name
 _RUNS_COROUTINES = frozenset({"run", "run_until_complete", "run_coroutine_threadsafe"})
 
 if sys.version_info >= (3, 14):
@@ -136,7 +138,7 @@ def _function(code: FunctionType, given: tuple[Any, ...], wrapped: Any, depth: i
             return own
         wrapped = next(iter(targets.values()))
     callee = [name for name, each in held.items() if each is wrapped]
-    call = _patching(code, wrapped) or forwarding(code.__code__, callee) or Forwarding()
+    call = _patching(code, wrapped) or forwarding(code.__code__, callee)
     inner = _layer(wrapped, (), None, depth + 1)
     hands_on = inner.is_async and _RUNS_COROUTINES.isdisjoint(code.__code__.co_names)
     return replace(_wrapping(own, call, inner), is_async=own.is_async or hands_on)
@@ -161,7 +163,7 @@ def _wrapping(own: Signature, call: Forwarding, inner: Signature) -> Signature:
     rest = inner.without([*positional[: len(call.before)], *last, *call.keywords])
     for name, each in rest.marking(call.fallbacks, optional=True).parameters.items():
         by_position = each.positional and own.takes_more
-        by_name = each.keyword and own.takes_any and not (by_position and call.after)
+        by_name = each.keyword and own.takes_any and not (by_position and call.by_position)
         if by_position or by_name:
             parameters.setdefault(name, each._replace(positional=by_position, keyword=by_name))
     # The wrapper's own options come last, so that none is taken for the first parameter.
@@ -182,7 +184,9 @@ def _held(code: FunctionType, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The functions that it was made or bound with, as its source would spell them."""
     held = dict(arguments)
     for name, value in arguments.items():
-        held |= {f"{name}.{key}": each for key, each in getattr(value, "__dict__", {}).items()}
+        for key in (*getattr(value, "__dict__", ()), *getattr(type(value), "__slots__", ())):
+            if key in code.__code__.co_names:
+                held[f"{name}.{re.sub(_MANGLING, '', key)}"] = getattr(value, key, None)
     for name, cell in zip(code.__code__.co_freevars, code.__closure__ or (), strict=True):
         with suppress(ValueError):  # not yet assigned
             held[name] = cell.cell_contents

@@ -27,10 +27,10 @@ class Yields:
 
     def __bool__(self) -> bool:
         """For a condition or a validator, as for the list."""
-        return self.encoded() != values.join([])
+        return bool(self._count or self._refusal)
 
     def __repr__(self) -> str:
-        return "[...]" if self._count else "[]"
+        return "[...]" if self else "[]"
 
     def drain(self, generator: Generator[object, None, object]) -> "Yields":
         with closing(generator):

@@ -103,7 +103,7 @@ def _forms(secret: str) -> set[str]:
     if not (secret.isascii() and secret.replace("-", "").replace("_", "").isalnum()):
         for _ in range(2):
             forms |= {quoting(form) for form in forms for quoting in _QUOTINGS}
-        forms.update(line.strip() for line in secret.splitlines())
+        forms |= {line.strip() for form in forms for line in form.splitlines()}
     return {form for form in forms if len(form) >= SHORTEST}
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from taskloom import Principal, Retry, RunTasks, Runtime, Step, Task, Validator
 from tests.support import PATIENCE, check_log
-from tests.taskloom.workers import steps
+from tests.taskloom.workers import sent_steps, steps
 from tests.taskloom.workers.support import SkippingClock, attempts
 
 SECRET = "correct-horse-battery-staple"
@@ -201,3 +201,16 @@ def test_log_lines_reach_the_application_with_run_task_step_and_attempt(kind, re
     assert lines["WARNING"].startswith("sent 3 files")
     assert "PosixPath('out')" in lines["WARNING"]
     assert "name='batch'" in lines["WARNING"]
+
+
+@pytest.mark.parametrize(
+    "function", [sent_steps.count_up, sent_steps.count_up_async, sent_steps.count_up_wrapped]
+)
+def test_a_generator_is_run_to_its_end(kind, function):
+    assert kind.start(function, {"stop": "3"}).result() == [0, 1, 2]
+
+
+def test_a_resource_that_the_step_does_not_take_is_masked_before_the_error_is_cut(kind):
+    run = kind.start(sent_steps.leak, {"backwards": SECRET[::-1]})
+    assert "***" in run.wait().error
+    assert SECRET[:7] not in repr(list(kind.rt.events()))

@@ -1,21 +1,29 @@
+import sys
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import pytest
 
-from taskloom import BadValue, Retry, RunTasks, Step, Task, Var
+from taskloom import BadValue, Component, If, Retry, RunTasks, Step, SubTask, Task, Var, validate
+from taskloom.actors.walk.variables import BatchKeys, Variables
+from taskloom.events import plans, values
+from taskloom.workers.functions import Function
 from tests.taskloom.workers.steps import Photo
+from tests.taskloom.workers.support import attempts
 
 if TYPE_CHECKING:
     from decimal import Context
 
 
 @pytest.fixture
-def call(open_runtime):
-    rt = open_runtime(resources={"session": "the session"})
+def rt(open_runtime):
+    return open_runtime(resources={"session": "the session"})
 
+
+@pytest.fixture
+def call(rt):
     def call(function, variables=None, **options):
         outcome = rt.start(Task("job", Step(function, name="it", **options)), variables).wait()
         return outcome.error or outcome.value
@@ -24,9 +32,7 @@ def call(open_runtime):
 
 
 @pytest.fixture
-def batch(open_runtime):
-    rt = open_runtime(resources={"session": "the session"})
-
+def batch(rt):
     def batch(function, items, variables=None, **options):
         task = Task("job", RunTasks(function, items=items, name="it", **options))
         return rt.start(task, variables).result()
@@ -126,6 +132,101 @@ def test_a_record_item_fills_the_first_parameter_that_asks_for_one(batch, annota
         return photo.width
 
     assert batch(width, [Photo(Path("a"), 3)]) == [3]
+
+
+@pytest.mark.parametrize("item", [{"id": 1}, {}, 7])
+def test_a_template_that_takes_no_key_gets_the_item_over_a_variable_or_a_default(batch, item):
+    assert batch(lambda user: user, [item], {"user": "admin"}) == [item]
+    assert batch(lambda row=None: row, [item]) == [item]
+
+
+def test_a_template_that_takes_item_or_a_key_fills_its_first_parameter_as_any_other(batch):
+    assert batch(lambda by, item: by * item, [2], {"by": 3}) == [6]
+    assert batch(lambda user, id: (user, id), [{"id": 1}], {"user": "admin"}) == [("admin", 1)]
+    assert batch(lambda unit="m", id=0: (unit, id), [{"id": 1}]) == [("m", 1)]
+    assert batch(lambda item, count: item, [{"item": "apple", "count": 2}]) == ["apple"]
+
+
+def test_the_item_passes_over_parameters_that_inputs_fill(batch):
+    def send(text, user="nobody"):
+        return text, user
+
+    assert batch(send, ["ada"], inputs={"text": "hi"}) == [("hi", "ada")]
+    assert batch(Step(send, {"text": "hi"}), ["ada"], {"user": "admin"}) == [("hi", "ada")]
+    assert batch(Step(send, {"text": Var("item")}), ["hi"]) == [("hi", "nobody")]
+
+
+def test_double_star_gets_the_items_keys_and_no_other_variable(batch):
+    row = {"id": 1, "size": 2}
+    assert batch(lambda **row: row, [row], {"other": 0}) == [row]
+    assert batch(lambda id, **rest: (id, rest), [row], inputs={"size": 3}) == [(1, {"size": 3})]
+    assert batch(partial(lambda id, **rest: (id, rest), 0), [row]) == [(0, {"size": 2})]
+
+
+def test_what_a_step_reads_leaves_out_inputs_resources_partials_and_the_item():
+    function = Function(partial(lambda row, given, session, bound, by, unset=0: 0, bound=1))
+    step = plans.Step(name="it", inputs={"given": plans.Source()}, takes_item=True)
+    variables = Variables({"by": values.NULL}).for_item(values.encode(7), {})
+    assert function.sources(step, variables, {"session"}) == (["session"], ["by", "unset"], "row")
+
+
+def test_an_item_is_not_taken_whole_if_another_has_the_key():
+    keys = BatchKeys([values.encode({"path": "a"})])
+    variables = Variables({}).for_item(values.encode({"file": "b"}), {}, keys)
+    step = plans.Step(name="it", takes_item=True)
+    assert Function(lambda path: path).sources(step, variables, ()).item is None
+
+
+def use(session):
+    return session
+
+
+@pytest.mark.parametrize(
+    "node", [Step(use, retry=Retry(2)), If(use, then=[]), SubTask(use, times=1)], ids=repr
+)
+def test_a_resource_and_an_input_or_key_of_one_name_are_refused(rt, node):
+    both = "could take 'session' from the resource 'session' or from the {} 'session'"
+    run = rt.start(Task("job", node), {"session": "mine"})
+    assert both.format("run's input") in run.wait().error
+    assert attempts(rt, run) == []
+    batch = RunTasks(Component("each", node), items=[{"session": "mine"}])
+    assert both.format("item's key") in rt.start(Task("batch", batch)).wait().error
+
+
+def test_inputs_settle_a_clash_with_a_resource(call, batch):
+    chosen, items = {"session": Var("session")}, [{"session": "key"}]
+    assert call(use, {"session": "mine"}, inputs=chosen) == "mine"
+    assert batch(Step(use, chosen), items) == ["key"]
+    for template in (use, Component("each", SubTask(use, times=1))):
+        assert batch(template, items, {"session": "mine"}, inputs=chosen) == ["mine"]
+
+
+def test_errors_leaves_a_default_alone_until_something_has_failed(rt, call, batch):
+    def read(errors="replace"):
+        return errors
+
+    assert call(read) == "replace"
+    assert call(lambda errors: errors) == {}
+    assert batch(read, [{"errors": []}]) == [[]]
+    failing = Step(lambda: 1 / 0, name="divide", on_failure="ignore")
+    assert list(rt.start(Task("failing", failing, read)).result()) == ["divide"]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at once")
+@pytest.mark.parametrize("decorate", [lambda function: function, partial, cache])
+def test_deferred_annotations_are_read_one_by_one_and_at_first_use(open_runtime, decorate):
+    def look(context: Context, sizes: tuple[Later, ...], count: int, other: Context | None = None):  # noqa: F821
+        return context, sizes[0].width, count
+
+    task = Task("job", Step(decorate(look), {"count": "2"}, name="look"))
+    assert validate(task) == []
+    rt = open_runtime(task)
+
+    @dataclass(frozen=True)
+    class Later:
+        width: int
+
+    assert rt.start(task, {"context": "7", "sizes": [{"width": "3"}]}).result() == ("7", 3, 2)
 
 
 def test_functions_must_hold_functions(open_runtime):
