@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from taskloom.actors.walk.variables import ERRORS
 from taskloom.definition.nodes import ExceptionClasses, Function, Retry, Var
-from taskloom.definition.signatures import signature
+from taskloom.definition.signatures import is_plain, signature
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.instants import SECOND, to_count, to_span
@@ -60,7 +60,10 @@ def named(given: object, label: str = "inputs") -> dict[str, object]:
 
 def inputs_for(function: Function, given: object) -> dict[str, Source]:
     """A step's inputs. One that no parameter takes is a slip, which a default would hide."""
-    sources, takes = _inputs(given), signature(function)
+    sources = _inputs(given)
+    if not sources and is_plain(function):
+        return sources
+    takes = signature(function)
     if takes.problem:
         raise BadValue(takes.problem)
     parameters = list(takes.parameters)

@@ -18,6 +18,7 @@ EMPTY = inspect.Parameter.empty
 _MAX_LAYERS = 50
 _MANGLING = r"^_[^_]+(?=__)"  # what Python puts before a private attribute's name
 _RUNS_COROUTINES = frozenset({"run", "run_until_complete", "run_coroutine_threadsafe"})
+_NEEDS_A_LOOP = frozenset({"create_task", "ensure_future", "gather", "get_running_loop", "shield"})
 
 if sys.version_info >= (3, 14):
     from annotationlib import Format
@@ -60,6 +61,8 @@ class Signature:
     supplied: frozenset[str] = frozenset()  # by a wrapper, or by position in a partial
     complete: bool = True  # if not, a wrapper may supply parameters that look required
     is_async: bool = False  # a call is expected to give a coroutine or an async generator
+    plainly_wrapped: bool = False  # and to run a wrapper that is not `async` first
+    needs_a_loop: bool = False  # which cannot do without a running event loop
     problem: str = ""  # why it cannot be a step
 
     def without(self, names: Iterable[str]) -> "Signature":
@@ -85,11 +88,13 @@ def signature(code: Callable[..., Any]) -> Signature:
     return _layer(code, (), None, 0)
 
 
-def is_async(code: Callable[..., Any]) -> bool:
-    """Whether a call runs none of its code, so that it cannot block."""
-    tests = inspect.iscoroutinefunction, inspect.isasyncgenfunction
-    code = code.func if isinstance(code, partial) else code
-    return any(test(each) for test in tests for each in (code, type(code).__call__))
+def is_plain(code: Callable[..., Any]) -> bool:
+    """A quick test for most functions: that it cannot be a wrapper."""
+    return type(code) is FunctionType and not code.__closure__ and not code.__dict__
+
+
+def _is_async(code: Callable[..., Any]) -> bool:
+    return inspect.iscoroutinefunction(code) or inspect.isasyncgenfunction(code)
 
 
 def _layer(code: Any, given: tuple[Any, ...], wrapped: Any, depth: int) -> Signature:
@@ -109,7 +114,7 @@ def _layer(code: Any, given: tuple[Any, ...], wrapped: Any, depth: int) -> Signa
         return _function(code, given, wrapped, depth)
     if type(type(code).__call__) is FunctionType:
         inner = _applied(type(code).__call__, (code,), given, wrapped, depth)
-        return replace(inner, is_async=inner.is_async or is_async(code))
+        return replace(inner, is_async=inner.is_async or _is_async(code))
     # Such as what `functools.cache` makes, which is written in C
     return _layer(wrapped, given, None, depth + 1) if callable(wrapped) else _declared(code)
 
@@ -140,8 +145,11 @@ def _function(code: FunctionType, given: tuple[Any, ...], wrapped: Any, depth: i
     callee = [name for name, each in held.items() if each is wrapped]
     call = _patching(code, wrapped) or forwarding(code.__code__, callee)
     inner = _layer(wrapped, (), None, depth + 1)
-    hands_on = inner.is_async and _RUNS_COROUTINES.isdisjoint(code.__code__.co_names)
-    return replace(_wrapping(own, call, inner), is_async=own.is_async or hands_on)
+    names, outer = code.__code__.co_names, _wrapping(own, call, inner)
+    if own.is_async or not inner.is_async or _RUNS_COROUTINES.intersection(names):
+        return replace(outer, is_async=own.is_async)
+    needs_a_loop = inner.needs_a_loop or not _NEEDS_A_LOOP.isdisjoint(names)
+    return replace(outer, is_async=True, plainly_wrapped=True, needs_a_loop=needs_a_loop)
 
 
 def _wrapping(own: Signature, call: Forwarding, inner: Signature) -> Signature:
@@ -232,5 +240,5 @@ def _declared(code: Any, *, follow_wrapped: bool = True) -> Signature:
         parameters,
         takes_more=any(each.kind is each.VAR_POSITIONAL for each in declared),
         takes_any=any(each.kind is each.VAR_KEYWORD for each in declared),
-        is_async=is_async(code),
+        is_async=_is_async(code) or _is_async(type(code).__call__),
     )

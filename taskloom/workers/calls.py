@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Callable, Coroutine, Mapping
-from types import AsyncGeneratorType, GeneratorType
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import NamedTuple, Protocol, TypeAlias
 
 from taskloom import logs
@@ -18,7 +18,7 @@ from taskloom.workers.generators import Yields
 End: TypeAlias = Report | Interrupted
 Reply: TypeAlias = Callable[[End], None]
 
-_PENDING = (Coroutine, AsyncGeneratorType)
+_PENDING = (CoroutineType, AsyncGeneratorType)
 _LACKING = re.compile(r"\(\) missing \d+ required [\w-]+ arguments?: (?P<names>.*)")
 
 

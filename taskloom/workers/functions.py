@@ -42,9 +42,11 @@ class Function:
         self.code = code
         self._signature = signatures.signature(code)
         self._parameters = self._signature.parameters
+        # Only the inputs override a keyword that a partial has bound.
+        self._unbound = [name for name, each in self._parameters.items() if not each.bound]
         self._pinned: dict[str, Any] = {}
         self.is_async = self._signature.is_async
-        self.may_block = not signatures.is_async(code)
+        self.may_block = self._signature.plainly_wrapped and not self._signature.needs_a_loop
         positional = [each for each in self._parameters.values() if each.positional]
         while positional and positional[-1].keyword:
             positional.pop()
@@ -136,22 +138,22 @@ class Function:
                 named[name] = handover.load(value, self.annotations.get(name, Any))
             except BadValue as error:
                 raise BadValue(f"parameter {name!r}: {error}") from None
+        if not self._positional:
+            return partial(self.code, **named)
         positional = [named.pop(each.name, each.default) for each in self._positional]
         return partial(
             self.code, *(each for each in positional if each is not signatures.EMPTY), **named
         )
 
     def _open(self, step: plans.Step) -> list[str]:
-        """Only the inputs override a keyword that a partial has bound."""
-        return [
-            name
-            for name, each in self._parameters.items()
-            if name not in step.inputs and not each.bound
-        ]
+        if not step.inputs:
+            return self._unbound
+        return [name for name in self._unbound if name not in step.inputs]
 
     def _wants_whole(self, first: str, item: Item, step: plans.Step, variables: Variables) -> bool:
-        takes = {name for name, each in self._parameters.items() if not each.bound}
-        takes.update(source.var.partition(".")[0] for source in step.inputs.values() if source.var)
+        takes = {*self._unbound, *step.inputs}
+        for source in step.inputs.values():
+            takes.update(source.var.split(".")[:1] if source.var else ())
         is_mapping = values.is_mapping(item.whole)
         # An item that lacks the keys by which the others are taken must not be passed off as one.
         takes_keys = is_mapping and (

@@ -3,11 +3,11 @@
 import json
 import shlex
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import takewhile
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -64,37 +64,36 @@ class Secrets:
         return "".join(kept) + text[reached:]
 
 
-def _texts(resources: object) -> Iterator[str]:
+def _texts(resources: Mapping[str, object]) -> Iterator[str]:
     seen: dict[int, object] = {}
-    queue = [resources]
+    queue: list[Any] = list(resources.values())
     while queue:
-        each = queue.pop()
-        if isinstance(each, str):
+        kind = type(each := queue.pop())  # `isinstance` would wake a lazy proxy
+        if issubclass(kind, str):
             yield str.__str__(each)
-        elif isinstance(each, bytes):
+        elif issubclass(kind, bytes):
             with suppress(UnicodeDecodeError):
                 yield each.decode()
-        elif not isinstance(each, int | float) and id(each) not in seen:
+        elif not issubclass(kind, int | float) and id(each) not in seen:
             seen[id(each)] = each
             with suppress(Exception):  # a container of the application's own may raise anything
-                queue += _members(each)
+                queue += _members(each, kind)
 
 
-def _members(container: Any) -> list[object]:
+def _members(container: Any, kind: type) -> Iterable[object]:
     """A mapping's keys are names, such as "password", which errors need."""
-    if isinstance(container, Mapping):
+    if issubclass(kind, dict | MappingProxyType):
         return list(container.values())
-    if isinstance(container, list | tuple | set | frozenset | deque):
+    if issubclass(kind, list | tuple | set | frozenset | deque):
         return list(container)
-    if hasattr(type(container), "get_secret_value"):
+    if hasattr(kind, "get_secret_value"):
         return [container.get_secret_value()]
-    if isinstance(container, SimpleNamespace) or values.is_record(type(container)):
-        slots = (
-            name for kind in type(container).__mro__ for name in getattr(kind, "__slots__", ())
-        )
+    # Another mapping may be a store on disk or far away, so only what it has in memory is read.
+    if issubclass(kind, Mapping | SimpleNamespace) or values.is_record(kind):
+        slots = (name for base in kind.__mro__ for name in getattr(base, "__slots__", ()))
         fields = [getattr(container, name, None) for name in slots if not name.startswith("__")]
         return [*getattr(container, "__dict__", {}).values(), *fields]
-    return []
+    return ()
 
 
 def _forms(secret: str) -> set[str]:

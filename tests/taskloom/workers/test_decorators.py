@@ -320,3 +320,11 @@ def test_a_wrapper_that_runs_the_coroutine_itself_is_a_thread_step(rt):
     assert (
         run(rt, wraps(where)(lambda: asyncio.run(where()))).result().startswith("taskloom-worker")
     )
+
+
+def test_a_wrapper_that_makes_a_task_is_called_on_the_loop(rt):
+    async def double(size):
+        return size * 2
+
+    in_a_task = wraps(double)(lambda **named: asyncio.create_task(double(**named)))
+    assert run(rt, plain(in_a_task), {"size": 2}).result() == 4

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections import ChainMap
 from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
 
@@ -44,7 +45,14 @@ def told(open_runtime, caplog):
 
 @pytest.mark.parametrize(
     "resource",
-    [TOKEN, TOKEN.encode(), {"headers": [("auth", TOKEN)]}, {TOKEN}, Settings(TOKEN)],
+    [
+        TOKEN,
+        TOKEN.encode(),
+        {"headers": [("auth", TOKEN)]},
+        {TOKEN},
+        Settings(TOKEN),
+        ChainMap({"key": TOKEN}),
+    ],
     ids=lambda resource: type(resource).__name__,
 )
 def test_a_resource_is_masked_even_if_the_step_does_not_take_it(told, resource):
