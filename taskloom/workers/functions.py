@@ -77,14 +77,10 @@ class Function:
         self, step: plans.Step, variables: Variables, resources: Collection[str]
     ) -> Sources:
         """A parameter takes the step's or batch's `inputs=`, else a resource, else a variable."""
-        taken, named = [], []
+        taken, named = list[str](), list[str]()
         for name in self._open(step):
-            if name in resources and not (
-                (at := variables.item_behind(name)) and name in at.inputs
-            ):
-                taken.append(name)
-            else:
-                named.append(name)
+            is_resource = name in resources and not _is_batch_input(name, variables)
+            (taken if is_resource else named).append(name)
         item = variables.item if step.takes_item else None
         if item is None:
             return Sources(taken, named)
@@ -127,7 +123,8 @@ class Function:
             return Arguments(encoded, taken)
         there = list(dict.fromkeys([*step.inputs, *variables.names(), *resources]))
         shortfall = f"there is {listing(there)}. Give it as an input, or as an earlier node's into="
-        if self._signature.complete:
+        # Where arguments go by position, a default would hide that one was left out.
+        if self._signature.complete or not all(each.required for each in self._positional):
             raise missing_input(step.name, missing, shortfall)
         return Arguments(encoded, taken, tuple(missing), shortfall)
 
@@ -178,6 +175,11 @@ class Function:
 
 def missing_input(step: str, names: list[str], shortfall: str) -> MissingInput:
     return MissingInput(f"{step!r} needs {listing(names)}; {shortfall}")
+
+
+def _is_batch_input(name: str, variables: Variables) -> bool:
+    item = variables.item_behind(name)
+    return item is not None and name in item.inputs
 
 
 def _refuse_clash(

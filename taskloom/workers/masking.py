@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -15,6 +16,9 @@ from taskloom.events import values
 
 MASK = "***"
 SHORTEST = 8
+MOST_TO_WATCH = 1_000  # a resource with more members is not read again at each failure
+
+_MOST_TO_SEARCH_FOR = 200  # beyond this, it is quicker to look each piece of the text up
 
 # What stands beside a value that other code has cut short
 _AFTER_A_CUT = ("...", "…", " [...]", "]", ";", "\n")
@@ -38,35 +42,50 @@ class Secrets:
     """Any thread may call it. It remembers a text that a container no longer holds."""
 
     def __init__(self, resources: Mapping[str, object]) -> None:
-        self._resources = resources
-        self._forms: dict[str, set[str]] = {}
+        self._watched = list(resources.values())
+        self._known: set[str] = set()
+        self._unindexed: list[str] = []
+        self._forms: dict[str, set[str]] = {}  # under their first and their last characters
+        self._lock = threading.Lock()
         self.refresh()
 
     def refresh(self) -> None:
         """A container may have been given a new token since."""
-        for text in _texts(self._resources):
-            if len(text) >= SHORTEST:
-                self._forms.setdefault(text, set())
+        contents = [(resource, list(_contents(resource))) for resource in self._watched]
+        self._watched = [resource for resource, held in contents if len(held) <= MOST_TO_WATCH]
+        texts = {text for _, held in contents for text in held if len(text) >= SHORTEST}
+        with self._lock:
+            self._unindexed += texts - self._known
+            self._known |= texts
 
     def mask(self, text: str) -> str:
-        spans: list[tuple[int, int]] = []
-        for secret, forms in self._forms.copy().items():
-            if not forms:
-                forms = self._forms[secret] = _forms(secret)
-            for form in forms:
-                if form[:SHORTEST] in text or form[-SHORTEST:] in text:
-                    spans += _spans(text, form)
         kept, reached = list[str](), 0
-        for start, end in sorted(spans):
+        for start, end in sorted(
+            span for form in self._likely(text) for span in _spans(text, form)
+        ):
             if start >= reached:
                 kept += text[reached:start], MASK
             reached = max(reached, end)
         return "".join(kept) + text[reached:]
 
+    def _likely(self, text: str) -> set[str]:
+        """The forms of which the text has either end."""
+        with self._lock:
+            while self._unindexed:
+                for form in _forms(self._unindexed.pop()):
+                    for end in (form[:SHORTEST], form[-SHORTEST:]):
+                        self._forms.setdefault(end, set()).add(form)
+            if len(self._forms) < _MOST_TO_SEARCH_FOR:
+                ends = {end for end in self._forms if end in text}
+            else:
+                ends = self._forms.keys() & (text[at : at + SHORTEST] for at in range(len(text)))
+            return {form for end in ends for form in self._forms[end]}
 
-def _texts(resources: Mapping[str, object]) -> Iterator[str]:
+
+def _contents(resource: object) -> Iterator[str]:
+    """For it and for all that it holds, the text, which is empty for what is no text."""
     seen: dict[int, object] = {}
-    queue: list[Any] = list(resources.values())
+    queue: list[Any] = [resource]
     while queue:
         kind = type(each := queue.pop())  # `isinstance` would wake a lazy proxy
         if issubclass(kind, str):
@@ -74,10 +93,11 @@ def _texts(resources: Mapping[str, object]) -> Iterator[str]:
         elif issubclass(kind, bytes):
             with suppress(UnicodeDecodeError):
                 yield each.decode()
-        elif not issubclass(kind, int | float) and id(each) not in seen:
+        elif id(each) not in seen:
             seen[id(each)] = each
+            yield ""
             with suppress(Exception):  # a container of the application's own may raise anything
-                queue += _members(each, kind)
+                queue += () if kind in (int, float) else _members(each, kind)
 
 
 def _members(container: Any, kind: type) -> Iterable[object]:
@@ -100,8 +120,9 @@ def _forms(secret: str) -> set[str]:
     """Quoted up to twice, as JSON in a `repr` is. A traceback may indent each of its lines."""
     forms = {secret}
     if not (secret.isascii() and secret.replace("-", "").replace("_", "").isalnum()):
-        for _ in range(2):
-            forms |= {quoting(form) for form in forms for quoting in _QUOTINGS}
+        forms |= {quoting(secret) for quoting in _QUOTINGS}
+        escaped = [form for form in forms if "\\" in form or "'" in form]
+        forms |= {quoting(form) for form in escaped for quoting in _QUOTINGS}
         forms |= {line.strip() for form in forms for line in form.splitlines()}
     return {form for form in forms if len(form) >= SHORTEST}
 

@@ -166,6 +166,14 @@ def test_a_wrapper_whose_source_does_not_show_what_it_supplies_is_tried(rt):
         assert attempts(rt, started) == []
 
 
+def test_a_missing_input_does_not_move_the_others_up_a_place(rt):
+    def charge(amount, times=1):
+        return amount * times
+
+    sourceless = wraps(charge)(eval("lambda *given: charge(*given)", {"charge": charge}))
+    assert "needs 'amount'" in run(rt, sourceless, {"times": 3}).wait().error
+
+
 def test_a_wrapper_that_swallows_errors_does_not_hide_a_missing_input(rt):
     def charge(amount): ...
 

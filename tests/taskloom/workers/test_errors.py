@@ -110,6 +110,8 @@ def test_short_texts_and_keys_stay_and_overlaps_and_cut_ends_go(text, masked):
     resources = {"password": ["seven77", "eight888", "0123456789abcdefghij", "fghij-and-more"]}
     resources["itself"] = resources
     assert Secrets(resources).mask(text) == masked
+    resources["table"] = [f"row {number:05}" for number in range(2000)]
+    assert Secrets(resources).mask(f"row 01999 {text}") == f"*** {masked}"
 
 
 @pytest.mark.parametrize(("on", "retries"), [(OSError, 1), (ExceptionGroup, 1), (EOFError, 0)])
