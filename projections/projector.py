@@ -1,16 +1,18 @@
 """All the derived tables together: creating them, and folding events into them."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
-from taskloom.events.errors import DamagedEvent, LogError
+from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import Event, FaultFound, concrete
 from taskloom.events.instants import Instant
-from taskloom.events.storage import files
-from taskloom.events.storage.log import EventRow, decode_event
+from taskloom.events.storage import copies, files, parts
+from taskloom.events.storage.log import EventRow, Log, decode_event
+from taskloom.events.storage.part_writer import PartWriter
+from taskloom.events.storage.versions import is_older
 from taskloom.events.types import Error
 from taskloom.projections.buffers import Handler, Projection
 from taskloom.projections.tables.counts import Counts
@@ -37,6 +39,7 @@ SCHEMA: list[str] = [
     *polling_history.SCHEMA,
     *steps.SCHEMA,
     *totals.SCHEMA,
+    parts.WHOLE_EVENTS,
 ]
 
 _EVENTS_A_FLUSH = 5_000
@@ -45,15 +48,39 @@ _MOST_REPORTED = 1_000
 
 def is_current(connection: sqlite3.Connection) -> bool:
     """If not, a runtime builds the derived tables again when it opens the file."""
-    return {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master")} >= set(SCHEMA)
+    stored = {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master")}
+    return stored >= set(SCHEMA) and not is_older(connection)
 
 
 @contextmanager
 def reading_views(path: Path) -> Iterator[sqlite3.Connection]:
+    """A snapshot of the log, or of a copy with this version's views if it has another's."""
     with files.reading(path) as connection:
-        if not is_current(connection):
-            raise LogError(f"the views in {path} are not this version's; run `taskloom rebuild`")
-        yield connection
+        if is_current(connection):
+            copies.drop_copy(path)
+            yield connection
+        else:
+            with copies.migrated_copy(path, connection, _fold_copy) as copy:
+                yield copy
+
+
+def _fold_copy(copy: sqlite3.Connection, after: int) -> None:
+    if not after:
+        create_tables(copy)
+    Projector(copy).fold(Log(copy).rows(after), None)
+
+
+def fold_aside(
+    rows: Iterable[EventRow], progress: Callable[[int], object] | None
+) -> tuple[sqlite3.Connection, list[str]]:
+    """Into a private database, which has the views but not the events."""
+    scratch = copies.open_scratch()
+    scratch.execute("BEGIN")
+    for statement in (*parts.TABLES, *SCHEMA):
+        scratch.execute(statement)
+    problems = Projector(scratch).fold(rows, progress)
+    scratch.execute("COMMIT")
+    return scratch, problems
 
 
 def create_tables(connection: sqlite3.Connection) -> None:
@@ -66,21 +93,22 @@ def create_tables(connection: sqlite3.Connection) -> None:
 
 class Projector:
     def __init__(self, connection: sqlite3.Connection) -> None:
+        self.parts = PartWriter(connection)
         self.tasks = Tasks(connection)
         self.lifecycles = Lifecycles(connection)
         self.counts = Counts(connection, self.lifecycles)
         self.nodes = Nodes(connection, self.lifecycles)
-        parts: list[Projection] = [
+        projections: list[Projection] = [
             self.tasks,
             self.lifecycles,
             self.counts,
             self.nodes,
-            Items(connection),
+            Items(connection, self.parts),
         ]
-        self.buffers = [buffer for part in parts for buffer in part.buffers]
+        self.buffers = [buffer for each in projections for buffer in each.buffers]
         self._handlers: dict[type[Event], list[Handler]] = {kind: [] for kind in concrete(Event)}
-        for part in parts:
-            for base, handler in part.handlers().items():
+        for projection in projections:
+            for base, handler in projection.handlers().items():
                 for kind in concrete(base):
                     self._handlers[kind].append(handler)
 
@@ -88,12 +116,14 @@ class Projector:
         for handler in self._handlers[type(event)]:
             handler(actor, seq, at, event)
 
-    def fold(self, rows: Iterator[EventRow], progress: Callable[[int], object] | None) -> list[str]:
+    def fold(self, rows: Iterable[EventRow], progress: Callable[[int], object] | None) -> list[str]:
         """Applies stored events, and says which of them it could not. Those block their runs."""
         problems: list[str] = []
         handlers = self._handlers
-        while lot := list(islice(rows, _EVENTS_A_FLUSH)):
-            for seq, at, actor, kind, data in lot:
+        rows = iter(rows)
+        while True:
+            seq = 0
+            for seq, at, actor, kind, data in islice(rows, _EVENTS_A_FLUSH):
                 try:
                     event = decode_event(seq, kind, data)
                     for handler in handlers[type(event)]:
@@ -102,17 +132,20 @@ class Projector:
                     misfit = f"the event with seq {seq} does not follow from those before it"
                     problems.append(str(error) if isinstance(error, DamagedEvent) else misfit)
                     self._block(actor, seq, at, problems[-1])
+            if not seq:
+                return problems
             del problems[_MOST_REPORTED:]
             self.flush()
             if progress:
-                progress(lot[-1][0])
-        return problems
+                progress(seq)
 
     def flush(self) -> None:
+        self.parts.flush()
         for buffer in self.buffers:
             buffer.flush()
 
     def forget(self) -> None:
+        self.parts.forget()
         for buffer in self.buffers:
             buffer.forget()
 

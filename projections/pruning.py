@@ -2,6 +2,7 @@
 
 A retention group is a run or round with its in-place descendants; a delayed child has its own.
 The counts that outlive a group are restated in a `log_pruned` event, so what is left still replays.
+Last, the parts of large values that nothing needs any more are freed.
 """
 
 import sqlite3
@@ -14,7 +15,8 @@ import msgspec
 from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import LogPruned, RoundEnded, TickAwaited
 from taskloom.events.instants import HOUR, Instant
-from taskloom.events.storage.log import SELECT_EVENTS, decode_event
+from taskloom.events.storage import parts
+from taskloom.events.storage.log import LAST_SEQ, Log, decode_event
 from taskloom.events.types import Kind
 from taskloom.projections.buffers import Table
 from taskloom.projections.projector import Projector
@@ -23,6 +25,7 @@ from taskloom.projections.tables.lifecycles import ROUND, Lifecycle
 _ROWS_A_TURN = 500
 _RECEIPTS_KEPT = HOUR  # a client may still be waiting to read its answer
 _BY_ACTOR = ("events", "ended_nodes", "past_attempts", "queued_items", "ended_items", "tallies")
+_FREEING = {"uses": (parts.free_uses, f"parts:{LAST_SEQ}"), "parts": (parts.free_parts, "")}
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -33,6 +36,25 @@ class Share(NamedTuple):
 
 
 def prune(
+    connection: sqlite3.Connection,
+    projections: Projector,
+    now: Instant,
+    before: Instant,
+    cursor: str,
+) -> Share:
+    """Does one turn's share. The cursor names a stage, and how far down that has come."""
+    stage, _, below = cursor.partition(":")
+    if stage not in _FREEING:
+        share = _prune_runs(connection, projections, now, before, cursor)
+        return share._replace(cursor=share.cursor or f"uses:{LAST_SEQ}")
+    projections.flush()
+    projections.parts.forget()
+    free, next_stage = _FREEING[stage]
+    low = free(connection, int(below))
+    return Share(0, f"{stage}:{low}" if low else next_stage, None)
+
+
+def _prune_runs(
     connection: sqlite3.Connection,
     projections: Projector,
     now: Instant,
@@ -146,7 +168,7 @@ def _drop_leftovers(connection: sqlite3.Connection, receipts_before: Instant) ->
     )
     earlier = f"actor = '' AND type = '{LogPruned.type}'"
     restated: set[str] = set()
-    for seq, _, _, type, data in connection.execute(f"{SELECT_EVENTS} WHERE {earlier}").fetchall():
+    for seq, _, _, type, data in Log(connection).rows_of("", type=LogPruned.type):
         with suppress(DamagedEvent):
             restated.update(cast("LogPruned", decode_event(seq, type, data)).counts)
     connection.execute(f"DELETE FROM events WHERE {earlier}")

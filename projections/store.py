@@ -6,6 +6,7 @@ from collections.abc import Callable
 from taskloom.events.events import Event
 from taskloom.events.instants import Instant
 from taskloom.events.storage.log import WritableLog
+from taskloom.events.storage.versions import migrate
 from taskloom.events.types import Address, Wait
 from taskloom.projections import pruning
 from taskloom.projections.lookups import Lookups
@@ -21,8 +22,8 @@ class SqliteStore(Lookups):
     """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self.log = WritableLog(connection)
         self._projections = Projector(connection)
+        self.log = WritableLog(connection, self._projections.parts)
         super().__init__(connection, self._projections)
         self._waits = self._projections.nodes.waits
 
@@ -31,9 +32,13 @@ class SqliteStore(Lookups):
             self.rebuild(progress=None)
 
     def rebuild(self, progress: Callable[[int], object] | None) -> list[str]:
-        """Replaces the views with a replay. Gives the events that it had to leave out."""
+        """Replaces the views with a replay. Gives the events that it had to leave out.
+
+        An older log is migrated in the same transaction, so a kill leaves it as it was.
+        """
         self.begin()
         try:
+            migrate(self._connection)
             create_tables(self._connection)
             problems = self._projections.fold(self.log.rows(), progress)
             self.commit()

@@ -3,22 +3,30 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
+from taskloom.events.storage.parts import PartReader
+from taskloom.events.storage.versions import is_older
 from taskloom.process.ownership import owning
-from taskloom.projections.projector import Projector, is_current
-from taskloom.replaying import fold_aside
+from taskloom.projections.projector import Projector, fold_aside, is_current
 
 _ROWS_AT_ONCE = 2_000
+_MOST_PARTS_NAMED = 1_000
 
 
 def verify(path: files.StrPath, *, progress: Callable[[int], object] | None = None) -> list[str]:
-    """Compares the stored views with a replay, and gives what is wrong. A runtime may be up."""
+    """Compares the stored views with a replay, and gives what is wrong. A runtime may be up.
+
+    Of a log in an older format only the events are checked, since nothing here reads its views.
+    """
     with files.reading(files.locate(path)) as stored:
         scratch, problems = fold_aside(Log(stored).rows(), progress)
         with closing(scratch):
+            if is_older(stored):
+                return problems
+            problems += islice(PartReader(stored).problems(), _MOST_PARTS_NAMED)
             if not is_current(stored):
                 return [*problems, "the views are not this version's; run `taskloom rebuild`"]
             for table in Projector(scratch).buffers:

@@ -15,8 +15,8 @@ from taskloom.actors.system.loading import variables_of
 from taskloom.events import values
 from taskloom.events.instants import to_count, to_instant
 from taskloom.events.storage import files
-from taskloom.events.storage.log import LAST_SEQ, EventRow, Log
-from taskloom.projections.projector import Projector, create_tables
+from taskloom.events.storage.log import LAST_SEQ, Log
+from taskloom.projections.projector import fold_aside, reading_views
 from taskloom.projections.views import feed
 from taskloom.projections.views.queries import Views
 
@@ -51,27 +51,14 @@ def replay(
     `seq` that has been reached.
     """
     located = files.locate(path)
-    with files.reading(located) as connection:
+    # Only the views say which events are a run's.
+    with (files.reading if run_id is None else reading_views)(located) as connection:
         seq = min(_seq_at(connection, until), Log(connection).last_seq())
         rows = Log(connection, seq).rows()
         if run_id is not None:
             of_run = feed.rows(lambda: nullcontext(connection), 0, run_id)
             rows = takewhile(lambda row: row[0] <= seq, of_run)
         return Replay(located, seq, *fold_aside(rows, progress))
-
-
-def fold_aside(
-    rows: Iterator[EventRow], progress: Callable[[int], object] | None
-) -> tuple[sqlite3.Connection, list[str]]:
-    """Into a private database, which spills to a temporary file once it outgrows its cache."""
-    scratch = sqlite3.connect(
-        "", isolation_level=None, check_same_thread=False, cached_statements=512
-    )
-    scratch.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000; BEGIN")
-    create_tables(scratch)
-    problems = Projector(scratch).fold(rows, progress)
-    scratch.execute("COMMIT")
-    return scratch, problems
 
 
 def _seq_at(connection: sqlite3.Connection, until: int | datetime | None) -> int:

@@ -1,7 +1,7 @@
-"""The `events` table: the only truth in the file."""
+"""The `events` table: with the parts of its large values, the only truth in the file."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -9,10 +9,20 @@ from typing import NamedTuple, TypeAlias
 import msgspec
 
 from taskloom.events.errors import BadValue, DamagedEvent
-from taskloom.events.events import Checkpoint, CommandApplied, Ended, Event, PlanStored, concrete
+from taskloom.events.events import (
+    Checkpoint,
+    CommandApplied,
+    Ended,
+    Event,
+    LogPruned,
+    PlanStored,
+    concrete,
+)
 from taskloom.events.instants import Instant
 from taskloom.events.plans import Plan
 from taskloom.events.storage.bulk import execute_rows
+from taskloom.events.storage.part_writer import LARGE, PartWriter
+from taskloom.events.storage.parts import OPENING, PartReader
 
 EventRow: TypeAlias = tuple[int, Instant, str, str, bytes]  # seq, at, actor, type, data
 
@@ -20,6 +30,7 @@ LAST_SEQ = 2**63 - 1
 SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
 
 _MAX_EVENT_BYTES = 900_000_000  # SQLite stores at most 1,000,000,000 in a row
+_REFERENCE = OPENING.encode()
 _encode = msgspec.json.Encoder().encode
 _DECODERS = {kind.type: msgspec.json.Decoder(kind).decode for kind in concrete(Event)}
 
@@ -29,11 +40,22 @@ class Stored(NamedTuple):
     event: Event
 
 
+class Heading(NamedTuple):
+    at: Instant
+    actor: str
+    type: str
+
+
+class _Lost(bytes):
+    """In place of the data of an event that has lost a part, it says so."""
+
+
 def decode_event(seq: int, type: str, data: bytes) -> Event:
     try:
         return _DECODERS[type](data)
     except (KeyError, ValueError, RecursionError, msgspec.DecodeError) as error:
         cause = error if type in _DECODERS else f"{type!r} is not a type of event"
+        cause = data.decode() if isinstance(data, _Lost) else cause
         raise DamagedEvent(f"the event with seq {seq} cannot be decoded: {cause}") from None
 
 
@@ -43,23 +65,47 @@ def receipt_address(command_id: str) -> str:
 
 
 class Log:
-    """Reads the events, as they stood at the seq `until`."""
+    """Reads the events, with their values whole, as they stood at the seq `until`."""
 
     def __init__(self, connection: sqlite3.Connection, until: int = LAST_SEQ) -> None:
         self.connection = connection
         self.traffic = 0  # bytes of events loaded and appended
         self._until = until
+        self._parts = PartReader(connection)
         self.plan = lru_cache(maxsize=256)(self._read_plan)
 
     def last_seq(self) -> int:
         return int(self.connection.execute("SELECT max(seq) FROM events").fetchone()[0] or 0)
 
-    def rows(self) -> Iterator[EventRow]:
-        return self._select("seq <= ? ORDER BY seq")
+    def rows(self, after: int = 0) -> Iterator[EventRow]:
+        return self._select("seq > ? AND seq <= ? ORDER BY seq", after)
+
+    def rows_at(self, seqs: Iterable[int]) -> Iterator[EventRow]:
+        wanted = "seq IN (SELECT value FROM json_each(?)) AND +seq <= ? ORDER BY seq"
+        return self._select(wanted, str(list(seqs)))
+
+    def rows_of(self, actor: str, since: int = 0, *, type: str = "") -> Iterator[EventRow]:
+        wanted = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
+        return self._select(wanted, actor, type, since)
+
+    def heading(self, seq: int) -> Heading | None:
+        found = self._execute("SELECT at, actor, type FROM events WHERE seq = ?", seq).fetchone()
+        return Heading(*found) if found else None
+
+    def preview(self, seq: int, length: int) -> tuple[str, int]:
+        """The start of an event's data, and its size. SQL's substr and length would read it all."""
+        with self.connection.blobopen("events", "data", seq, readonly=True) as blob:
+            start, size = blob.read(2 * LARGE), len(blob)
+        text = self._parts.start_of(start, length).decode(errors="ignore")
+        return text, size + self._parts.size_of(start)
+
+    def only_grew_since(self, seq: int, heading: Heading | None) -> bool:
+        """Whether that is still the event at `seq`, and nothing has been pruned since."""
+        pruned = f"SELECT 1 FROM events WHERE actor = '' AND seq > ? AND type = '{LogPruned.type}'"
+        return self.heading(seq) == heading and not self._execute(pruned, seq).fetchone()
 
     def history(self, actor: str, since: int = 0) -> Iterator[Stored]:
-        rows = self._select("actor = ? AND seq BETWEEN ? AND ? ORDER BY seq", actor, since)
-        for seq, at, _, type, data in rows:
+        for seq, at, _, type, data in self.rows_of(actor, since):
             self.traffic += len(data)
             yield Stored(at, decode_event(seq, type, data))
 
@@ -68,7 +114,7 @@ class Log:
 
     def since_checkpoint(self, actor: str) -> Iterator[Stored]:
         """A loop's first event, then its latest checkpoint and what follows."""
-        row = self._select(f"{_latest(Checkpoint)} LIMIT 1", actor).fetchone()
+        row = next(self._select(f"{_latest(Checkpoint)} LIMIT 1", actor), None)
         if row and (first := self.first(actor)):
             yield first
         yield from self.history(actor, since=row[0] if row else 0)
@@ -90,7 +136,7 @@ class Log:
 
     def stored_plans(self) -> Iterator[Plan]:
         """Every plan that can be read."""
-        for seq, _, _, type, data in self._select("actor GLOB 'plan:*' AND +seq <= ?").fetchall():
+        for seq, _, _, type, data in self._select("actor GLOB 'plan:*' AND +seq <= ?"):
             with suppress(DamagedEvent):
                 if isinstance(event := decode_event(seq, type, data), PlanStored):
                     yield event.plan
@@ -102,19 +148,30 @@ class Log:
         return stored.event.plan
 
     def _one(self, condition: str, actor: str) -> Stored | None:
-        row = self._select(f"{condition} LIMIT 1", actor).fetchone()
+        row = next(self._select(f"{condition} LIMIT 1", actor), None)
         return Stored(row[1], decode_event(row[0], row[3], row[4])) if row else None
 
-    def _select(self, condition: str, *parameters: object) -> sqlite3.Cursor:
-        sql = f"{SELECT_EVENTS} WHERE {condition}"
-        return self.connection.execute(sql, (*parameters, self._until))
+    def _select(self, condition: str, *parameters: object) -> Iterator[EventRow]:
+        rows = self._execute(f"{SELECT_EVENTS} WHERE {condition}", *parameters, self._until)
+        for seq, at, actor, type, data in rows:
+            yield seq, at, actor, type, self._whole(data) if _REFERENCE in data else data
+
+    def _whole(self, data: bytes) -> bytes:
+        try:
+            return self._parts.fill(data)
+        except DamagedEvent as error:
+            return _Lost(str(error).encode())
+
+    def _execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
 
 
 class WritableLog(Log):
     """Also appends, inside the caller's transaction. Reads see what has been appended."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, parts: PartWriter) -> None:
         super().__init__(connection)
+        self._part_writer = parts
         self._pending: list[tuple[int, Instant, str, str, str]] = []
         self._seq = self._committed_seq = self.last_seq()
 
@@ -124,11 +181,14 @@ class WritableLog(Log):
             raise BadValue(f"a {event.type} event of {len(data):,} bytes is too large to store")
         self._seq += 1
         self.traffic += len(data)
+        if len(data) >= LARGE:
+            data = _encode(self._part_writer.shorten_event(self._seq, event))
         self._pending.append((self._seq, at, actor, event.type, data.decode()))
         return self._seq
 
     def flush(self) -> None:
         if self._pending:
+            self._part_writer.flush()
             execute_rows(self.connection, "INSERT OR FAIL INTO events VALUES {}", self._pending)
             self._pending.clear()
 
@@ -137,12 +197,13 @@ class WritableLog(Log):
 
     def rolled_back(self) -> None:
         self._pending.clear()
+        self._part_writer.forget()
         self._seq = self._committed_seq
         self.plan.cache_clear()
 
-    def _select(self, condition: str, *parameters: object) -> sqlite3.Cursor:
+    def _execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         self.flush()
-        return super()._select(condition, *parameters)
+        return super()._execute(sql, *parameters)
 
 
 @lru_cache

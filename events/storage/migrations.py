@@ -1,12 +1,14 @@
 """The steps that bring a log up to the current format, one for each version.
 
-Only the `events` table is migrated. Everything else in the file is derived from it, and is built
-again whenever its layout changes.
+Only the events and their parts are migrated. Everything else in the file is derived from them, and
+is built again whenever its layout changes.
 """
 
 import sqlite3
 
 from sqlite_utils import Database, Migrations
+
+from taskloom.events.storage import parts
 
 migrations = Migrations("taskloom")
 
@@ -25,6 +27,12 @@ def version_1(db: Database) -> None:
     db.execute("CREATE INDEX events_by_actor ON events (actor)")
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """Applies the missing steps inside the caller's transaction."""
+@migrations()
+def version_2(db: Database) -> None:
+    """The events stay as they are: one that holds a large value whole is still valid."""
+    for statement in parts.TABLES:
+        db.execute(statement)
+
+
+def apply(connection: sqlite3.Connection) -> None:
     migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))

@@ -1,21 +1,28 @@
 """The events as users read them."""
 
 import sqlite3
+import time
 from array import array
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from taskloom.events import values
 from taskloom.events.instants import to_datetime
-from taskloom.events.storage.log import SELECT_EVENTS, EventRow
+from taskloom.events.storage.log import EventRow, Log
+from taskloom.projections.lookups import Lookups
 from taskloom.projections.views.queries import Connect
+
+Wanted = TypeVar("Wanted")
 
 # No read is left open while the caller works, or it would keep the write-ahead log from restarting.
 _PAGE = 1_000
+_PAGE_BYTES = 8 * 2**20
+_FOLLOW_SECONDS = 0.02
 
 
 class EventRecord(Struct, frozen=True):
@@ -35,18 +42,38 @@ def records(connect: Connect, after: int, run_id: str | None) -> Iterator[EventR
         yield EventRecord(seq, to_datetime(at), actor, type, decoded)
 
 
+def follow(
+    connect: Connect,
+    after: int,
+    run_id: str | None,
+    is_closed: Callable[[], bool],
+    is_in_inbox: Callable[[str], bool],
+) -> Iterator[EventRecord]:
+    """The records, and then new ones until it is closed, or that run has ended or been pruned."""
+    while True:
+        last_look = is_closed() or (run_id is not None and _is_over(connect, run_id, is_in_inbox))
+        for record in records(connect, after, run_id):
+            yield record
+            after = record.seq
+        if last_look:
+            return
+        time.sleep(_FOLLOW_SECONDS)
+
+
 def rows(connect: Connect, after: int, run_id: str | None) -> Iterator[EventRow]:
     """All events, or those of one run and its loops and batches."""
     if run_id is None:
-        while page := _fetch(connect, "seq > ? ORDER BY seq LIMIT ?", after, _PAGE):
+        while page := _page(connect, Log.rows, after):
             yield from page
             after = page[-1][0]
         return
     with connect() as connection:
         seqs = seqs_of_run(connection, run_id, after)
-    for start in range(0, len(seqs), _PAGE):
-        wanted = str(seqs[start : start + _PAGE].tolist())
-        yield from _fetch(connect, "seq IN (SELECT value FROM json_each(?)) ORDER BY seq", wanted)
+    start = 0
+    while wanted := seqs[start : start + _PAGE]:
+        page = _page(connect, Log.rows_at, wanted)
+        yield from page
+        start = bisect_right(seqs, page[-1][0] if page else wanted[-1])
 
 
 def seqs_of_run(connection: sqlite3.Connection, run_id: str, after: int = 0) -> "array[int]":
@@ -60,6 +87,22 @@ def seqs_of_run(connection: sqlite3.Connection, run_id: str, after: int = 0) -> 
     return array("q", (seq for (seq,) in found))
 
 
-def _fetch(connect: Connect, condition: str, *parameters: object) -> list[EventRow]:
+def _is_over(connect: Connect, run_id: str, is_in_inbox: Callable[[str], bool]) -> bool:
+    if is_in_inbox(run_id):  # asked first, since a start leaves it only once it is in the log
+        return False
     with connect() as connection:
-        return connection.execute(f"{SELECT_EVENTS} WHERE {condition}", parameters).fetchall()
+        run = Lookups(connection).entry(run_id)
+    return run is None or run.ended_at is not None
+
+
+def _page(
+    connect: Connect, read: Callable[[Log, Wanted], Iterator[EventRow]], wanted: Wanted
+) -> list[EventRow]:
+    page, size = [], 0
+    with connect() as connection:
+        for row in read(Log(connection), wanted):
+            page.append(row)
+            size += len(row[4])
+            if len(page) == _PAGE or size > _PAGE_BYTES:
+                break
+    return page

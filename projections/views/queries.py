@@ -9,8 +9,9 @@ from typing import Any, TypeAlias, TypeVar
 import msgspec
 
 from taskloom.events import values
-from taskloom.events.errors import BadValue, NotFound
+from taskloom.events.errors import BadValue, DamagedEvent, NotFound
 from taskloom.events.instants import to_instant
+from taskloom.events.storage.parts import LOST
 from taskloom.events.types import Status, check_name
 from taskloom.projections.tables.items import ItemRow, failed_items, items_among
 from taskloom.projections.tables.lifecycles import Listing
@@ -121,6 +122,8 @@ class Views:
         query = failed_items(page) if only_failed else items_among(page.numbers(batch.total))
         rows = self._fetch(f"""{query} {page.order('"index"')}""", [batch_id])
         for row in rows:
+            if LOST in (row["item"], row["value"]):
+                raise DamagedEvent(f"item {row['id']} has lost a part; run `taskloom verify`")
             row.update({name: values.decode(row[name].encode()) for name in ("item", "value")})
         return msgspec.convert(rows, list[ItemRow])
 

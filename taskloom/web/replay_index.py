@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from taskloom.events.instants import to_datetime
-from taskloom.events.storage.log import LAST_SEQ
+from taskloom.events.storage.log import LAST_SEQ, Log
 
 MOST_STOPS = 1_000
 
@@ -102,6 +102,4 @@ class ReplayIndex:
         return EventPreview(seq, to_datetime(at), actor, type, *self._data(seq))
 
     def _data(self, seq: int) -> tuple[str, int]:
-        """Its start and its size. SQL's substr and length would read all of it."""
-        with self._connection.blobopen("events", "data", seq, readonly=True) as blob:
-            return blob.read(_SHOWN_BYTES).decode(errors="ignore"), len(blob)
+        return Log(self._connection).preview(seq, _SHOWN_BYTES)

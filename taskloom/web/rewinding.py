@@ -15,10 +15,10 @@ import msgspec
 from taskloom.events import events, plans
 from taskloom.events.errors import DamagedEvent
 from taskloom.events.ids import iteration_of
-from taskloom.events.storage.log import SELECT_EVENTS, EventRow, Log, decode_event
+from taskloom.events.storage.log import EventRow, Log, decode_event
 from taskloom.events.types import Address, Wait
+from taskloom.projections.projector import fold_aside
 from taskloom.projections.views.queries import Views
-from taskloom.replaying import fold_aside
 from taskloom.web.replay_index import EventPreview
 from taskloom.web.snapshot import Snapshot
 
@@ -46,6 +46,7 @@ class _Excerpt:
         self._connection = connection
         self._run_id = run_id
         self._until = until
+        self._log = Log(connection, until)
         self._counts: dict[str, dict[str, int]] = {}
 
     def rows(self) -> list[EventRow]:
@@ -87,7 +88,7 @@ class _Excerpt:
             )
             self._counts[actor] = self._count(actor)
         else:
-            yield self._connection.execute(f"{SELECT_EVENTS} WHERE seq = ?", [seq]).fetchone()
+            yield from self._log.rows_at([seq])
         oldest_shown = self._connection.execute(
             """SELECT seq FROM events WHERE actor = ? AND seq <= ? AND type = ?
             ORDER BY seq DESC LIMIT 1 OFFSET ?""",
@@ -119,8 +120,7 @@ class _Excerpt:
         return {**counts, "total": total.fetchone()[0]}
 
     def _events(self, actor: str, since: int) -> list[EventRow]:
-        select = f"{SELECT_EVENTS} WHERE actor = ? AND seq BETWEEN ? AND ? ORDER BY seq"
-        return self._connection.execute(select, [actor, since, self._until]).fetchall()
+        return list(self._log.rows_of(actor, since))
 
 
 def _decoded(row: EventRow) -> events.Event | None:

@@ -1,18 +1,26 @@
 """What version 1 wrote, this version opens and finishes."""
 
+import os
+import shutil
+import signal
 import sqlite3
 from contextlib import closing
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 from sqlite_utils import Migrations
 
-from taskloom import Client, LogError, Runtime, Status, rebuild, replay
+from taskloom import Client, LogError, Principal, Runtime, Status, backup, rebuild, replay, verify
 from taskloom.events.events import Event, concrete
 from taskloom.events.storage import files, migrations, versions
 from taskloom.events.types import Wait
+from taskloom.projections.projector import Projector
 from tests.events.storage import version_1
-from tests.faults.processes import query
+from tests.faults.processes import Program, check_integrity, query
+
+# What version 1 derived from the stored log, and commands that its client then left in the inbox
+VIEWS = version_1.DUMP.with_name("version_1_views.sql")
+INBOX = version_1.DUMP.with_name("version_1_inbox")
 
 RESULTS = {
     "values": version_1.EVERY_VALUE,
@@ -37,15 +45,25 @@ RESULTS = {
 TOTALS = {"between_passes": 3, "between_rounds": 6, "by_cron": 1, "in_round": 6}
 
 
+def execute(db, script):
+    with closing(sqlite3.connect(db)) as connection:
+        connection.executescript(script)
+
+
+def dump(db):
+    with closing(sqlite3.connect(db)) as connection:
+        return list(connection.iterdump()), query(db, "PRAGMA user_version")
+
+
 @pytest.fixture
 def stored(db, clock):
-    with closing(sqlite3.connect(db)) as connection:
-        connection.executescript(version_1.DUMP.read_text(encoding="utf-8"))
+    execute(db, "PRAGMA journal_mode = WAL")
+    for script in (version_1.DUMP, VIEWS):
+        execute(db, script.read_text(encoding="utf-8"))
     clock.advance(60)
     return db
 
 
-@pytest.mark.damages_log  # no runtime builds its views
 def test_it_holds_every_type_of_event_and_runs_in_every_open_state(stored):
     types = {type for (type,) in query(stored, "SELECT type FROM events")}
     assert types == {kind.type for kind in concrete(Event)}
@@ -82,14 +100,119 @@ def test_every_open_run_in_it_finishes_as_it_should(stored, open_runtime, clock)
     assert len(rt.views.execution_history(task="napper")) == 1
 
 
+def test_the_commands_in_its_inbox_take_effect(stored, open_runtime, clock):
+    shutil.copytree(INBOX, files.sidecar(stored, "inbox"))
+    added = Client(stored).start("leaf", {"number": 4}, key="from this version")
+
+    rt = open_runtime(*version_1.TASKS, workers=16)
+    clock.advance(timedelta(hours=2))
+
+    assert rt.get(added.id).result(0) == 8
+    assert rt.get(task="leaf", key="from the inbox").result(0) == 42
+    value = {"$parts": (date(2030, 1, 2), {1: b"\xff"})}
+    assert rt.get(task="values", key="from the inbox").result(0) == value
+    assert rt.get(task="paused", key="open").result(0) == 2
+    assert [bool(row.restart_of) for row in rt.views.execution_history(task="stops")] == [0, 1]
+    assert query(stored, "PRAGMA user_version") == [(versions.FORMAT_VERSION,)]
+
+
+def test_its_pollers_are_found_by_their_inputs(stored, open_runtime):
+    execute(
+        stored, "UPDATE events SET data = replace(data, 'fingerprint\":\"', 'fingerprint\":\"0')"
+    )
+    rt = open_runtime(*version_1.TASKS)
+    again = rt.start("by_cron", {"total": 0}, principal=Principal("ops", ["deploy"]))
+    assert again.id == rt.get(task="by_cron", key="open").id
+
+
+def all_that_is_read(path):
+    client = Client(path)
+    history = client.views.execution_history()
+    batch = client.get(task="in_batch", key="open").id
+    return (
+        history,
+        [client.views.steps(row.id) for row in history],
+        client.views.items(client.views.steps(batch)[0].actor_id),
+        list(client.events(run_id=batch)),
+        client.get(task="branches", key="ended").result(0),
+        replay(path, run_id=batch).views.steps(batch),
+        replay(path).variables(client.get(task="values", key="open").id),
+        verify(path),
+    )
+
+
+def test_readers_find_in_it_and_its_backup_what_they_do_once_it_is_migrated(stored):
+    content, copy = stored.read_bytes(), stored.with_name("copy.db")
+    before = all_that_is_read(stored)
+    backup(stored, copy)
+    assert all_that_is_read(copy) == before
+    assert stored.read_bytes() == content
+    assert query(copy, "PRAGMA user_version") == [(1,)]
+    rebuild(stored)
+    assert all_that_is_read(stored) == before
+
+
+def test_a_reader_folds_each_event_once_while_an_older_log_grows(stored, monkeypatch):
+    folded, fold = [], Projector.fold
+    monkeypatch.setattr(
+        Projector,
+        "fold",
+        lambda self, rows, progress: fold(self, (folded.append(r[0]) or r for r in rows), progress),
+    )
+    run = Client(stored).get(task="in_backoff", key="open")
+    assert run.status == "RUNNING"
+    append = "INSERT INTO events (at, actor, type, data) VALUES (0, '{}', '{}', '{}');".format
+    execute(stored, append(run.id, "run_paused", f'{{"by":"{run.id}"}}'))
+    assert run.status == "PAUSED"
+    assert folded == [seq for (seq,) in query(stored, "SELECT seq FROM events ORDER BY seq")]
+
+    dropped = Client(stored).get(task="branches", key="ended").id
+    prune = f"DELETE FROM events WHERE actor = '{dropped}';" + append("", "log_pruned", "{}")
+    execute(stored, prune)
+    assert Client(stored).views.find(dropped) is None
+
+
+@pytest.mark.damages_log
+def test_verify_names_a_damaged_event_in_it(stored):
+    [(seq,)] = query(stored, "SELECT max(seq) FROM events WHERE type = 'node_ended'")
+    execute(stored, f"UPDATE events SET data = '?' WHERE seq = {seq}")
+    assert f"seq {seq} cannot be decoded" in verify(stored)[0]
+
+
+def die_while_migrating(path, statement):
+    connect = sqlite3.connect
+
+    def doomed(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.execute("PRAGMA cache_size = 1")  # so that unfinished work reaches the disk
+        connection.set_trace_callback(
+            lambda sql: statement in sql and os.kill(os.getpid(), signal.SIGKILL)
+        )
+        return connection
+
+    sqlite3.connect = doomed
+    Runtime(path)
+
+
+@pytest.mark.parametrize("statement", ["CREATE TABLE value_uses", "INTO waits", "COMMIT"])
+def test_a_kill_in_the_middle_of_the_migration_leaves_it_as_it_was(stored, statement, open_runtime):
+    before = dump(stored)
+    with Program(die_while_migrating, stored, statement) as program:
+        assert program.wait() == -signal.SIGKILL, program.errors
+    check_integrity(stored)
+    assert dump(stored) == before
+    assert open_runtime(*version_1.TASKS, workers=16).get(task="queued", key="open").result() == 2
+
+
 @pytest.fixture
 def next_format(monkeypatch):
     """The migrations of a later version, to which a test adds its step."""
     steps = Migrations(migrations.migrations.name)
-    steps()(migrations.version_1)
+    for step in (migrations.version_1, migrations.version_2):
+        steps()(step)
     monkeypatch.setattr(migrations, "migrations", steps)
     for module in (files, versions):
-        monkeypatch.setattr(module, "FORMAT_VERSION", 2)
+        monkeypatch.setattr(module, "FORMAT_VERSION", 3)
     return steps
 
 
@@ -98,29 +221,30 @@ def test_a_migration_step_runs_once_when_a_runtime_opens_an_older_log(
     stored, next_format, open_runtime
 ):
     @next_format()
-    def version_2(db):
+    def version_3(db):
         db.execute(
             "UPDATE events SET data = json_set(data, '$.release', 'old') WHERE type = ?",
             ["run_created"],
         )
 
-    for _ in range(2):
+    for _ in range(3):
+        assert {row.release for row in Client(stored).views.execution_history(task="stops")} == {
+            "old"
+        }
         open_runtime().close()
 
-    assert {row.release for row in Client(stored).views.execution_history(task="stops")} == {"old"}
-    assert query(stored, "PRAGMA user_version") == [(2,)]
-    assert query(stored, "SELECT name FROM _sqlite_migrations") == [("version_1",), ("version_2",)]
+    assert query(stored, "PRAGMA user_version") == [(3,)]
+    steps = query(stored, "SELECT name FROM _sqlite_migrations")
+    assert steps == [("version_1",), ("version_2",), ("version_3",)]
 
 
-@pytest.mark.damages_log  # no runtime builds its views
 def test_a_migration_step_that_fails_leaves_the_older_log_whole(stored, next_format):
     @next_format()
-    def version_2(db):
+    def version_3(db):
         db.execute("DELETE FROM events")
         db.execute("SELECT * FROM nothing_of_the_kind")
 
-    before = query(stored, "SELECT * FROM events")
+    before = dump(stored)
     with pytest.raises(LogError, match="nothing_of_the_kind"):
         Runtime(stored)
-    assert query(stored, "SELECT * FROM events") == before
-    assert query(stored, "PRAGMA user_version") == [(1,)]
+    assert dump(stored) == before

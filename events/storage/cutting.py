@@ -1,0 +1,43 @@
+"""Where to cut a long text into parts.
+
+A cut is chosen by the bytes just before it, not by its position. So a text that has changed, or has
+been put inside another, is cut at the same places as before wherever it is still the same.
+"""
+
+from zlib import crc32
+
+SHORTEST = 1_024
+LONGEST = 6_144
+
+_MIXER = 0x9E3779B97F4A7C15
+_MIXER_BYTES = 8
+_CONTEXT = 128  # the bytes that decide between candidates
+_APART = 32  # the least distance between candidates, which bounds their number
+
+
+def end_of_part(text: bytes, start: int) -> int:
+    """Where the part that begins at `start` ends, which is never inside a character of UTF-8."""
+    if len(text) - start <= LONGEST:
+        return len(text)
+    candidates = _candidates(text, start + SHORTEST, start + LONGEST)
+    end = min(candidates, key=lambda place: crc32(text[place - _CONTEXT : place]))
+    while text[end] & 0xC0 == 0x80:
+        end -= 1
+    return end
+
+
+def _candidates(text: bytes, low: int, high: int) -> list[int]:
+    """The places between the two at which a rolling hash is lowest, last first.
+
+    Each byte of a product depends on the few bytes before it in the text, so one multiplication
+    gives that hash for every place, at the speed of C.
+    """
+    window = text[low - _MIXER_BYTES : high]
+    product = int.from_bytes(window, "little") * _MIXER
+    hashes = product.to_bytes(len(window) + _MIXER_BYTES, "little")[_MIXER_BYTES:-_MIXER_BYTES]
+    lowest = next(byte for byte in range(256) if byte in hashes)
+    places, place = [], hashes.rfind(lowest)
+    while place >= 0:
+        places.append(low + place)
+        place = hashes.rfind(lowest, 0, max(place - _APART, 0))
+    return places
