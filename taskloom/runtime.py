@@ -4,28 +4,27 @@ import asyncio
 import atexit
 import os
 import queue
-import signal
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+import pykka
 
 from taskloom.actors.messages import Notice
 from taskloom.actors.system.command_handlers import resolve
 from taskloom.actors.system.commands import (
     Command,
-    Drain,
     Register,
     Reopen,
     RestartRun,
     Result,
     StartRun,
     Steer,
-    Suspend,
 )
-from taskloom.actors.system.dispatcher import Dispatcher
+from taskloom.actors.system.dispatcher import Dispatcher, tell
 from taskloom.actors.system.engine import TIMERS_A_TURN, Engine, Input, Turn
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.subscriptions import Subscriptions
@@ -33,17 +32,19 @@ from taskloom.clock import Clock
 from taskloom.definition import arguments
 from taskloom.definition.nodes import Task
 from taskloom.endpoint import Endpoint
-from taskloom.events.errors import BadValue, RuntimeClosed, WriteFailed
+from taskloom.events.errors import BadValue, RuntimeClosed
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND, Duration, Instant, to_count, to_span
 from taskloom.events.plans import Plan
 from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Status
-from taskloom.process import forking
+from taskloom.process import forking, signals
+from taskloom.process.blocked_runs import BlockedRuns, MayBeBlocked
 from taskloom.process.inbox import Inbox
 from taskloom.process.inbox_reader import DeliverBacklog, InboxReader, Poll
 from taskloom.process.ownership import owning
+from taskloom.process.stopping import Stopping
 from taskloom.projections.lookups import Lookups
 from taskloom.run import Outcome, Run, stored_ending, why_open
 from taskloom.workers.registry import Registry
@@ -97,10 +98,16 @@ class Runtime(Endpoint):
         self._close_lock = threading.RLock()
         plans: list[Plan] = []
         self._registry.register([tasks] if isinstance(tasks, Task) else tasks, plans.extend)
-        with ExitStack() as parts:
+        self._blocks = ExitStack()  # holds the signal handlers while in a `with` block
+        with signals.heard(), ExitStack() as parts:
             self._open(parts, plans)
             self._parts = parts.pop_all()
-        atexit.register(self.close)
+        atexit.register(self._close_at_exit)
+
+    def __enter__(self) -> Self:
+        """Until it closes, SIGTERM ends the block as Ctrl-C does, unless it has another handler."""
+        self._blocks.enter_context(signals.heard())
+        return self
 
     def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
         self._check_usable()
@@ -112,19 +119,7 @@ class Runtime(Endpoint):
         woken: queue.SimpleQueue[None] = queue.SimpleQueue()  # safe to use in a signal handler
         never = self._subscriptions.ending("")  # of no run, so only closing or dying completes it
         never.add_done_callback(lambda _: woken.put(None))
-
-        def on_signal(number: int, _frame: object) -> None:
-            if os.getpid() == self._pid:
-                woken.put(None)
-            else:  # a step has forked, and the child must not be deaf to `terminate()`
-                handlers.close()
-                signal.raise_signal(number)
-
-        with ExitStack() as handlers:
-            if threading.current_thread() is threading.main_thread():
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    previous = signal.signal(number, on_signal)
-                    handlers.callback(signal.signal, number, previous)
+        with signals.handled(lambda _: woken.put(None)):
             # With a timeout, since a signal that lands on another thread does not end the wait.
             while True:
                 with suppress(queue.Empty):
@@ -137,9 +132,13 @@ class Runtime(Endpoint):
         """Aborts nothing: no new step starts, and open runs go on at the next opening."""
         if os.getpid() != self._pid:
             return
-        with self._close_lock:
-            atexit.unregister(self.close)
+        with self._close_lock, self._blocks, signals.deferred(self._stopping.hurry):
+            atexit.unregister(self._close_at_exit)
             self._parts.close()
+
+    def _close_at_exit(self) -> None:
+        self._stopping.expose()
+        self.close()
 
     def _open(self, parts: ExitStack, plans: list[Plan]) -> None:
         """Closing undoes these steps, last first."""
@@ -149,35 +148,28 @@ class Runtime(Endpoint):
             store.ensure_views()
         parts.callback(self._router.close)
         engine = _ForkSafeEngine(store, self._router, self._ids)
-        explain = partial(files.explain, self.path)
-        self._dispatcher = Dispatcher(engine, self._clock, self._subscriptions, explain)
+        self._stopping = Stopping(engine, lambda: self._dispatcher, self._clock, self._grace)
+        signals.listeners.add(self._stopping.signalled)
+        parts.callback(signals.listeners.discard, self._stopping.signalled)
+        blocked_runs = _start(parts, BlockedRuns, self.path, self.views)
+        self._dispatcher = Dispatcher(
+            engine,
+            self._clock,
+            self._subscriptions,
+            explain=partial(files.explain, self.path),
+            on_blocked=lambda actors: tell(blocked_runs, MayBeBlocked(actors)),
+            screen=self._stopping.screen,
+        )
         parts.callback(self._dispatcher.close)
         parts.callback(setattr, self, "_closed", True)
         self._clock.serve(self._dispatcher)
         self._dispatcher.ask(Register(plans))
-        stopping = threading.Event()
-        inbox_reader = InboxReader.start(Inbox(self.path), self._dispatcher, stopping)
-        parts.callback(self._wind_down)
-        parts.callback(inbox_reader.actor_stopped.wait)
-        parts.callback(inbox_reader.stop, block=False)
-        parts.callback(stopping.set)
+        parts.callback(self._stopping.wind_down)
+        inbox_reader = _start(parts, InboxReader, Inbox(self.path), self._dispatcher)
         with files.explained(self.path):
             inbox_reader.ask(DeliverBacklog())
         self._dispatcher.ask(Reopen())
         inbox_reader.tell(Poll())
-
-    def _wind_down(self) -> None:
-        def settled(engine: Engine) -> bool:
-            awaited = sum(not job.abandoned for job in engine.scheduler.running.values())
-            return awaited <= self._clock.frozen_steps()
-
-        try:
-            with suppress(RuntimeClosed, WriteFailed, TimeoutError):
-                self._dispatcher.ask(Drain())
-                self._dispatcher.when_idle(settled).result(self._grace)
-        finally:
-            with suppress(RuntimeClosed, WriteFailed):
-                self._dispatcher.ask(Suspend())
 
     def _check_usable(self) -> None:
         if os.getpid() != self._pid:
@@ -198,8 +190,8 @@ class Runtime(Endpoint):
             self._check_usable()
             self._registry.register([task], lambda plans: self._send(Register(plans)))
             # That may have imported pebble, whose exit hook must run after ours.
-            atexit.unregister(self.close)
-            atexit.register(self.close)
+            atexit.unregister(self._close_at_exit)
+            atexit.register(self._close_at_exit)
         return task.name
 
     def _send(self, command: Command) -> Result:
@@ -219,6 +211,15 @@ class Runtime(Endpoint):
             run_id = resolve(Log(connection), run_id)
             Lookups(connection).run(run_id)
         return Run(run_id, _Inside(self, run_id, None))
+
+
+def _start(parts: ExitStack, kind: type[pykka.Actor], *arguments: object) -> pykka.ActorRef[Any]:
+    """An actor that pauses, and whose last argument is the event that ends its pause."""
+    stopping = threading.Event()
+    actor = kind.start(*arguments, stopping)
+    parts.callback(actor.stop)
+    parts.callback(stopping.set)
+    return actor
 
 
 class _ForkSafeEngine(Engine):

@@ -1,6 +1,5 @@
 """Brings the engine its inputs and the time, and has it take turns as long as there is work."""
 
-import logging
 import sqlite3
 import threading
 from collections import deque
@@ -12,16 +11,15 @@ from typing import Any, NamedTuple, Protocol
 import pykka
 
 from taskloom.actors.system.alarm import Alarm, RingAt, Wakeup
-from taskloom.actors.system.commands import Command, Result
+from taskloom.actors.system.commands import Command, Result, Suspend
 from taskloom.actors.system.engine import Engine, Input, JobEnded, Request
 from taskloom.actors.system.host import NEVER
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
 from taskloom.events.instants import Instant
+from taskloom.events.reporting import alert
 
 _INPUTS_A_TURN = 250
-
-_logger = logging.getLogger("taskloom")
 
 
 class Timekeeper(Protocol):
@@ -51,15 +49,20 @@ class Dispatcher:
         clock: Timekeeper,
         subscriptions: Subscriptions,
         explain: Callable[[Exception], LogError],
+        on_blocked: Callable[[list[str]], None],
+        screen: Callable[[JobEnded], JobEnded | None],
     ) -> None:
         self._engine = engine
         self._clock = clock
         self._subscriptions = subscriptions
         self._explain = explain
+        self._on_blocked = on_blocked
+        self._screen = screen
         self._inputs: deque[Input] = deque()
         self._probes: list[tuple[Callable[[Engine], bool], Future[None]]] = []
         self._awake = False  # a look at the inputs is coming, so there is no need to ask for one
         self._failing = False
+        self._alerted = False  # of a failed commit, and nothing has been written since
         self._in_sequence = False  # the last turn went from one step to the next, and did no more
         self._lock = threading.Lock()  # so that nothing is taken on once `closed_error` is set
         self._turning = threading.Lock()  # held by whichever thread takes a turn
@@ -86,7 +89,7 @@ class Dispatcher:
             self._inputs.append(ended)
             self._work()
         except Exception as error:
-            _tell(self._actor, TurnRaised(error))
+            tell(self._actor, TurnRaised(error))
         finally:
             self._turning.release()
 
@@ -113,18 +116,19 @@ class Dispatcher:
 
     def wake(self) -> None:
         if not self._awake:
-            self._awake = True
-            self.nudge()
+            try:
+                self._awake = True
+                self.nudge()
+            except BaseException:  # such as Ctrl-C, after which closing must still get through
+                self._awake = False
+                raise
 
     def nudge(self) -> None:
         """Has it look for work again, even if it is looking right now."""
-        _tell(self._actor, Wakeup())
+        tell(self._actor, Wakeup())
 
     def close(self) -> None:
-        """Returns once the turn under way has ended."""
-        self._set_closed_error(
-            RuntimeClosed("the runtime is closed; open runs go on when it reopens")
-        )
+        """Returns once the steps that still run have been given up, in a last turn."""
         self._actor.stop(block=False)
         self._gone.wait()
 
@@ -146,7 +150,11 @@ class Dispatcher:
     def _take_turn(self, now: Instant, timers: int) -> bool:
         """Whether it was committed."""
         self._awake = True
-        inputs = [self._inputs.popleft() for _ in range(min(len(self._inputs), _INPUTS_A_TURN))]
+        inputs: list[Input] = []
+        while self._inputs and len(inputs) < _INPUTS_A_TURN:
+            input = self._inputs.popleft()
+            if screened := self._screen(input) if isinstance(input, JobEnded) else input:
+                inputs.append(screened)
         try:
             turn = self._engine.turn(inputs, now, timers)
         except sqlite3.Error as error:
@@ -156,6 +164,9 @@ class Dispatcher:
             self._inputs.extendleft(inputs)
             raise
         self._failing = False
+        self._alerted &= not self._engine.host.recorded
+        if turn.blocked:
+            self._on_blocked(turn.blocked)
         self._in_sequence = (
             not turn.answers and len(self._engine.scheduler.running) == len(inputs) == 1
         )
@@ -170,9 +181,9 @@ class Dispatcher:
 
     def _refuse(self, inputs: list[Input], error: WriteFailed) -> None:
         """Callers get the error. Steps' results are kept for the next try."""
-        if not self._failing:
-            _logger.error("%s; steps' results are kept until it can be written", error)
-        self._failing, self._awake = True, False
+        if not self._alerted:
+            alert("the log cannot be written; steps' results are kept meanwhile", error=str(error))
+        self._failing, self._alerted, self._awake = True, True, False
         inputs += [self._inputs.popleft() for _ in range(len(self._inputs))]
         for input in reversed(inputs):
             if isinstance(input, JobEnded):
@@ -185,7 +196,7 @@ class Dispatcher:
         due = NEVER if engine.scheduler.closed and not self._failing else engine.next_due
         if due != self._alarm_due:
             self._alarm_due = due
-            _tell(self._alarm, RingAt(due))
+            tell(self._alarm, RingAt(due))
             self._alarm_mail.set()
         if self._probes and not self._failing:
             with self._lock:
@@ -201,25 +212,38 @@ class Dispatcher:
         if self.closed_error:
             raise RuntimeClosed(*self.closed_error.args) from self.closed_error.__cause__
 
-    def _set_closed_error(self, closed_error: RuntimeClosed) -> None:
-        with self._lock:
-            self.closed_error = self.closed_error or closed_error
-
     def _on_end(self, cause: BaseException | None) -> None:
-        closed_error = RuntimeClosed(f"the runtime has died of {cause!r}; open it again")
-        closed_error.__cause__ = cause
-        self._set_closed_error(closed_error)
-        assert self.closed_error is not None
-        with self._turning:
-            pass  # a worker's turn may have been under way
+        if cause is None:
+            closed_error = RuntimeClosed("the runtime is closed; open runs go on when it reopens")
+        else:
+            closed_error = RuntimeClosed(f"the runtime has died of {cause!r}; open it again")
+            closed_error.__cause__ = cause
+            alert("the runtime has died; open it again", cause, error=repr(cause))
+        with self._lock:
+            self.closed_error = closed_error
+        try:
+            with self._turning:  # a worker's turn may be under way
+                if cause is None:
+                    self._suspend()
+        finally:
+            self._dismiss(closed_error)
+
+    def _suspend(self) -> None:
+        """Records the results that have come, and starts nothing more."""
+        self._engine.scheduler.closed = True
+        self._inputs.append(last := Request(Suspend(), Future()))
+        while not last.answer.done():
+            self._take_turn(self._clock.instant(), timers=0)
+
+    def _dismiss(self, closed_error: RuntimeClosed) -> None:
         self._alarm.stop(block=False)
         self._alarm_mail.set()
-        self._subscriptions.dismiss(self.closed_error)
+        self._subscriptions.dismiss(closed_error)
         futures: list[Future[Any]] = [future for _, future in self._probes]
         futures += [input.answer for input in list(self._inputs) if isinstance(input, Request)]
         for future in futures:
             if not future.done():
-                future.set_exception(self.closed_error)
+                future.set_exception(closed_error)
         self._gone.set()
 
 
@@ -245,6 +269,7 @@ class DispatcherActor(pykka.ThreadingActor):
         self._dispatcher._on_end(exception_value)
 
 
-def _tell(actor: pykka.ActorRef[Any], message: object) -> None:
+def tell(actor: pykka.ActorRef[Any], message: object) -> None:
+    """The application may have stopped any actor, with `ActorRegistry.stop_all()`."""
     with suppress(pykka.ActorDeadError):
         actor.tell(message)

@@ -10,22 +10,26 @@ from concurrent.futures import Future
 from typing import NamedTuple, TypeAlias
 
 from taskloom.actors.context import Job
-from taskloom.actors.messages import Interrupted, Report, Wake
+from taskloom.actors.messages import Interrupted, Message, Report, Wake
 from taskloom.actors.system.command_handlers import carry_out
-from taskloom.actors.system.commands import Command, Prune, Result
+from taskloom.actors.system.commands import Command, Prune, Reopen, Result, SendSignal, Steer
 from taskloom.actors.system.faults import Fault
 from taskloom.actors.system.host import NEVER, Ending, Host
+from taskloom.actors.system.oversized import DoesNotFit, Oversized
 from taskloom.actors.system.scheduler import Executor, StepScheduler
 from taskloom.actors.system.store_protocol import Store
 from taskloom.events import errors
 from taskloom.events.errors import TaskloomError
-from taskloom.events.events import CommandApplied
+from taskloom.events.events import CommandApplied, Event, FaultFound, StepHeld
 from taskloom.events.ids import Ids
 from taskloom.events.instants import Instant
+from taskloom.events.storage import room
 from taskloom.events.storage.log import receipt_address
-from taskloom.events.types import Error
+from taskloom.events.types import Error, Wait
 
 TIMERS_A_TURN = 100
+
+_BLOCKING = (Wait.CODE, Wait.CRASH, Wait.FAULT)
 
 
 class JobEnded(NamedTuple):
@@ -37,6 +41,7 @@ class Request(NamedTuple):
     command: Command
     answer: Future[Result]
     id: str | None = None  # from the inbox, which may deliver it more than once
+    after: Future[Result] | None = None  # the answer to a command that it must not overtake
 
 
 Input: TypeAlias = JobEnded | Request
@@ -46,6 +51,7 @@ class Turn(NamedTuple):
     answers: list[tuple[Request, Result | TaskloomError]]
     unfinished: list[Request]
     endings: list[Ending]
+    blocked: list[str]  # actors whose runs it blocked, or found blocked at opening
 
 
 def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
@@ -55,12 +61,21 @@ def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
     return refusal(receipt.error.message)
 
 
+class _RecordingHost(Host):
+    events: list[tuple[str, Event]]  # of this turn
+
+    def record(self, actor_id: str, event: Event) -> None:
+        Host.record(self, actor_id, event)
+        self.events.append((actor_id, event))
+
+
 class Engine:
     def __init__(self, store: Store, executor: Executor, ids: Ids) -> None:
         self.scheduler = StepScheduler(store, executor)
-        self.host = Host(store, self.scheduler, ids)
+        self.host = _RecordingHost(store, self.scheduler, ids)
         self.next_due: Instant = -NEVER  # no timer is due before this
         self._store = store
+        self._oversized = Oversized(self.host)
         self._yielded = False  # a timer was set for a time that had already come
 
     def has_work(self, now: Instant, timers: int) -> bool:
@@ -75,6 +90,7 @@ class Engine:
         """
         found = self.host.faults.found
         found.clear()
+        found.update(self._oversized.unrecorded)
         while True:
             try:
                 turn = self._try(inputs, now, timers)
@@ -84,39 +100,61 @@ class Engine:
                 if fault.culprit in found:
                     raise
                 found[fault.culprit] = fault.error
+            except sqlite3.Error as error:
+                self._roll_back()
+                labels = _refusable(inputs)
+                blamed = room.lacks_room(error) and self._oversized.blame(self.host.events, labels)
+                if not blamed or blamed.keys() <= found.keys():
+                    raise
+                found.update(blamed)
             except BaseException:
                 self._roll_back()
                 raise
         self.scheduler.committed()
         self.host.faults.committed()
+        self._oversized.committed(now)
+        self.next_due = min(self.next_due, self._oversized.next_retry)
+        self.host.events = []
         self.host.evict()
         return turn
 
     def _try(self, inputs: Sequence[Input], now: Instant, timers: int) -> Turn:
         host = self.host
         host.begin_turn(now)
-        turn = Turn([], [], host.endings)
+        host.events = []
+        turn = Turn([], [], host.endings, [])
         self._store.begin()
+        self._oversized.begin_turn()
         for position, input in enumerate(inputs):
             if isinstance(input, JobEnded):
                 self.scheduler.release(input.job)
-                host.tell(input.job.address.actor, input.message)
+                self._tell(input.job.address.actor, input.message)
             else:
-                self._serve(input, f"input {position}", turn)
+                self._serve(input, _label(position), turn)
         if count := self._timers_to_fire(now, timers):
             self._fire(now, count)
         for address in self.scheduler.dequeue():
-            host.tell(address.actor, Wake(address.path))
+            self._tell(address.actor, Wake(address.path))
+        self._oversized.check(host.events)
         self._store.commit()
+        turn.blocked.extend(actor for actor, event in host.events if _blocks(event))
         self.next_due = min(self.next_due, host.earliest_timer)
         self._yielded |= host.earliest_timer <= now
         return turn
 
+    def _tell(self, to: str, message: Message) -> None:
+        self._oversized.begin_cause(to)
+        self.host.tell(to, message)
+
     def _serve(self, request: Request, label: str, turn: Turn) -> None:
         answer: Result | Prune | TaskloomError
+        self._oversized.begin_cause(label)
         try:
             if request.id and (receipt := self._store.log.receipt(request.id)):
                 turn.answers.append((request, answer_in(receipt)))
+                return
+            if lack := self._lack_of_room(request, label, turn):
+                turn.answers.append((request, lack))  # with no receipt, since it may come again
                 return
             if label in self.host.faults.found:
                 raise TaskloomError(f"the command failed: {self.host.faults.found[label]}")
@@ -128,6 +166,8 @@ class Engine:
         except Exception as error:
             raise Fault(label, Error.from_exception(error)) from error
         self.host.drain()
+        if isinstance(request.command, Reopen):
+            turn.blocked.extend(self._store.actors_waiting(*_BLOCKING))
         if isinstance(answer, Prune):
             turn.unfinished.append(request._replace(command=answer))
             return
@@ -135,14 +175,39 @@ class Engine:
         if request.id:
             self.host.record(receipt_address(request.id), _receipt(answer))
 
+    def _lack_of_room(self, request: Request, label: str, turn: Turn) -> DoesNotFit | None:
+        """Its own, its run's, or that of the command before it. Abort need not wait for those."""
+        if (error := self.host.faults.found.get(label)) and error.type == DoesNotFit.__name__:
+            return DoesNotFit(error.message)
+        match request.command:
+            case Steer(actor_id, "abort") if self._store.entry(actor_id):
+                return None
+            case SendSignal(run_id) | Steer(run_id, "pause" | "stop") if self._oversized.holds(
+                run_id
+            ):
+                return DoesNotFit(
+                    f"run {run_id} waits for room on the disk; make room, or abort it"
+                )
+        if (earlier := request.after) is None:
+            return None
+        if earlier.done():
+            answer: object = earlier.exception()
+        else:
+            answer = next((a for to, a in reversed(turn.answers) if to.answer is earlier), None)
+        return answer if isinstance(answer, DoesNotFit) else None
+
     def _timers_to_fire(self, now: Instant, timers: int) -> int:
         if self.next_due > now or self.scheduler.closed:
             return 0
         return TIMERS_A_TURN if self._yielded else timers
 
     def _fire(self, now: Instant, count: int) -> None:
+        for run_id in self._oversized.due(now):
+            self._oversized.begin_cause(run_id)
+            self.host.faults.retry(run_id)
+            self.host.drain()
         for address in self._store.due(now, count):
-            self.host.tell(address.actor, Wake(address.path))
+            self._tell(address.actor, Wake(address.path))
         due = self._store.next_due()
         self.next_due = NEVER if due is None else due
         self._yielded &= self.next_due <= now
@@ -152,6 +217,23 @@ class Engine:
         self.host.forget()
         self.scheduler.rolled_back()
         self.next_due = -NEVER
+
+
+def _label(position: int) -> str:
+    return f"input {position}"
+
+
+def _refusable(inputs: Sequence[Input]) -> set[str]:
+    """Not the opening: what that writes counts against the runs that it takes up."""
+    return {
+        _label(position)
+        for position, input in enumerate(inputs)
+        if isinstance(input, Request) and not isinstance(input.command, Reopen)
+    }
+
+
+def _blocks(event: Event) -> bool:
+    return type(event) is FaultFound or (type(event) is StepHeld and event.wait in _BLOCKING)
 
 
 def _receipt(answer: Result | TaskloomError) -> CommandApplied:

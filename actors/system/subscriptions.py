@@ -12,6 +12,7 @@ import pykka
 
 from taskloom.actors.messages import Notice, outcome_messages
 from taskloom.actors.system.host import Ending
+from taskloom.events import reporting
 
 _in_subscriber: ContextVar[bool] = ContextVar("in_subscriber", default=False)
 
@@ -31,8 +32,8 @@ class Notifier(pykka.ThreadingActor):
     def on_receive(self, message: Notice) -> None:
         try:
             self._callback(message)
-        except BaseException:  # left to pykka, a SystemExit would stop every actor in the process
-            logging.getLogger("taskloom").exception("a subscriber raised")
+        except BaseException as error:  # left to pykka, a SystemExit would stop every actor
+            reporting.write(logging.ERROR, "a subscriber raised", {}, exc_info=error)
 
 
 class Subscriptions:

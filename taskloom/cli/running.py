@@ -14,7 +14,7 @@ import click
 from taskloom.actors.system.commands import RestartRun, StartRun
 from taskloom.actors.system.run_factory import creation_of, fingerprint
 from taskloom.cli import inputs, options
-from taskloom.cli.exits import FAILED, Interrupted, Refusal, die_at_next_signal, interruptible
+from taskloom.cli.exits import FAILED, Interrupted, Refusal, interruptible
 from taskloom.cli.output import print_json, print_lines, prints_aside, say, set_up_logging
 from taskloom.cli.scripts import Script, load_task
 from taskloom.cli.starting import Terms, starting
@@ -175,7 +175,6 @@ def _see_through(
 
 
 def _begin_closing(grace: timedelta) -> None:
-    die_at_next_signal()
     say(f"Closing. Running steps get {grace.total_seconds():g} s; another signal cuts that short.")
 
 

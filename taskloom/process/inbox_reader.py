@@ -1,24 +1,28 @@
 """Carries clients' commands from the inbox to the dispatcher."""
 
+import logging
 import threading
 import time
 from collections import deque
 from concurrent import futures
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import pykka
 
-from taskloom.actors.system.commands import Result
+from taskloom.actors.system.commands import Prune, Result, Sendable, Steer
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Request
+from taskloom.actors.system.oversized import DoesNotFit
 from taskloom.events.errors import RuntimeClosed, WriteFailed
-from taskloom.logs import logger
+from taskloom.events.reporting import alert, write
 from taskloom.process.inbox import Inbox, QueuedCommand
 
 _COMMANDS_AT_ONCE = 200
 _IDLE_SECONDS = 0.033  # commands are picked up within 50 ms, and an idle runtime takes under 1% CPU
 _BUSY_SECONDS = 0.002  # between looks, for a second after each command
 _RETRY_SECONDS = 0.25
+_LONGEST_DEFERRAL_SECONDS = 30
 
 
 class DeliverBacklog(NamedTuple):
@@ -40,16 +44,25 @@ class InboxReader(pykka.ThreadingActor):
         self._unread: deque[str] = deque()
         self._under_way: dict[str, tuple[QueuedCommand, futures.Future[Result]]] = {}
         self._pause, self._last_command = 0.0, -1.0
+        self._latest: dict[str, futures.Future[Result]] = {}  # by run: its last unapplied command's
+        self._deferred: set[str] = set()  # commands that did not fit, and those behind them
+        self._deferral, self._deferred_until = 0.0, 0.0
 
     def on_receive(self, message: DeliverBacklog | Poll) -> None:
         if isinstance(message, DeliverBacklog):
             self._look()
-            while self._unread or self._under_way:
+            while (self._unread or self._under_way) and not self._stopping.is_set():
                 self._deliver(patience=None)
-            self._inbox.sweep()
+            if not (self._unread or self._deferred):
+                self._inbox.sweep()
         elif isinstance(message, Poll) and not self._stopping.wait(self._pause):
-            self._poll()
-            self.actor_ref.tell(message)
+            with suppress(RuntimeClosed):
+                self._poll()
+                self.actor_ref.tell(message)
+
+    def on_failure(self, exception_type: Any, exception_value: Any, traceback: Any) -> None:
+        problem = "clients' commands are no longer read; open the runtime again"
+        alert(problem, exception_value, error=repr(exception_value))
 
     def _poll(self) -> None:
         try:
@@ -59,41 +72,71 @@ class InboxReader(pykka.ThreadingActor):
                 self._last_command = time.monotonic()
             busy = time.monotonic() < self._last_command + 1
             self._pause = _BUSY_SECONDS if busy else _IDLE_SECONDS
-        except RuntimeClosed:
-            self.stop()
         except (WriteFailed, OSError) as error:
-            if self._pause != _RETRY_SECONDS:  # once for each spell of trouble
-                logger.error("commands stay in %s for now: %s", self._inbox.folder, error)
-            self._unread.clear()
+            # Once for each spell of trouble. The dispatcher tells of a commit that failed.
+            if self._pause != _RETRY_SECONDS and isinstance(error, OSError):
+                self._say_why(error)
+            self._start_over()
             self._pause = _RETRY_SECONDS
 
     def _look(self) -> None:
-        if not self._unread:
-            self._unread.extend(name for name in self._inbox.names() if name not in self._under_way)
+        if self._unread:
+            return
+        if self._deferral and not self._under_way and time.monotonic() >= self._deferred_until:
+            self._deferral *= bool(self._deferred)  # the last try has left none
+            self._start_over()
+        names = (name for name in self._inbox.names() if name not in self._deferred)
+        self._unread.extend(name for name in names if name not in self._under_way)
+
+    def _start_over(self) -> None:
+        """The next look finds all that is left, in order."""
+        self._unread.clear()
+        self._deferred.clear()
+        self._latest.clear()
 
     def _deliver(self, patience: float | None) -> None:
         names = [self._unread.popleft() for _ in range(min(len(self._unread), _COMMANDS_AT_ONCE))]
         batch = [queued for name in names if (queued := self._read(name))]
-        requests = [Request(queued.command, futures.Future(), queued.id) for queued in batch]
-        self._dispatcher.submit(requests)
-        for queued, request in zip(batch, requests, strict=True):
-            self._under_way[queued.name] = queued, request.answer
+        self._dispatcher.submit([self._request(queued) for queued in batch])
         futures.wait([answer for _, answer in self._under_way.values()], patience)
         self._collect()
+
+    def _request(self, queued: QueuedCommand) -> Request:
+        run_id = _subject(queued.command)
+        request = Request(queued.command, futures.Future(), queued.id, self._latest.get(run_id))
+        self._latest[run_id] = request.answer
+        self._under_way[queued.name] = queued, request.answer
+        return request
 
     def _collect(self) -> None:
         """Removes the commands whose answers, refusals included, are in the log."""
         answered = [name for name, (_, answer) in self._under_way.items() if answer.done()]
         applied, failure = [], None
         for queued, answer in map(self._under_way.pop, answered):
-            if isinstance(answer.exception(), WriteFailed | RuntimeClosed):
-                failure = answer.exception()
+            if isinstance(error := answer.exception(), DoesNotFit):
+                self._defer(queued, error)
+                continue
+            if isinstance(error, WriteFailed | RuntimeClosed):
+                failure = error
             else:
                 applied.append(queued)
+        if not self._under_way and not self._deferred:
+            self._latest.clear()
         if applied:
             self._inbox.remove(applied)
         if failure:
             raise failure
+
+    def _defer(self, queued: QueuedCommand, error: DoesNotFit) -> None:
+        if not self._deferral:
+            self._say_why(error)
+        if not self._deferred:
+            self._deferral = min(2 * self._deferral or _RETRY_SECONDS, _LONGEST_DEFERRAL_SECONDS)
+            self._deferred_until = time.monotonic() + self._deferral
+        self._deferred.add(queued.name)
+
+    def _say_why(self, error: Exception) -> None:
+        alert("commands stay in the inbox for now", inbox=str(self._inbox.folder), error=str(error))
 
     def _read(self, name: str) -> QueuedCommand | None:
         try:
@@ -101,6 +144,13 @@ class InboxReader(pykka.ThreadingActor):
         except FileNotFoundError:
             pass  # someone has withdrawn it
         except (ValueError, RecursionError, PermissionError, IsADirectoryError) as error:
-            logger.error("%s in %s is set aside: %s", name, self._inbox.folder, error)
+            file = str(self._inbox.folder / name)
+            write(logging.ERROR, "a command is set aside", {}, file=file, error=str(error))
             self._inbox.set_aside(name)
         return None
+
+
+def _subject(command: Sendable) -> str:
+    if isinstance(command, Prune):
+        return ""
+    return command.actor_id if isinstance(command, Steer) else command.run_id

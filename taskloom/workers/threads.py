@@ -4,6 +4,7 @@ import contextvars
 import os
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 
@@ -11,6 +12,8 @@ from taskloom.actors.messages import Failure
 from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
 from taskloom.workers.calls import Call, End, Reply, log_end, log_start, perform
+
+_SIGNAL_SECONDS = 0.05
 
 
 class ThreadPool:
@@ -57,12 +60,16 @@ class ThreadPool:
             return False
         call, context, reply = taken
         log_start(context)
+        began = time.monotonic()
         try:
             end = call.failure(StepAborted()) if context.aborted else self._perform(call, context)
         except BaseException as error:  # such as a worker that cannot be started or reached
             end = call.failure(error)
         if os.getpid() != self._pid:  # the step forked, and its child has left the function
             os._exit(_exit_code(end))
+        if isinstance(end, Failure) and not context.aborted:
+            # If a signal to its subprocess is the cause, the main thread must hear of that first.
+            time.sleep(min((time.monotonic() - began) / 2, _SIGNAL_SECONDS))
         log_end(end, context)
         self._idle.append(None)
         reply(end)

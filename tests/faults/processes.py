@@ -1,5 +1,6 @@
 """Running a function of a test module as a program of its own, to be signalled and killed."""
 
+import os
 import signal
 import sqlite3
 import subprocess
@@ -36,6 +37,7 @@ class Program:
             stdout=subprocess.PIPE,
             stderr=self._errors,
             text=True,
+            start_new_session=True,
         )
         self.pid = self._process.pid
 
@@ -70,6 +72,10 @@ class Program:
 
     def send(self, number):
         self._process.send_signal(number)
+
+    def send_to_group(self, number):
+        """As a terminal does: its subprocesses get the signal too."""
+        os.killpg(self.pid, number)
 
     def kill(self):
         self._process.kill()

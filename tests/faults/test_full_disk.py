@@ -1,14 +1,17 @@
 """A limit on the size of files stands in for a full disk, since it needs no root."""
 
 import resource
+import shutil
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from logging import Handler, getLogger
 from pathlib import Path
 
 import pytest
 
-from taskloom import Client, LogError, Runtime, Sleep, Step, Task, backup
+from taskloom import Child, Client, LogError, Runtime, Sleep, Step, Task, Var, WaitFor, backup
+from taskloom.testing import VirtualClock
 from tests.faults.processes import await_cue, check_integrity, say
 from tests.support import PATIENCE, Latch
 
@@ -86,6 +89,7 @@ def test_a_clients_command_waits_in_the_inbox_until_the_runtime_has_room(launch,
 
 def run_out_of_room_at_every_size(db):
     """The room ends inside a commit here, and inside a checkpoint there."""
+    Complaints()
     bulky, started, refusals = Task("bulky", Step(lambda blob: blob, name="echo")), [], 0
     for room in range(250_000, 800_000, 123_457):
         with Runtime(db, [bulky]) as rt:
@@ -107,6 +111,7 @@ def test_closing_on_a_full_disk_loses_nothing_that_was_acknowledged(launch, db):
 
 
 def write_beside_the_log_without_room(db):
+    Complaints()
     folder = Path(db).parent
     with full_disk(), pytest.raises(LogError, match=r"runs\.db"):
         Runtime(db, [quick])
@@ -125,3 +130,92 @@ def write_beside_the_log_without_room(db):
 
 def test_a_new_log_a_command_and_a_backup_that_find_no_room_leave_nothing_in_the_way(launch):
     launch(write_beside_the_log_without_room).finish()
+
+
+ROOM = 5_000_000
+HUGE = "x" * (ROOM + 1)
+
+
+def hold_back_what_is_too_large(db):
+    calls, clock = [], VirtualClock()
+    Complaints()
+
+    def huge():
+        calls.append("huge")
+        return HUGE
+
+    with Runtime(db, [quick], clock=clock) as rt:
+        with full_disk(ROOM):
+            kept, dropped = (rt.start(Task("huge", huge)) for _ in range(2))
+            clock.advance(60)
+            assert kept.status == dropped.status == "BLOCKED"
+            assert "no room" in rt.views.entry(kept.id).waiting_on
+            assert Path(f"{db}-wal").stat().st_size < ROOM
+            with pytest.raises(LogError, match="no room"):
+                rt.start(quick, {"blob": HUGE})
+            with pytest.raises(LogError, match="waits for room"):
+                rt.signal(kept.id, "go")
+            assert rt.start(quick).result() == 0
+            assert dropped.abort()
+            clock.advance(1)
+            assert rt.prune(timedelta(0)) == 2
+        clock.advance(30)
+        assert kept.result(0) == HUGE
+        assert calls == ["huge", "huge"]
+
+
+def test_a_result_that_is_too_large_holds_back_only_its_run_until_there_is_room(launch, db):
+    launch(hold_back_what_is_too_large).finish()
+    check_integrity(db)
+
+
+def test_a_value_that_would_fit_only_in_the_write_ahead_log_waits_too(rt, clock, monkeypatch):
+    usage = shutil.disk_usage(rt.path)._replace(free=3 * len(HUGE) // 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda path: usage)
+        run = rt.start(Task("huge", Step(lambda: HUGE, name="huge"), Sleep(100)))
+        clock.advance(10)
+        assert run.status == "BLOCKED"
+    clock.advance(30)
+    assert run.status == "RUNNING"
+
+
+def test_a_run_whose_timer_leads_to_a_large_write_is_held_back_alone(rt, clock, monkeypatch):
+    child = Task("child", Step(lambda blob: len(blob), name="size"))
+    run = rt.start(
+        Task("parent", Sleep(5), Child(child, inputs={"blob": Var("blob")})), {"blob": HUGE}
+    )
+    usage = shutil.disk_usage(rt.path)._replace(free=len(HUGE))
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda path: usage)
+        clock.advance(10)
+        assert (run.status, rt.start(quick).result()) == ("BLOCKED", 0)
+    clock.advance(30)
+    assert run.result(0) == len(HUGE)
+
+
+listener = Task("listener", WaitFor("word", into="first"), WaitFor("word"))
+
+
+def open_on_a_command_that_is_too_large(db):
+    complaints = Complaints()
+    with Runtime(db, [quick, listener]) as rt:
+        waiting = rt.start(listener).id
+    client = Client(db)
+    client.signal(waiting, "word", HUGE)
+    client.signal(waiting, "word", "second")
+    huge = client.start(listener, {"blob": HUGE})
+    huge.abort()
+    small = client.start(quick)
+    with ExitStack() as opened:
+        with full_disk(ROOM):
+            rt = opened.enter_context(Runtime(db, [quick, listener]))
+            complaints.wait()
+            assert small.result(PATIENCE) == client.start(quick).result(PATIENCE) == 0
+            assert len(list(Path(f"{db}-inbox").glob("*.json"))) >= 4
+        assert rt.get(waiting).result(PATIENCE) == "second"
+        assert huge.wait(PATIENCE).status == "ABORTED"
+
+
+def test_a_command_that_is_too_large_holds_back_only_those_for_its_run(launch):
+    launch(open_on_a_command_that_is_too_large).finish()

@@ -194,7 +194,9 @@ def test_a_step_that_always_kills_the_process_is_blocked_and_the_others_finish(
         assert launch(run_beside_poison).wait() == -signal.SIGKILL
     survivor = launch(run_beside_poison)
     survivor.expect("unharmed unharmed")
-    survivor.finish()
+    assert survivor.wait() == 0
+    [line] = survivor.errors.splitlines()
+    assert "BLOCKED" in line and "'poison'" in line
     check_integrity(db)
 
     rt = open_runtime(poisoned, innocent, functions={"poison": lambda: "mended"})

@@ -30,9 +30,10 @@ TASKS = [in_step, in_backoff, in_wait]
 
 def announce_serving():
     """Says so once `serve` has put its handlers in place."""
+    before = signal.getsignal(signal.SIGTERM)
 
     def watch():
-        eventually(lambda: signal.getsignal(signal.SIGTERM) != signal.SIG_DFL)
+        eventually(lambda: signal.getsignal(signal.SIGTERM) != before)
         say("ready")
 
     threading.Thread(target=watch).start()
@@ -57,7 +58,7 @@ def wait_everywhere(db, how):
         (signal.SIGINT, "serve", 0),
         (signal.SIGTERM, "serve", 0),
         (signal.SIGINT, "result", -signal.SIGINT),
-        (signal.SIGTERM, "result", -signal.SIGTERM),
+        (signal.SIGTERM, "result", 128 + signal.SIGTERM),
     ],
 )
 def test_a_signal_in_a_step_a_backoff_and_a_polling_wait_costs_nothing(
@@ -119,12 +120,13 @@ def test_a_step_that_ends_within_the_grace_is_recorded_and_no_other_starts(launc
     assert statuses(client.views, run.id) == [("cued", "SUCCEEDED"), ("next", "SCHEDULED")]
 
 
-def test_a_second_ctrl_c_cuts_the_grace_short_and_still_closes_in_order(launch, db):
+@pytest.mark.parametrize("second", [signal.SIGINT, signal.SIGTERM])
+def test_a_second_signal_cuts_the_grace_short_and_still_closes_in_order(launch, db, second):
     program = launch(serve_two_steps)
     program.expect("ready")
     program.send(signal.SIGINT)
     program.expect("draining")
-    program.send(signal.SIGINT)
+    program.send(second)
     program.wait()
 
     [cut] = (event for event in Client(db).events() if event.type == "attempt_interrupted")

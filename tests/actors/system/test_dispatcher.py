@@ -1,9 +1,10 @@
 import sqlite3
 from queue import SimpleQueue
 
+import pykka
 import pytest
 
-from taskloom import Status, Task
+from taskloom import Status, Step, Task
 from taskloom.actors.messages import Done, Success
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.subscriptions import Subscriptions
@@ -35,7 +36,14 @@ def subscriptions():
 
 @pytest.fixture
 def dispatcher(rig, subscriptions):
-    dispatcher = Dispatcher(rig.engine, StoppedClock(), subscriptions, LogError)
+    dispatcher = Dispatcher(
+        rig.engine,
+        StoppedClock(),
+        subscriptions,
+        LogError,
+        on_blocked=print,
+        screen=lambda ended: ended,
+    )
     yield dispatcher
     dispatcher.close()
 
@@ -91,3 +99,18 @@ def test_closing_fails_those_who_wait_for_a_run(subscriptions, dispatcher):
     dispatcher.ask(start("a"))
     dispatcher.close()
     assert "open runs go on" in str(ending.exception(PATIENCE))
+
+
+def test_stopping_every_actor_closes_the_runtime_and_blames_no_step(open_runtime):
+    latch = Latch()
+    rt = open_runtime(clock=None)
+    rt.subscribe(lambda notice: None)
+    run = rt.start(Task("job", Step(lambda: latch.hold(), name="held")))
+    latch.wait_until_held()
+
+    pykka.ActorRegistry.stop_all(timeout=PATIENCE)
+
+    latch.release()
+    with pytest.raises(RuntimeClosed, match="open runs go on"):
+        run.result()
+    assert "the runtime closed" in rt.views.attempts(run.id)[0].error

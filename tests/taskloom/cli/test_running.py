@@ -144,15 +144,16 @@ def test_a_signal_lets_the_running_step_finish_and_aborts_nothing(db, launch, wr
     assert run.status in ("RUNNING", "SUCCEEDED")
 
 
-def test_a_second_signal_cuts_the_grace_short(cli_json, launch, write):
+def test_a_second_signal_cuts_the_grace_short(cli_json, db, launch, write):
     write(HELD)
     process = launch("run", "jobs.py:held", "--grace", "1h")
     read_until(process.stdout, "second")
     process.terminate()
     read_until(process.stderr, "picks the run up again")
     process.terminate()
-    assert process.wait(PATIENCE) == -signal.SIGTERM
+    assert process.wait(PATIENCE) == 128 + signal.SIGTERM
     assert [row["status"] for row in cli_json("history")] == ["RUNNING"]
+    assert "attempt_interrupted" in [event.type for event in Client(db).events()]
 
 
 def test_run_leaves_the_work_to_a_runtime_that_owns_the_log(cli, open_runtime, write):

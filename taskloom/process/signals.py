@@ -1,0 +1,128 @@
+"""SIGINT and SIGTERM: hearing of them without taking them from the application."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from types import FrameType
+from typing import TypeAlias
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+_Action: TypeAlias = Callable[[int, Callable[[], None]], object]  # the signal, and what it did
+
+# Called for each signal that passes through here, at any point of the main thread, so none of them
+# may take a lock. Any thread may add or remove one.
+listeners: set[Callable[[], None]] = set()
+
+_fork = threading.local()
+
+
+def handled(action: Callable[[int], object]) -> AbstractContextManager[None]:
+    """Both signals call `action`, in place of what they did."""
+    return _handling(lambda number, _: action(number), _SIGNALS)
+
+
+def heard() -> AbstractContextManager[None]:
+    """Signals do what they did, but a SIGTERM that would kill the process raises SystemExit."""
+    return _handling(lambda _, pass_on: pass_on(), _catchable())
+
+
+@contextmanager
+def deferred(hurry: Callable[[], None]) -> Iterator[None]:
+    """Like `heard`, but the first exception that a signal brings waits for the end of the block."""
+    errors: list[BaseException] = []
+
+    def defer(_number: int, pass_on: Callable[[], None]) -> None:
+        try:
+            pass_on()
+        except BaseException as error:
+            if errors:
+                raise
+            errors.append(error)
+            hurry()
+
+    with _handling(defer, _catchable()):
+        yield
+    if errors:
+        raise errors[0]
+
+
+@contextmanager
+def _handling(action: _Action, numbers: Iterable[int]) -> Iterator[None]:
+    """Off the main thread, which alone can handle signals, this does nothing."""
+    handlers = [_Handler(number, action) for number in numbers if _on_main_thread()]
+    try:
+        yield
+    finally:
+        for handler in handlers:  # blocks may end in any order, and on any thread
+            handler.action = None
+        if _on_main_thread():
+            _restore()
+
+
+class _Handler:
+    def __init__(self, number: int, action: _Action) -> None:
+        self.action: _Action | None = action
+        self.previous = signal.getsignal(number)
+        signal.signal(number, self)
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        for listener in list(listeners):
+            listener()
+        self.act(number, frame)
+
+    def act(self, number: int, frame: FrameType | None) -> None:
+        if self.action:
+            self.action(number, partial(self._pass_on, number, frame))
+        else:
+            self._pass_on(number, frame)
+
+    def _pass_on(self, number: int, frame: FrameType | None) -> None:
+        if isinstance(self.previous, _Handler):
+            self.previous.act(number, frame)
+        elif callable(self.previous):
+            self.previous(number, frame)
+        elif self.previous == signal.SIG_DFL:
+            raise SystemExit(128 + number)  # the status that a shell would report
+
+
+def _catchable() -> Iterator[int]:
+    """Not a signal that is ignored, nor a Ctrl-C that the application has made fatal."""
+    for number in _SIGNALS:
+        handler = signal.getsignal(number)
+        if callable(handler) or (number, handler) == (signal.SIGTERM, signal.SIG_DFL):
+            yield number
+
+
+def _restore(*, everything: bool = False) -> None:
+    """A handler that the application has set since is left in place."""
+    for number in _SIGNALS:
+        while isinstance(top := signal.getsignal(number), _Handler) and (
+            everything or not top.action
+        ):
+            signal.signal(number, signal.SIG_DFL if top.previous is None else top.previous)
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def _before_fork() -> None:
+    """Python drops a signal that reaches a child before it has its own handlers back."""
+    _fork.mask = signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+
+
+def _after_fork() -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, _fork.mask)
+
+
+def _in_child() -> None:
+    listeners.clear()
+    _restore(everything=True)
+    _after_fork()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_in_child)
