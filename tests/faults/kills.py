@@ -1,11 +1,13 @@
-"""Kills a busy runtime at random moments, and checks that nothing is lost or done twice.
+"""Kills or stops a busy runtime at random moments, by SIGKILL, SIGTERM and Ctrl-C. Nothing may be
+lost or done twice, and since every run is healthy, none may fail or ever be BLOCKED.
 
-python -m tests.faults.kills --kills 200
+python -m tests.faults.kills --kills 1000
 """
 
 import argparse
 import itertools
 import random
+import signal
 import tempfile
 import time
 from collections import Counter
@@ -13,10 +15,20 @@ from pathlib import Path
 
 from taskloom import Client, LogError, Runtime, Status
 from tests.faults import workload
-from tests.faults.processes import Program, check_integrity, eventually, query, say
+from tests.faults.processes import Program, check_integrity, eventually, say
 from tests.support import check_log
 
 OPEN = [status for status in Status if status.is_open]
+
+# SIGKILL goes to the process alone. The others reach its steps' subprocesses as well.
+STOPS = {
+    "SIGKILL": [signal.SIGKILL],
+    "SIGTERM": [signal.SIGTERM],
+    "Ctrl-C": [signal.SIGINT],
+    "SIGTERM, then Ctrl-C": [signal.SIGTERM, signal.SIGINT],
+    "SIGTERM, then SIGKILL": [signal.SIGTERM, signal.SIGKILL],
+}
+WEIGHTS = [10, 4, 4, 1, 1]
 
 
 def open_runtime(folder):
@@ -42,6 +54,11 @@ def lines(path):
     return [tuple(line.split()) for line in path.read_text().splitlines()]
 
 
+def blocks(event):
+    held = event.type == "step_held" and event.data.get("wait") in ("code", "crash")
+    return held or event.type == "fault_found"
+
+
 class Trial:
     def __init__(self, folder, seed):
         self.folder, self.db = folder, folder / "runs.db"
@@ -51,13 +68,17 @@ class Trial:
         for name in ("journal", "starts"):
             (folder / name).touch()
 
-    def kill_once(self, during_opening):
+    def kill_once(self, numbers, during_opening):
         with Program(work, self.folder, self.chance.random()) as victim:
             victim.expect("opening")
             if not during_opening:
                 victim.expect("working")
             time.sleep(self.chance.uniform(0, 0.08 if during_opening else 0.4))
-            victim.kill()
+            for number in numbers:
+                (victim.send if number == signal.SIGKILL else victim.send_to_group)(number)
+                time.sleep(self.chance.uniform(0, 0.01))
+            statuses = [status for number in numbers for status in (-number, 128 + number)]
+            assert (status := victim.wait()) in statuses, (status, victim.errors)
             # Its worker processes may complain of the kill, but none of its threads may have died.
             assert "Exception in thread" not in victim.errors, victim.errors
         self.visit()
@@ -81,22 +102,17 @@ class Trial:
             workload.append(self.folder / "starts", run.id, calls)
 
     def finish(self):
-        """Gives how many runs crashes had blocked, since those wait for an operator by design."""
-        resumed = set()
         with open_runtime(self.folder) as rt:
             rt.start(workload.poller).stop()
 
             def all_ended():
-                for (id,) in query(self.db, "SELECT run_id FROM waits WHERE wait = 'crash'"):
-                    rt.get(id).resume()
-                    resumed.add(id)
+                assert not rt.views.execution_history(status="BLOCKED")
                 return not rt.views.execution_history(status=OPEN, limit=1)
 
             eventually(all_ended, seconds=300)
             for run_id, number in lines(self.folder / "starts"):
                 assert rt.get(run_id).result(0) == 2 * int(number), run_id
             assert not rt.views.execution_history(status=["FAILED", "ABORTED"])
-        return len(resumed)
 
     def check(self):
         calls = lines(self.folder / "journal")
@@ -106,6 +122,7 @@ class Trial:
         types, started = Counter(), set()
         for event in Client(self.db).events():
             types[event.type] += 1
+            assert not blocks(event), f"a healthy run was BLOCKED: {event}"
             if event.type == "step_started":
                 attempt = str(event.data.get("attempt", 1))
                 started.add((f"{event.actor}.{event.data['path']}", attempt))
@@ -123,10 +140,11 @@ class Trial:
 
 def run(folder, kills, seed):
     trial = Trial(folder, seed)
-    for number in range(kills):
-        trial.kill_once(during_opening=number % 5 == 0)
-    resumed = trial.finish()
-    return {"kills": kills, **trial.check(), "runs blocked by crashes, and resumed": resumed}
+    stops = [*STOPS, *trial.chance.choices(list(STOPS), WEIGHTS, k=kills)][:kills]
+    for number, stop in enumerate(stops):
+        trial.kill_once(STOPS[stop], during_opening=number % 5 == 0)
+    trial.finish()
+    return {"kills": kills, **Counter(stops), **trial.check()}
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ Every call of a step is written to a journal beside the log, as a witness that t
 
 import asyncio
 import random
+import subprocess
 import time
 
 from taskloom import (
@@ -51,6 +52,12 @@ async def double_async(number, journal):
     return 2 * number
 
 
+def double_in_shell(number, journal):
+    witness(journal)
+    script = f"sleep 0.02; echo $((2 * {number}))"
+    return int(subprocess.run(script, shell=True, check=True, capture_output=True).stdout)
+
+
 def double_at_last(number, journal):
     witness(journal)
     if current().attempt < 3:
@@ -90,6 +97,7 @@ COMMON = [
     Task("chain", Step(copy, into="left"), Step(copy, name="again", into="right"), add),
     Task("batch", RunTasks(double, list(range(12)), 4, into="results"), check_items),
     Task("async", double_async),
+    Task("shell", double_in_shell),
     Task("retry", Step(double_at_last, retry=Retry(3, delay=0.01))),
     Task("loop", SubTask(Step(count, into="passes"), Validator(is_third), max_loops=3), double),
     Task("branch", If(is_odd, then=[double], otherwise=[double_async])),
