@@ -6,7 +6,7 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
 
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.loading import load_run
@@ -17,6 +17,11 @@ from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind, Status
 from taskloom.events.values import Value
 from taskloom.projections.views.execution_history import HistoryRow
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+T = TypeVar("T")
 
 
 class Outcome:
@@ -85,9 +90,18 @@ class Run:
         """Raises TimeoutError if the run has not ended by then. The run goes on."""
         return self._link.wait(None if timeout is None else to_span(timeout, "timeout") / SECOND)
 
-    def result(self, timeout: Duration | None = None) -> Any:
-        """The run's value. Raises RunFailed unless it succeeded or was stopped."""
-        return self._value_of(self.wait(timeout))
+    @overload
+    def result(self, timeout: Duration | None = None, *, type: TypeForm[T]) -> T: ...
+
+    @overload
+    def result(self, timeout: Duration | None = None, *, type: object = ...) -> Any: ...
+
+    def result(self, timeout: Duration | None = None, *, type: object = Any) -> Any:
+        """The run's value, as a parameter annotated with `type` would get it, or BadValue.
+
+        Raises RunFailed unless the run succeeded or was stopped.
+        """
+        return self._value_of(self.wait(timeout), type)
 
     def stop(self) -> bool:
         """Ends a polling task, once its current round has finished."""
@@ -109,10 +123,10 @@ class Run:
         outcome = yield from self._link.wait_async().__await__()
         return self._value_of(outcome)
 
-    def _value_of(self, outcome: Outcome) -> Any:
+    def _value_of(self, outcome: Outcome, annotation: object = Any) -> Any:
         if outcome.error:
             raise RunFailed(self.id, outcome)
-        return outcome.value
+        return values.load(outcome._value, annotation)
 
 
 def stored_ending(log: Log, run_id: str) -> Ending | None:

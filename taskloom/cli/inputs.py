@@ -11,7 +11,6 @@ from taskloom.cli.scripts import Script
 from taskloom.cli.uses import Use, Uses
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
-from taskloom.events.values.convert import convert
 from taskloom.workers.registry import Registry
 
 
@@ -92,17 +91,17 @@ def _fit(name: str, given: object, uses: list[Use], *, guess: bool) -> object:
             return parsed if guess or isinstance(parsed, list | dict) else given.text
         readings = [given.text, parsed]
     for reading in readings:
-        # A list or object is stored whole: a dataclass would drop the keys that others read.
+        # Only text is stored converted, so that a step without an annotation gets JSON as typed.
         for annotation in [*wanted, Any] if isinstance(reading, str) else [Any]:
             try:
-                return _as_stored(convert(reading, annotation), wanted)
+                return _checked(values.load(values.encode(reading), annotation), wanted)
             except BadValue as error:
                 problem = error
     raise Refusal(f"the input {name!r} cannot be {readings[0]!r:.60}: {problem}")
 
 
-def _as_stored(value: object, wanted: list[Any]) -> object:
-    stored = values.decode(values.encode(value))
+def _checked(value: object, wanted: list[Any]) -> object:
+    stored = values.encode(value)
     for annotation in wanted:
-        convert(stored, annotation)
-    return stored
+        values.load(stored, annotation)
+    return value

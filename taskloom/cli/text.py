@@ -3,7 +3,9 @@
 import json
 import math
 import re
+from collections import deque
 from datetime import datetime
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -69,13 +71,13 @@ def _plain(value: object) -> Any:
         case dict():
             named = {_key(key): _plain(member) for key, member in value.items()}
             return named if len(named) == len(value) else _plain(list(value.items()))
-        case list() | tuple():
+        case list() | tuple() | deque():
             return [_plain(member) for member in value]
         case set() | frozenset():
             return sorted(map(_plain, value), key=json.dumps)
         case msgspec.Struct():
             return _plain(msgspec.structs.asdict(value))
-        case Path():
+        case Path() | complex() | Fraction():
             return str(value)
     return msgspec.to_builtins(value)
 

@@ -1,6 +1,5 @@
 import re
 import threading
-from collections import OrderedDict
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
@@ -119,7 +118,6 @@ def cyclic():
 
 REFUSED = {
     "a lock": (lambda: {"locks": [threading.Lock()]}, r"\['locks'\]\[0\] is of type lock"),
-    "a subclass": (OrderedDict, "is of type OrderedDict"),
     "a cycle": (cyclic, r"\['children'\]\[0\] refers to itself"),
     "too deep": (lambda: nested(values.MAX_DEPTH + 1), "nested more than 100 deep"),
     "far too deep": (lambda: nested(50_000), "nested more than 100 deep"),

@@ -12,7 +12,6 @@ import pytest
 
 from taskloom import BadValue
 from taskloom.events import values
-from taskloom.events.values.convert import convert
 from tests.taskloom.workers.steps import Photo
 
 
@@ -79,7 +78,7 @@ CUSTOMER = Customer(fullName="Ada", colour=Colour.RED)
 
 
 def through_the_log(value, annotation):
-    return convert(values.decode(values.encode(value)), annotation)
+    return values.load(values.encode(value), annotation)
 
 
 @pytest.mark.parametrize(
@@ -146,12 +145,12 @@ def test_plain_data_is_converted(value, annotation, expected):
         ("seven", int, "Expected `int`, got `str`"),
         (1.5, int, "Expected `int`"),
         (None, str, "Expected `str`, got `null`"),
-        (5, Path, "not '?int"),
+        (5, Path, "Expected `Path`, got `int`"),
         ("blue", Colour, "'blue'"),
         ((1, 1), Size, "not a valid Size"),
         ("b", Literal["a"], "'b'"),
         (0, Annotated[int, msgspec.Meta(ge=1)], ">= 1"),
-        ({"path": "a"}, Photo, "`width`"),
+        ({"path": "a"}, Photo, "Photo needs 'width'"),
         ({"colour": "red"}, Customer, "fullName"),
         ({"place": "a"}, Source, "'size'"),
         (5, str | Path, "Expected `str`"),

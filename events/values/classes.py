@@ -1,0 +1,97 @@
+"""Which class a stored name means.
+
+A name only chooses among the classes that an annotation reaches: its own, and their subclasses.
+"""
+
+import sys
+from collections.abc import Callable
+
+from taskloom.events.values.form import Named, name_of
+from taskloom.events.values.layouts import RecordLayout, layout_of
+from taskloom.events.values.mismatch import Mismatch
+from taskloom.events.values.shapes import Choice, Shape, either
+
+# An annotation such as `str` or `Mapping` asks for no subclass.
+_GENERAL = ("builtins", "collections", "collections.abc", "typing", "abc", "decimal")
+_SCRIPT = ("__main__", "__mp_main__")
+
+
+def choose(stored: Named, shape: Shape) -> Choice | None:
+    own = [each for each in shape.choices if each.layout]
+    if found := _matching(own, lambda name: name == stored.name):
+        return _only(found, stored)
+    reached = own + [each for choice in shape.choices for each in _subclasses(choice)]
+    found = (
+        _matching(reached, lambda name: name == stored.name)
+        # pydantic makes a class for each use of a generic model, such as Page[Order].
+        or _matching(reached, lambda name: _generic(name) == _generic(stored.name))[:1]
+        or ([] if _is_taken(stored.name) else _matching(reached, _moved_from(stored.name)))
+    )
+    return _only(found, stored) if found else None
+
+
+def short_name(name: str) -> str:
+    return _generic(name).replace(":", ".").rpartition(".")[2]
+
+
+def _generic(name: str) -> str:
+    return name.partition("[")[0]
+
+
+def _matching(choices: list[Choice], matches: Callable[[str], bool]) -> list[Choice]:
+    return [each for each in choices if matches(name_of(each.kind))]
+
+
+def _moved_from(old: str) -> Callable[[str], bool]:
+    def matches(new: str) -> bool:
+        both_local = "<locals>" in old and "<locals>" in new
+        if both_local:
+            return _generic(old).partition(":")[2] == _generic(new).partition(":")[2]
+        return short_name(old) == short_name(new)
+
+    return matches
+
+
+def _is_taken(name: str) -> bool:
+    """Whether the class is still there, so that another with its name is not the same one moved."""
+    found = _defined(_generic(name))
+    return found is not None and not name.startswith(_SCRIPT) and name_of(found) == _generic(name)
+
+
+def _defined(name: str) -> type | None:
+    module, _, path = name.partition(":")
+    found: object = sys.modules.get(module)
+    for part in path.split("."):
+        found = getattr(found, "__dict__", {}).get(part)
+    return found if isinstance(found, type) else None
+
+
+def _subclasses(choice: Choice) -> list[Choice]:
+    found = [] if choice.kind.__module__ in _GENERAL or choice.literals else [choice.kind]
+    for kind in found:
+        found += type.__subclasses__(kind)
+    return [choice.subclass(kind) for kind in dict.fromkeys(found[1:]) if layout_of(kind)]
+
+
+def _only(found: list[Choice], stored: Named) -> Choice:
+    """Several classes have one name if a function makes them, or a module is run again."""
+    kinds = list(dict.fromkeys(each.kind for each in found))
+    tests: list[Callable[[type], bool]] = [
+        lambda kind: _defined(name_of(kind)) is kind,
+        lambda kind: _has_fields_of(kind, stored),
+        lambda kind: "__slots__" in vars(kind),  # `slots=True` leaves the first class behind
+    ]
+    for test in tests:
+        kinds = list(filter(test, kinds)) or kinds if len(kinds) > 1 else kinds
+    if len(kinds) > 1:
+        raise Mismatch(
+            f"{len(kinds)} classes could be the stored {stored.name}; give each a name of its own"
+        )
+    return either([each for each in found if each.kind is kinds[0]])
+
+
+def _has_fields_of(kind: type, stored: Named) -> bool:
+    layout = layout_of(kind)
+    if not isinstance(layout, RecordLayout) or type(stored.data) is not dict:
+        return False
+    return stored.data.keys() == {*layout.tag, *(field.key for field in layout.fields.values())}

@@ -1,0 +1,214 @@
+"""What all layouts share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import cached_property
+from inspect import isdatadescriptor
+from itertools import repeat
+from types import MemberDescriptorType
+from typing import Any, NamedTuple, TypeAlias
+
+from taskloom.events.errors import listing
+from taskloom.events.values.columns import Column, columns_of, exhaust
+from taskloom.events.values.form import Named, name_of
+from taskloom.events.values.scalars import LEAVES
+
+State: TypeAlias = dict[str, Any] | None
+
+# The column that is the whole of the data, in a class without fields
+DATA = ""
+# The state that names the places, where the data is a sequence
+FIELD_NAMES = "_fields"
+
+
+class Field(NamedTuple):
+    """`key` is its name in the data. `parameter` is the constructor's, if that takes it."""
+
+    name: str
+    key: str
+    parameter: str | None
+    default: Callable[[], object] | None
+    converts: bool = (
+        False  # the class converts what it is given, so the annotation is of the result
+    )
+
+
+class Layout(ABC):
+    """A method that cannot do its work raises ValueError."""
+
+    equals_data = False
+
+    def __init__(self, kind: type) -> None:
+        self.kind: Any = kind
+        self.name = name_of(kind)
+
+    @abstractmethod
+    def data(self, instance: Any) -> Any: ...
+
+    def state(self, instance: Any) -> State:
+        return None
+
+    def take_apart(self, instances: Column) -> tuple[Column, list[State]]:
+        return list(map(self.data, instances)), list(map(self.state, instances))
+
+    def columns(self, stored: list[Named]) -> dict[str, Column]:
+        """By attribute, for instances that were stored with the same keys."""
+        columns = self._data_columns(stored)
+        if stored[0].state:
+            columns |= columns_of([each.state or {} for each in stored]) or {}
+        return columns
+
+    @abstractmethod
+    def assemble(self, columns: dict[str, Column], count: int) -> Column:
+        """Makes instances with these attributes, and runs none of the class's checks."""
+
+    def construct(self, data: Any) -> Any:
+        """Makes an instance from plain data, as the user's own code would."""
+        return self.kind(data)
+
+    def _data_columns(self, stored: list[Named]) -> dict[str, Column]:
+        return {DATA: [each.data for each in stored]}
+
+    def _attributes(self, instance: object, besides: Collection[str] = ()) -> dict[str, Any]:
+        """All that it holds in its `__dict__` and its slots."""
+        held = dict(getattr(instance, "__dict__", ()))
+        for name, slot in self._slots.items():
+            with suppress(AttributeError):
+                held[name] = slot.__get__(instance)
+        return {
+            name: value
+            for name, value in held.items()
+            if name not in besides and not self._is_dispensable(name, value)
+        }
+
+    def _is_dispensable(self, name: str, value: object) -> bool:
+        is_cache = isinstance(getattr(self.kind, name, None), cached_property)
+        return name == "__orig_class__" or (is_cache and type(value) not in LEAVES)
+
+    @cached_property
+    def _slots(self) -> dict[str, MemberDescriptorType]:
+        return {
+            name: slot
+            for base in self.kind.__mro__
+            if "__slots__" in vars(base)
+            for name, slot in vars(base).items()
+            if isinstance(slot, MemberDescriptorType)
+        }
+
+    def _set(self, instances: Column, columns: dict[str, Column]) -> Column:
+        """A property's setter may change what it is given, so it is the last resort."""
+        properties = [name for name in columns if self._is_property(name)]
+        for name, column in columns.items():
+            if name not in properties:
+                exhaust(map(self._setter(), instances, repeat(name), column))
+        for name in properties:
+            for instance, value in zip(instances, columns[name], strict=True):
+                if getattr(instance, name, Layout) != value:
+                    self._setter()(instance, name, value)
+        return instances
+
+    def _setter(self) -> Callable[[Any, str, Any], None]:
+        return setattr if self.kind.__setattr__ is object.__setattr__ else object.__setattr__
+
+    def _is_property(self, name: str) -> bool:
+        found = next((vars(base)[name] for base in self.kind.__mro__ if name in vars(base)), None)
+        return isdatadescriptor(found) and not isinstance(found, MemberDescriptorType)
+
+
+class RecordLayout(Layout):
+    """A class with fields. Its data is a dict, or if it is `positional` a sequence."""
+
+    positional = False
+
+    def __init__(self, kind: type, fields: list[Field]) -> None:
+        super().__init__(kind)
+        self.fields = {field.name: field for field in fields}
+        self.by_key = self.fields | {field.key: field for field in fields}
+        # What plain data may have, and what it must have: a tagged Struct's tag
+        self.inputs = {field.parameter: field for field in fields if field.parameter} | self.by_key
+        self.tag: dict[str, object] = {}
+        self._places = {FIELD_NAMES: tuple(self.fields)}
+
+    def data(self, instance: Any) -> Any:
+        fields = self.fields.values()
+        return {f.key: getattr(instance, f.name) for f in fields if hasattr(instance, f.name)}
+
+    def state(self, instance: Any) -> State:
+        attributes = self._attributes(instance, self.fields)
+        if not self.positional:
+            return attributes or None
+        return self._places | attributes if attributes else self._places
+
+    def columns(self, stored: list[Named]) -> dict[str, Column]:
+        """Fills the fields that the class has gained, and leaves out those that it has lost."""
+        found = self._data_columns(stored)
+        columns = {self.by_key[key].name: found[key] for key in found if key in self.by_key}
+        lost = [key for key in found if key not in self.by_key and key not in self.tag]
+        state = columns_of([each.state or {} for each in stored]) or {}
+        state.pop(FIELD_NAMES, None)
+        columns |= state
+        gained = [field for name, field in self.fields.items() if name not in columns]
+        if lost and gained:
+            raise ValueError(
+                f"{self.kind.__name__} was stored with {listing(lost)}, and now has "
+                f"{listing([field.name for field in gained])} instead; keep the old name until "
+                "the run has ended"
+            )
+        for field in gained:
+            if field.default:
+                columns[field.name] = [field.default() for _ in stored]
+            elif field.parameter:
+                raise ValueError(
+                    f"{self.kind.__name__} was stored without {field.name!r}; give that field a "
+                    "default"
+                )
+        return columns
+
+    def assemble(self, columns: dict[str, Column], count: int) -> Column:
+        return self._set(list(map(object.__new__, repeat(self.kind, count))), columns)
+
+    def given(self, plain: Any) -> dict[Field, Any]:
+        """Plain data by field, if it has all that the class needs and nothing else."""
+        name, keys = self.kind.__name__, [*self.tag, *self.fields]
+        if self.positional and type(plain) in (list, tuple):
+            if len(plain) > len(keys):
+                raise ValueError(f"{name} has {len(keys)} places, and was given {len(plain)}")
+            plain = dict(zip(keys, plain, strict=False))
+        if type(plain) is not dict:
+            raise ValueError(f"Expected `{name}`, got `{type(plain).__name__}`")
+        for key, tag in self.tag.items():
+            if plain.get(key, tag) != tag:
+                raise ValueError(f"{name} has the {key} {tag!r}, not {plain[key]!r:.60}")
+        given = {self.inputs[key]: each for key, each in plain.items() if key in self.inputs}
+        needed = (f for f in self.inputs.values() if f.parameter and not f.default)
+        if missing := dict.fromkeys(field.key for field in needed if field not in given):
+            raise ValueError(f"{name} needs {listing(list(missing))}")
+        if len(given) < len(plain.keys() - self.tag):
+            unknown = [key for key in plain if key not in self.inputs and key not in self.tag]
+            raise ValueError(
+                f"{name} has no field for {listing(unknown)}; add one, or take the data as a dict"
+                if unknown
+                else f"{name} was given one field under two names"
+            )
+        return given
+
+    def construct(self, data: Any) -> Any:
+        """`data` is by field."""
+        instance = self.kind(**{f.parameter: value for f, value in data.items() if f.parameter})
+        self._set([instance], {f.name: [value] for f, value in data.items() if not f.parameter})
+        return instance
+
+    def _data_columns(self, stored: list[Named]) -> dict[str, Column]:
+        rows = [each.data for each in stored]
+        if type(rows[0]) is dict:
+            return columns_of(rows) or {}
+        names = (stored[0].state or {}).get(FIELD_NAMES)
+        if names is None:
+            raise ValueError(f"{self.kind.__name__} had no fields when it was stored")
+        # A tag comes before the fields.
+        return {name: [row[at] for row in rows] for at, name in enumerate(names, -len(names))}
+
+
+def constant(value: object) -> Callable[[], object]:
+    return lambda: value

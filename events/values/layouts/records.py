@@ -1,0 +1,158 @@
+"""Dataclasses, attrs classes, Structs and named tuples."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import msgspec
+
+from taskloom.events.values.columns import Column, have_same_keys
+from taskloom.events.values.layouts.base import Field, RecordLayout, State, constant
+
+
+class DataclassLayout(RecordLayout):
+    def __init__(self, kind: Any) -> None:
+        super().__init__(kind, [_dataclass_field(each) for each in dataclasses.fields(kind)])
+        self.inputs |= {
+            name: _dataclass_field(each)
+            for name, each in kind.__dataclass_fields__.items()
+            if each._field_type.name == "_FIELD_INITVAR"
+        }
+
+    def take_apart(self, instances: Column) -> tuple[Column, list[State]]:
+        """As a rule an instance's `__dict__` is its data, and nothing has to be copied."""
+        if self._is_simple:
+            rows: Column = list(map(vars, instances))
+            if rows[0].keys() == self.fields.keys() and have_same_keys(rows):
+                return rows, [None] * len(rows)
+        return super().take_apart(instances)
+
+    @cached_property
+    def _is_simple(self) -> bool:
+        has_dict = self.kind.__dictoffset__ != 0
+        return has_dict and not self._slots and not any(map(self._is_property, self.fields))
+
+
+def _dataclass_field(field: dataclasses.Field[Any]) -> Field:
+    default = None if field.default is dataclasses.MISSING else constant(field.default)
+    if field.default_factory is not dataclasses.MISSING:
+        default = field.default_factory
+    return Field(field.name, field.name, field.name if field.init else None, default)
+
+
+class AttrsLayout(RecordLayout):
+    def __init__(self, kind: Any) -> None:
+        fields = [
+            Field(
+                each.name,
+                each.name,
+                each.alias if each.init else None,
+                _attrs_default(each),
+                converts=each.converter is not None,
+            )
+            for each in kind.__attrs_attrs__
+        ]
+        super().__init__(kind, fields)
+
+    def state(self, instance: Any) -> State:
+        state = super().state(instance)
+        # The hash of a text differs from one process to the next.
+        return state and {
+            name: None if name == "_attrs_cached_hash" else value for name, value in state.items()
+        }
+
+
+def _attrs_default(attribute: Any) -> Callable[[], object] | None:
+    default, convert = attribute.default, attribute.converter
+    if type(default).__name__ == "_Nothing":
+        return None
+
+    def make() -> object:
+        if getattr(default, "takes_self", False) or not callable(convert or make):
+            raise ValueError(f"{attribute.name!r} was not stored; give it a plain default")
+        value = default.factory() if hasattr(default, "takes_self") else default
+        return convert(value) if convert else value
+
+    return make
+
+
+class StructLayout(RecordLayout):
+    def __init__(self, kind: Any) -> None:
+        names, config = kind.__struct_fields__, kind.__struct_config__
+        defaults = dict(zip(reversed(names), reversed(kind.__struct_defaults__), strict=False))
+        fields = [
+            Field(name, key, name, _struct_default(defaults.get(name, msgspec.NODEFAULT)))
+            for name, key in zip(names, kind.__struct_encode_fields__, strict=True)
+        ]
+        super().__init__(kind, fields)
+        self.positional = config.array_like
+        self.tag = {config.tag_field: config.tag} if config.tag_field else {}
+
+    def data(self, instance: Any) -> Any:
+        keys, members = self.kind.__struct_encode_fields__, msgspec.structs.astuple(instance)
+        if self.positional:
+            return [*self.tag.values(), *(None if m is msgspec.UNSET else m for m in members)]
+        pairs = zip(keys, members, strict=True)
+        return self.tag | {key: member for key, member in pairs if member is not msgspec.UNSET}
+
+    def state(self, instance: Any) -> State:
+        state = super().state(instance) if self.positional or self.kind.__dictoffset__ else None
+        members = msgspec.structs.astuple(instance)
+        if unset := [n for n, m in zip(self.fields, members, strict=True) if m is msgspec.UNSET]:
+            return (state or {}) | dict.fromkeys(unset) | {"__unset__": unset}
+        return state
+
+    def assemble(self, columns: dict[str, Column], count: int) -> Column:
+        unset = columns.pop("__unset__", ())
+        copy = msgspec.Struct.__copy__  # type: ignore[attr-defined]
+        instances = self._set(list(map(copy, repeat(self._blank, count))), columns)
+        for instance, names in zip(instances, unset, strict=False):
+            self._set([instance], {name: [msgspec.UNSET] for name in names if name in self.fields})
+        return instances
+
+    def _setter(self) -> Callable[[Any, str, Any], None]:
+        return msgspec.structs.force_setattr
+
+    @cached_property
+    def _blank(self) -> object:
+        """Every way to make a Struct runs `__post_init__`, so a subclass without one makes it."""
+        maker = self.kind
+        if hasattr(maker, "__post_init__"):
+            maker = type(maker)("Blank", (_WithoutHooks, maker), {})
+        blank = maker(**dict.fromkeys(self.fields))
+        vars(object)["__class__"].__set__(blank, self.kind)
+        return blank
+
+
+class _WithoutHooks:
+    __slots__ = ()
+
+    def __init_subclass__(cls) -> None: ...
+
+    def __post_init__(self) -> None: ...
+
+
+def _struct_default(default: Any) -> Callable[[], object] | None:
+    if default is msgspec.NODEFAULT:
+        return None
+    is_factory = (type(default).__module__, type(default).__name__) == ("msgspec._core", "Factory")
+    return default.factory if is_factory else constant(default)
+
+
+class NamedTupleLayout(RecordLayout):
+    equals_data = True
+    positional = True
+
+    def __init__(self, kind: Any) -> None:
+        defaults = {n: constant(v) for n, v in getattr(kind, "_field_defaults", {}).items()}
+        super().__init__(kind, [Field(n, n, n, defaults.get(n)) for n in kind._fields])
+
+    def data(self, instance: Any) -> Any:
+        return tuple(instance)
+
+    def assemble(self, columns: dict[str, Column], count: int) -> Column:
+        places = [columns.pop(name) for name in self.fields]
+        rows = zip(*places, strict=True) if places else repeat((), count)
+        return self._set([tuple.__new__(self.kind, row) for row in rows], columns)

@@ -1,0 +1,85 @@
+"""Classes whose data is one plain value: enums, subclasses of built-in types, and addresses."""
+
+from collections import Counter, OrderedDict, defaultdict, deque
+from decimal import Decimal
+from typing import Any
+
+from taskloom.events.values.columns import Column
+from taskloom.events.values.decoding import as_data
+from taskloom.events.values.form import FrozenDict
+from taskloom.events.values.layouts.base import DATA, Layout, State
+
+_SCALARS = (str, int, float, bytes, Decimal)
+_BASES = (*_SCALARS, tuple, frozenset, OrderedDict, dict, list, set)
+_FACTORIES = {kind.__name__: kind for kind in (*_BASES, bool, Counter, deque)}
+
+# Their instances are stored as dicts, since an annotation says all the rest.
+PLAIN_DICTS = (Counter, OrderedDict, FrozenDict)
+
+
+def builtin_base(kind: type) -> Any:
+    if kind in (*_BASES, *PLAIN_DICTS, bool) or kind.__module__ == "numpy":
+        return None
+    return next((base for base in _BASES if issubclass(kind, base)), None)
+
+
+class EnumLayout(Layout):
+    def __init__(self, kind: type) -> None:
+        super().__init__(kind)
+        self.equals_data = builtin_base(kind) is not None
+
+    def data(self, instance: Any) -> Any:
+        return instance.value
+
+    def assemble(self, columns: dict[str, Column], count: int) -> Column:
+        return [self.construct(as_data(value)) for value in columns[DATA]]
+
+
+class TextLayout(Layout):
+    """A URL or an IP address."""
+
+    def data(self, instance: Any) -> Any:
+        return str(instance)
+
+    def assemble(self, columns: dict[str, Column], count: int) -> Column:
+        return list(map(self.kind, columns[DATA]))
+
+
+class SubclassLayout(Layout):
+    equals_data = True
+
+    def __init__(self, kind: type) -> None:
+        super().__init__(kind)
+        self._base = builtin_base(kind)
+
+    def data(self, instance: Any) -> Any:
+        if issubclass(self._base, dict):
+            return dict(self._base.items(instance))
+        if self._base is Decimal:
+            return Decimal(instance)
+        if self._base in _SCALARS:
+            return self._base.__getnewargs__(instance)[0]
+        return self._base(self._base.__iter__(instance))
+
+    def state(self, instance: Any) -> State:
+        state = self._attributes(instance)
+        if isinstance(instance, defaultdict) and instance.default_factory in _FACTORIES.values():
+            state["default_factory"] = instance.default_factory.__name__  # type: ignore[union-attr]
+        return state or None
+
+    def assemble(self, columns: dict[str, Column], count: int) -> Column:
+        if issubclass(self.kind, defaultdict) and "default_factory" in columns:
+            columns["default_factory"] = list(map(_FACTORIES.get, columns["default_factory"]))
+        return self._set(list(map(self._instance, columns.pop(DATA))), columns)
+
+    def construct(self, data: Any) -> Any:
+        return defaultdict(None, data) if self.kind is defaultdict else self.kind(data)
+
+    def _instance(self, data: Any) -> Any:
+        instance = self._base.__new__(self.kind, data)
+        if issubclass(self._base, dict):
+            for key, member in data.items():
+                self._base.__setitem__(instance, key, member)
+        elif self._base in (list, set):
+            self._base.__init__(instance, data)
+        return instance

@@ -1,0 +1,147 @@
+"""Giving stored records their classes back.
+
+What a record holds was checked when the record was made, so nothing in it is converted: its
+annotations only say which classes the records inside it may have.
+"""
+
+from contextlib import suppress
+from operator import attrgetter
+from typing import Any
+
+from taskloom.events.values.classes import choose, short_name
+from taskloom.events.values.columns import (
+    Column,
+    by_group,
+    flattened,
+    have_same_keys,
+    kinds_of,
+    regrouped,
+)
+from taskloom.events.values.decoding import as_data, like
+from taskloom.events.values.form import Named, Subclassed
+from taskloom.events.values.layouts import RecordLayout
+from taskloom.events.values.layouts.base import DATA
+from taskloom.events.values.mismatch import Mismatch
+from taskloom.events.values.scalars import LEAVES, as_subtype
+from taskloom.events.values.shapes import ANYTHING, Choice, Shape
+
+
+class Rebuilder:
+    """For one value, since the classes that exist may change."""
+
+    def __init__(self) -> None:
+        self._chosen: dict[tuple[object, ...], Choice | None] = {}
+
+    def choose(self, stored: Named, shape: Shape) -> Choice | None:
+        key = shape, _group(stored)
+        if key not in self._chosen:
+            self._chosen[key] = choose(stored, shape)
+        return self._chosen[key]
+
+    def column(self, column: Column, shape: Shape) -> Column:
+        """Every collection in the result is a new one."""
+        kinds = kinds_of(column)
+        if kinds <= LEAVES and not shape.stood_in_for:
+            return column
+        if len(kinds) > 1:
+            return by_group(column, map(type, column), lambda alike, _: self.column(alike, shape))
+        for kind in kinds:
+            if issubclass(kind, Named):
+                return self._records(column, shape)
+            if kind is dict:
+                column = [self._dict(each, shape) for each in column]
+            elif kind not in LEAVES:
+                column = self._collections(column, shape)
+            if shape.stood_in_for and not any(each.kind is kind for each in shape.choices):
+                column = [_as_annotated(value, shape) for value in column]
+        return column
+
+    def instances(self, stored: list[Named], choice: Choice) -> Column:
+        """Those stored with the same keys."""
+        layout = choice.layout
+        assert layout
+        try:
+            columns = layout.columns(stored)
+            for name, column in columns.items():
+                try:
+                    columns[name] = self._attribute(column, choice, name)
+                except Mismatch as mismatch:
+                    raise mismatch.inside(name) if name else mismatch from None
+            instances = layout.assemble(columns, len(stored))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise Mismatch(str(error)) from None
+        if choice.literals and any(each not in choice.literals for each in instances):
+            raise Mismatch(f"Expected one of {choice.literals}, got {instances[0]!r}")
+        return instances
+
+    def _attribute(self, column: Column, choice: Choice, name: str) -> Column:
+        if name != DATA:
+            return self.column(column, choice.fields.get(name, ANYTHING))
+        return self.column(column, choice.contents) if choice.parts else list(map(as_data, column))
+
+    def _records(self, stored: Column, shape: Shape) -> Column:
+        if len(stored) > 1 and not _are_alike(stored):
+            return by_group(stored, map(_group, stored), lambda alike, _: self._alike(alike, shape))
+        return self._alike(stored, shape)
+
+    def _alike(self, stored: Column, shape: Shape) -> Column:
+        if choice := self.choose(stored[0], shape):
+            return self.instances(stored, choice)
+        if type(stored[0]) is not Subclassed or any(each.layout for each in shape.choices):
+            raise out_of_reach(stored[0], shape)
+        return self.column([each.data for each in stored], shape)
+
+    def _dict(self, entries: dict[Any, Any], shape: Shape) -> dict[Any, Any]:
+        keys, members = self.column(list(entries), shape.member(0)), list(entries.values())
+        if any(
+            each.is_typed_dict or isinstance(each.layout, RecordLayout) for each in shape.choices
+        ):
+            members = [self.column([v], shape.value(key))[0] for key, v in entries.items()]
+        else:
+            members = self.column(members, shape.value(None))
+        return dict(zip(keys, members, strict=True))
+
+    def _collections(self, column: Column, shape: Shape) -> Column:
+        if any(each.length for each in shape.choices):
+            groups = [
+                [self.column([member], shape.member(at))[0] for at, member in enumerate(each)]
+                for each in column
+            ]
+        else:
+            groups = regrouped(self.column(flattened(column), shape.member(0)), map(len, column))
+        return groups if type(column[0]) is list else list(map(like, column, groups))
+
+
+def out_of_reach(stored: Named, shape: Shape) -> Mismatch:
+    name = short_name(stored.name)
+    if stored.name.startswith(":"):
+        return Mismatch(f"it held a {name}, which was not stored; make that a `cached_property`")
+    if reason := next((each.unresolved for each in shape.choices if each.unresolved), None):
+        return Mismatch(f"a {name} cannot be rebuilt, since {reason}")
+    if shape.takes_anything:
+        return Mismatch(f"a {name} cannot be rebuilt, since no annotation names its class; add one")
+    same_name = any(each.kind.__name__ == name for each in shape.choices)
+    return Mismatch(f"Expected `{shape}`, got `{stored.name if same_name else name}`")
+
+
+def _as_annotated(value: object, shape: Shape) -> object:
+    for kind in shape.stood_in_for:
+        with suppress(ValueError):
+            return as_subtype(value, kind)
+    return value
+
+
+def _group(stored: Named) -> tuple[object, ...]:
+    """Equal for records that can be rebuilt together."""
+    data, state = stored.data, stored.state or {}
+    return stored.name, type(data) is dict and tuple(data), tuple(state), state.get("_fields")
+
+
+def _are_alike(stored: Column) -> bool:
+    """Quickly, as for the rows of a table; False may be wrong."""
+    rows = list(map(attrgetter("data"), stored))
+    return (
+        len(set(map(attrgetter("name"), stored))) == 1
+        and len(set(map(id, map(attrgetter("state"), stored)))) == 1
+        and (kinds_of(rows) <= LEAVES or (kinds_of(rows) == {dict} and have_same_keys(rows)))
+    )
