@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from msgspec import Struct
 
 from taskloom.actors.messages import Message
+from taskloom.actors.walk.reads import Parameters
+from taskloom.actors.walk.suspicion import Suspicion
 from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans
 from taskloom.events.events import Ended, Event, RunCreated
@@ -28,6 +30,7 @@ class ParentScope(Struct, frozen=True):
     run_id: str
     run: RunCreated
     retention_group: str
+    path_in_run: str  # of the run's own node that is this one, or holds it
 
 
 class ChildOrder(Struct, frozen=True, kw_only=True):
@@ -54,10 +57,15 @@ class Job(Struct, eq=False):
     run_id: str
     run: RunCreated
     idempotency_key: str
-    alone: bool
+    suspicion: Suspicion | None = None  # if it has been running at a crash
     pool: str = ""
     give_up: Callable[[], None] | None = None  # set once it has started
     abandoned: bool = False
+
+    @property
+    def among(self) -> int:
+        """For a suspect, the most that may run at once, itself included; or else 0."""
+        return self.suspicion.may_run_among if self.suspicion else 0
 
 
 class WaitReason(NamedTuple):
@@ -89,15 +97,28 @@ class ActorContext(Protocol):
 
     def newest_plan(self, task: str) -> str | None: ...
 
+    def plan_of(self, run_id: str) -> plans.Plan: ...
+
+    def parameters(self, plan: plans.Plan) -> Parameters:
+        """Those that the plan's functions had then, and those that they have now."""
+
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
         """Takes the job on, or says why not. `queued`: it has already waited for a worker."""
 
     def abandon(self, address: Address) -> None:
         """Tells the attempt that runs there to give up."""
 
+    def running_suspects(self) -> int:
+        """How many of the running steps have been there at a crash."""
+
+    def hung_threads(self) -> int: ...
+
     def is_running(self, address: Address) -> bool: ...
 
     def paused_by(self, run_id: str) -> Collection[str]: ...
+
+    def was_paused(self, run_id: str) -> bool:
+        """When it ended."""
 
     def history(self, actor_id: str) -> Iterator[Stored]:
         """The events that loading the actor would read."""

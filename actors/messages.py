@@ -19,6 +19,7 @@ class Do(Message, frozen=True):
 
     reply_to: Address | None = None
     redo: str | None = None  # the loop or batch that this one restarts
+    changed: dict[str, str] = field(default_factory=dict)  # what that one read, where it differs
     carried: dict[str, Value] = field(default_factory=dict)  # from the poller that it replaces
     stopping: bool = False
 
@@ -37,6 +38,7 @@ class Pause(Message, frozen=True):
 
 class Resume(Message, frozen=True):
     by: str
+    reached: set[str] = field(default_factory=set)  # so that a shared child passes it on once
 
 
 class Signal(Message, frozen=True):
@@ -68,6 +70,7 @@ class Recover(Message, frozen=True):
     """Issue again whatever you wait for that is no longer under way."""
 
     crashed: bool
+    suspects: int = 0  # how many of the steps cut short had been running at an earlier crash too
 
 
 class Interrupted(Message, frozen=True, kw_only=True):

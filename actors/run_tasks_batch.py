@@ -6,15 +6,16 @@ Abort. Abort, and a failure under `stop_on_failure`, abort the running items and
 Whatever the outcome, its value is the list of results, with None for each that did not succeed.
 """
 
-from collections import OrderedDict, deque
-from itertools import chain
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from taskloom.actors.context import ParentScope, WaitReason
 from taskloom.actors.messages import Do, Message, Wake
 from taskloom.actors.walk.handler import Frame
-from taskloom.actors.walk.restart_state import kept_by_iteration
+from taskloom.actors.walk.nodes.repeat import template_reads
+from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
@@ -23,13 +24,14 @@ from taskloom.events.events import (
     Event,
     ItemEnded,
     ItemStarted,
+    Kept,
     NodeEvent,
     StepHeld,
     StepStarted,
 )
 from taskloom.events.ids import iteration_of
 from taskloom.events.instants import Instant
-from taskloom.events.types import Error, Kind, Status, Wait
+from taskloom.events.types import Error, Kind, Status, Wait, first_error
 from taskloom.events.values import MAX_BYTES, NULL, Value
 
 
@@ -38,7 +40,7 @@ class RunTasksBatch(Walker):
     first_event: BatchStarted
 
     def __init__(self, id: str, scope: ParentScope, node: plans.RunTasks) -> None:
-        super().__init__(id, scope.run_id, scope.run)
+        super().__init__(id, scope.run_id, scope.run, scope.path_in_run)
         self._node = node
         self._retention_group = scope.retention_group
         self.variables = scope.variables
@@ -109,12 +111,12 @@ class RunTasksBatch(Walker):
         started = BatchStarted(parent=do.reply_to, retention_group=self._retention_group)
         try:
             self._read_options(started)
-        except BadValue as error:
-            self.record(started)
-            self.finish(Status.FAILED, error=Error.of("BadValue", str(error)))
+            if do.redo:
+                self._take_up(do.redo, do.changed, started)
+        except (BadValue, StaleResult) as refusal:
+            self.record(BatchStarted(parent=do.reply_to, retention_group=self._retention_group))
+            self.finish(Status.FAILED, error=self.error_for(refusal))
             return
-        if do.redo:
-            self._take_up(do.redo, started)
         self.record(started)
 
     def _read_options(self, started: BatchStarted) -> None:
@@ -132,21 +134,48 @@ class RunTasksBatch(Walker):
             raise BadValue(f"items is {variables.read(node.items)!r:.60}; give a list")
         started.items = items
 
-    def _take_up(self, earlier: str, started: BatchStarted) -> None:
-        """Keeps the earlier batch's work and keys for each item that is still the same."""
-        history = self.context.history(earlier)
-        first = next(history, None)
-        if first is None or not isinstance(first.event, BatchStarted):
+    def _take_up(self, earlier: str, changed: dict[str, str], started: BatchStarted) -> None:
+        """Keeps the earlier batch's work, item by item. An item that differs gets new keys."""
+        history = (event for _, event in self.context.history(earlier))
+        old = next(history, None)
+        if not isinstance(old, BatchStarted):
             return
-        started.key_prefix = first.event.key_prefix or earlier
-        old, parts = first.event, kept_by_iteration(chain([first], history))
+        kept = self._work_of(old, history, changed)
+        started.key_prefix = old.key_prefix or earlier
         for number, item in enumerate(started.items):
-            if old.items[number : number + 1] != [item]:
+            before = old.items[number] if number < len(old.items) else None
+            if before != item and (before is None or values.digest(before) != values.digest(item)):
+                if str(number) in kept:
+                    raise StaleResult([self._node.items.var or "items"])
                 started.item_key_prefixes[number] = self.id
-                continue
-            started.kept.update(parts.get(number, {}))
-            if number in old.item_key_prefixes:
+            elif number in old.item_key_prefixes:
                 started.item_key_prefixes[number] = old.item_key_prefixes[number]
+        started.kept = kept
+
+    def _work_of(
+        self, old: BatchStarted, history: Iterator[Event], changed: dict[str, str]
+    ) -> dict[str, Kept]:
+        """The result of each item that succeeded, and what is kept inside each of the others."""
+        results = {path: kept for path, kept in old.kept.items() if "." not in path}
+        unfinished: dict[int, list[NodeEvent]] = defaultdict(list)
+        for event in history:
+            if isinstance(event, NodeEvent):
+                unfinished[iteration_of(event.path)].append(event)
+            elif isinstance(event, ItemEnded) and event.status is Status.SUCCEEDED:
+                results[str(event.number)] = Kept(True, event.value)
+                unfinished.pop(event.number, None)
+        replay = self.replay(self._node.body, changed)
+        if results and changed:
+            read = template_reads(self._node, replay.parameters, old.items)
+            if stale := [name for name in changed if name != self._node.items.var or name in read]:
+                raise StaleResult(stale)
+        inside = {
+            path: kept for path, kept in old.kept.items() if path.partition(".")[0] not in results
+        }
+        for number, events in unfinished.items():
+            before = self.variables.for_item(old.items[number], old.inputs)
+            inside |= replay.kept(number, before, events)
+        return inside | results
 
     def _fill_free_slots(self) -> Instant | None:
         """Gives the time at which to go on, if only time keeps the next item from starting."""
@@ -171,7 +200,8 @@ class RunTasksBatch(Walker):
         if self._first_failure:
             total = len(self._results) + len(self._queue or ())
             summary = f"{self._failures} of {total} items failed, first {self._first_failure}"
-            error = Error.of("ItemsFailed", summary)
+            is_stale = self._first_failure.is_stale
+            error = self._first_failure if is_stale else Error.of("ItemsFailed", summary)
         if len(results) > MAX_BYTES:
             reason = f"the results are over the limit of {MAX_BYTES // 2**20} MiB; return less"
             results, error = NULL, Error("BadValue", reason)
@@ -196,7 +226,9 @@ class RunTasksBatch(Walker):
         self._uncalled.discard(event.number)
         if event.error and not self.halted:
             self._failures += 1
-            self._first_failure = self._first_failure or event.error.at(f"item {event.number}")
+            self._first_failure = first_error(
+                [self._first_failure, event.error.at(f"item {event.number}")]
+            )
 
     # The rate limit counts each item that starts and each retry. An item whose first step was held
     # back counts again when that step starts, or held items would all start in one burst.

@@ -9,12 +9,20 @@ way. What it writes goes back to its parent when it ends, however it ends.
 from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message
 from taskloom.actors.walk.handler import Frame
-from taskloom.actors.walk.restart_state import kept_by_iteration
+from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.variables import Variables
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
-from taskloom.events.events import Ended, Event, LoopStarted, PassEnded, PassStarted
+from taskloom.events.events import (
+    Ended,
+    Event,
+    LoopStarted,
+    NodeEvent,
+    PassEnded,
+    PassStarted,
+)
+from taskloom.events.ids import iteration_of
 from taskloom.events.instants import Instant
 from taskloom.events.types import Error, Kind, Status
 from taskloom.events.values import NULL, Value
@@ -25,7 +33,7 @@ class SubtaskLoop(Walker):
     first_event: LoopStarted
 
     def __init__(self, id: str, scope: ParentScope, node: plans.SubTask) -> None:
-        super().__init__(id, scope.run_id, scope.run)
+        super().__init__(id, scope.run_id, scope.run, scope.path_in_run)
         self._node = node
         self._retention_group = scope.retention_group
         self._until_passed = not (node.times or node.until)
@@ -74,12 +82,12 @@ class SubtaskLoop(Walker):
 
     def _start(self, do: Do) -> None:
         started = LoopStarted(parent=do.reply_to, retention_group=self._retention_group)
-        writes = self._take_up(do.redo, started) if do.redo else {}
         try:
+            writes = self._take_up(do.redo, do.changed, started) if do.redo else {}
             self._set_limits(started)
-        except BadValue as error:
+        except (BadValue, StaleResult) as refusal:
             self.record(started)
-            self._exit("failed", Error.of("BadValue", str(error)))
+            self._exit("failed", self.error_for(refusal))
             return
         self.record(started)
         if started.last is not None and started.last < started.first:
@@ -87,26 +95,36 @@ class SubtaskLoop(Walker):
         else:
             self._begin_pass(started.first, writes)
 
-    def _take_up(self, earlier: str, started: LoopStarted) -> dict[str, Value]:
+    def _take_up(
+        self, earlier: str, changed: dict[str, str], started: LoopStarted
+    ) -> dict[str, Value]:
         """Goes on from the pass at which the earlier loop ended. One that retried begins again."""
-        history = list(self.context.history(earlier))
         writes: dict[str, Value] = {}
-        pass_succeeded = False
-        for _, event in history:
+        nodes: list[NodeEvent] = []
+        last_pass = None
+        for _, event in self.context.history(earlier):
             match event:
                 case LoopStarted():
-                    started.key_prefix = event.key_prefix or earlier
+                    started.key_prefix, started.kept = event.key_prefix or earlier, event.kept
                 case PassStarted():
                     started.first, writes = event.number, event.writes
-                case PassEnded(status=Status.FAILED) if self._until_passed:
-                    started.first = 1
+                case NodeEvent():
+                    nodes.append(event)
+                case PassEnded():
+                    last_pass = event.status
+                case Ended(error=Error(is_stale=False)) if last_pass is Status.SUCCEEDED:
+                    started.first, writes, nodes = started.first + 1, event.writes, []
+                case Ended(error=Error(is_stale=False)) if (
+                    last_pass is Status.FAILED and self._until_passed
+                ):
+                    started.first, started.kept = 1, {}
                     return {}
-                case PassEnded(status=Status.SUCCEEDED):
-                    pass_succeeded = True
-                case Ended() if pass_succeeded and event.error:
-                    started.first += 1
-                    return event.writes
-        started.kept = kept_by_iteration(history)[started.first]
+        if changed and started.first > 1:
+            raise StaleResult(changed)
+        before = Variables(dict(writes), self.variables.outer, hands_back=True)
+        started.kept = {
+            path: kept for path, kept in started.kept.items() if iteration_of(path) == started.first
+        } | self.replay(self._node.body, changed).kept(started.first, before, nodes)
         return writes
 
     def _set_limits(self, started: LoopStarted) -> None:
@@ -135,7 +153,7 @@ class SubtaskLoop(Walker):
             self._run_out("max_time", error)
         elif done and not error:
             self._exit("passed")
-        elif error and not self._until_passed:
+        elif error and (error.is_stale or not self._until_passed):
             self._exit("failed", error)
         elif was_last or out_of_time:
             self._run_out("max_loops" if was_last else "max_time", error)

@@ -3,7 +3,7 @@
 It begins on Do: at once, at its due time, or when the polling run that it replaces has ended. It
 walks its nodes once. It fails if a failure in it counts; otherwise it succeeds, or takes on the
 status of its polling loop. It keeps the signals for itself and its loops and batches, and knows who
-has paused it.
+has paused it. A run that replaces a paused poller begins paused.
 """
 
 from collections import deque
@@ -73,6 +73,8 @@ class TaskRun(Walker):
     def handle(self, message: Message) -> None:
         match message:
             case Report(path="") if not self.began:
+                if self.context.was_paused(message.sender) and self.id not in self.paused_by:
+                    self.record(RunPaused(by=self.id))
                 self._begin(carried=message.writes)
             case Do(reply_to):
                 if reply_to and reply_to not in self.waiters():
@@ -89,10 +91,11 @@ class TaskRun(Walker):
                 if by not in self.paused_by:
                     self.record(RunPaused(by=by))
                     self.broadcast(message)
-            case Resume(by):
-                if by in self.paused_by:
-                    self.record(RunResumed(by=by))
-                super().handle(message)
+            case Resume(by, reached):
+                if self.id not in reached:
+                    reached.add(self.id)
+                    self._resume(by)
+                    super().handle(message)
             case Signal(name, value, key) if key not in self._signal_keys:
                 self.record(SignalReceived(name=name, value=value, key=key))
                 super().handle(Offer(name))
@@ -164,7 +167,14 @@ class TaskRun(Walker):
         if digest is None or digest == self.plan:
             return None
         old, new = self._plans(self.plan), self._plans(digest)
-        return None if old.polling or new.polling or old.release != new.release else digest
+        fits = (old.polling is None) == (new.polling is None) and old.release == new.release
+        return digest if fits and not (new.polling and new.polling.problems) else None
+
+    def _resume(self, by: str) -> None:
+        if by in self.paused_by:
+            self.record(RunResumed(by=by))
+        if self.run.follows and not self.began:  # whose paused round it may be waiting for
+            self.context.send(self.run.follows, Resume(self.run.follows))
 
     def _relieve_predecessor(self) -> None:
         if self.run.follows and not self.began:

@@ -61,6 +61,9 @@ class Kept(Struct, omit_defaults=True, gc=False):
     writes: dict[str, Value] = {}
     actor: str | None = None
     choice: bool | None = None
+    error: Error | None = None  # a failure that stands
+    read: dict[str, str] = {}  # a digest of each variable that it read
+    key: str | None = None  # its idempotency key, if it was at another path or under other keys
 
 
 class Opened(Event, kw_only=True):
@@ -86,6 +89,7 @@ class RunCreated(Opened, kw_only=True):
     parent_id: str | None = None  # the run or round that started it
     due: Instant | None = None
     restart_of: str | None = None
+    from_node: str | None = None
     fingerprint: str | None = None  # of a polling task's inputs and principal
     follows: str | None = None  # the polling run that it takes over from
     ancestry: dict[str, Span] = {}  # tasks above it, with the delays since, while under an hour
@@ -200,6 +204,7 @@ class StepHeld(NodeWaits):
     type = "step_held"
     wait: Wait = Wait.WORKER
     detail: str = ""
+    cleared: bool = False  # a suspect that was waiting when the process died again
 
 
 class AttemptFailed(NodeEvent):
@@ -211,11 +216,12 @@ class AttemptFailed(NodeEvent):
 
 
 class AttemptInterrupted(NodeEvent):
-    """With `suspect`, the step was running in a process when that process died."""
+    """With `suspect`, the step was running in a process when that died, `among` that many."""
 
     type = "attempt_interrupted"
     reason: str
     suspect: bool = False
+    among: int = 1
 
 
 class BranchChosen(NodeEvent):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar, Literal, TypeAlias
 
 import msgspec
 from msgspec import Struct
 
+from taskloom.events import values
 from taskloom.events.instants import Span
 from taskloom.events.values import NULL, Value
 
@@ -166,11 +168,45 @@ class Plan(Struct, frozen=True):
     task: str
     release: str
     nodes: Nodes
+    parameters: dict[str, tuple[str, ...]] = {}  # of each function, by its step's name
 
     @property
     def polling(self) -> Polling | None:
         last = self.nodes[-1] if self.nodes else None
         return last if isinstance(last, Polling) else None
+
+    def defines_same(self, other: Plan) -> bool:
+        """Code, of which a plan knows only the parameters, is no part of a definition."""
+        return self.release == other.release and same(self.nodes, other.nodes)
+
+    def signals(self) -> list[str]:
+        """The names that its WaitFor nodes have."""
+        waits = (node for node in descend(self.nodes) if isinstance(node, WaitFor))
+        return list(dict.fromkeys(node.name for node in waits))
+
+    def positions(self) -> Iterator[tuple[str, Node]]:
+        """The nodes that a run walks itself, by path: not those inside its loops and batches."""
+        return _positions(self.nodes, "0")
+
+    def labels(self) -> dict[str, str]:
+        """What `from_node=` calls each of those: its name, or "name#2" if several have it.
+
+        An If on a variable is named after that, and gives way to the node that sets it.
+        """
+        nodes = dict(self.positions())
+        reading = {path for path, node in nodes.items() if isinstance(node, If) and node.source.var}
+        taken = {node.name for path, node in nodes.items() if path not in reading}
+        names = {
+            path: node.name
+            for path, node in nodes.items()
+            if path not in reading or node.name not in taken
+        }
+        counts, seen = Counter(names.values()), Counter[str]()
+        for path, name in names.items():
+            if counts[name] > 1:
+                seen[name] += 1
+                names[path] = f"{name}#{seen[name]}"
+        return names
 
     def digest(self) -> str:
         """The name under which the log stores this plan."""
@@ -186,3 +222,15 @@ def descend(nodes: Nodes) -> Iterator[Node]:
                 yield from descend(branch)
         elif isinstance(node, Repeat):
             yield from descend(node.body)
+
+
+def same(first: Nodes, second: Nodes) -> bool:
+    """The data in them need only be equal: an older format may have written it another way."""
+    return values.same(*({"": Value(msgspec.json.encode(nodes))} for nodes in (first, second)))
+
+
+def _positions(nodes: Nodes, path: str) -> Iterator[tuple[str, Node]]:
+    for position, node in enumerate(nodes):
+        yield f"{path}.{position}", node
+        for number, branch in enumerate(node.branches if isinstance(node, Group) else ()):
+            yield from _positions(branch, f"{path}.{position}.{number}")

@@ -19,6 +19,8 @@ MAX_KEY = 1_000
 MAX_MESSAGE = 4_000
 MAX_TRACEBACK = 16_000
 
+STALE = "StaleResult"
+
 
 class Status(StrEnum):
     SCHEDULED = "SCHEDULED"
@@ -111,11 +113,21 @@ class Error(Struct, frozen=True, omit_defaults=True):
         where = f"{name} > {self.where}" if self.where else name
         return replace(self, where=_storable(where, MAX_MESSAGE))
 
+    @property
+    def is_stale(self) -> bool:
+        """A restart has met a result that it may not keep. Nothing ignores or retries that."""
+        return self.type == STALE
+
     def brief(self) -> Self:
         return replace(self, traceback="")
 
     def __str__(self) -> str:
         return ": ".join(filter(None, (self.where, self.type, self.message)))
+
+
+def first_error(errors: Iterable[Error | None]) -> Error | None:
+    """The one to pass on: the first, unless a later one may not be overlooked."""
+    return max(filter(None, errors), key=lambda error: error.is_stale, default=None)
 
 
 def fingerprint(inputs: dict[str, Value], principal: Principal | None) -> str:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Literal
 
 from taskloom.actors.messages import Notice
-from taskloom.actors.system.command_handlers import check_target, resolve
+from taskloom.actors.system.command_handlers import check_signal_name, check_target, resolve
 from taskloom.actors.system.commands import (
     Prune,
     RestartRun,
@@ -20,8 +20,14 @@ from taskloom.actors.system.commands import (
     Steer,
 )
 from taskloom.actors.system.engine import answer_in
+from taskloom.actors.system.from_node import locate
 from taskloom.actors.system.host import Ending
-from taskloom.actors.system.run_factory import check_restartable, check_same, creation_of
+from taskloom.actors.system.run_factory import (
+    check_restartable,
+    check_same,
+    check_same_restart,
+    creation_of,
+)
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
 from taskloom.definition.nodes import Task
@@ -29,6 +35,7 @@ from taskloom.endpoint import Endpoint
 from taskloom.events.errors import DamagedEvent, LogError, NotAllowed, NotFound
 from taskloom.events.events import CommandApplied, Ended
 from taskloom.events.ids import Ids
+from taskloom.events.plans import Plan
 from taskloom.events.storage import files
 from taskloom.events.storage.log import EventRow, Log, decode_event
 from taskloom.events.types import Status
@@ -129,6 +136,8 @@ class Client(Endpoint):
             queued = self._post(command.run_id, command)
             if isinstance(command, StartRun) and isinstance(queued.command, StartRun):
                 check_same(queued.command, command)
+            elif isinstance(command, RestartRun) and isinstance(queued.command, RestartRun):
+                check_same_restart(queued.id, queued.command, command)
             receipt = self._receipt(queued)
             run_id = str(_answer(receipt)) if receipt else queued.id
         return Run(run_id, _Outside(self, run_id))
@@ -143,8 +152,12 @@ class Client(Endpoint):
                 old_id = resolve(log, command.old_id)
                 if lookups.entry(old_id) is None and self._inbox.has_run(old_id):
                     raise NotAllowed(f"run {old_id} has not begun; it waits in the inbox")
-                check_restartable(log, old_id)
-                return lookups.successor(old_id)
+                old = check_restartable(log, old_id)
+                if successor := lookups.successor(old_id):
+                    check_same_restart(successor, creation_of(log, successor), command)
+                elif command.from_node:
+                    locate(log.plan(lookups.plan_of(old.run.task) or old.plan), command.from_node)
+                return successor
             found = lookups.keyed(command.task, str(command.key))
             if found is None:
                 return None
@@ -156,12 +169,30 @@ class Client(Endpoint):
         id = command.actor_id if isinstance(command, Steer) else command.run_id
         try:
             with self._connect() as connection:
-                log = Log(connection)
-                entry = Lookups(connection).entry(resolve(log, id))
-                return check_target(log, entry, command).ended_at is None
+                log, lookups = Log(connection), Lookups(connection)
+                entry = lookups.entry(resolve(log, id))
+                return check_target(log, entry, command, lookups.plan_of).ended_at is None
         except NotFound:
             _Outside(self, id).entry()  # raises, unless its start was still in the inbox
-            return True
+        if isinstance(command, SendSignal) and (plans := self._plans_of_waiting(id)):
+            check_signal_name(command.name, plans)
+        return True
+
+    def _plans_of_waiting(self, run_id: str) -> list[Plan]:
+        """Those that a run may get whose start or restart is in the inbox."""
+        command = None
+        with files.explained(self.path), suppress(FileNotFoundError):  # applied meanwhile
+            for name in self._inbox.names():
+                if name.endswith(f"-{run_id}.json"):
+                    command = self._inbox.read(name).command
+        with self._connect() as connection:
+            log, lookups = Log(connection), Lookups(connection)
+            if isinstance(command, RestartRun):
+                old = lookups.run(resolve(log, command.old_id))
+                digests = [old.plan, lookups.plan_of(old.task)]
+            else:
+                digests = [lookups.plan_of(command.task)] if isinstance(command, StartRun) else []
+            return [log.plan(digest) for digest in digests if digest]
 
     def _post(self, id: str, command: Sendable) -> QueuedCommand:
         with files.explained(self.path):

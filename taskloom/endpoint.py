@@ -94,13 +94,20 @@ class Endpoint(ABC):
         """Aborts a run, loop or batch, and all that it is waiting on. False if it had ended."""
         return bool(self._send(Steer(check_name(actor_id, "actor_id"), "abort")))
 
-    def restart(self, run_id: str, from_start: bool = False) -> Run:
+    def restart(
+        self, run_id: str, from_start: bool = False, *, from_node: str | None = None
+    ) -> Run:
         """A new run that keeps what an ended one achieved, and redoes the rest.
 
         Asking twice gives the same run. `from_start` takes the newest plan, and redoes everything.
+        `from_node` takes it too, and redoes the node of that name and all that follows.
         """
-        command = RestartRun(self._new_id(), check_name(run_id, "run_id"), bool(from_start))
-        return self._launch(command)
+        if from_node is not None:
+            from_node = check_name(from_node, "from_node", MAX_KEY)
+            if from_start:
+                raise BadValue("give from_start= or from_node=, not both")
+        run_id = check_name(run_id, "run_id")
+        return self._launch(RestartRun(self._new_id(), run_id, bool(from_start), from_node))
 
     def signal(self, run_id: str, name: str, value: object = None, key: str | None = None) -> bool:
         """Gives a value to the run's `WaitFor(name)`. False if `key` is a repeat."""

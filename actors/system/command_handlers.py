@@ -1,5 +1,7 @@
 """Carries out callers' commands."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from taskloom.actors.messages import Abort, Interrupted, Pause, Recover, Resume, Signal, Stop
@@ -15,11 +17,13 @@ from taskloom.actors.system.commands import (
     StartRun,
     Steer,
     Suspend,
+    TakeOver,
 )
 from taskloom.actors.system.host import Host
 from taskloom.actors.system.store_protocol import Entry
-from taskloom.events.errors import NotAllowed, NotFound
+from taskloom.events.errors import NotAllowed, NotFound, listing
 from taskloom.events.events import PlanStored, TaskRegistered
+from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind, Wait
 
@@ -43,6 +47,9 @@ def carry_out(host: Host, command: Command) -> Result | Prune:
             return replace(command, cursor=cursor, dropped=dropped) if cursor else dropped
         case Register():
             _register(host, command)
+        case TakeOver():
+            for task in command.tasks:
+                host.runs.take_over(task)
         case Reopen():
             _reopen(host)
         case Drain():
@@ -58,7 +65,17 @@ def resolve(log: Log, id: str) -> str:
     return receipt.result if receipt and isinstance(receipt.result, str) else id
 
 
-def check_target(log: Log, entry: Entry | None, command: Steer | SendSignal) -> Entry:
+def check_signal_name(name: str, plans: list[Plan]) -> None:
+    """`plans` are those that the run may walk."""
+    names = list(dict.fromkeys(known for plan in plans for known in plan.signals()))
+    if name not in names:
+        there = f"it waits for {listing(names)}" if names else "it has no WaitFor"
+        raise NotAllowed(f"task {plans[0].task!r} takes no signal called {name!r}; {there}")
+
+
+def check_target(
+    log: Log, entry: Entry | None, command: Steer | SendSignal, newest: Callable[[str], str | None]
+) -> Entry:
     """Refuses a command that does not suit what it is aimed at."""
     if isinstance(command, SendSignal):
         id, action = command.run_id, "signal"
@@ -72,12 +89,15 @@ def check_target(log: Log, entry: Entry | None, command: Steer | SendSignal) -> 
         raise NotAllowed(f"only a polling task stops, and {entry.task!r} is not one; abort it")
     if action == "signal" and entry.ended_at is not None:
         raise NotAllowed(f"run {id} has ended as {entry.status}, so it takes no signal")
+    if isinstance(command, SendSignal):
+        later = entry.started_at is None and newest(entry.task)  # a scheduled run may begin on it
+        check_signal_name(command.name, [log.plan(plan) for plan in (entry.plan, later) if plan])
     return entry
 
 
 def _steer(host: Host, command: Steer) -> bool:
     id, action = resolve(host.store.log, command.actor_id), command.action
-    entry = check_target(host.store.log, host.store.entry(id), command)
+    entry = check_target(host.store.log, host.store.entry(id), command, host.store.plan_of)
     if entry.ended_at is not None:
         return False
     if action != "abort" and (action != "resume" or id in host.faults.found):
@@ -91,7 +111,7 @@ def _steer(host: Host, command: Steer) -> bool:
 
 def _signal(host: Host, command: SendSignal) -> bool:
     run_id = resolve(host.store.log, command.run_id)
-    check_target(host.store.log, host.store.entry(run_id), command)
+    check_target(host.store.log, host.store.entry(run_id), command, host.store.plan_of)
     _check_sound(host, run_id)
     recorded = host.recorded
     host.tell(run_id, Signal(command.name, command.value, command.key))
@@ -118,8 +138,12 @@ def _reopen(host: Host) -> None:
     host.scheduler.closed = False
     for run_id in host.store.actors_waiting(Wait.FAULT):
         host.faults.retry(run_id)
-    for actor_id in host.store.actors_waiting(Wait.STEP, Wait.ATTEMPT):
-        host.send(actor_id, Recover(crashed=True))
+    busy = host.store.actors_waiting(Wait.STEP, Wait.ATTEMPT)
+    suspects = sum(map(host.suspects_in, busy))
+    if busy:
+        busy = list(dict.fromkeys([*busy, *host.scheduler.actors_with_suspects()]))
+    for actor_id in busy:
+        host.send(actor_id, Recover(crashed=True, suspects=suspects))
 
 
 def _suspend(host: Host) -> None:

@@ -30,6 +30,7 @@ class RestartRun(_Command, tag="restart"):
     run_id: str
     old_id: str
     from_start: bool
+    from_node: str | None = None
 
 
 class Steer(_Command, tag="steer"):
@@ -56,6 +57,12 @@ class Register(_Command):
     plans: list[Plan]
 
 
+class TakeOver(_Command):
+    """Each open poller of these tasks whose definition has changed gives way to a new run."""
+
+    tasks: list[str]
+
+
 class Reopen(_Command):
     """Takes up what the last runtime left. Until then no step starts and no timer fires."""
 
@@ -69,4 +76,4 @@ class Suspend(_Command):
 
 
 Sendable: TypeAlias = StartRun | RestartRun | Steer | SendSignal | Prune
-Command: TypeAlias = Sendable | Register | Reopen | Drain | Suspend
+Command: TypeAlias = Sendable | Register | TakeOver | Reopen | Drain | Suspend

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import deque
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from taskloom.actors.actor import ABORTED, Actor
@@ -14,11 +15,14 @@ from taskloom.actors.system.run_factory import RunFactory
 from taskloom.actors.system.scheduler import StepScheduler
 from taskloom.actors.system.store_protocol import Entry, Store
 from taskloom.actors.task_run import TaskRun
+from taskloom.actors.walk.nodes.step import StepHandler
+from taskloom.actors.walk.reads import Parameters
 from taskloom.actors.walk.walker import Walker
-from taskloom.events.errors import DamagedEvent
+from taskloom.events.errors import DamagedEvent, NotFound
 from taskloom.events.events import ActorAborted, ActorDone, Ended, Event, RunCreated
 from taskloom.events.ids import Ids
 from taskloom.events.instants import Instant
+from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Stored
 from taskloom.events.types import Address, Error, Status
 from taskloom.events.values import Value
@@ -82,6 +86,13 @@ class Host:
         idle = self._idle.pop(actor_id, None)
         return self._adopt(idle or loading.load(self.store.log, actor_id, self.actor))
 
+    def suspects_in(self, actor_id: str) -> int:
+        """Of its running steps. One that cannot be loaded is found faulty by its next message."""
+        with suppress(DamagedEvent, NotFound, AssertionError, LookupError):
+            nodes = self.actor(actor_id).progress.open.values()
+            return sum(isinstance(node, StepHandler) and node.is_running_suspect for node in nodes)
+        return 0
+
     def unload(self, actor_id: str) -> None:
         self._live.pop(actor_id, None)
 
@@ -118,6 +129,11 @@ class Host:
         actor.context = self
         self._live[actor.id] = actor
         return actor
+
+    def _run(self, run_id: str) -> TaskRun:
+        run = self.actor(run_id)
+        assert isinstance(run, TaskRun)
+        return run
 
     def _deliver(self, to: str, message: Message) -> None:
         if actor := self._live.get(to):
@@ -177,19 +193,37 @@ class Host:
     def newest_plan(self, task: str) -> str | None:
         return self.store.plan_of(task)
 
+    def plan_of(self, run_id: str) -> Plan:
+        return self.store.log.plan(self._run(run_id).plan)
+
+    def parameters(self, plan: Plan) -> Parameters:
+        newest = self.store.log.plan(self.newest_plan(plan.task) or plan.digest()).parameters
+        return newest | {
+            name: tuple(dict.fromkeys([*newest.get(name, ()), *old]))
+            for name, old in plan.parameters.items()
+        }
+
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
         return self.scheduler.admit(job, queued=queued)
 
     def abandon(self, address: Address) -> None:
         self.scheduler.abandon(address)
 
+    def running_suspects(self) -> int:
+        return len(self.scheduler.suspects)
+
+    def hung_threads(self) -> int:
+        return len(self.scheduler.hung)
+
     def is_running(self, address: Address) -> bool:
         return address in self.scheduler.running
 
     def paused_by(self, run_id: str) -> Collection[str]:
-        run = self.actor(run_id)
-        assert isinstance(run, TaskRun)
-        return run.paused_by
+        return self._run(run_id).paused_by
+
+    def was_paused(self, run_id: str) -> bool:
+        entry = self.store.entry(run_id)
+        return bool(entry and entry.pauses)
 
     def history(self, actor_id: str) -> Iterator[Stored]:
         return loading.history(self.store.log, actor_id)

@@ -9,16 +9,21 @@ from msgspec.structs import replace
 from taskloom.actors.context import ChildOrder
 from taskloom.actors.messages import Do
 from taskloom.actors.system.commands import RestartRun, StartRun
+from taskloom.actors.system.from_node import carry_over
 from taskloom.actors.system.loading import load_run
-from taskloom.actors.walk.restart_state import kept_by_iteration
+from taskloom.actors.task_run import TaskRun
+from taskloom.actors.walk.reads import StaleResult
+from taskloom.actors.walk.restart_state import Replay
+from taskloom.actors.walk.variables import Variables
 from taskloom.events import values
 from taskloom.events.errors import KeyConflict, NotAllowed, NotFound
-from taskloom.events.events import RunCreated
+from taskloom.events.events import Kept, NodeEvent, RunCreated
 from taskloom.events.instants import HOUR
 from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Status
 from taskloom.events.types import fingerprint as fingerprint
+from taskloom.events.values import Value
 
 if TYPE_CHECKING:
     from taskloom.actors.system.host import Host
@@ -33,7 +38,7 @@ def creation_of(log: Log, run_id: str) -> RunCreated:
 
 def check_same(first: RunCreated | StartRun, second: RunCreated | StartRun) -> None:
     """Two starts under one key must mean the same."""
-    if fingerprint(first.inputs, first.principal) != fingerprint(second.inputs, second.principal):
+    if first.principal != second.principal or not values.same(first.inputs, second.inputs):
         other = "other inputs" if first.principal == second.principal else "another principal"
         raise KeyConflict(
             f"key {first.key!r} of task {first.task!r} already stands for a run with {other}; "
@@ -41,13 +46,26 @@ def check_same(first: RunCreated | StartRun, second: RunCreated | StartRun) -> N
         )
 
 
-def check_restartable(log: Log, run_id: str) -> RunCreated:
+def check_same_restart(first_id: str, first: RunCreated | RestartRun, second: RestartRun) -> None:
+    """A run is restarted once, so asking again must mean the same."""
+    if isinstance(first, RunCreated):
+        first = RestartRun(first_id, "", not (first.key_prefix or first.from_node), first.from_node)
+    if (first.from_start, first.from_node) != (second.from_start, second.from_node):
+        how = "from_start=True" if first.from_start else "no options"
+        how = f"from_node={first.from_node!r}" if first.from_node else how
+        raise NotAllowed(
+            f"run {second.old_id} has been restarted already, as {first_id}, with {how}; "
+            "restart that one once it has ended"
+        )
+
+
+def check_restartable(log: Log, run_id: str) -> TaskRun:
     run = load_run(log, run_id)
     if log.plan(run.plan).polling:
         raise NotAllowed(f"{run.run.task!r} is a polling task, which cannot be restarted; start it")
     if run.ended is None:
         raise NotAllowed(f"run {run_id} has not ended; abort it before you restart it")
-    return run.run
+    return run
 
 
 class RunFactory:
@@ -77,6 +95,22 @@ class RunFactory:
         self._host.send(command.run_id, Do())
         return command.run_id
 
+    def take_over(self, task: str) -> None:
+        """A poller that is still to begin will do so on the newest plan anyway."""
+        digest, plan = self._newest(task)
+        if plan.polling is None or plan.polling.problems:
+            return
+        for entry in filter(None, map(self._store.entry, self._store.open_pollers(task))):
+            if entry.stopping or entry.faulty or entry.plan == digest:
+                continue
+            old = creation_of(self._log, entry.id)
+            is_under_way = entry.started_at is not None or old.follows
+            if is_under_way and not plan.defines_same(self._log.plan(entry.plan)):
+                created = replace(
+                    old, plan=digest, release=plan.release, follows=entry.id, due=None
+                )
+                self._host.send(self._host.create_run(self._host.ids.new(), created).id, Do())
+
     def child(self, order: ChildOrder) -> str:
         parent, in_place = order.parent_run, order.delay is None
         digest, plan = self._newest(order.task)
@@ -98,50 +132,88 @@ class RunFactory:
             },
         )
         _check_child(plan, parent, created)
-        if earlier := order.redo and self._latest_alike(order.redo, created):
-            entry = self._store.entry(earlier)
-            if entry and (entry.ended_at is None or entry.status == Status.SUCCEEDED):
-                return earlier
-            return self._redo(self._host.ids.new(), earlier, created)
+        if order.redo and (earlier := self._take_up(order.redo, created)):
+            return earlier
         return self._keyed(created) or self._host.create_run(self._host.ids.new(), created).id
 
     def restart(self, command: RestartRun) -> str:
         old = check_restartable(self._log, command.old_id)
-        if successor := self._store.successor(command.old_id):
+        if successor := self._store.successor(old.id):
+            check_same_restart(successor, creation_of(self._log, successor), command)
             return successor
         created = replace(
-            old, parent=None, parent_id=None, retention_group=None, key_prefix=None, kept={}
+            old.run,
+            parent=None,
+            parent_id=None,
+            retention_group=None,
+            key_prefix=None,
+            kept={},
+            restart_of=old.id,
+            from_node=command.from_node,
         )
+        if command.from_start or command.from_node:
+            created.plan, plan = self._newest(created.task)
+            created.release = plan.release
+            if plan.polling:
+                raise NotAllowed(f"{plan.task!r} has become a polling task; start it")
         if command.from_start:
-            digest, plan = self._newest(old.task)
-            fresh = replace(created, plan=digest, release=plan.release, restart_of=command.old_id)
-            self._host.create_run(command.run_id, fresh)
+            self._host.create_run(command.run_id, created)
+        elif command.from_node:
+            prefix, before = old.run.key_prefix or old.id, self._log.plan(old.plan)
+            created.kept = carry_over(self._kept(old), prefix, before, plan, command.from_node)
+            self._create_with_signals(command.run_id, created, old)
         else:
-            self._redo(command.run_id, command.old_id, created)
+            self._redo(command.run_id, created, old, self._kept(old))
         self._host.send(command.run_id, Do())
         return command.run_id
 
-    def _redo(self, run_id: str, old_id: str, created: RunCreated) -> str:
-        """A run on the old one's plan, with what it achieved and the signals that it left."""
-        old = load_run(self._log, old_id)
-        created.plan, created.release, created.restart_of = old.plan, old.run.release, old_id
-        created.key_prefix = old.run.key_prefix or old_id
-        created.kept = kept_by_iteration(self._log.history(old_id))[0]
+    def _take_up(self, child_id: str, wanted: RunCreated) -> str | None:
+        """The run that goes on with a child's work. None if there is no work to go on with."""
+        while successor := self._store.successor(child_id):
+            child_id = successor
+        entry = self._store.entry(child_id)
+        if entry is None:
+            return None
+        old = creation_of(self._log, child_id)
+        if (old.task, old.key) != (wanted.task, wanted.key):
+            return None
+        changed = [
+            f"inputs[{name!r}]"
+            for name in old.inputs | wanted.inputs
+            if not values.same(_only(old.inputs, name), _only(wanted.inputs, name))
+        ]
+        if changed and old.key:
+            return None  # and then the key is refused
+        if entry.ended_at is None or entry.status == Status.SUCCEEDED:
+            if changed:
+                raise StaleResult(changed)
+            return child_id
+        ended = load_run(self._log, child_id)
+        kept = self._kept(ended)
+        if changed and not kept:
+            return None
+        return self._redo(self._host.ids.new(), wanted, ended, kept)
+
+    def _kept(self, old: TaskRun) -> dict[str, Kept]:
+        """It includes what an earlier restart kept, and this run never reached."""
+        plan = self._log.plan(old.plan)
+        events = (event for _, event in self._log.history(old.id) if isinstance(event, NodeEvent))
+        replay = Replay(old, plan.nodes, self._host.parameters(plan), changed={})
+        return old.run.kept | replay.kept(0, Variables(dict(old.run.inputs)), events)
+
+    def _redo(self, run_id: str, created: RunCreated, old: TaskRun, kept: dict[str, Kept]) -> str:
+        """A run on the old one's plan and under its idempotency keys."""
+        created.plan, created.release, created.restart_of = old.plan, old.run.release, old.id
+        created.key_prefix, created.kept = old.run.key_prefix or old.id, kept
+        self._create_with_signals(run_id, created, old)
+        return run_id
+
+    def _create_with_signals(self, run_id: str, created: RunCreated, old: TaskRun) -> None:
+        """Those that the old run had not taken."""
         run = self._host.create_run(run_id, created)
         for signals in old.signals.values():
             for signal in signals:
                 run.record(signal)
-        return run_id
-
-    def _latest_alike(self, run_id: str, wanted: RunCreated) -> str | None:
-        """The last in a chain of restarts, unless it is gone or was asked for something else."""
-        while successor := self._store.successor(run_id):
-            run_id = successor
-        if self._store.entry(run_id) is None:
-            return None
-        old = creation_of(self._log, run_id)
-        same = values.canonical(old.inputs) == values.canonical(wanted.inputs)
-        return run_id if same and old.key == wanted.key else None
 
     def _keyed(self, created: RunCreated) -> str | None:
         existing = created.key and self._store.keyed(created.task, created.key)
@@ -160,7 +232,11 @@ class RunFactory:
         if twin is None or keyed not in (None, twin):
             return keyed
         entry = self._store.entry(twin)
-        if entry and entry.plan == created.plan and (keyed or not entry.stopping):
+        if (
+            entry
+            and plan.defines_same(self._log.plan(entry.plan))
+            and (keyed or not entry.stopping)
+        ):
             return twin
         created.follows, created.due = twin, None
         return None
@@ -180,3 +256,7 @@ def _check_child(plan: Plan, parent: RunCreated, child: RunCreated) -> None:
         raise NotAllowed(f"{plan.task!r} is of release {plan.release!r}, not {parent.release!r}")
     if plan.task in child.ancestry:
         raise NotAllowed(f"{plan.task!r} runs itself, so the delays must add up to an hour or more")
+
+
+def _only(inputs: dict[str, Value], name: str) -> dict[str, Value]:
+    return {name: inputs[name]} if name in inputs else {}

@@ -10,11 +10,19 @@ from typing import Protocol
 
 from taskloom.actors.context import Job, WaitReason
 from taskloom.actors.system.store_protocol import Store
+from taskloom.actors.walk.suspicion import MOST_SUSPECTS_AT_ONCE
 from taskloom.events.plans import Place
 from taskloom.events.types import Address, Wait
 
 _MOST_AT_ONCE = 100  # how many steps leave one queue in one turn
-_ALONE = WaitReason(Wait.WORKER, "alone")
+_MOST_HUNG_THREADS = 1_000  # any more count as workers
+
+# The queues of suspects, each with the most that may run at once
+_SUSPECTS = {
+    WaitReason(Wait.WORKER, "alone" if power == 0 else f"among {2**power}"): 2**power
+    for power in range(MOST_SUSPECTS_AT_ONCE.bit_length())
+}
+_QUEUE_FOR = {most: queue for queue, most in _SUSPECTS.items()}
 
 
 class Executor(Protocol):
@@ -34,11 +42,12 @@ class Executor(Protocol):
 class StepScheduler:
     def __init__(self, store: Store, executor: Executor) -> None:
         self.running: dict[Address, Job] = {}
+        self.suspects: set[Job] = set()  # the running jobs that have been there at a crash
+        self.hung: set[Job] = set()  # those that were given up, and still hold a thread
         self.closed = True  # no step starts and no timer fires
         self._store = store
         self._executor = executor
         self._load: Counter[str] = Counter()
-        self._isolating = False
         self._backlog: dict[WaitReason, None] = {}
         self._code_changed = True
         self._starting: dict[Address, Job] = {}
@@ -52,14 +61,16 @@ class StepScheduler:
         pool = self._executor.pool(task, step.name, step.on)
         if pool is None:
             return WaitReason(Wait.CODE, f"function {step.name!r} of task {task!r}")
-        queue = _ALONE if job.alone else WaitReason(Wait.WORKER, pool)
-        if self._room(queue) <= 0 or (queue in self._backlog and not queued):
-            self._backlog[queue] = None
-            return queue
+        workers = WaitReason(Wait.WORKER, pool)
+        for queue in (_QUEUE_FOR[job.among], workers) if job.among else (workers,):
+            if self._room(queue) <= 0 or (queue in self._backlog and not queued):
+                self._backlog[queue] = None
+                return queue
         job.pool = pool
         self.running[job.address] = self._starting[job.address] = job
         self._load[pool] += 1
-        self._isolating = job.alone
+        if job.suspicion:
+            self.suspects.add(job)
         return None
 
     def abandon(self, address: Address) -> None:
@@ -73,7 +84,12 @@ class StepScheduler:
         if self.running.get(job.address) is job:
             del self.running[job.address]
             self._load[job.pool] -= 1
-            self._isolating &= not job.alone
+            self.suspects.discard(job)
+            self.hung.discard(job)
+
+    def actors_with_suspects(self) -> list[str]:
+        """Those that wait to run alone."""
+        return [address.actor for address in self._store.queue(*_QUEUE_FOR[1], _MOST_AT_ONCE)]
 
     def code_changed(self) -> None:
         self._code_changed = True
@@ -90,7 +106,7 @@ class StepScheduler:
             self._find_restored_code()
         for queue in list(self._backlog):
             room = max(0, min(self._room(queue), _MOST_AT_ONCE))
-            if room or queue == _ALONE:  # a suspect that has been aborted must not hold others up
+            if room:
                 waiting = self._store.queue(queue.wait, queue.detail, room + 1)
                 if len(waiting) <= room:
                     del self._backlog[queue]
@@ -100,6 +116,9 @@ class StepScheduler:
         for job in self._abandoning:
             if self.running.get(job.address) is job and job.give_up and not job.abandoned:
                 job.abandoned = True
+                self.suspects.discard(job)
+                if job.pool == "thread":
+                    self.hung.add(job)
                 job.give_up()
         self._abandoning.clear()
         for job in self._starting.values():
@@ -118,15 +137,15 @@ class StepScheduler:
             return 0
         if queue.wait is Wait.CODE:
             return _MOST_AT_ONCE
-        if queue == _ALONE:
-            return 0 if self.running else 1
-        if self._isolating or _ALONE in self._backlog:
-            return 0
-        return self._executor.capacities[queue.detail] - self._load[queue.detail]
+        if most := _SUSPECTS.get(queue):
+            limits = [job.among for job in self.suspects if job.among]
+            return min([most, *limits]) - len(self.suspects)
+        room = self._executor.capacities[queue.detail] - self._load[queue.detail]
+        return room + min(len(self.hung), _MOST_HUNG_THREADS) if queue.detail == "thread" else room
 
     def _assume_queues(self) -> None:
         pools = (WaitReason(Wait.WORKER, pool) for pool in self._executor.capacities)
-        self._backlog = dict.fromkeys([_ALONE, *pools])
+        self._backlog = dict.fromkeys([*pools, *_SUSPECTS])  # suspects wait for lesser ones
         self._code_changed = True
 
     def _find_restored_code(self) -> None:

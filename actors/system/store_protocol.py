@@ -18,7 +18,9 @@ class Entry(Protocol):
     task: str
     plan: str
     status: str
+    started_at: Instant | None
     ended_at: Instant | None
+    pauses: int
     faulty: int
     stopping: int
 
@@ -60,6 +62,9 @@ class Store(Protocol):
 
     def polling(self, task: str, fingerprint: str) -> str | None:
         """The newest open run of a polling task with those inputs and that principal."""
+
+    def open_pollers(self, task: str) -> Sequence[str]:
+        """Oldest first."""
 
     def successor(self, run_id: str) -> str | None:
         """The run that restarted this one."""

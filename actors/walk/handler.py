@@ -14,7 +14,8 @@ import msgspec
 
 from taskloom.actors.actor import ABORTED
 from taskloom.actors.context import ActorContext, ParentScope, WaitReason
-from taskloom.actors.messages import Do, Message, Offer
+from taskloom.actors.messages import Do, Message, Offer, Recover
+from taskloom.actors.walk.reads import Digests, Parameters, StaleResult
 from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans, values
 from taskloom.events.events import (
@@ -26,7 +27,7 @@ from taskloom.events.events import (
     RunCreated,
 )
 from taskloom.events.instants import Instant
-from taskloom.events.types import Address, Error, Status, Wait
+from taskloom.events.types import Address, Error, Status, Wait, first_error
 from taskloom.events.values import NULL, Value
 
 Node = TypeVar("Node", bound=plans.BaseNode)
@@ -41,13 +42,16 @@ class Walk(Protocol):
     context: ActorContext
     failure_clears_into: ClassVar[bool]
 
+    @property
+    def digests(self) -> Digests: ...
+
     def record(self, event: Event) -> None: ...
 
     def retention_group(self) -> str: ...
 
     def parent_id(self) -> str: ...
 
-    def key_prefix(self, path: str) -> str: ...
+    def idempotency_key(self, path: str) -> str: ...
 
     def scope(self, frame: Frame) -> ParentScope: ...
 
@@ -134,11 +138,14 @@ class NodeHandler(ABC, Generic[Node]):
 
     def restart(self, kept: Kept) -> None:
         """In place of `start`, when a restart has kept something of the node."""
-        if kept.succeeded:
-            self.begin(actor=kept.actor)
-            self.walk.record(NodeEnded(self.path, value=kept.value, writes=kept.writes, kept=True))
-        else:
+        if not (kept.succeeded or kept.error):
             self.start()
+            return
+        if kept.succeeded and (changed := self.changed(kept)):
+            raise StaleResult(changed)
+        self.begin(actor=kept.actor)
+        status = self.frame.status_with(kept.error)
+        self.walk.record(NodeEnded(self.path, status, kept.value, kept.error, kept.writes, True))
 
     def wake(self) -> None:
         """It is `due`, or it has no due time and what held it back may be gone."""
@@ -154,7 +161,7 @@ class NodeHandler(ABC, Generic[Node]):
         """It must end in this turn."""
         self.end()
 
-    def recover(self, *, crashed: bool) -> None:
+    def recover(self, cause: Recover) -> None:
         """Asks again for what it waits for, since messages and workers do not outlive a process."""
 
     def may_end(self) -> bool:
@@ -163,6 +170,16 @@ class NodeHandler(ABC, Generic[Node]):
 
     def conclude(self) -> None:
         """Ends a node whose branches have been walked."""
+
+    @classmethod
+    def sources(cls, node: Node) -> dict[str, plans.Source]:
+        """The options that decide its result, as against its pace."""
+        return {}
+
+    @classmethod
+    def reads(cls, node: Node, parameters: Parameters, variables: Variables) -> Iterator[str]:
+        """The variables that decide its result. A restart keeps that only if they are the same."""
+        return (source.var for source in cls.sources(node).values() if source.var)
 
     @classmethod
     def describe(cls, node: Node) -> list[str]:
@@ -195,6 +212,9 @@ class NodeHandler(ABC, Generic[Node]):
             error = ABORTED
         self.walk.record(NodeEnded(self.path, self.frame.status_with(error), value, error))
 
+    def changed(self, kept: Kept) -> dict[str, str]:
+        return self.walk.digests.changed(kept.read, self.frame.variables)
+
     def inside(self) -> Iterator[Frame | NodeHandler[Any]]:
         yield self
         for branch in self.branches:
@@ -211,9 +231,14 @@ class NodeHandler(ABC, Generic[Node]):
         if node.into and (error is None or self.walk.failure_clears_into):
             frame.variables.own[node.into] = value
         frame.variables.set_error(node.name, (error.message or error.type) if error else None)
-        if error and node.on_failure != "ignore":
-            frame.error = frame.error or error.at(node.name)
-            frame.stopped = node.on_failure != "continue"
+        if error and (error.is_stale or node.on_failure != "ignore"):
+            frame.error = first_error([frame.error, error.at(node.name)])
+            frame.stopped = error.is_stale or node.on_failure != "continue"
+
+
+def named_inputs(inputs: dict[str, plans.Source]) -> dict[str, plans.Source]:
+    """For `sources`."""
+    return {f"inputs[{name!r}]": source for name, source in inputs.items()}
 
 
 def options(unit: str = "", **sources: plans.Source | None) -> list[str]:

@@ -32,17 +32,22 @@ class Progress:
         frame.current = self.open[handler.path] = handler
         return handler
 
+    def handler(self, walk: Walk, path: str) -> NodeHandler[Any]:
+        """In a replay, it is a node's first event that opens it."""
+        return self.open.get(path) or self.reach(walk, self._frame_round(path))
+
     def apply(self, walk: Walk, event: NodeEvent) -> None:
-        handler = self.open.get(event.path)
-        if handler is None:
-            frame = self.frame(event.path.rpartition(".")[0])
-            assert frame is not None, f"nothing is open round {event.path}"
-            if isinstance(event, NodeSkipped):
-                frame.position += 1
-                return
-            handler = self.reach(walk, frame)
+        if isinstance(event, NodeSkipped):
+            self._frame_round(event.path).position += 1
+            return
+        handler = self.handler(walk, event.path)
         if isinstance(event, NodeEnded):
             del self.open[event.path]
             handler.frame.current = None
             handler.frame.position += 1
         handler.apply(event)
+
+    def _frame_round(self, path: str) -> Frame:
+        frame = self.frame(path.rpartition(".")[0])
+        assert frame is not None, f"nothing is open round {path}"
+        return frame

@@ -9,7 +9,8 @@ waiting for. To what is round it, a part that was aborted has failed.
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 from taskloom.actors.actor import ABORTED, Actor
@@ -29,7 +30,10 @@ from taskloom.actors.messages import (
 )
 from taskloom.actors.walk.handler import Frame, NodeHandler
 from taskloom.actors.walk.progress import Progress
+from taskloom.actors.walk.reads import Digests, StaleResult
+from taskloom.actors.walk.restart_state import Replay
 from taskloom.actors.walk.variables import Variables
+from taskloom.events import plans
 from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.events import Cause, Event, Halted, NodeEvent, NodeSkipped, RunCreated
 from taskloom.events.instants import Instant
@@ -42,8 +46,9 @@ class Walker(Actor):
     variables: Variables
     failure_clears_into: ClassVar[bool] = True
 
-    def __init__(self, id: str, run_id: str, run: RunCreated) -> None:
+    def __init__(self, id: str, run_id: str, run: RunCreated, path_in_run: str = "") -> None:
         super().__init__(id, run_id, run)
+        self._path_in_run = path_in_run  # of a loop or batch
         self.progress = Progress()
         self.halted: Cause | None = None
 
@@ -69,10 +74,14 @@ class Walker(Actor):
         """The actor that the idempotency key at this path is named after."""
         return self.first_event.key_prefix or self.id
 
+    def idempotency_key(self, path: str) -> str:
+        kept = self.first_event.kept.get(path)
+        return kept.key if kept and kept.key else f"{self.key_prefix(path)}.{path}"
+
     def scope(self, frame: Frame) -> ParentScope:
         """That of the loop or batch at which the frame stands."""
-        group = self.retention_group()
-        return ParentScope(frame.node, frame.variables, self.run_id, self.run, group)
+        group, path = self.retention_group(), self._path_in_run or frame.node_path
+        return ParentScope(frame.node, frame.variables, self.run_id, self.run, group, path)
 
     def instruct(self, do: Do) -> Do:
         """Adds to the Do for a loop or batch of this actor."""
@@ -111,8 +120,8 @@ class Walker(Actor):
                 any(node.take(message) for node in self.progress.open.values())
             case Pause() | Resume():
                 self.broadcast(message)
-            case Recover(crashed):
-                self._each(self.progress.open.values(), lambda node: node.recover(crashed=crashed))
+            case Recover():
+                self._each(self.progress.open.values(), lambda node: node.recover(message))
 
     def broadcast(self, message: Message) -> None:
         """To each open node, and through those to the actors that this one waits for."""
@@ -190,5 +199,22 @@ class Walker(Actor):
                 node.restart(kept)
             else:
                 node.start()
-        except (BadValue, KeyConflict, NotAllowed, NotFound) as error:
-            node.end(error=Error.of(type(error).__name__, str(error)))
+        except (BadValue, KeyConflict, NotAllowed, NotFound, StaleResult) as refusal:
+            node.end(error=self.error_for(refusal, node.path))
+
+    def error_for(self, refusal: Exception, path: str = "") -> Error:
+        if isinstance(refusal, StaleResult):
+            plan = self.context.plan_of(self.run_id)
+            return refusal.error(self.run_id, plan, self._path_in_run or path)
+        return Error.of(type(refusal).__name__, str(refusal))
+
+    # Restarts
+
+    @cached_property
+    def digests(self) -> Digests:
+        return Digests()
+
+    def replay(self, body: plans.Nodes, changed: Mapping[str, str]) -> Replay:
+        """For a loop or batch that takes up the work of an earlier one."""
+        parameters = self.context.parameters(self.context.plan_of(self.run_id))
+        return Replay(self, body, parameters, changed)

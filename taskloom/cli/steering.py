@@ -55,11 +55,14 @@ def start(
 @click.command()
 @click.argument("id", metavar="RUN")
 @click.option("--from-start", is_flag=True, help="Take the newest plan, and redo everything.")
+@click.option(
+    "--from-node", metavar="NAME", help="Take the newest plan, and redo this node and what follows."
+)
 @options.db
-def restart(id: str, from_start: bool, db: Path) -> None:
+def restart(id: str, from_start: bool, from_node: str | None, db: Path) -> None:
     """Redo what an ended run left undone, as a new run."""
     client = Client(db)
-    _print_id(client, client.restart(whole_id(client, id), from_start))
+    _print_id(client, client.restart(whole_id(client, id), from_start, from_node=from_node))
 
 
 @click.command()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from taskloom.definition import naming, nodes, planning
 from taskloom.definition.nodes import ExceptionClasses, Function, Task
+from taskloom.definition.signatures import parameter_names
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
 from taskloom.events.types import check_name
@@ -49,7 +50,9 @@ def compile_task(task: Task) -> Compiled:
     compiler = _Compiler(compiled)
     try:
         name, release = check_name(task.name, "its name"), check_name(task.release, "release")
-        compiled.plan = plans.Plan(name, release, compiler.sequence(task.nodes, "its nodes"))
+        planned = compiler.sequence(task.nodes, "its nodes")
+        parameters = {name: parameter_names(code) for name, code in compiled.functions.items()}
+        compiled.plan = plans.Plan(name, release, planned, parameters)
     except (BadValue, _TooLarge) as error:
         compiled.mistakes.append(f"{naming.place(task)}: {error}")
         compiled.located.clear()  # with no plan, the rules have nothing to judge them by

@@ -18,7 +18,8 @@ PARENT = Address("run", "0.0")
 
 
 class FakeContext:
-    def __init__(self, actor):
+    def __init__(self, actor, plan):
+        self.plan = plan
         actor.context = self
         self.actor = actor
         self.now = 0
@@ -80,6 +81,18 @@ class FakeContext:
     def paused_by(self, run_id):
         return getattr(self.actor, "paused_by", ())
 
+    def was_paused(self, run_id):
+        return False
+
+    def running_suspects(self):
+        return 0
+
+    def plan_of(self, run_id):
+        return self.plan
+
+    def parameters(self, plan):
+        return plan.parameters
+
     def history(self, actor_id):
         return iter(self.histories[actor_id])
 
@@ -99,15 +112,15 @@ def plan_of(*nodes):
 def run_of(*nodes, **fields):
     created = RunCreated(task="task", plan="digest", release="default", **fields)
     plans = {"digest": plan_of(*nodes), "newer": plan_of(store)}
-    return FakeContext(TaskRun("run", created, plans.get)).given(created)
+    return FakeContext(TaskRun("run", created, plans.get), plans["digest"]).given(created)
 
 
 def actor_of(node, **variables):
     """A loop or batch that stands first in a run with these variables."""
     run = RunCreated(task="task", plan="digest", release="default")
     outer = Variables({name: encode(value) for name, value in variables.items()})
-    scope = ParentScope(plan_of(node).nodes[0], outer, "run", run, "run")
-    return FakeContext(loading.nested("nested", scope))
+    scope = ParentScope(plan_of(node).nodes[0], outer, "run", run, "run", "0.0")
+    return FakeContext(loading.nested("nested", scope), plan_of(node))
 
 
 def returned(path, value=None, attempt=1):

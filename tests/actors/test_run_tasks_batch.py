@@ -109,9 +109,19 @@ def test_items_that_are_not_a_list_fail_the_batch_and_say_so():
     assert (ended.status, ended.error.message) == (Status.FAILED, "items is 3; give a list")
 
 
-def test_a_restart_keeps_results_and_keys_only_for_items_that_are_still_the_same():
-    old = two_running().when(returned("0.0"), returned("1.0"), raised("2.0"))
-    context = actor_of(RunTasks(fetch, ["a", "other", "c"]))
+def restarted_with(items):
+    old = two_running().when(returned("0.0"), raised("1.0"), raised("2.0"))
+    context = actor_of(RunTasks(fetch, items))
     context.remember("old", QUEUED, *running(0), *running(1), *old)
     context.when(Do(PARENT, redo="old"))
+    return context
+
+
+def test_a_restart_keeps_results_and_keys_only_for_items_that_are_still_the_same():
+    context = restarted_with(["a", "other", "c"])
     assert [job.idempotency_key for job in context.jobs] == ["nested.1.0", "old.2.0"]
+
+
+def test_a_restart_starts_nothing_if_an_item_that_succeeded_has_changed():
+    context = restarted_with(["other", "b", "c"])
+    assert (context.events[-2].error.type, context.jobs) == ("StaleResult", [])

@@ -143,7 +143,7 @@ def test_a_step_cut_short_runs_again_under_its_key_and_spends_no_retry():
 def test_a_step_that_is_there_at_every_crash_runs_alone_and_then_waits_for_resume():
     context = run_of(fetch).given(*FETCHING)
     assert context.when(*[Recover(crashed=True)] * 4)[-1] == StepHeld("0.0", wait=Wait.CRASH)
-    assert [job.alone for job in context.jobs] == [False, True, True]
+    assert [job.among for job in context.jobs] == [0, 1, 1]
     assert context.when(Resume("run")) == [StepStarted("0.0", attempt=5)]
 
 

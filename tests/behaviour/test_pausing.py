@@ -109,3 +109,21 @@ def test_a_paused_run_can_be_aborted_and_an_ended_one_cannot_be_paused(rt):
     run = rt.start(Task("job", Sleep(1)))
     run.pause()
     assert (run.abort(), run.status, run.pause(), run.resume()) == (True, "ABORTED", False, False)
+
+
+def test_commands_reach_children_that_are_shared_many_times_over_once_each(rt, script, clock):
+    """There are 2 to the 30 ways down."""
+    level = [Task(side, Sleep(60), script.step(side)) for side in "ab"]
+    for depth in range(30):
+        level = [
+            Task(f"{side}{depth}", Parallel(*(Child(task, key="one") for task in level)))
+            for side in "ab"
+        ]
+    run, other = rt.start(level[0], delay=1), rt.start(level[1], delay=1)
+    clock.advance(1)
+    assert run.pause()
+    clock.advance(60)
+    assert rt.views.entry(run.id).waiting_on.startswith("child 'b28'")
+    assert other.pause()
+    assert run.resume() and script.calls == []
+    assert other.abort() and run.wait().status == "FAILED"

@@ -7,6 +7,7 @@ import pytest
 from taskloom import (
     BadValue,
     Child,
+    Client,
     If,
     NotAllowed,
     NotFound,
@@ -25,7 +26,6 @@ TWICE = Task("job", WaitFor("go", into="first"), WaitFor("go", into="second"))
 
 def test_the_signals_value_is_the_nodes(rt):
     run = rt.start(Task("job", WaitFor("approval")))
-    rt.signal(run.id, "something else", 0)
     assert run.status == "RUNNING"
     rt.signal(run.id, "approval", ("yes", 2))
     assert (run.result(), run.wait().variables) == (("yes", 2), {"approval": ("yes", 2)})
@@ -86,10 +86,10 @@ def test_a_timeout_of_zero_takes_a_signal_that_is_there(rt):
 
 
 def test_a_signal_reaches_only_its_own_run(rt):
-    parent = rt.start(Task("parent", Child(Task("child", WaitFor("go")))))
+    parent = rt.start(Task("parent", Child(Task("child", WaitFor("go")), into="c"), WaitFor("go")))
     rt.signal(parent.id, "go", "for the parent")
     rt.signal(actor_of(rt, parent.id, "child"), "go", "for the child")
-    assert parent.result() == "for the child"
+    assert parent.wait().variables == {"c": "for the child", "go": "for the parent"}
 
 
 @pytest.mark.parametrize(
@@ -125,3 +125,21 @@ def test_waiting_holds_no_thread(open_runtime, script, clock):
     clock.advance()
     assert threading.active_count() <= threads
     assert rt.start(Task("other", script.step("work"))).result() == "work"
+
+
+@pytest.mark.parametrize("through", ["runtime", "client", "inbox"])
+def test_a_name_that_no_wait_has_is_refused_with_those_that_there_are(rt, db, through):
+    task = Task("job", WaitFor("approved"), RunTasks(WaitFor("shipped"), [1]))
+    run = rt.start(task)
+    if through == "inbox":
+        rt.close()
+        run = Client(db).start("job")
+    with pytest.raises(NotAllowed, match="'aproved'; it waits for 'approved', 'shipped'"):
+        (rt if through == "runtime" else Client(db)).signal(run.id, "aproved")
+
+
+def test_a_scheduled_run_takes_a_signal_for_the_plan_that_it_will_begin_on(rt, reopen):
+    run = rt.start(Task("job", WaitFor("old")), delay=10)
+    rt = reopen(rt, Task("job", WaitFor("new")))
+    rt.signal(run.id, "new", 7)
+    assert rt.get(run.id).result() == 7

@@ -49,14 +49,12 @@ class Inspection:
     def check_idle(self, workers, now):
         """The engine says that it has nothing to do."""
         nodes = self._history.open_nodes()
-        suspects = any(job.alone for job in workers.running) or any(
-            (node.wait, node.detail) == (Wait.WORKER, "alone") for node in nodes
-        )
         for node in nodes:
             run = node.actor.run
             require(node.due is None or node.due > now, "a timer that is due fires", node)
-            if node.wait is Wait.WORKER and not (suspects and workers.running):
-                busy = node.detail != "alone" and not workers.room(node.detail)
+            if node.wait is Wait.WORKER:
+                is_pool = node.detail in workers.capacities
+                busy = not workers.room(node.detail) if is_pool else workers.suspects()
                 require(busy, "no step waits while a worker is free", node)
             elif node.wait is Wait.SIGNAL:
                 require(not run.signals[node.planned.name], "a signal finds its node", node)

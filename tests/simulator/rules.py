@@ -138,7 +138,11 @@ class Restarts:
 
     def on_node_ended(self, actor, event):
         place = (*self._places[actor], event.path)
-        if event.kept:
+        if event.kept and event.error:
+            require(place not in self._succeeded, "only a failure stands as one", actor, event)
+        elif event.error and event.error.is_stale:
+            pass
+        elif event.kept:
             require(place in self._succeeded, "a restart keeps only what succeeded", actor, event)
         elif not isinstance(actor.open[event.path].planned, plans.Group):
             self._check_new(actor, event.path)

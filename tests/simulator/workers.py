@@ -31,14 +31,21 @@ class Workers:
         require(job.run.task not in self.missing, "no step starts without its code", node)
         for other in self.running:
             require(other.address != job.address, "attempts never overlap", node)
-            require(not (job.alone or other.alone), "a suspect runs alone", node)
+        limits = [each.among for each in (job, *self.suspects()) if each.among]
+        fits = not job.among or len(self.suspects()) < min(limits)
+        require(fits, "no more suspects run together than each of them allows", node)
         require(self.room(job.step.on) > 0, "no more steps run than there are workers", node)
         self._check_key(job, node)
         self.running[job] = self._call(job, node)
         return lambda: self.abandoned.add(job)
 
     def room(self, pool):
-        return self.capacities[pool] - sum(job.step.on == pool for job in self.running)
+        """A thread that was given up does not count."""
+        jobs = [job for job in self.running if pool == "process" or job not in self.abandoned]
+        return self.capacities[pool] - sum(job.step.on == pool for job in jobs)
+
+    def suspects(self):
+        return [job for job in self.running if job.suspicion and job not in self.abandoned]
 
     def node_of(self, job):
         """The node, if the log says that this attempt of it is under way."""

@@ -77,10 +77,10 @@ class TestWithARuntime:
         assert run.wait().variables == {"number": 2, "double": 4}
 
     def test_each_command_says_whether_it_took_effect(self, client):
-        run = client.start(waiter)
+        run = client.start(waiter, delay=3600)
         assert (run.pause(), run.status, run.pause()) == (True, "PAUSED", False)
-        assert (run.resume(), run.status, run.resume()) == (True, "RUNNING", False)
-        assert [client.signal(run.id, "other", key="once") for _ in range(2)] == [True, False]
+        assert (run.resume(), run.status, run.resume()) == (True, "SCHEDULED", False)
+        assert [client.signal(run.id, "go", key="once") for _ in range(2)] == [True, False]
         assert (client.abort(run.id), run.status, run.abort()) == (True, "ABORTED", False)
 
     def test_a_poller_is_shared_until_it_is_stopped(self, client):
@@ -239,9 +239,9 @@ class TestEitherWay:
 
 class TestTheInbox:
     def test_a_command_that_is_delivered_again_is_not_applied_again(self, client, serve, inbox):
-        run = client.start(waiter)
+        run = client.start(waiter, delay=3600)
         run.pause()
-        client.signal(run.id, "other")
+        client.signal(run.id, "go")
         stored = letters(inbox)
         with serve():
             run.resume()

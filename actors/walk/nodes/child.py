@@ -5,8 +5,8 @@ from typing import ClassVar
 from uuid import UUID
 
 from taskloom.actors.context import ChildOrder
-from taskloom.actors.messages import Abort, Do, Interrupted, Message, Pause, Report
-from taskloom.actors.walk.handler import Node, NodeHandler, options
+from taskloom.actors.messages import Abort, Do, Interrupted, Message, Pause, Recover, Report
+from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options
 from taskloom.events import plans, values
 from taskloom.events.events import Kept, NodeEnded
 from taskloom.events.types import MAX_KEY, Status, Wait, check_name
@@ -23,7 +23,7 @@ class ActorHandler(NodeHandler[Node]):
         """With `kept`, the new actor takes up the work of the one that is named there."""
 
     def restart(self, kept: Kept) -> None:
-        if kept.succeeded:
+        if kept.succeeded or kept.error:
             super().restart(kept)
         else:
             self.start(kept)
@@ -40,7 +40,7 @@ class ActorHandler(NodeHandler[Node]):
     def abort(self) -> None:
         self.walk.context.send(self.actor, Abort())
 
-    def recover(self, *, crashed: bool) -> None:
+    def recover(self, cause: Recover) -> None:
         self.walk.context.send(self.actor, Do(self.address))
 
 
@@ -67,6 +67,10 @@ class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
         for pauser in walk.context.paused_by(walk.run_id):
             walk.context.send(child, Pause(pauser))
         walk.context.send(child, Do(self.address))
+
+    @classmethod
+    def sources(cls, node: plans.Child) -> dict[str, plans.Source]:
+        return named_inputs(node.inputs) | ({"key": node.key} if node.key else {})
 
     @classmethod
     def describe(cls, node: plans.Child) -> list[str]:

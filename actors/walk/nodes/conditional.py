@@ -1,8 +1,12 @@
 """If: a group that first chooses its branch, by a variable or by calling a function as a step."""
 
+from collections.abc import Iterator
+
 from taskloom.actors.messages import Report
 from taskloom.actors.walk.nodes.group import GroupHandler
 from taskloom.actors.walk.nodes.step import StepHandler
+from taskloom.actors.walk.reads import Parameters
+from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans
 from taskloom.events.events import BranchChosen, Kept, NodeEnded, NodeEvent
 from taskloom.events.types import Wait
@@ -22,7 +26,10 @@ class IfHandler(GroupHandler[plans.If], StepHandler[plans.If], handles=[plans.If
             self._choose(self.frame.variables.read(self.node.source))
 
     def restart(self, kept: Kept) -> None:
-        if self.node.function and kept.choice is not None:
+        """A choice is made again if what it depended on has changed."""
+        if kept.error:
+            StepHandler.restart(self, kept)
+        elif self.node.function and kept.choice is not None and not self.changed(kept):
             self._choose(kept.choice)
         else:
             self.start()
@@ -33,6 +40,14 @@ class IfHandler(GroupHandler[plans.If], StepHandler[plans.If], handles=[plans.If
     def abort(self) -> None:
         if not self.branches:
             StepHandler.abort(self)
+
+    @classmethod
+    def sources(cls, node: plans.If) -> dict[str, plans.Source]:
+        return {"the condition": node.source}
+
+    @classmethod
+    def reads(cls, node: plans.If, parameters: Parameters, variables: Variables) -> Iterator[str]:
+        return super().reads(node, parameters if node.function else {}, variables)
 
     @classmethod
     def describe(cls, node: plans.If) -> list[str]:

@@ -6,7 +6,7 @@ from taskloom.actors.walk.handler import Frame, NodeHandler
 from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans, values
 from taskloom.events.events import Kept, NodeEnded, NodeEvent, NodeStarted
-from taskloom.events.types import Status
+from taskloom.events.types import Status, first_error
 from taskloom.events.values import NULL, Value
 
 Group = TypeVar("Group", bound=plans.Group)
@@ -34,7 +34,7 @@ class GroupHandler(NodeHandler[Group], handles=[plans.Component]):
         return self._finished == len(self.node.branches)
 
     def conclude(self) -> None:
-        self.end(error=next((branch.error for branch in self.branches if branch.error), None))
+        self.end(error=first_error(branch.error for branch in self.branches))
 
     def apply(self, event: NodeEvent) -> None:
         super().apply(event)
@@ -67,7 +67,7 @@ class GroupHandler(NodeHandler[Group], handles=[plans.Component]):
             if self.node.into:
                 frame.variables.own[self.node.into] = value
             frame.stopped = any(branch.stopped and branch.error for branch in self.branches)
-            frame.error = frame.error or ended.error
+            frame.error = first_error([frame.error, ended.error])
 
 
 class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):

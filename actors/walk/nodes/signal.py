@@ -1,6 +1,6 @@
 """WaitFor: claims a signal from its run, which keeps them, and fails at its timeout."""
 
-from taskloom.actors.messages import Claim, Message, Offer, Success
+from taskloom.actors.messages import Claim, Message, Offer, Recover, Success
 from taskloom.actors.walk.handler import NodeHandler, options
 from taskloom.events import plans
 from taskloom.events.types import Error, Wait
@@ -26,7 +26,7 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
         if self.due is not None:
             self.end(error=Error("TimeoutError", "the signal did not come in time"))
 
-    def recover(self, *, crashed: bool) -> None:
+    def recover(self, cause: Recover) -> None:
         self._claim()
 
     @classmethod

@@ -1,10 +1,14 @@
 """Step and Validator: holding a call back, starting an attempt, and what follows a failed one."""
 
+from collections.abc import Iterator
 from typing import cast
 
 from taskloom.actors.context import Job, WaitReason
-from taskloom.actors.messages import Interrupted, Message, Report, Resume
-from taskloom.actors.walk.handler import Node, NodeHandler, options
+from taskloom.actors.messages import Interrupted, Message, Recover, Report, Resume
+from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options
+from taskloom.actors.walk.reads import Parameters
+from taskloom.actors.walk.suspicion import Suspicion
+from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.events import (
@@ -14,23 +18,27 @@ from taskloom.events.events import (
     StepHeld,
     StepStarted,
 )
+from taskloom.events.instants import SECOND
 from taskloom.events.types import Error, Wait
 
-# A step that was running at this many crashes in a row runs alone, and then blocks its run.
-CRASHES_TO_ISOLATE = 2
-CRASHES_TO_BLOCK = 4
+HANG_SECONDS = 5  # how long a retry waits for the attempt that was given up
 
 # In these states a step is ready, and being woken is all that it needs to try again.
 _READY = frozenset({Wait.RETRY, Wait.RATE, Wait.WORKER, Wait.ATTEMPT, Wait.PAUSE, Wait.CODE})
 
 
 class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
-    attempts = failures = crashes = 0
+    attempts = failures = 0
+    suspicion = Suspicion()
     _detail = ""  # of what it waits for
 
     @property
     def step(self) -> plans.Step:
         return cast("plans.Step", self.node)
+
+    @property
+    def is_running_suspect(self) -> bool:
+        return self.wait is Wait.STEP and self.suspicion.crashes > 0
 
     def start(self) -> None:
         self.call()
@@ -46,18 +54,18 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         except BadValue as error:
             self.end(error=Error.of("BadValue", str(error)))
             return
-        key = f"{walk.key_prefix(self.path)}.{self.path}"
-        alone = self.crashes >= CRASHES_TO_ISOLATE
-        job = Job(
-            self.address, self.attempts + 1, step, variables, walk.run_id, walk.run, key, alone
-        )
+        key = walk.idempotency_key(self.path)
+        job = Job(self.address, self.attempts + 1, step, variables, walk.run_id, walk.run, key)
+        if self.suspicion.crashes:
+            job.suspicion = self.suspicion
         name, kind = ("", "step") if self.wait else (self.node.name, self.node.kind)
         reason = self._reason_to_wait(job)
         if reason is None:
             due = walk.context.now + timeout if timeout else None
             walk.record(StepStarted(self.path, name, kind, due, job.attempt))
         elif reason != (self.wait, self._detail):
-            walk.record(StepHeld(self.path, name, kind, None, reason.wait, reason.detail))
+            due = walk.context.now + HANG_SECONDS * SECOND if reason.wait is Wait.ATTEMPT else None
+            walk.record(StepHeld(self.path, name, kind, due, reason.wait, reason.detail))
 
     def returned(self, report: Report) -> None:
         self.end(report.data)
@@ -71,14 +79,17 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         elif self.wait is not Wait.STEP or message.attempt != self.attempts:
             pass  # that attempt has been given up
         elif isinstance(message, Interrupted):
-            self._interrupt(message.reason, suspect=message.suspect)
+            among = self.walk.context.running_suspects() + 1
+            self._interrupt(message.reason, message.suspect, among)
         elif message.error:
             self._fail(message.error, retryable=message.retryable)
         else:
             self.returned(message)
 
     def wake(self) -> None:
-        if self.wait in _READY:
+        if self.wait is Wait.ATTEMPT and self.due and self.walk.context.is_running(self.address):
+            self.end(error=self._still_hanging())
+        elif self.wait in _READY:
             self.call()
         elif self.wait is Wait.STEP and self.due is not None:
             self.walk.context.abandon(self.address)
@@ -90,12 +101,24 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             self.walk.context.abandon(self.address)
         self.end()
 
-    def recover(self, *, crashed: bool) -> None:
+    def recover(self, cause: Recover) -> None:
         if self.wait in (Wait.ATTEMPT, Wait.PAUSE):
             self.call()
         elif self.wait is Wait.STEP and not self.walk.context.is_running(self.address):
-            suspect = crashed and self.step.on == "thread"
-            self._interrupt("the runtime ended while it ran", suspect=suspect)
+            suspect = cause.crashed and self.step.on == "thread"
+            self._interrupt("the runtime ended while it ran", suspect, max(cause.suspects, 1))
+        elif cause.crashed and self.wait is Wait.WORKER and self.suspicion.alone:
+            self.walk.record(StepHeld(self.path, detail=self._detail, cleared=True))
+
+    @classmethod
+    def sources(cls, node: Node) -> dict[str, plans.Source]:
+        return named_inputs(cast("plans.Step", node).inputs)
+
+    @classmethod
+    def reads(cls, node: Node, parameters: Parameters, variables: Variables) -> Iterator[str]:
+        yield from super().reads(node, parameters, variables)
+        given = node.inputs if isinstance(node, plans.Step) else {}
+        yield from (name for name in parameters.get(node.name, ()) if name not in given)
 
     @classmethod
     def describe(cls, node: Node) -> list[str]:
@@ -109,14 +132,15 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
                 self.wait, self.due, self.attempts = Wait.STEP, event.due, event.attempt
             case StepHeld():
                 self.wait, self.due, self._detail = event.wait, event.due, event.detail
-                if event.wait is Wait.CRASH:
-                    self.crashes = CRASHES_TO_ISOLATE
+                if event.cleared or event.wait is Wait.CRASH:
+                    self.suspicion = self.suspicion.eased()
             case AttemptFailed():
-                self.wait, self.due, self.crashes = Wait.RETRY, event.due, 0
+                self.wait, self.due, self.suspicion = Wait.RETRY, event.due, Suspicion()
                 self.failures += 1
             case AttemptInterrupted():
                 self.wait, self.due = Wait.RETRY, None
-                self.crashes += event.suspect
+                if event.suspect:
+                    self.suspicion = self.suspicion.after_crash(event.among)
             case _:
                 super().apply(event)
 
@@ -130,17 +154,27 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
 
     def _reason_to_wait(self, job: Job) -> WaitReason | None:
         walk = self.walk
-        if self.crashes >= CRASHES_TO_BLOCK:
+        if self.suspicion.is_proven:
             return WaitReason(Wait.CRASH)
         if walk.context.paused_by(walk.run_id):
             return WaitReason(Wait.PAUSE)
         throttled = self.wait and walk.throttle(self.path, self.attempts)
         return throttled or walk.context.admit(job, queued=self.wait is Wait.WORKER)
 
-    def _interrupt(self, reason: str, *, suspect: bool) -> None:
+    def _interrupt(self, reason: str, suspect: bool, among: int) -> None:
         """The attempt spends no retry: the next one starts as soon as it may."""
-        self.walk.record(AttemptInterrupted(self.path, reason, suspect))
+        self.walk.record(AttemptInterrupted(self.path, reason, suspect, among if suspect else 1))
         self.call()
+
+    def _still_hanging(self) -> Error:
+        hung = self.walk.context.hung_threads()
+        threads = f" (threads held by such calls: {hung})" if hung else ""
+        return Error(
+            "TimeoutError",
+            f"the call that was given up is still hanging after {HANG_SECONDS} s more{threads}, "
+            "and a retry must not run beside it; give the call a timeout of its own, or use "
+            'on="process", where it can be killed',
+        )
 
     def _fail(self, error: Error, *, retryable: bool) -> None:
         retry, failures = self.step.retry, self.failures + 1

@@ -13,8 +13,8 @@ from tests.actors.context import returned
 
 
 class HeldWorkers:
-    def __init__(self):
-        self.capacities = {"thread": 4}
+    def __init__(self, threads):
+        self.capacities = {"thread": threads}
         self.started, self.abandoned = [], []
 
     def pool(self, task, name, place):
@@ -26,9 +26,9 @@ class HeldWorkers:
 
 
 class Rig:
-    def __init__(self, disk, *tasks):
+    def __init__(self, disk, *tasks, workers=4):
         self.disk = disk
-        self.workers = HeldWorkers()
+        self.workers = HeldWorkers(workers)
         self.engine = Engine(SqliteStore(disk.writer), self.workers, Ids())
         plans = [runnable_plan(each) for each in compile_family(tasks, known={}).values()]
         self.turn(request(Register(plans)), request(Reopen()))

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from taskloom import Child, Polling, RunTasks, Sleep, Task, WaitFor
+from taskloom import Child, Polling, RunTasks, Sleep, Step, Task, WaitFor, current
 
 waiting = Task("waiting", WaitFor("go"))
 poller = Task("poller", Polling(Child(Task("look", Sleep(1))), every=60))
@@ -98,6 +98,15 @@ def test_a_signals_value_is_json_or_else_text(cli, rt, given, value):
 
 
 def test_a_signal_that_repeats_a_key_has_no_effect(cli, rt):
-    run = rt.start(waiting)
-    cli("signal", run.id, "other", "--key=k")
-    assert "'k'" in cli("signal", run.id, "other", "--key=k", exits=1).stderr
+    run = rt.start(waiting, delay=3600)
+    cli("signal", run.id, "go", "--key=k")
+    assert "'k'" in cli("signal", run.id, "go", "--key=k", exits=1).stderr
+
+
+def test_restart_from_a_node_redoes_it_and_what_follows(cli, rt):
+    steps = (Step(lambda: current().run_id, name=name) for name in "ab")
+    old = rt.start(Task("job", *steps))
+    old.wait()
+    assert "there is 'a', 'b'" in cli("restart", old.id, "--from-node=c", exits=2).stderr
+    new = cli("restart", old.id, "--from-node=b").stdout.strip()
+    assert rt.get(new).wait().variables == {"a": old.id, "b": new}

@@ -1,0 +1,86 @@
+"""`restart(from_node=)`: carries what came before that node over to the newest plan, by name."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from taskloom.actors.walk.handler import NodeHandler
+from taskloom.events import plans, values
+from taskloom.events.errors import NotAllowed, NotFound, listing
+from taskloom.events.events import Kept
+
+
+def locate(plan: plans.Plan, label: str) -> str:
+    """The path of the node that `from_node` names."""
+    labels, nodes = plan.labels(), dict(plan.positions())
+    if path := next((path for path, name in labels.items() if name == label), None):
+        return path
+    if several := [labels[path] for path in labels if nodes[path].name == label]:
+        raise NotAllowed(f"several nodes are called {label!r}; give one of {listing(several)}")
+    for path, node in nodes.items():
+        inside = plans.descend(node.body) if isinstance(node, plans.Repeat) else ()
+        if any(inner.name == label for inner in inside):
+            raise NotAllowed(
+                f"{label!r} is inside a loop or batch, which is redone only as a whole; "
+                f"give from_node={labels[path]!r}"
+            )
+    there = listing(list(labels.values()))
+    raise NotFound(f"task {plan.task!r} has no node called {label!r}; there is {there}")
+
+
+def carry_over(
+    kept: dict[str, Kept], key_prefix: str, old: plans.Plan, new: plans.Plan, label: str
+) -> dict[str, Kept]:
+    """From the old plan's paths to the new one's. An earlier step keeps its idempotency key."""
+    start, before = locate(new, label), {name: (path, node) for name, path, node in _numbered(old)}
+    carried = {}
+    for name, path, node in _numbered(new):
+        if name in before and not _follows(path, start):
+            old_path, old_node = before[name]
+            work = kept.get(old_path, Kept())
+            if work.actor and not (work.succeeded or work.error or _alike(old_node, node)):
+                raise NotAllowed(
+                    f"{node.name!r} was left unfinished, and its definition has changed since; "
+                    f"give from_node={new.labels()[path]!r} to redo it too"
+                )
+            carried[path] = replace(
+                work,
+                read=work.read | dict.fromkeys(_changed_options(old_node, node), "changed"),
+                key=work.key or (None if work.succeeded else f"{key_prefix}.{old_path}"),
+            )
+    return carried
+
+
+def _numbered(plan: plans.Plan) -> Iterator[tuple[str, str, plans.Node]]:
+    """With labels that stay the same when a later node takes the same name."""
+    labels = plan.labels()
+    for path, node in plan.positions():
+        if label := labels.get(path):
+            yield f"{label}#1" if label == node.name else label, path, node
+
+
+def _follows(path: str, start: str) -> bool:
+    """Whether it is that node, inside it or after it, and not just in a branch beside it."""
+    pairs = zip(map(int, path.split(".")), map(int, start.split(".")), strict=False)
+    for depth, (ours, theirs) in enumerate(pairs):
+        if ours != theirs:
+            return depth % 2 == 1 and ours > theirs
+    return len(path) >= len(start)
+
+
+def _alike(old: plans.Node, new: plans.Node) -> bool:
+    """Whether the actor of the one can be taken up by the other. A child has a plan of its own."""
+    if isinstance(old, plans.Repeat) and isinstance(new, plans.Repeat):
+        return old.kind == new.kind and plans.same(old.body, new.body)
+    return old.kind == new.kind
+
+
+def _changed_options(old: plans.Node, new: plans.Node) -> list[str]:
+    was, now = (NodeHandler.by_kind[node.kind].sources(node) for node in (old, new))
+    return [
+        option
+        for option in was | now
+        if option not in was.keys() & now.keys()
+        or was[option].var != now[option].var
+        or not values.same({option: was[option].value}, {option: now[option].value})
+    ]

@@ -1,0 +1,53 @@
+"""Telling whether what a node reads is still what it read before a restart."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from taskloom.actors.walk.variables import Variables
+from taskloom.events import plans, values
+from taskloom.events.errors import BadValue, listing
+from taskloom.events.types import STALE, Error
+from taskloom.events.values import Value
+
+Parameters: TypeAlias = Mapping[str, tuple[str, ...]]  # of each function, by its step's name
+
+_UNSET = ""
+
+
+class StaleResult(Exception):
+    """A restart can neither keep a result, nor safely repeat the work."""
+
+    def __init__(self, changed: Iterable[str]) -> None:
+        self.changed = list(changed)
+
+    def error(self, run_id: str, plan: plans.Plan, path: str) -> Error:
+        """`path` is that of the run's own node which is, or holds, the stale one."""
+        return Error.of(
+            STALE,
+            f"it has done work that depends on {listing(self.changed)}, which has changed since. "
+            "Keeping the result would be wrong, and repeating the work may not be safe; to repeat "
+            f"it, use restart({run_id!r}, from_node={plan.labels()[path]!r})",
+        )
+
+
+class Digests:
+    """It remembers them, since many nodes may read one large value."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Value, str]] = {}
+
+    def of(self, references: Iterable[str], variables: Variables) -> dict[str, str]:
+        return {reference: self._one(reference, variables) for reference in references}
+
+    def changed(self, read: Mapping[str, str], variables: Variables) -> dict[str, str]:
+        """Those of the old digests that no longer hold."""
+        return {name: old for name, old in read.items() if old != self._one(name, variables)}
+
+    def _one(self, reference: str, variables: Variables) -> str:
+        try:
+            value = variables.resolve(plans.Source(var=reference))
+        except BadValue:
+            return _UNSET
+        if id(value) not in self._known:
+            self._known[id(value)] = value, values.digest(value)
+        return self._known[id(value)][1]
