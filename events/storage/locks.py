@@ -14,6 +14,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
@@ -132,11 +133,11 @@ def borrowed(path: Path, mode: str = "r") -> Iterator[Locks]:
                 _close_needless()
 
 
-def is_at(path: Path, status: os.stat_result) -> bool:
+def is_at(path: Path | bytes, status: os.stat_result) -> bool:
     """Whether the path still leads to the file whose status that is."""
     try:
-        now = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
+        now = os.stat(path)  # noqa: PTH116  (each commit asks)
+    except OSError:
         return False
     return now.st_ino == status.st_ino and now.st_dev == status.st_dev
 
@@ -172,8 +173,13 @@ def _holder(file: FileIO, span: _Range) -> _Range | None:
 
 
 def _lock(file: FileIO, command: int, kind: int, span: _Range) -> bytes:
+    return fcntl.fcntl(file, command, _request(kind, span))
+
+
+@cache
+def _request(kind: int, span: _Range) -> bytes:
     fields = {"kind": kind, "whence": os.SEEK_SET, "pid": 0, **span._asdict()}
-    return fcntl.fcntl(file, command, _FLOCK.pack(*map(fields.get, _FIELDS)))
+    return _FLOCK.pack(*map(fields.get, _FIELDS))
 
 
 def _in_child() -> None:

@@ -25,10 +25,10 @@ class WatchedStore(SqliteStore):
         super().__init__(connection)
         self._path = path
         self._held = held
-        self._wal, self._index = files.sidecar(path, "wal"), files.sidecar(path, "shm")
-        self._opened = {path: held.status} | {
-            file: file.stat() for file in (self._wal, self._index)
-        }
+        self._wal, index = files.sidecar(path, "wal"), files.sidecar(path, "shm")
+        self._opened = {path: held.status, self._wal: self._wal.stat(), index: index.stat()}
+        self._log_name, self._wal_name = bytes(path), bytes(self._wal)  # quicker to pass
+        self._gone: Path | None = None  # at the last look
         self._no_begin = threading.Lock()
 
     def begin(self) -> None:
@@ -36,9 +36,9 @@ class WatchedStore(SqliteStore):
             super().begin()
 
     def commit(self) -> None:
-        if gone := self._gone():
+        if not self._seems_in_place() and (gone := self._look()):
             self.rollback()
-            self._salvage()
+            self._salvage(gone)
             raise sqlite3.OperationalError(self._complaint(gone))
         super().commit()
 
@@ -48,7 +48,8 @@ class WatchedStore(SqliteStore):
 
         def watch() -> None:
             while not stopping.wait(_LOOK_SECONDS):
-                self._salvage()
+                if gone := self._look():
+                    self._salvage(gone)
 
         thread = threading.Thread(target=watch, name="taskloom-files", daemon=True)
         thread.start()
@@ -58,32 +59,36 @@ class WatchedStore(SqliteStore):
             if not self._held.log.closed:  # as it is in a forked child
                 stopping.set()
                 thread.join()
-                self._salvage(closing=True)
+                if gone := self._look():
+                    self._salvage(gone, closing=True)
 
-    def _gone(self) -> Path | None:
-        """The first file that is not where it was. A folder that may not be read is no proof."""
-        try:
-            for file, status in self._opened.items():
-                if not is_at(file, status):
-                    return file
-        except OSError:
-            pass
-        return None
+    def _seems_in_place(self) -> bool:
+        """Less than a look: on Linux, a `stat` of the write-ahead log slows its next sync."""
+        return (
+            not self._gone
+            and os.access(self._wal_name, os.F_OK)
+            and is_at(self._log_name, self._held.status)
+        )
+
+    def _look(self) -> Path | None:
+        """The first file that is not where it was."""
+        gone = (file for file, status in self._opened.items() if not is_at(file, status))
+        self._gone = first = next(gone, None)
+        return first
 
     def _complaint(self, gone: Path) -> str:
-        if gone == self._path and not gone.exists():
+        if gone == self._path and not os.access(gone, os.F_OK):
             return "it has been moved or deleted; move it back, or close this runtime"
         return f"{gone.name} has been deleted or replaced; close this runtime, and open it again"
 
-    def _salvage(self, *, closing: bool = False) -> None:
+    def _salvage(self, gone: Path, *, closing: bool = False) -> None:
         """What fails here is tried again at the next look."""
-        if gone := self._gone():
-            with forking.unforked(), self._no_begin:
-                with suppress(sqlite3.Error):
-                    self._checkpoint()
-                with suppress(OSError):
-                    if gone == self._path and (closing or gone.exists()):
-                        self._clear_name()
+        with forking.unforked(), self._no_begin:
+            with suppress(sqlite3.Error):
+                self._checkpoint()
+            with suppress(OSError):
+                if gone == self._path and (closing or gone.exists()):
+                    self._clear_name()
 
     def _checkpoint(self) -> None:
         """Not into a deleted log: a move to another disk leaves a copy, which needs the frames."""

@@ -118,14 +118,21 @@ def test_a_file_that_takes_the_logs_place_gets_none_of_its_commits(rt, db, earli
 def test_deleting_the_files_beside_the_log_loses_nothing(rt, db, earlier, clock, parts):
     for part in parts:
         files.sidecar(db, part).unlink()
+    acknowledged = [earlier]
+
+    def start():
+        clock.advance(1)
+        acknowledged.append(rt.start(quick).id)
+
     with pytest.raises(LogError, match=rf"runs\.db-{parts[0]} has been deleted.* open it again"):
-        rt.start(quick)
-    assert runs_in(db) == [earlier]
+        eventually(start)
+    assert runs_in(db) == acknowledged
+    assert "wal" not in parts or acknowledged == [earlier]
     rt.close()
     clock.advance(1)
     with Runtime(db, clock=clock) as again:
         later = again.start(quick)
-    assert runs_in(db) == [earlier, later.id]
+    assert runs_in(db) == [*acknowledged, later.id]
 
 
 def test_an_inbox_that_is_deleted_is_made_again(open_runtime, db):
