@@ -202,7 +202,10 @@ def _open_migrated(path: Path) -> sqlite3.Connection:
         _format_version(connection, path)
         sync_fully(connection)
         connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
-        connection.execute("PRAGMA journal_mode = WAL")
+        if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+            # The switch changes one sector. A journal left by a crash would look like another's.
+            connection.execute("PRAGMA journal_mode = MEMORY")
+            connection.execute("PRAGMA journal_mode = WAL")
         # Each frame has a header, so fewer pages than this fill the room that is reserved.
         connection.execute(f"PRAGMA wal_autocheckpoint = {_WAL_BYTES // _PAGE_BYTES * 9 // 10}")
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
