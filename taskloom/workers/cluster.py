@@ -1,9 +1,4 @@
-"""`on="cluster"`: steps on a Dask cluster. The log stays with the runtime.
-
-Dask cannot stop a running task, and quietly runs one again when its worker is lost. Two flags on
-the scheduler make up for both. `wanted` is up until the runtime gives the attempt up; `begun` goes
-up before the function is called, so a rerun finds it, and reports the loss instead of calling.
-"""
+"""`on="cluster"`: steps on a Dask cluster. The log stays with the runtime."""
 
 import asyncio
 import io
@@ -11,10 +6,8 @@ import pickle
 import threading
 import time
 import uuid
-from collections.abc import Awaitable, Callable
-from concurrent.futures import CancelledError, Future, wait
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
@@ -27,15 +20,13 @@ from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
 from taskloom.events.errors import BadValue
 from taskloom.workers.calls import Call, End
+from taskloom.workers.cluster_attempt import attempt
+from taskloom.workers.cluster_flags import LOOK_SECONDS, ClusterUnreachable, Flags, on_loop
 from taskloom.workers.sending import CannotSend, PickledCall, wait_for
 from taskloom.workers.threads import ThreadPool
 
-_LOOK_SECONDS = 0.25  # how soon a running step learns that it is given up
 _CLOSING_SECONDS = 2
-
-
-class ClusterUnreachable(ConnectionError):
-    """The step could not be handed to the scheduler."""
+_SILENCE_SECONDS = 3  # an attempt that has lost its worker and does not answer has died with it
 
 
 class ClusterPool(ThreadPool):
@@ -62,41 +53,58 @@ class ClusterPool(ThreadPool):
         client = self._link.client()
         # Dask answers a key that it has seen with the old result.
         key = f"taskloom-{uuid.uuid4().hex}"
-        wanted, begun = _flags(key, client)
-        _on_loop(client, wanted.set)
+        flags = Flags(key, client)
+        on_loop(client, flags.wanted.set)
         future = client.submit(
-            _visit, key, self._link.topic, pickle.dumps(pickled), key=key, pure=False, retries=0
+            attempt, key, self._link.topic, pickle.dumps(pickled), key=key, pure=False, retries=0
         )
         try:
             wait_for(future, context, unless=lambda: context.aborted)
             if not future.done():
-                _on_loop(client, wanted.clear)
-                if _on_loop(client, begun.is_set):
+                on_loop(client, flags.wanted.clear)
+                if on_loop(client, flags.begun.is_set):
                     wait_for(future, context, unless=lambda: self._closed)
-            return _end_of(call, client, future)
+            return self._end_of(call, client, future, flags)
         finally:
             future.release()  # one that is held runs again if its worker dies
             with suppress(Exception):  # the flags of a lost scheduler are gone with it
-                _on_loop(client, lambda: asyncio.gather(wanted.clear(), begun.clear()))
+                on_loop(client, flags.lower_all)
 
-
-def _on_loop(client: Any, request: Callable[[], Awaitable[Any]]) -> Any:
-    """Dask's own blocking calls never return if the client is closed under them."""
-    answer: Future[Any] = Future()
-
-    async def ask() -> None:
+    def _end_of(self, call: Call, client: Any, future: Any, flags: Flags) -> End:
+        if not future.done():
+            return call.failure(StepAborted())
         try:
-            answer.set_result(await request())
-        except (Exception, asyncio.CancelledError) as error:
-            answer.set_exception(error)
+            packed = on_loop(client, future.result)
+        except distributed.KilledWorker:
+            packed = None
+        except (CancelledError, asyncio.CancelledError, ClusterUnreachable):
+            self._await_stop(client, flags)
+            return call.interruption("the cluster dropped it")
+        except ImportError as error:
+            reason = f"a Dask worker cannot load it ({error}); install taskloom on each"
+            return call.failure(CannotSend(reason), retryable=False)
+        if packed is None:
+            if self._await_stop(client, flags):
+                return call.interruption("its Dask worker left the cluster")
+            return call.interruption("its Dask worker was lost", suspect=True)
+        end: End = pickle.loads(packed)
+        return end
 
-    if client.status == "running":
-        client.loop.add_callback(ask)
-    while client.status == "running" and not answer.done():
-        wait([answer], _LOOK_SECONDS)
-    if client.status != "running" and (not answer.done() or answer.exception()):
-        raise ClusterUnreachable(f"the Dask client is {client.status}; check Runtime(cluster=)")
-    return answer.result()
+    def _await_stop(self, client: Any, flags: Flags) -> bool:
+        """Gives up an attempt that Dask has lost track of. False if nothing was heard from it."""
+        heard, silence = False, 0.0
+        with suppress(OSError, asyncio.CancelledError):
+            on_loop(client, flags.wanted.clear)
+            on_loop(client, flags.asked.set)
+            while silence < _SILENCE_SECONDS and not self._closed:
+                if not on_loop(client, flags.begun.is_set):
+                    return True
+                if not on_loop(client, flags.asked.is_set):
+                    heard, silence = True, 0.0
+                    on_loop(client, flags.asked.set)
+                time.sleep(LOOK_SECONDS)
+                silence += LOOK_SECONDS
+        return heard
 
 
 def dumps(thing: object) -> bytes:
@@ -110,24 +118,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(thing, type) and issubclass(thing, Struct):
             return NotImplemented  # by name, since by value it would arrive without its fields
         return super().reducer_override(thing)
-
-
-def _end_of(call: Call, client: Any, future: Any) -> End:
-    if not future.done():
-        return call.failure(StepAborted())
-    try:
-        packed = _on_loop(client, future.result)
-    except distributed.KilledWorker:
-        packed = None
-    except (CancelledError, asyncio.CancelledError, ClusterUnreachable):
-        return call.interruption("the cluster dropped it")
-    except ImportError as error:
-        refusal = CannotSend(f"a Dask worker cannot load it ({error}); install taskloom on each")
-        return call.failure(refusal, retryable=False)
-    if packed is None:
-        return call.interruption("its Dask worker was lost", suspect=True)
-    end: End = pickle.loads(packed)
-    return end
 
 
 class _Link:
@@ -189,43 +179,3 @@ def _check(cluster: Any) -> None:
         raise BadValue(f"cluster is {cluster!r:.60}; {remedy}")
     elif cluster.asynchronous or cluster.status != "running":
         raise BadValue(f"cluster is a client that is closed or asynchronous; {remedy}")
-
-
-def _flags(key: str, client: Any) -> tuple[Any, Any]:
-    flag: Any = distributed.Event
-    return flag(f"{key}-wanted", client), flag(f"{key}-begun", client)
-
-
-# The rest runs on a Dask worker.
-
-
-def _visit(key: str, topic: str, packed: bytes) -> bytes | None:
-    """The pickled report, or None if this is a rerun, or comes too late."""
-    wanted, begun = _flags(key, distributed.get_client())
-    if begun.is_set():
-        return None
-    # In this order: the runtime lowers `wanted`, then reads `begun`, so one of us sees the other.
-    begun.set()
-    if not wanted.is_set():
-        begun.clear()
-        return None
-    pickled: PickledCall = pickle.loads(packed)
-    context = pickled.context(partial(_relay, distributed.get_worker(), topic))
-    ended = threading.Event()
-    threading.Thread(target=_watch, args=(wanted, context, ended), daemon=True).start()
-    try:
-        return pickle.dumps(pickled.perform(context))
-    finally:
-        ended.set()
-
-
-def _watch(wanted: Any, context: StepContext, ended: threading.Event) -> None:
-    with suppress(Exception):  # without the scheduler, nobody would get the result either
-        while not ended.wait(_LOOK_SECONDS) and wanted.is_set():
-            pass
-    if not ended.is_set():
-        context.give_up()
-
-
-def _relay(worker: Any, topic: str, line: logs.Line) -> None:
-    worker.log_event(topic, {"line": line})

@@ -1,0 +1,76 @@
+"""What runs on a Dask worker: one attempt, and a thread that tells it when it is given up."""
+
+import asyncio
+import pickle
+import threading
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import distributed
+from distributed.core import Status
+
+from taskloom import logs
+from taskloom.workers.cluster_flags import LOOK_SECONDS, Flags, on_loop
+from taskloom.workers.sending import PickledCall
+
+_CUT_OFF_SECONDS = 30  # well within the 5 minutes after which Dask replaces a silent worker
+
+
+def attempt(key: str, topic: str, packed: bytes) -> bytes | None:
+    """The pickled report, or None if this is a rerun, comes too late, or was given up."""
+    worker, client = distributed.get_worker(), distributed.get_client()
+    flags = Flags(key, client)
+    if flags.begun.is_set():
+        return None
+    # In this order: the runtime lowers `wanted`, then reads `begun`, so one of us sees the other.
+    flags.begun.set()
+    if not flags.wanted.is_set():
+        flags.begun.clear()
+        return None
+    pickled: PickledCall = pickle.loads(packed)
+    context = pickled.context(partial(_relay, worker, topic))
+    ended = threading.Event()
+
+    def watch() -> None:
+        _wait_while_wanted(worker, client, flags, ended)
+        if not ended.is_set():
+            context.give_up()
+            _answer_until(ended, worker, key)
+
+    watcher = threading.Thread(target=watch, name="taskloom-watch", daemon=True)
+    watcher.start()
+    try:
+        report = pickled.perform(context)
+    finally:
+        ended.set()
+    if context.aborted:
+        watcher.join(_CUT_OFF_SECONDS)  # a closing worker's process ends once its tasks have
+        return None
+    return pickle.dumps(report)
+
+
+def _wait_while_wanted(worker: Any, client: Any, flags: Flags, ended: threading.Event) -> None:
+    """Nobody would get the result of a worker that is leaving, or has lost the scheduler."""
+    with suppress(Exception, asyncio.CancelledError):
+        while (
+            not ended.wait(LOOK_SECONDS)
+            and worker.status in (Status.running, Status.paused)
+            and on_loop(client, flags.wanted.is_set, _CUT_OFF_SECONDS)
+        ):
+            pass
+
+
+def _answer_until(ended: threading.Event, worker: Any, key: str) -> None:
+    """Through a client of its own, since a closing worker closes the one that it lends."""
+    connect: Any = partial(distributed.Client, security=worker.security, set_as_default=False)
+    with suppress(Exception, asyncio.CancelledError), connect(worker.scheduler.address) as client:
+        flags = Flags(key, client)
+        while not ended.is_set():
+            on_loop(client, flags.asked.clear)
+            ended.wait(LOOK_SECONDS)
+        on_loop(client, flags.lower_all)
+
+
+def _relay(worker: Any, topic: str, line: logs.Line) -> None:
+    worker.log_event(topic, {"line": line})
