@@ -13,12 +13,16 @@ UNGUARDED = 86  # the exit code of one in which that import tried to open a runt
 REMEDY = 'put the code that opens the Runtime under `if __name__ == "__main__":`'
 
 
+def main_module() -> str | None:
+    """The name that was given to `python -m`."""
+    return getattr(getattr(sys.modules["__main__"], "__spec__", None), "name", None)
+
+
 def main_script() -> Path | None:
     """What a spawned process imports as its `__main__`. A notebook or a prompt has nothing."""
-    main = sys.modules["__main__"]
-    module = getattr(getattr(main, "__spec__", None), "name", "")
-    file = getattr(main, "__file__", None)
-    return Path(file) if file and module.rpartition(".")[2] != "__main__" else None
+    file = getattr(sys.modules["__main__"], "__file__", None)
+    is_package = (main_module() or "").rpartition(".")[2] == "__main__"
+    return Path(file) if file and not is_package else None
 
 
 def check_main_script() -> None:

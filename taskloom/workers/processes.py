@@ -21,7 +21,7 @@ class WorkerDied(Exception):
 
 
 class ProcessPool(ThreadPool):
-    """A thread sees each call through. Abandoning it kills its worker, and what that started."""
+    """A thread sees each call through. An abandoned one may clean up, then its worker is killed."""
 
     def __init__(self, clock: Clock) -> None:
         super().__init__(clock)
@@ -35,10 +35,16 @@ class ProcessPool(ThreadPool):
         with self._lock:
             self._closed = True
             workers, self._workers, self._free = self._workers, set(), []
-        for worker in workers:
-            worker.kill()
-        for worker in workers:
-            worker.end()
+        try:
+            for worker in workers:
+                worker.give_up()
+            for worker in workers:
+                worker.await_clean_up()
+        finally:
+            for worker in workers:
+                worker.kill()
+            for worker in workers:
+                worker.end()
 
     def _perform(self, call: Call, context: StepContext) -> End:
         try:
@@ -51,11 +57,18 @@ class ProcessPool(ThreadPool):
             # Left to finish starting, or a timeout shorter than that would hit every attempt.
             self._free.append(worker)
             return call.failure(StepAborted())
-        report = worker.perform(pickled, context) if ready else None
-        if report and not context.aborted:
+        answer = worker.perform(pickled, context) if ready else None
+        if context.aborted:
+            worker.give_up()
+            worker.await_clean_up()
+        if not answer or context.aborted:
+            return _death(call, self._retire(worker), started=ready)
+        if answer.reusable:
             self._free.append(worker)
-            return report
-        return _death(call, self._retire(worker), started=ready)
+        else:
+            self._retire(worker)
+        cause = answer.report.error
+        return _told_to_stop(call) if cause and cause.type == "KeyboardInterrupt" else answer.report
 
     def _take(self) -> Worker:
         with self._lock:
@@ -96,9 +109,14 @@ class _Pickler(pickle.Pickler):
         return NotImplemented
 
 
+def _told_to_stop(call: Call) -> End:
+    """As when a service manager stops the runtime and its children."""
+    return call.interruption("its worker process was told to stop", suspect=True)
+
+
 def _death(call: Call, code: int, *, started: bool) -> End:
-    if code == -signal.SIGTERM:  # as when a service manager stops the runtime and its children
-        return call.interruption("its worker process was told to stop", suspect=True)
+    if -code in (signal.SIGINT, signal.SIGTERM):
+        return _told_to_stop(call)
     if code < 0:
         hint = ", as happens when memory runs out" if code == -signal.SIGKILL else ""
         how = f"signal {-code} ({signal.strsignal(-code)})"

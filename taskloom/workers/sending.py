@@ -1,20 +1,20 @@
 """A call's journey to another process, on this machine or on a cluster.
 
 It travels as bytes that only this module opens. So a function that cannot be loaded fails its step
-with a reason, where pebble or Dask would lose a worker over it.
+with a reason, where it would otherwise cost a worker.
 """
 
 import contextvars
 import pickle
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
-
-from msgspec.structs import replace
 
 from taskloom.actors.messages import Failure, Report
 from taskloom.clock import Clock
 from taskloom.context import Identity, StepContext
+from taskloom.events import exceptions
 from taskloom.events.errors import TaskloomError
 from taskloom.events.types import Error
 from taskloom.logs import Relay
@@ -56,7 +56,7 @@ def check(
 
 
 def wait_for(future: Any, context: StepContext, *, unless: Callable[[], bool]) -> None:
-    """Waits for pebble's or Dask's future. `unless` is asked now and then, and at once on Abort."""
+    """Waits for a future, Dask's or not. `unless` is asked now and then, and at once on Abort."""
     woken = threading.Event()
     future.add_done_callback(lambda _: woken.set())
     with context.waking(woken.set):
@@ -83,22 +83,28 @@ class PickledCall:
     def context(self, relay: Relay) -> StepContext:
         return StepContext(self._identity, Clock(), relay)
 
-    def perform(self, context: StepContext) -> Report:
-        """Context variables that the step sets do not reach the worker's next one."""
-        return contextvars.Context().run(self._perform, context)
+    def perform(
+        self, context: StepContext, scope: AbstractContextManager[None] | None = None
+    ) -> Report:
+        """Context variables that the step sets do not reach the worker's next one.
 
-    def _perform(self, context: StepContext) -> Report:
+        `scope` is entered once the step's modules are imported.
+        """
+        return contextvars.Context().run(self._perform, context, scope or nullcontext())
+
+    def _perform(self, context: StepContext, scope: AbstractContextManager[None]) -> Report:
         loading.set(True)
         try:
             call: Call = pickle.loads(self._contents)
         except BaseException as error:
-            cause = Error.from_exception(error)
+            cause = exceptions.describe(error)
             message = (
                 f"the worker cannot load the step ({cause}); define its function and its "
                 "resources' classes at the top level of a module that the worker can import, "
                 "outside the main guard"
             )
-            refusal = replace(Error.of(CannotSend.__name__, message), traceback=cause.traceback)
+            refusal = Error(CannotSend.__name__, message, cause.traceback)
             return Failure(path=self._path, attempt=self._identity.attempt, error=refusal)
         loading.set(False)
-        return perform(call, context)
+        with scope:
+            return perform(call, context)

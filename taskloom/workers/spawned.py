@@ -1,11 +1,12 @@
-"""One worker process, which leads a process group that holds whatever its steps start.
+"""One worker process, as the runtime sees it. Its process group holds whatever its steps start.
 
-Each has a pebble pool to itself. The workers of one pool share a pipe and its lock, which a kill at
-the wrong moment would leave locked, and the pool does not say when a cancelled one has died.
+It is a plain subprocess. One of multiprocessing's would stay in the terminal's group while it
+starts, and be joined or terminated at the exit of the runtime's process and of each fork of it.
 """
 
 import multiprocessing
 import os
+import queue
 import signal
 import subprocess
 import sys
@@ -13,25 +14,38 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
-from multiprocessing.context import SpawnContext, SpawnProcess
+from multiprocessing.spawn import get_executable
 from typing import IO, Any
 from weakref import WeakSet
 
-import pebble
-
 from taskloom import logs
-from taskloom.actors.messages import Report
 from taskloom.context import StepContext
-from taskloom.workers.main_guard import STARTING
 from taskloom.workers.sending import PickledCall, wait_for
+from taskloom.workers.worker_main import GIVE_UP, Answer, Setup
+
+CLEAN_UP_SECONDS = 2  # for the `finally` blocks of a step that is given up
 
 _GROUP_SECONDS = 0.25  # a killed subprocess that nobody reaps stays in the group for ever
 
+_PROGRAM = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from taskloom.workers.worker_main import main; main(int(sys.argv[1]))"
+)
+_FLAGS = {
+    "bytes_warning": "-b",
+    "dont_write_bytecode": "-B",
+    "ignore_environment": "-E",
+    "isolated": "-I",
+    "no_site": "-S",
+    "no_user_site": "-s",
+    "optimize": "-O",
+    "safe_path": "-P",
+}
+
 # The read ends when the runtime's process does. A thread in the worker could not do this job while
 # a step holds the GIL.
-_WATCHDOG = 'read _; kill -s KILL -- "$0" "-$0"'
+_WATCHDOG = 'trap "" INT TERM; read _; kill -s KILL -- "-$0"'
 
 _lifelines: WeakSet[IO[bytes]] = WeakSet()
 
@@ -40,103 +54,122 @@ class Worker:
     """One thread at a time gives it work. Any thread may end it."""
 
     def __init__(self) -> None:
-        spawner = _Spawner()
-        lines, writer = spawner.Pipe(duplex=False)
-        self._pool = pebble.ProcessPool(
-            1, initializer=_settle_in, initargs=[writer], context=spawner
-        )
-        # Until it has left our process group, only the mask that it inherits keeps Ctrl-C from it.
-        # Starting the tracker would undo that mask.
-        resource_tracker.ensure_running()
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        with writer:
-            self._ready: Future[int] = self._pool.schedule(os.getpid)
-        (self._process,) = spawner.spawned
-        # Or multiprocessing would wait for it at exit, ahead of the runtime's closing.
-        multiprocessing.process._children.discard(self._process)  # type: ignore[attr-defined]
-        assert self._process.pid
-        self._group = self._process.pid
+        connection, theirs = multiprocessing.Pipe()
+        with theirs:
+            self._process = _spawn(theirs.fileno())
+        self._ready: Future[None] = Future()
+        self._awaited: Future[Any] = self._ready
+        self._outbox: queue.SimpleQueue[Setup | PickledCall | None] = queue.SimpleQueue()
+        self._outbox.put(Setup.of_this_process())
+        self._deadline: float | None = None
         self._ended = False
+        self._lock = threading.Lock()
         try:
-            self._watchdog = _watch(self._group)
-        except OSError:
-            self.kill()
+            self._watchdog = _watch(self._process.pid)
+            # Each has a thread, so that a worker that will not read or write can still be given up.
+            sender = threading.Thread(
+                target=self._send, args=[connection], name="taskloom-send", daemon=True
+            )
+            sender.start()
+            threading.Thread(
+                target=self._listen, args=[connection], name="taskloom-listen", daemon=True
+            ).start()
+        except BaseException:
+            with self._process:
+                self.kill()
             raise
-        self._ending = threading.Lock()
-        threading.Thread(
-            target=self._listen, args=[lines], name="taskloom-log", daemon=True
-        ).start()
 
     @property
     def is_alive(self) -> bool:
-        return self._process.is_alive()
+        return self._process.poll() is None
 
     def get_ready(self, context: StepContext) -> bool:
         """False if it died first, or the step was given up."""
         return self._succeeds(self._ready, context)
 
-    def perform(self, pickled: PickledCall, context: StepContext) -> Report | None:
+    def perform(self, pickled: PickledCall, context: StepContext) -> Answer | None:
         """None if it died first, or the step was given up."""
-        try:
-            report: Future[Report] = self._pool.schedule(_perform, [pickled])
-        except RuntimeError:  # pebble has noticed its death
-            return None
-        return report.result() if self._succeeds(report, context) else None
+        answer: Future[Answer] = Future()
+        self._awaited = answer
+        self._outbox.put(pickled)
+        return answer.result() if self._succeeds(answer, context) else None
+
+    def give_up(self) -> None:
+        """Tells its step, if it has one, whose time to clean up begins. Does not wait."""
+        with self._lock:
+            if self._deadline is None and self._ready.done() and not self._awaited.done():
+                self._deadline = time.monotonic() + CLEAN_UP_SECONDS
+                self._process.send_signal(GIVE_UP)
+
+    def await_clean_up(self) -> None:
+        deadline = self._deadline or 0
+        while time.monotonic() < deadline and self.is_alive and not self._awaited.done():
+            time.sleep(0.01)
 
     def kill(self) -> None:
         """Does not wait."""
         if not self._ended:
-            self._pool.stop()  # type: ignore[no-untyped-call]
-            self._process.kill()
-            self._signal_group(signal.SIGKILL)
+            self._kill_group()
 
     def end(self) -> int:
         """Kills it and its group, and gives its exit code once they are dead."""
-        with self._ending:
+        with self._lock:
             if not self._ended:
-                self.kill()
-                self._process.join()
+                self._kill_group()
+                self._process.wait()
                 deadline = time.monotonic() + _GROUP_SECONDS
-                while self._signal_group(signal.SIGKILL) and time.monotonic() < deadline:
+                while self._kill_group() and time.monotonic() < deadline:
                     time.sleep(0.01)
                 self._ended = True
                 with self._watchdog:
                     self._watchdog.kill()
-                self._pool.join()
-        return self._process.exitcode or 0
+                self._outbox.put(None)
+        return self._process.returncode
 
     def _succeeds(self, future: Future[Any], context: StepContext) -> bool:
-        # pebble leaves the future open if the worker exits with code 0.
         wait_for(future, context, unless=lambda: context.aborted or not self.is_alive)
-        return future.done() and not future.exception()
+        return future.done()
 
-    def _signal_group(self, number: int) -> bool:
-        """Whether anyone is left in it."""
+    def _kill_group(self) -> bool:
+        """Whether anyone was left in it."""
         try:
-            os.killpg(self._group, number)
+            os.killpg(self._process.pid, signal.SIGKILL)
         except (ProcessLookupError, PermissionError):  # the second is macOS, for zombies
             return False
         return True
 
-    def _listen(self, lines: Connection) -> None:
-        with lines, suppress(EOFError, OSError):
-            while True:
-                logs.write_relayed(lines.recv())
-        self.end()  # so that one that died while idle leaves nothing behind
+    def _send(self, connection: Connection) -> None:
+        with suppress(OSError):
+            while message := self._outbox.get():
+                connection.send(message)
+                del message  # an idle worker holds on to no values
+
+    def _listen(self, connection: Connection) -> None:
+        try:
+            with suppress(EOFError, OSError):
+                while True:
+                    self._receive(connection.recv())
+        finally:
+            self.end()  # so that one that died while idle leaves nothing behind
+
+    def _receive(self, message: logs.Line | Answer | None) -> None:
+        if message is None or isinstance(message, Answer):
+            self._awaited.set_result(message)
+        else:
+            logs.write_relayed(message)
 
 
-class _Spawner(SpawnContext):
-    """Shows us pebble's process, and keeps pebble from replacing it without end."""
-
-    def __init__(self) -> None:
-        self.spawned: list[SpawnProcess] = []
-
-    def Process(self, **options: Any) -> SpawnProcess:  # type: ignore[override]
-        if self.spawned:
-            raise OSError("this pool has had its one worker")
-        options["name"] = STARTING
-        self.spawned.append(SpawnProcess(**options))
-        return self.spawned[0]
+def _spawn(descriptor: int) -> subprocess.Popen[bytes]:
+    """The same interpreter, with the same options and module path."""
+    options = [flag for name, flag in _FLAGS.items() for _ in range(getattr(sys.flags, name))]
+    options += [f"-W{option}" for option in sys.warnoptions]
+    options += [f"-X{key}" if to is True else f"-X{key}={to}" for key, to in sys._xoptions.items()]
+    return subprocess.Popen(
+        [get_executable(), *options, "-c", _PROGRAM, str(descriptor), *map(str, sys.path)],
+        stdin=subprocess.DEVNULL,
+        pass_fds=[descriptor],
+        start_new_session=True,
+    )
 
 
 def _watch(pid: int) -> subprocess.Popen[bytes]:
@@ -160,36 +193,3 @@ def _drop_lifelines() -> None:
 
 
 os.register_at_fork(after_in_child=_drop_lifelines)
-
-# The rest runs in the worker.
-
-_to_runtime: Connection
-_sending = threading.Lock()
-
-
-def _settle_in(lines: Connection) -> None:
-    global _to_runtime
-    _to_runtime = lines
-    os.set_inheritable(lines.fileno(), False)
-    os.setsid()
-    multiprocessing.current_process().name = "taskloom-worker"
-    # Ignoring drops a Ctrl-C that came meanwhile. Then subprocesses must get the usual signals.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _perform(pickled: PickledCall) -> Report:
-    try:
-        return pickled.perform(pickled.context(_relay))
-    finally:
-        # A worker ends by being killed, which would lose what the step has printed.
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(AttributeError, OSError, ValueError):
-                stream.flush()
-
-
-def _relay(line: logs.Line) -> None:
-    with _sending:
-        _to_runtime.send(line)

@@ -54,10 +54,8 @@ def launch(tmp_path):
     """Starts a script in a session of its own, as a terminal would."""
     started = []
 
-    def launch(source, *arguments, as_file=True):
-        source = textwrap.dedent(source)
-        (tmp_path / "job.py").write_text(source)
-        program = ["job.py"] if as_file else ["-c", source]
+    def launch(source, *arguments, program=("job.py",)):
+        (tmp_path / "job.py").write_text(textwrap.dedent(source))
         started.append(
             subprocess.Popen(
                 [sys.executable, *program, *map(str, arguments)],

@@ -3,12 +3,16 @@
 import asyncio
 import ctypes
 import inspect
+import io
 import os
 import resource
 import signal
 import socket
 import subprocess
+import sys
+import tempfile
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import update_wrapper
@@ -135,8 +139,8 @@ async def doze_async(port):
 
 
 def hold_with_a_subprocess(port):
-    """Both hold the line, and neither would heed SIGTERM; the step never lets go of the GIL."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    """Both hold the line, and neither would heed a signal; the step never lets go of the GIL."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     line = socket.create_connection(("127.0.0.1", port))
     greet_and_wait = f"echo {os.getpid()} {current().attempt}; read _"
     subprocess.Popen(["sh", "-c", greet_and_wait], stdin=line, stdout=line)
@@ -156,3 +160,74 @@ def vanish(code):
 
 def interrupt_a_subprocess():
     return subprocess.run(["sh", "-c", "kill -INT $$"]).returncode
+
+
+def clean_up(port):
+    line = socket.create_connection(("127.0.0.1", port))
+    try:
+        line.sendall(b"%d %d\n" % (os.getpid(), current().attempt))
+        time.sleep(3600)
+    finally:
+        time.sleep(0.05)
+        line.sendall(b"cleaned" if current().aborted else b"?")
+
+
+async def clean_up_async(port):
+    line = dial(port)
+    try:
+        await asyncio.sleep(3600)
+    finally:
+        await asyncio.sleep(0.05)
+        line.sendall(b"cleaned" if current().aborted else b"?")
+
+
+def clean_up_on_its_own_loop(port):
+    asyncio.run(clean_up_async(port))
+
+
+def linger(port):
+    """Says when it is given up, but goes on until the test hangs up."""
+    with dial(port) as line:
+        if current().attempt == 1:
+            with suppress(StepAborted):
+                current().sleep(3600)
+            line.sendall(b"aborted\n")
+        line.recv(1)
+        return current().attempt
+
+
+def settings():
+    mask = os.umask(0)
+    os.umask(mask)
+    return {
+        "pid": os.getpid(),
+        "directory": Path.cwd(),
+        "environment": dict(os.environ),
+        "umask": mask,
+        "files": resource.getrlimit(resource.RLIMIT_NOFILE),
+        "stdout": sys.stdout is sys.__stdout__,
+        "alarm": signal.alarm(0),
+        "blocked": len(signal.pthread_sigmask(signal.SIG_BLOCK, [])),
+        "sigint": signal.getsignal(signal.SIGINT) is signal.default_int_handler,
+        "sigterm": signal.getsignal(signal.SIGTERM) is signal.SIG_DFL,
+    }
+
+
+def change_settings():
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+    os.environ["TENANT"] = os.environ.pop("PATH")
+    os.umask(0o777)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (99, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    sys.stdout = io.StringIO()
+    signal.alarm(3600)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, print)
+    raise ValueError
+
+
+def change_for_good():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (99, 99))
+    with suppress(PermissionError):
+        os.setuid(65534)  # or root could raise it again

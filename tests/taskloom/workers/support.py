@@ -1,5 +1,6 @@
 """Ways to watch and steer a step, whatever process it is in."""
 
+import select
 import socket
 from contextlib import ExitStack
 
@@ -39,6 +40,9 @@ class Caller:
         """Returns once every process that held the line has let go of it."""
         return self._heard.read()
 
+    def next_line(self):
+        return self._heard.readline()
+
     def is_gone(self):
         self._line.setblocking(False)
         try:
@@ -59,6 +63,9 @@ class Switchboard(ExitStack):
         self._server = self.enter_context(socket.create_server(("127.0.0.1", 0)))
         self._server.settimeout(PATIENCE)
         self.port = self._server.getsockname()[1]
+
+    def rings_within(self, seconds):
+        return bool(select.select([self._server], [], [], seconds)[0])
 
     def answer(self):
         caller = Caller(self._server.accept()[0])

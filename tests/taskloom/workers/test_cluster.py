@@ -104,6 +104,34 @@ def test_a_worker_killed_mid_batch_loses_no_item_and_hides_no_rerun(rt, switchbo
     assert (lost.outcome, lost.error) == ("interrupted", "its Dask worker was lost")
 
 
+@pytest.mark.parametrize(
+    "leave",
+    [
+        lambda worker: worker.close_gracefully(restart=True),
+        lambda worker: worker.close(nanny=False),
+    ],
+    ids=["retired", "closed"],
+)
+def test_an_attempt_whose_worker_leaves_is_told_and_stops_before_the_next(
+    rt, dask_client, switchboard, monkeypatch, leave
+):
+    monkeypatch.setattr("taskloom.workers.cluster._SILENCE_SECONDS", PATIENCE)
+    dask_client.wait_for_workers(2, PATIENCE)
+    run = rt.start(task_of(steps.linger), {"port": switchboard.port})
+    first = switchboard.answer()
+    busy = [address for address, pid in dask_client.run(os.getpid).items() if pid == first.pid]
+    dask_client.run(
+        lambda dask_worker: dask_worker.loop.call_later(0.1, leave, dask_worker) and None,
+        workers=busy,
+    )
+    assert first.next_line() == b"aborted\n"
+    assert not switchboard.rings_within(1)
+    first.hang_up()
+    switchboard.answer().hang_up()
+    assert run.result() == 2
+    assert [row.error for row in rt.views.attempts(run.id)] == ["its Dask worker left the cluster"]
+
+
 def test_a_step_that_keeps_losing_its_worker_is_blocked(open_runtime, dask_client, monkeypatch):
     """Dask's verdict is supplied here: four real deaths would cost four slow restarts."""
     from distributed import Future, KilledWorker
@@ -112,6 +140,7 @@ def test_a_step_that_keeps_losing_its_worker_is_blocked(open_runtime, dask_clien
         raise KilledWorker(future.key, None, 0)
 
     monkeypatch.setattr(Future, "result", killed)
+    monkeypatch.setattr("taskloom.workers.cluster._SILENCE_SECONDS", 0)
     rt = open_runtime(cluster=dask_client)
     run = rt.start(task_of(steps.where))
     with pytest.raises(TimeoutError):

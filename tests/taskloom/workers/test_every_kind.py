@@ -172,7 +172,7 @@ def test_abort_ends_the_run_at_once_and_reaches_the_step(kind, switchboard):
     caller = switchboard.answer()
     assert run.abort()
     assert run.status == "ABORTED"
-    assert caller.outcome_messages() == (b"" if kind.name == "process" else b"aborted")
+    assert caller.outcome_messages() == b"aborted"
 
 
 def test_a_resource_fills_its_parameter_ahead_of_a_variable_and_is_never_stored(kind):

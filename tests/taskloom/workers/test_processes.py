@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import threading
+from textwrap import dedent
 
 import pytest
 
@@ -26,6 +27,39 @@ def shared(tmp_path_factory):
 
 def test_a_worker_is_used_again(shared):
     assert len({shared.start(task_of(steps.where)).result()[0] for _ in range(3)}) == 1
+
+
+def test_what_a_step_changes_in_its_process_does_not_reach_the_next(shared):
+    before = shared.start(task_of(steps.settings)).result()
+    assert shared.start(task_of(steps.change_settings)).wait().error.endswith("ValueError")
+    assert shared.start(task_of(steps.settings)).result() == before
+
+
+def test_a_worker_that_is_changed_for_good_is_replaced(shared):
+    before = shared.start(task_of(steps.settings)).result()
+    shared.start(task_of(steps.change_for_good)).result()
+    after = shared.start(task_of(steps.settings)).result()
+    assert after["pid"] != before["pid"]
+    assert after["files"] == before["files"]
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (steps.clean_up, "timeout"),
+        (steps.clean_up, "closing"),
+        (steps.clean_up_async, "abort"),
+        (steps.clean_up_on_its_own_loop, "abort"),
+    ],
+)
+def test_a_step_that_is_given_up_runs_its_finally_blocks(
+    open_runtime, switchboard, function, cause
+):
+    rt = open_runtime(clock=(clock := SkippingClock()), grace=0)
+    run = rt.start(task_of(function, timeout=600), {"port": switchboard.port})
+    caller = switchboard.answer()
+    {"abort": run.abort, "timeout": lambda: clock.skip(601), "closing": rt.close}[cause]()
+    assert caller.outcome_messages() == b"cleaned"
 
 
 def test_a_steps_subprocess_does_not_inherit_deafness_to_sigint(shared):
@@ -59,9 +93,10 @@ def test_a_kill_from_outside_fails_the_step_and_takes_its_subprocess_along(share
     assert caller.is_gone()
 
 
-def test_a_worker_told_to_stop_spends_no_retry(shared, switchboard):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_worker_told_to_stop_spends_no_retry(shared, switchboard, number):
     run = shared.start(task_of(steps.hold), {"port": switchboard.port})
-    os.kill(switchboard.answer().pid, signal.SIGTERM)
+    os.kill(switchboard.answer().pid, number)
     switchboard.answer().hang_up()
     assert run.result() == 2
     assert attempts(shared, run) == [(1, "interrupted")]
@@ -158,6 +193,47 @@ class TestScripts:
         """)
         assert script.communicate(timeout=PATIENCE) == ("printed by the step\n7\n", "")
 
+    def test_a_step_may_use_multiprocessing_and_a_managers_proxy(self, launch):
+        script = launch(f"""{HEAD}
+    import multiprocessing
+
+    def nested(results):
+        with multiprocessing.Pool(1) as pool:
+            results.append(pool.apply(seven))
+
+    if __name__ == "__main__":
+        with multiprocessing.Manager() as manager:
+            with Runtime("runs.db", resources={{"results": (results := manager.list())}}) as rt:
+                rt.start(job(nested)).result()
+                print(results, len(multiprocessing.active_children()))
+        """)
+        assert script.communicate(timeout=PATIENCE)[0].endswith("[7] 1\n")
+
+    def test_a_worker_has_the_options_and_arguments_of_a_script_run_by_name(self, launch):
+        source = f"""{HEAD}
+    def options():
+        return __debug__, sys.flags.utf8_mode, sys.warnoptions, sys.argv[1:], __spec__.name
+
+    if __name__ == "__main__":
+        print(Runtime("runs.db").start(job(options)).result() == options(), __debug__)
+        """
+        script = launch(source, "-x", program=["-O", "-Xutf8", "-Wignore", "-m", "job"])
+        assert script.communicate(timeout=PATIENCE) == ("True False\n", "")
+
+    def test_signals_are_ordinary_in_a_worker_and_in_the_thread_that_started_it(self, launch):
+        script = launch(f"""{HEAD}
+    import signal
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, print)
+    if __name__ == "__main__":
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+        far = Step(steps.settings, on="process", name="far", into="far")
+        outcome = Runtime("runs.db").start(Task("job", far, steps.settings)).wait()
+        print([outcome.variables["far"][name] for name in ("blocked", "sigint", "sigterm")])
+        print(outcome.value["blocked"] <= 1)
+        """)
+        assert script.communicate(timeout=PATIENCE) == ("[0, True, True]\nTrue\n", "")
+
     def test_a_script_with_no_guard_is_refused_before_anything_runs(self, launch, tmp_path):
         script = launch(f"""{HEAD}
     Runtime("runs.db", [job(seven)])
@@ -201,7 +277,7 @@ class TestScripts:
         assert "importing the step's module opens a Runtime" in imported
 
     def test_a_function_typed_at_a_prompt_is_refused(self, launch):
-        script = launch(f"{HEAD}\n    Runtime('runs.db', [job(seven)])", as_file=False)
+        script = launch("", program=["-c", dedent(f"{HEAD}\n    Runtime('runs.db', [job(seven)])")])
         assert "seven is in a notebook, a prompt" in script.communicate(timeout=PATIENCE)[1]
 
     def test_nothing_outlives_a_killed_runtime_even_if_a_fork_of_it_does(self, launch, switchboard):
@@ -230,7 +306,7 @@ class TestScripts:
         with Runtime("runs.db") as rt:
             print(rt.start(job(steps.hold), {{"port": {switchboard.port}}}).result())
     else:
-        os.killpg(0, signal.SIGINT)  # while it is still in the terminal's group
+        os.killpg(os.getppid(), signal.SIGINT)  # while the worker starts
         """)
         caller = switchboard.answer()
         os.killpg(script.pid, signal.SIGINT)
@@ -255,9 +331,9 @@ class TestScripts:
         assert script.communicate(timeout=PATIENCE) == ("", "")
         assert [run.status for run in Client(db).views.execution_history()] == ["SUCCEEDED"]
 
-    def test_pebble_and_dask_are_imported_only_when_used(self, launch):
+    def test_multiprocessing_and_dask_are_imported_only_when_used(self, launch):
         script = launch(f"""{HEAD}
     Runtime("runs.db").start(Task("job", seven)).result()
-    print(sorted({{"pebble", "distributed", "multiprocessing"}} & sys.modules.keys()))
+    print(sorted({{"distributed", "multiprocessing"}} & sys.modules.keys()))
         """)
         assert script.communicate(timeout=PATIENCE)[0].endswith("[]\n")

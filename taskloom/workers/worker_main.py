@@ -1,0 +1,146 @@
+"""What runs in a worker process: it imports the main script, then performs one call at a time.
+
+It sends the runtime None once it is ready, and for each call its log lines and then an `Answer`.
+"""
+
+import asyncio
+import multiprocessing
+import os
+import runpy
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple, Self
+
+from taskloom import logs
+from taskloom.actors.messages import Failure, Report
+from taskloom.context import StepAborted, StepContext
+from taskloom.workers import main_guard, process_state
+from taskloom.workers.sending import PickledCall
+
+GIVE_UP = signal.SIGUSR2  # a signal, since nothing else ends a blocking call
+
+
+class Setup(NamedTuple):
+    """What a worker takes over from the runtime's process."""
+
+    argv: list[str]
+    script: Path | None
+    module: str | None  # the script's name, if it was run with -m
+    authkey: bytes  # a resource that is a proxy needs it to reach its manager
+
+    @classmethod
+    def of_this_process(cls) -> Self:
+        authkey = bytes(multiprocessing.current_process().authkey)
+        return cls(sys.argv, main_guard.main_script(), main_guard.main_module(), authkey)
+
+
+class Answer(NamedTuple):
+    report: Report
+    reusable: bool
+
+
+def main(descriptor: int) -> None:
+    # The original stays open to the very end, or the runtime would kill a worker that is exiting.
+    os.set_inheritable(descriptor, False)
+    connection = Connection(os.dup(descriptor))
+    try:
+        with suppress(EOFError, StepAborted):
+            _set_up(connection.recv())
+            _Server(connection).serve()
+    except KeyboardInterrupt:  # dies of it, as Python would, but with no traceback
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+
+
+def _set_up(setup: Setup) -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    sys.argv = setup.argv
+    process = multiprocessing.current_process()
+    process.authkey = setup.authkey
+    process.name = main_guard.STARTING
+    if setup.script:
+        _import_main(setup.script, setup.module)
+    process.name = "taskloom-worker"
+    multiprocessing.set_start_method("spawn", force=True)
+    # What the script has set, or the runtime's process ignores, was not meant for steps.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(GIVE_UP, signal.SIG_DFL)
+
+
+def _import_main(script: Path, module: str | None) -> None:
+    """Under multiprocessing's name for it, by which a step's own children will know it."""
+    main = ModuleType("__mp_main__")
+    if module:
+        vars(main).update(runpy.run_module(module, run_name=main.__name__, alter_sys=True))
+    else:
+        vars(main).update(runpy.run_path(str(script), run_name=main.__name__))
+    sys.modules["__main__"] = sys.modules[main.__name__] = main
+
+
+class _Server:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._sending = threading.Lock()
+        self._pid = os.getpid()
+        self._reusable = True
+        self._state: list[object] = []
+        self._modules = 0
+
+    def serve(self) -> None:
+        self._send(None)
+        while True:
+            self._send(self._perform(self._connection.recv()))
+
+    def _perform(self, pickled: PickledCall) -> Answer:
+        context = pickled.context(self._send)
+        report = pickled.perform(context, self._step_scope(context))
+        if os.getpid() != self._pid:  # the step forked, and its child has left the function
+            os._exit(isinstance(report, Failure))
+        return Answer(report, self._reusable)
+
+    @contextmanager
+    def _step_scope(self, context: StepContext) -> Iterator[None]:
+        """Outside it there is nothing to clean up, so `GIVE_UP` just ends the process."""
+        if len(sys.modules) != self._modules:  # what a step's module sets on import is kept
+            self._state = process_state.read()
+        signal.signal(GIVE_UP, lambda *_: _interrupt(context))
+        try:
+            yield
+        finally:
+            _flush()
+            signal.signal(GIVE_UP, signal.SIG_DFL)
+            self._reusable = process_state.restore(self._state)
+            self._modules = len(sys.modules)
+
+    def _send(self, message: logs.Line | Answer | None) -> None:
+        with self._sending:
+            self._connection.send(message)
+
+
+def _interrupt(context: StepContext) -> None:
+    """An exception raised inside a running loop would hit the loop, and not the step."""
+    context.give_up()
+    with suppress(RuntimeError):
+        asyncio.get_running_loop().call_soon_threadsafe(_interrupt_loop)
+        return
+    raise StepAborted
+
+
+def _interrupt_loop() -> None:
+    """Giving up has cancelled an `async` step, but not a loop that a plain one runs itself."""
+    if not any(task.cancelling() for task in asyncio.all_tasks()):
+        signal.raise_signal(signal.SIGINT)  # at which `asyncio.run` cancels its task
+
+
+def _flush() -> None:
+    """A worker ends by being killed, which would lose what the step has printed."""
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()  # type: ignore[union-attr]
