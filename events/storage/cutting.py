@@ -9,8 +9,8 @@ from zlib import crc32
 SHORTEST = 1_024
 LONGEST = 6_144
 
-_MIXER = 0x9E3779B97F4A7C15
-_MIXER_BYTES = 8
+_MIXER = 0x2E3779B9  # under 2**30, which Python multiplies by several times faster
+_MIXER_BYTES = 4
 _CONTEXT = 128  # the bytes that decide between candidates
 _APART = 32  # the least distance between candidates, which bounds their number
 
