@@ -1,10 +1,14 @@
 """`events`."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from unittest.mock import Mock
 
 import pytest
 
 from taskloom import BadValue, Client, NotFound, RunTasks, Sleep, Step, Task
+from taskloom.projections.projector import reading_views
+from taskloom.projections.views import feed
 from tests.conftest import START
 from tests.support import PATIENCE, step_named
 
@@ -50,6 +54,29 @@ def test_following_a_run_waits_for_more_and_ends_with_it(rt, runs):
         rest = pool.submit(list, following)
         rt.signal(runs.waits, "go")
         assert [first, *rest.result(PATIENCE)] == list(rt.events(run_id=runs.waits))
+
+
+def test_following_a_run_ends_if_it_is_pruned_but_not_while_it_is_in_the_inbox(rt, runs, clock):
+    connect = partial(reading_views, rt.path)
+    in_inbox = Mock(side_effect=[True, True, False])
+    assert list(feed.follow(connect, 0, "never created", lambda: False, in_inbox)) == []
+    assert in_inbox.call_count == 3
+
+    following = feed.follow(connect, 0, runs.waits, lambda: False, lambda _: False)
+    next(following)
+    rt.abort(runs.waits)
+    clock.advance(1)
+    rt.prune(clock.now())
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(list, following).result(PATIENCE)[-1].type == "node_started"
+
+
+def test_large_events_are_read_a_few_at_a_time(rt, monkeypatch):
+    run = rt.start(Task("job", RunTasks(Sleep(0), ["x" * 10_000] * 3)))
+    run.result()
+    whole = list(rt.events()), list(rt.events(run_id=run.id))
+    monkeypatch.setattr(feed, "_PAGE_BYTES", 100)
+    assert (list(rt.events()), list(rt.events(run_id=run.id))) == whole
 
 
 def test_following_the_whole_log_ends_when_the_runtime_closes(rt):
