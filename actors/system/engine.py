@@ -135,7 +135,7 @@ class Engine:
             self._fire(now, count)
         for address in self.scheduler.dequeue():
             self._tell(address.actor, Wake(address.path))
-        self._oversized.check(host.events)
+        self._oversized.check()
         self._store.commit()
         turn.blocked.extend(actor for actor, event in host.events if _blocks(event))
         self.next_due = min(self.next_due, host.earliest_timer)
@@ -182,12 +182,8 @@ class Engine:
         match request.command:
             case Steer(actor_id, "abort") if self._store.entry(actor_id):
                 return None
-            case SendSignal(run_id) | Steer(run_id, "pause" | "stop") if self._oversized.holds(
-                run_id
-            ):
-                return DoesNotFit(
-                    f"run {run_id} waits for room on the disk; make room, or abort it"
-                )
+            case SendSignal(id) | Steer(id, "pause" | "stop") if self._oversized.holds(id):
+                return DoesNotFit(f"run {id} waits for room on the disk; make room, or abort it")
         if (earlier := request.after) is None:
             return None
         if earlier.done():

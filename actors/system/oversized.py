@@ -16,6 +16,7 @@ from taskloom.events.errors import WriteFailed
 from taskloom.events.events import Event
 from taskloom.events.instants import SECOND, Instant, Span
 from taskloom.events.storage import room
+from taskloom.events.storage.log import WritableLog
 from taskloom.events.types import Error
 
 _SMALL_BYTES = 16 * 2**10  # where this little does not fit, the disk is full for every run
@@ -46,13 +47,12 @@ class Oversized:
     def begin_cause(self, cause: str) -> None:
         self._causes.append((cause, self._host.recorded))
 
-    def check(self, events: Sequence[tuple[str, Event]]) -> None:
-        """A commit is written twice. One that fits only once would leave the disk full for all."""
+    def check(self) -> None:
+        """Before the commit."""
         log = self._host.store.log
-        if (at_most := log.traffic - self._traffic) > _LARGE_BYTES:
-            fits = room.free_bytes(log.connection) // 2
-            if at_most > fits and sum(_size(event) for _, event in events) > fits:
-                raise room.no_room()
+        if log.traffic - self._traffic > _LARGE_BYTES and isinstance(log, WritableLog):
+            log.flush()
+            room.check_growth(log.connection)
 
     def blame(self, events: Sequence[tuple[str, Event]], labels: set[str]) -> dict[str, Error]:
         """After the rollback: the fewest runs and requests that wrote half of the turn."""
@@ -69,7 +69,7 @@ class Oversized:
             if size < _SMALL_BYTES or excess <= 0:
                 break
             excess -= size
-            problem = f"the disk has no room for {size:,} more bytes in {path}"
+            problem = f"the disk of {path} has no room for so large a write"
             if culprit in labels:
                 blamed[culprit] = Error.of(DoesNotFit.__name__, f"{problem}; make room")
             else:

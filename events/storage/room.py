@@ -18,14 +18,20 @@ def lacks_room(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", None) in _NO_ROOM
 
 
-def free_bytes(connection: sqlite3.Connection) -> int:
-    return shutil.disk_usage(path_of(connection).parent).free
+def check_growth(connection: sqlite3.Connection) -> None:
+    """Raises as a full disk does if the log could not take in the transaction that is under way.
 
-
-def no_room() -> sqlite3.Error:
-    error = sqlite3.OperationalError("database or disk is full")
-    error.sqlite_errorcode = sqlite3.SQLITE_FULL
-    return error
+    If that fitted only in the write-ahead log, it would stay there and keep the disk full.
+    """
+    path = path_of(connection)
+    (size,) = connection.execute(
+        "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    ).fetchone()
+    with suppress(OSError):  # the commit finds a log that has been moved
+        if size - path.stat().st_size >= shutil.disk_usage(path.parent).free:
+            error = sqlite3.OperationalError("database or disk is full")
+            error.sqlite_errorcode = sqlite3.SQLITE_FULL
+            raise error
 
 
 def path_of(connection: sqlite3.Connection) -> Path:

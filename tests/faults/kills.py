@@ -78,7 +78,11 @@ class Trial:
                 (victim.send if number == signal.SIGKILL else victim.send_to_group)(number)
                 time.sleep(self.chance.uniform(0, 0.01))
             statuses = [status for number in numbers for status in (-number, 128 + number)]
-            assert (status := victim.wait()) in statuses, (status, victim.errors)
+            status = victim.wait()
+            # Python exits with 1 after Ctrl-C if another thread runs an `eval` meanwhile.
+            if status == 1 and victim.errors.endswith("KeyboardInterrupt\n"):
+                status = -signal.SIGINT
+            assert status in statuses, (status, victim.errors)
             # Its worker processes may complain of the kill, but none of its threads may have died.
             assert "Exception in thread" not in victim.errors, victim.errors
         self.visit()

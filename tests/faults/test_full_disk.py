@@ -1,5 +1,6 @@
 """A limit on the size of files stands in for a full disk, since it needs no root."""
 
+import random
 import resource
 import shutil
 import threading
@@ -133,7 +134,7 @@ def test_a_new_log_a_command_and_a_backup_that_find_no_room_leave_nothing_in_the
 
 
 ROOM = 5_000_000
-HUGE = "x" * (ROOM + 1)
+HUGE = random.Random(0).randbytes(ROOM // 2 + 1).hex()  # no part repeats, so each is stored
 
 
 def hold_back_what_is_too_large(db):
@@ -170,7 +171,7 @@ def test_a_result_that_is_too_large_holds_back_only_its_run_until_there_is_room(
 
 
 def test_a_value_that_would_fit_only_in_the_write_ahead_log_waits_too(rt, clock, monkeypatch):
-    usage = shutil.disk_usage(rt.path)._replace(free=3 * len(HUGE) // 2)
+    usage = shutil.disk_usage(rt.path)._replace(free=len(HUGE) // 2)
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "disk_usage", lambda path: usage)
         run = rt.start(Task("huge", Step(lambda: HUGE, name="huge"), Sleep(100)))
@@ -185,7 +186,7 @@ def test_a_run_whose_timer_leads_to_a_large_write_is_held_back_alone(rt, clock, 
     run = rt.start(
         Task("parent", Sleep(5), Child(child, inputs={"blob": Var("blob")})), {"blob": HUGE}
     )
-    usage = shutil.disk_usage(rt.path)._replace(free=len(HUGE))
+    usage = shutil.disk_usage(rt.path)._replace(free=0)
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "disk_usage", lambda path: usage)
         clock.advance(10)
