@@ -65,6 +65,14 @@ class Lookups:
         listed = f"listing IN ('root', 'trial', 'child') AND task = ? AND {_OPEN} LIMIT 1"
         return bool(self._lifecycles.where(listed, task))
 
+    def loops_and_batches(self, run_id: str, limit: int = -1) -> list[str]:
+        rows = self._connection.execute(
+            """SELECT id FROM lifecycles WHERE run_id = ? AND run_id != id
+            AND kind IN ('subtask_loop', 'polling_loop', 'run_tasks') LIMIT ?""",
+            [run_id, limit],
+        )
+        return [id for (id,) in rows]
+
     def task_names(self) -> list[str]:
         return [row.task for row in self._tasks.where("true")]
 

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from taskloom.events.errors import DamagedEvent
@@ -23,6 +23,7 @@ from taskloom.projections.tables.tasks import Tasks
 from taskloom.projections.views import (
     execution_history,
     execution_summary,
+    items,
     polling_history,
     steps,
     totals,
@@ -36,6 +37,7 @@ SCHEMA: list[str] = [
     *Items.SCHEMA,
     *execution_history.SCHEMA,
     *execution_summary.SCHEMA,
+    *items.SCHEMA,
     *polling_history.SCHEMA,
     *steps.SCHEMA,
     *totals.SCHEMA,
@@ -81,6 +83,19 @@ def fold_aside(
     problems = Projector(scratch).fold(rows, progress)
     scratch.execute("COMMIT")
     return scratch, problems
+
+
+def differences(stored: sqlite3.Connection, replayed: sqlite3.Connection) -> Iterator[str]:
+    """The first in each table."""
+    for table in Projector(replayed).buffers:
+        ours, theirs = (side.execute(f"SELECT * FROM {table.name}") for side in (stored, replayed))
+        for row, expected in zip_longest(ours, theirs):
+            if row != expected:
+                yield (
+                    f"{table.name} has {row!r:.300} where a replay has {expected!r:.300}; "
+                    "run `taskloom rebuild`"
+                )
+                break
 
 
 def create_tables(connection: sqlite3.Connection) -> None:

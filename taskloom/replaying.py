@@ -4,10 +4,9 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,9 @@ from taskloom.events import values
 from taskloom.events.instants import to_count, to_instant
 from taskloom.events.storage import files
 from taskloom.events.storage.log import LAST_SEQ, Log
-from taskloom.projections.projector import fold_aside, reading_views
-from taskloom.projections.views import feed
+from taskloom.projections.projector import reading_views
 from taskloom.projections.views.queries import Views
+from taskloom.projections.views.rewinding import rewind
 
 
 class Replay:
@@ -53,22 +52,15 @@ def replay(
     located = files.locate(path)
     # Only the views say which events are a run's.
     with (files.reading if run_id is None else reading_views)(located) as connection:
-        seq = min(_seq_at(connection, until), Log(connection).last_seq())
-        rows = Log(connection, seq).rows()
-        if run_id is not None:
-            of_run = feed.rows(lambda: nullcontext(connection), 0, run_id)
-            rows = takewhile(lambda row: row[0] <= seq, of_run)
-        return Replay(located, seq, *fold_aside(rows, progress))
+        log = Log(connection)
+        seq = min(_seq_at(log, until), log.last_seq())
+        return Replay(located, seq, *rewind(Log(connection, seq), run_id, progress))
 
 
-def _seq_at(connection: sqlite3.Connection, until: int | datetime | None) -> int:
-    if until is None:
-        return LAST_SEQ
-    if not isinstance(until, datetime):
-        return to_count(until, "until", least=0)
-    later = "SELECT seq FROM events WHERE at > ? ORDER BY seq LIMIT 1"
-    first_later = connection.execute(later, [to_instant(until, "until")]).fetchone()
-    return first_later[0] - 1 if first_later else LAST_SEQ
+def _seq_at(log: Log, until: int | datetime | None) -> int:
+    if isinstance(until, datetime):
+        return log.seq_at(to_instant(until, "until"))
+    return LAST_SEQ if until is None else to_count(until, "until", least=0)
 
 
 @contextmanager

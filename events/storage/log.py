@@ -25,11 +25,13 @@ from taskloom.events.storage.part_writer import LARGE, PartWriter
 from taskloom.events.storage.parts import OPENING, PartReader
 
 EventRow: TypeAlias = tuple[int, Instant, str, str, bytes]  # seq, at, actor, type, data
+Heading: TypeAlias = tuple[Instant, str, str]  # at, actor, type
 
 LAST_SEQ = 2**63 - 1
 SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
 
 _MAX_EVENT_BYTES = 900_000_000  # SQLite stores at most 1,000,000,000 in a row
+_OF_ACTOR = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
 _REFERENCE = OPENING.encode()
 _encode = msgspec.json.Encoder().encode
 _DECODERS = {kind.type: msgspec.json.Decoder(kind).decode for kind in concrete(Event)}
@@ -38,12 +40,6 @@ _DECODERS = {kind.type: msgspec.json.Decoder(kind).decode for kind in concrete(E
 class Stored(NamedTuple):
     at: Instant
     event: Event
-
-
-class Heading(NamedTuple):
-    at: Instant
-    actor: str
-    type: str
 
 
 class _Lost(bytes):
@@ -70,7 +66,7 @@ class Log:
     def __init__(self, connection: sqlite3.Connection, until: int = LAST_SEQ) -> None:
         self.connection = connection
         self.traffic = 0  # bytes of events loaded and appended
-        self._until = until
+        self.until = until
         self._parts = PartReader(connection)
         self.plan = lru_cache(maxsize=256)(self._read_plan)
 
@@ -85,12 +81,39 @@ class Log:
         return self._select(wanted, str(list(seqs)))
 
     def rows_of(self, actor: str, since: int = 0, *, type: str = "") -> Iterator[EventRow]:
-        wanted = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
-        return self._select(wanted, actor, type, since)
+        return self._select(_OF_ACTOR, actor, type, since)
 
-    def heading(self, seq: int) -> Heading | None:
+    def seqs(
+        self, actor: str, since: int = 0, *, type: str = "", newest_first: bool = False
+    ) -> Iterator[int]:
+        """Where the same rows are. It reads only as many as are taken."""
+        select = f"SELECT seq FROM events WHERE {_OF_ACTOR} {'DESC' if newest_first else ''}"
+        return (seq for (seq,) in self._execute(select, actor, type, since, self.until))
+
+    def actors(self, low: int, high: int) -> dict[int, str]:
+        """The actor of each event between two seqs."""
+        select = "SELECT seq, actor FROM events WHERE seq BETWEEN ? AND ?"
+        return dict(self._execute(select, low, min(high, self.until)))
+
+    def item_counts(self, batch: str, since: int) -> dict[str, int]:
+        """How many items have been executed, and have succeeded, failed or been aborted."""
+        select = """SELECT CASE
+                WHEN type = 'item_started' THEN 'executed'
+                WHEN NOT json_valid(data) THEN 'failed'
+                ELSE lower(ifnull(json_extract(data, '$.status'), 'succeeded'))
+            END, count(*) FROM events WHERE actor = ? AND seq BETWEEN ? AND ?
+            AND type IN ('item_started', 'item_ended') GROUP BY 1"""
+        return dict(self._execute(select, batch, since, self.until))
+
+    def seq_at(self, at: Instant) -> int:
+        """The last seq before any event that is later."""
+        later = self._execute("SELECT min(seq) FROM events WHERE at > ?", at).fetchone()[0]
+        return later - 1 if later else LAST_SEQ
+
+    def heading(self, seq: int) -> Heading:
+        """Blank if there is no such event."""
         found = self._execute("SELECT at, actor, type FROM events WHERE seq = ?", seq).fetchone()
-        return Heading(*found) if found else None
+        return found or (0, "", "")
 
     def preview(self, seq: int, length: int) -> tuple[str, int]:
         """The start of an event's data, and its size. SQL's substr and length would read it all."""
@@ -99,7 +122,7 @@ class Log:
         text = self._parts.start_of(start, length).decode(errors="ignore")
         return text, size + self._parts.size_of(start)
 
-    def only_grew_since(self, seq: int, heading: Heading | None) -> bool:
+    def only_grew_since(self, seq: int, heading: Heading) -> bool:
         """Whether that is still the event at `seq`, and nothing has been pruned since."""
         pruned = f"SELECT 1 FROM events WHERE actor = '' AND seq > ? AND type = '{LogPruned.type}'"
         return self.heading(seq) == heading and not self._execute(pruned, seq).fetchone()
@@ -152,7 +175,7 @@ class Log:
         return Stored(row[1], decode_event(row[0], row[3], row[4])) if row else None
 
     def _select(self, condition: str, *parameters: object) -> Iterator[EventRow]:
-        rows = self._execute(f"{SELECT_EVENTS} WHERE {condition}", *parameters, self._until)
+        rows = self._execute(f"{SELECT_EVENTS} WHERE {condition}", *parameters, self.until)
         for seq, at, actor, type, data in rows:
             yield seq, at, actor, type, self._whole(data) if _REFERENCE in data else data
 

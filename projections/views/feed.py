@@ -1,11 +1,11 @@
 """The events as users read them."""
 
-import sqlite3
 import time
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from heapq import merge
 from typing import Any, TypeVar
 
 import msgspec
@@ -68,23 +68,13 @@ def rows(connect: Connect, after: int, run_id: str | None) -> Iterator[EventRow]
             after = page[-1][0]
         return
     with connect() as connection:
-        seqs = seqs_of_run(connection, run_id, after)
+        log, actors = Log(connection), [run_id, *Lookups(connection).loops_and_batches(run_id)]
+        seqs = array("q", merge(*[array("q", log.seqs(actor, after + 1)) for actor in actors]))
     start = 0
     while wanted := seqs[start : start + _PAGE]:
         page = _page(connect, Log.rows_at, wanted)
         yield from page
         start = bisect_right(seqs, page[-1][0] if page else wanted[-1])
-
-
-def seqs_of_run(connection: sqlite3.Connection, run_id: str, after: int = 0) -> "array[int]":
-    found = connection.execute(
-        """SELECT seq FROM events WHERE seq > ?2 AND actor IN (
-            SELECT ?1 UNION ALL SELECT id FROM lifecycles WHERE run_id = ?1 AND run_id != id
-            AND kind IN ('subtask_loop', 'polling_loop', 'run_tasks')
-        ) ORDER BY +seq""",
-        [run_id, after],
-    )
-    return array("q", (seq for (seq,) in found))
 
 
 def _is_over(connect: Connect, run_id: str, is_in_inbox: Callable[[str], bool]) -> bool:

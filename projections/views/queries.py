@@ -1,4 +1,4 @@
-"""The queries. Each reads the SQL view of the same name."""
+"""The queries. Each list reads the SQL view of the same name, and a tree is made of those."""
 
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
@@ -10,18 +10,20 @@ import msgspec
 
 from taskloom.events import values
 from taskloom.events.errors import BadValue, DamagedEvent, NotFound
-from taskloom.events.instants import to_instant
+from taskloom.events.ids import iteration_id
+from taskloom.events.instants import to_count, to_instant
 from taskloom.events.storage.parts import LOST
-from taskloom.events.types import Status, check_name
-from taskloom.projections.tables.items import ItemRow, failed_items, items_among
+from taskloom.events.types import Kind, Status, check_name
 from taskloom.projections.tables.lifecycles import Listing
 from taskloom.projections.views import execution_history, execution_summary, polling_history
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.execution_summary import SummaryRow
+from taskloom.projections.views.items import ItemRow, failed_items, items_among
 from taskloom.projections.views.paging import Page, listed, sql_words
 from taskloom.projections.views.polling_history import PollingRow
 from taskloom.projections.views.steps import AttemptRow, StepRow
 from taskloom.projections.views.totals import TotalsRow
+from taskloom.projections.views.tree import PARTS_SHOWN, Branch, PassRow, nest, waited_for
 
 Row = TypeVar("Row")
 Statuses: TypeAlias = str | Iterable[str] | None
@@ -146,6 +148,35 @@ class Views:
         rows = self._rows(HistoryRow, execution_history.AWAITED_ENTRIES, [id]) or [self.entry(id)]
         return sorted(rows, key=lambda row: row.id != id)
 
+    def part(self, id: str) -> ItemRow | PassRow | HistoryRow:
+        """One item, pass or round."""
+        owner_id, _, number = check_name(id, "the id").partition(".")
+        owner = self.entry(owner_id)
+        if number.isdecimal() and (row := self._part(owner, int(number))):
+            return row
+        raise NotFound(f"there is no round, pass or item {id!r}")
+
+    def tree(self, id: str, limit: int = PARTS_SHOWN) -> Branch:
+        """Anything that has an id, with what is inside it: `limit` parts of each loop and batch."""
+        if "." in check_name(id, "the id"):
+            row = self.part(id)
+            return Branch(row, children=self.nodes(row.id, limit))
+        entry = self.entry(id)
+        return self._fill(Branch(entry), entry, to_count(limit, "limit", least=0))
+
+    def nodes(self, id: str, limit: int = PARTS_SHOWN, attempts: int | None = None) -> list[Branch]:
+        """The `children` in the tree of a run, pass, round or item, with its latest `attempts`.
+
+        With a `limit` of zero, it does not look into loops, batches and child runs.
+        """
+        limit, by_path = to_count(limit, "limit", least=0), {}
+        for step in self.steps(id):
+            actor = self.find(step.actor_id) if step.actor_id else None
+            branch = by_path[step.path] = Branch(step, actor)
+            if limit and actor and waited_for(step, actor):
+                self._fill(branch, actor, limit)
+        return nest(by_path, self.attempts(id, limit=attempts, newest_first=True)[::-1])
+
     def complete(self, fragment: str) -> str:
         """The one id that has `fragment` in it. The number of a round or item may follow."""
         part, dot, number = check_name(fragment, "the id").partition(".")
@@ -159,6 +190,34 @@ class Views:
             some = ", ".join(row["id"] for row in rows)
             raise NotFound(f"{fragment!r} is part of several ids, such as {some}; give more of it")
         return f"{rows[0]['id']}{dot}{number}"
+
+    def _part(self, owner: HistoryRow, number: int) -> ItemRow | PassRow | HistoryRow | None:
+        id = iteration_id(owner.id, number)
+        if owner.kind == Kind.RUN_TASKS and number < owner.total:
+            return self.items(owner.id, after=str(number - 1), limit=1)[0]
+        if owner.kind == Kind.SUBTASK_LOOP and 1 <= number <= owner.total:
+            return PassRow(id, number)
+        return self.find(id)
+
+    def _fill(self, branch: Branch, actor: HistoryRow, limit: int) -> Branch:
+        """A loop gives its last parts. A batch gives all its items, or else its first failures."""
+        if actor.kind == "run":
+            branch.children = self.nodes(actor.id, limit)
+            return branch
+        rows: Iterable[ItemRow | PassRow | HistoryRow | None]
+        if actor.kind == Kind.RUN_TASKS:
+            rows = self.items(actor.id, only_failed=actor.total > limit, limit=limit)
+        else:
+            rows = (
+                self._part(actor, n + 1) for n in range(max(actor.total - limit, 0), actor.total)
+            )
+        for row in filter(None, rows):
+            is_plain = isinstance(row, ItemRow) and row.status is Status.SUCCEEDED
+            branch.children.append(
+                Branch(row, children=[] if is_plain else self.nodes(row.id, limit))
+            )
+        branch.omitted = actor.total - len(branch.children)
+        return branch
 
     def _inside(self, row_type: type[Row], view: str, id: str, page: Page) -> list[Row]:
         owner, dot, part = check_name(id, "the id").partition(".")

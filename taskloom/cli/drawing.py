@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from taskloom.cli.output import STYLES, console
 from taskloom.cli.text import counted, duration, printable, shortened, to_text
-from taskloom.cli.tree import Branch, PassRow
 from taskloom.events.instants import local_time
 from taskloom.events.types import Kind, Status
-from taskloom.projections.tables.items import ItemRow
 from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.items import ItemRow
 from taskloom.projections.views.steps import StepRow
+from taskloom.projections.views.tree import Branch, PassRow
 from taskloom.projections.views.waiting_on import in_local_time
 
 if TYPE_CHECKING:

@@ -16,13 +16,13 @@ from taskloom.cli.exits import Interrupted, Refusal, interruptible
 from taskloom.cli.lookup import entry_of, last_seq, whole_id
 from taskloom.cli.output import Columns, print_json, print_json_array, print_table, say, working
 from taskloom.cli.text import printable, to_json, to_text
-from taskloom.cli.tree import PARTS_SHOWN, tree_of
 from taskloom.client import Client
 from taskloom.events.errors import listing
 from taskloom.events.instants import local_time
 from taskloom.events.types import Status
 from taskloom.projections.views.feed import EventRecord
 from taskloom.projections.views.queries import Views
+from taskloom.projections.views.tree import PARTS_SHOWN
 
 _limit = click.option(
     "--limit", "-n", type=click.IntRange(0, 10**15), default=50, help="Most rows; 0 for all."
@@ -118,7 +118,7 @@ def show(id: str, limit: int, tracebacks: bool, as_json: bool, db: Path) -> None
     id = whole_id(client, id)
     if entry_of(client, id.partition(".")[0]) is None:
         raise Refusal(f"run {id} has yet to be created: it is stored until a runtime takes it")
-    tree = tree_of(client.views, id, limit)
+    tree = client.views.tree(id, limit)
     if as_json:
         print_json(tree)
     else:
@@ -193,7 +193,7 @@ def replay(
 
 def _print_run_then(then: replaying.Replay, fragment: str, as_json: bool) -> None:
     id = then.views.complete(fragment)
-    tree = tree_of(then.views, id)
+    tree = then.views.tree(id)
     variables = then.variables(then.views.entry(id.partition(".")[0]).run_id)
     if as_json:
         print_json({"seq": then.seq, "tree": tree, "variables": variables})

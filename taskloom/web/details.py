@@ -11,18 +11,16 @@ from starlette.responses import RedirectResponse, Response
 
 from taskloom.actors.system.loading import variables_of
 from taskloom.events import plans
-from taskloom.events.errors import BadValue, DamagedEvent, NotFound
-from taskloom.events.ids import iteration_id
+from taskloom.events.errors import BadValue, DamagedEvent
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind
 from taskloom.events.values import Value
 from taskloom.projections.tables.lifecycles import Lifecycle
+from taskloom.projections.views.replay_index import EventPreview, ReplayIndex
 from taskloom.web import drawing
 from taskloom.web.paging import page_of
 from taskloom.web.rendering import render
-from taskloom.web.replay_index import EventPreview, ReplayIndex
-from taskloom.web.rewinding import rewound
-from taskloom.web.snapshot import Snapshot, current
+from taskloom.web.snapshot import Snapshot, current, rewound
 from taskloom.web.timeline import timeline
 
 NODES_A_PAGE = 100
@@ -67,7 +65,7 @@ def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
             "run.html",
             entry=snapshot.views.entry(run.id),
             lifecycle=then,
-            parent=live.entry(run.parent_id),
+            parent=run.parent_id and live.views.find(run.parent_id),
             polls=plan.polling is not None,
             signals=_signal_names(plan),
             slider=slider,
@@ -95,25 +93,18 @@ def _nested(request: Request, snapshot: Snapshot, actor: Lifecycle) -> Response:
 
 
 def _part(request: Request, snapshot: Snapshot, actor: Lifecycle, part: str) -> Response:
-    owner = snapshot.views.entry(actor.id)
+    row = snapshot.views.part(f"{actor.id}.{part}")
+    owner, node, number = snapshot.views.entry(actor.id), snapshot.node_of(actor), int(part)
     first = 0 if actor.kind == Kind.RUN_TASKS else 1
-    numbers = range(0) if actor.kind == Kind.TASK_RUN else range(first, first + owner.total)
-    if not _NUMBER.fullmatch(part) or (number := int(part)) not in numbers:
-        raise NotFound(f"{actor.id} has no pass, round or item {part!r:.60}")
-    node, round, item = snapshot.node_of(actor), None, None
-    if actor.kind == Kind.POLLING_LOOP:
-        round = snapshot.views.entry(iteration_id(actor.id, number))
-    elif actor.kind == Kind.RUN_TASKS:
-        (item,) = snapshot.views.items(actor.id, after=str(number - 1), limit=1)
     return render(
         request,
         "part.html",
         owner=owner,
         node=node,
         number=number,
-        numbers=numbers,
-        round=round,
-        item=item,
+        numbers=range(first, first + owner.total),
+        round=row if actor.kind == Kind.POLLING_LOOP else None,
+        item=row if actor.kind == Kind.RUN_TASKS else None,
         **_nodes(request, snapshot, node.body, actor.id, number),
     )
 

@@ -1,6 +1,5 @@
-"""A plan joined with what has become of its nodes. A loop or batch shows its latest part."""
+"""A plan laid over the tree of its nodes. A loop or batch shows its latest part."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +11,7 @@ from taskloom.events.ids import iteration_id
 from taskloom.events.types import Kind, Status
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.steps import AttemptRow, StepRow
+from taskloom.projections.views.tree import Branch
 from taskloom.web.snapshot import Snapshot
 
 _MOST_ATTEMPTS = 30
@@ -39,9 +39,8 @@ def draw(
     snapshot: Snapshot, nodes: plans.Nodes, owner: str, part: int, first: int = 0
 ) -> list[Drawn]:
     """The nodes of one run, pass, round or item. `first` is the position of the first of them."""
-    id = iteration_id(owner, part)
-    attempts = snapshot.views.attempts(id, limit=_MOST_ATTEMPTS, newest_first=True)
-    return _Part(snapshot, snapshot.views.steps(id), attempts).draw(nodes, str(part), False, first)
+    tree = snapshot.views.nodes(iteration_id(owner, part), 0, _MOST_ATTEMPTS)
+    return list(_lay_over(snapshot, tree, nodes, str(part), False, first))
 
 
 def descend(drawing: list[Drawn], *, into_parts: bool = True) -> Iterator[Drawn]:
@@ -87,34 +86,26 @@ def _had_ended(step: StepRow, now: datetime) -> bool:
     return step.ended_at is not None and step.ended_at <= now
 
 
-class _Part:
-    def __init__(
-        self, snapshot: Snapshot, steps: list[StepRow], attempts: list[AttemptRow]
-    ) -> None:
-        self._snapshot = snapshot
-        self._steps = {step.path: step for step in steps}
-        self._attempts: dict[str, list[AttemptRow]] = defaultdict(list)
-        for attempt in reversed(attempts):
-            self._attempts[attempt.path].append(attempt)
-
-    def draw(self, nodes: plans.Nodes, path: str, skipped: bool, first: int = 0) -> list[Drawn]:
-        numbered = enumerate(nodes, first)
-        return [self._node(node, f"{path}.{position}", skipped) for position, node in numbered]
-
-    def _node(self, node: plans.Node, path: str, skipped: bool) -> Drawn:
-        snapshot, step = self._snapshot, self._steps.get(path)
-        skipped = step.status is Status.SKIPPED if step else skipped
-        actor = snapshot.entry(step.actor_id) if step else None
-        drawn = Drawn(node, step, skipped, actor, self._attempts[path])
+def _lay_over(
+    snapshot: Snapshot, tree: list[Branch], nodes: plans.Nodes, path: str, skipped: bool, first: int
+) -> Iterator[Drawn]:
+    reached = {each.row.path: (each.row, each) for each in tree if isinstance(each.row, StepRow)}
+    for position, node in enumerate(nodes, first):
+        here, drawn, inside = f"{path}.{position}", Drawn(node, None, skipped, None, []), []
+        if here in reached:
+            step, branch = reached[here]
+            drawn = Drawn(node, step, step.status is Status.SKIPPED, branch.actor, branch.attempts)
+            inside = branch.children
         if isinstance(node, plans.Group):
             drawn.branches = [
-                self.draw(branch, f"{path}.{number}", skipped)
-                for number, branch in enumerate(node.branches)
+                list(_lay_over(snapshot, inside, each, f"{here}.{number}", drawn.skipped, 0))
+                for number, each in enumerate(node.branches)
             ]
         elif isinstance(node, plans.Repeat):
+            actor = drawn.actor
             if actor and (latest := snapshot.views.steps(actor.id, limit=1, newest_first=True)):
                 drawn.part = latest[0].part
                 drawn.branches = [draw(snapshot, node.body, actor.id, drawn.part)]
             else:
-                drawn.branches = [_Part(snapshot, [], []).draw(node.body, path, skipped)]
-        return drawn
+                drawn.branches = [list(_lay_over(snapshot, [], node.body, here, drawn.skipped, 0))]
+        yield drawn

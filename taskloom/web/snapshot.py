@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -13,13 +13,14 @@ from taskloom.events import plans
 from taskloom.events.errors import NotFound
 from taskloom.events.events import NodeStarted
 from taskloom.events.instants import to_datetime
-from taskloom.events.storage.log import SELECT_EVENTS, Log, decode_event
+from taskloom.events.storage.log import Log, decode_event
 from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import reading_views
 from taskloom.projections.tables.lifecycles import Lifecycle
-from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.queries import Views
+from taskloom.projections.views.replay_index import EventPreview
+from taskloom.projections.views.rewinding import rewind
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,6 @@ class Snapshot:
     views: Views
     now: datetime
     present: Views  # in a replay, the views as they are today
-
-    def entry(self, id: str | None) -> HistoryRow | None:
-        """None for what has been pruned, or is no part of a replay."""
-        return self.views.find(id) if id else None
 
     def lifecycle(self, id: str) -> Lifecycle:
         if row := Lookups(self.tables).entry(id):
@@ -53,11 +50,9 @@ class Snapshot:
 
     def _path_of(self, nested: Lifecycle) -> str:
         """From its parent's event just before: a batch's own first event holds all its items."""
-        earlier = self.log.connection.execute(
-            f"{SELECT_EVENTS} WHERE actor = ? AND seq < ? AND type = ? ORDER BY seq DESC",
-            [nested.parent_id, nested.seq, NodeStarted.type],
-        )
-        for seq, _, _, type, data in earlier:
+        log = Log(self.log.connection, nested.seq)
+        for seq in log.seqs(str(nested.parent_id), type=NodeStarted.type, newest_first=True):
+            ((_, _, _, type, data),) = log.rows_at([seq])
             event = decode_event(seq, type, data)
             if isinstance(event, NodeStarted) and event.actor == nested.id:
                 return event.path
@@ -69,7 +64,15 @@ def current(request: Request) -> Iterator[Snapshot]:
     path = request.app.state.client.path
     with reading_views(path) as connection:
         views = Views(lambda: nullcontext(connection), partial(is_owned, path))
+        log = Log(connection)
         # A log that was written on a virtual clock may be ahead of this one.
-        latest = connection.execute("SELECT at FROM events ORDER BY seq DESC LIMIT 1").fetchone()
-        now = max(datetime.now(UTC), to_datetime(latest[0] if latest else 0))
-        yield Snapshot(Log(connection), connection, views, now, present=views)
+        now = max(datetime.now(UTC), to_datetime(log.heading(log.last_seq())[0]))
+        yield Snapshot(log, connection, views, now, present=views)
+
+
+@contextmanager
+def rewound(live: Snapshot, run_id: str, to: EventPreview) -> Iterator[Snapshot]:
+    log = Log(live.log.connection, to.seq)
+    with closing(rewind(log, run_id, excerpt=True)[0]) as scratch:
+        views = Views(lambda: nullcontext(scratch), lambda: True)
+        yield Snapshot(log, scratch, views, to.at, present=live.views)

@@ -7,10 +7,11 @@ import pytest
 from taskloom import Component, Retry, RunTasks, Sleep, Step, SubTask, Task, Var, replay
 from taskloom.events.storage.log import Log
 from taskloom.projections.projector import reading_views
+from taskloom.projections.views import replay_index, rewinding
 from taskloom.projections.views.queries import Views
-from taskloom.web import drawing, replay_index, rewinding
-from taskloom.web.replay_index import ReplayIndex
-from taskloom.web.snapshot import Snapshot
+from taskloom.projections.views.replay_index import ReplayIndex
+from taskloom.web import drawing
+from taskloom.web.snapshot import Snapshot, rewound
 from tests.support import step_named
 from tests.taskloom.web.support import batch, invert, nodes_of, poller, text_of, work
 
@@ -35,7 +36,7 @@ def counts(entry):
 def check_against_full_replay(live, db, run_id, seq):
     (event,) = ReplayIndex(live.tables, run_id).up_to(seq, 1)
     full = replay(db, seq, run_id=run_id).views
-    with rewinding.rewound(live, run_id, event) as past:
+    with rewound(live, run_id, event) as past:
         assert past.views.entry(run_id).status == full.entry(run_id).status
         assert past.views.steps(run_id) == full.steps(run_id)
         nodes = live.log.plan(live.lifecycle(run_id).plan).nodes
