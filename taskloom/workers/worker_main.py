@@ -18,10 +18,11 @@ from types import ModuleType
 from typing import NamedTuple, Self
 
 from taskloom import logs
-from taskloom.actors.messages import Failure, Report
+from taskloom.actors.messages import Report
 from taskloom.context import StepAborted, StepContext
 from taskloom.workers import main_guard, process_state
 from taskloom.workers.sending import PickledCall
+from taskloom.workers.threads import _exit_code
 
 GIVE_UP = signal.SIGUSR2  # a signal, since nothing else ends a blocking call
 
@@ -102,7 +103,7 @@ class _Server:
         context = pickled.context(self._send)
         report = pickled.perform(context, self._step_scope(context))
         if os.getpid() != self._pid:  # the step forked, and its child has left the function
-            os._exit(isinstance(report, Failure))
+            os._exit(_exit_code(report))
         return Answer(report, self._reusable)
 
     @contextmanager

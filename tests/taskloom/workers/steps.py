@@ -231,3 +231,9 @@ def change_for_good():
     resource.setrlimit(resource.RLIMIT_NOFILE, (99, 99))
     with suppress(PermissionError):
         os.setuid(65534)  # or root could raise it again
+
+
+def fork_and_exit(code):
+    if pid := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    sys.exit(code)

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import signal
 import socket
@@ -130,6 +131,30 @@ def test_an_attempt_whose_worker_leaves_is_told_and_stops_before_the_next(
     switchboard.answer().hang_up()
     assert run.result() == 2
     assert [row.error for row in rt.views.attempts(run.id)] == ["its Dask worker left the cluster"]
+
+
+def test_an_attempt_that_the_scheduler_does_not_answer_gives_itself_up(
+    rt, dask_client, switchboard, monkeypatch, request
+):
+    def set_patience(seconds):
+        from taskloom.workers import cluster_attempt
+
+        cluster_attempt._CUT_OFF_SECONDS = seconds
+
+    dask_client.wait_for_workers(2, PATIENCE)
+    run = rt.start(task_of(steps.linger), {"port": switchboard.port})
+    first = switchboard.answer()
+    request.addfinalizer(lambda: dask_client.run(set_patience, 30))
+    dask_client.run(set_patience, 0.5)
+    with monkeypatch.context() as silence:
+        handlers = dask_client.cluster.scheduler.handlers
+        silence.setitem(handlers, "event_is_set", lambda name: asyncio.sleep(PATIENCE))
+        assert first.next_line() == b"aborted\n"
+    dask_client.run(set_patience, 30)
+    first.hang_up()
+    switchboard.answer().hang_up()
+    assert run.result() == 2
+    assert attempts(rt, run) == [(1, "interrupted")]
 
 
 def test_a_step_that_keeps_losing_its_worker_is_blocked(open_runtime, dask_client, monkeypatch):

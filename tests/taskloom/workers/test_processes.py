@@ -102,6 +102,10 @@ def test_a_worker_told_to_stop_spends_no_retry(shared, switchboard, number):
     assert attempts(shared, run) == [(1, "interrupted")]
 
 
+def test_the_forked_child_of_a_step_exits_and_does_not_answer_for_it(shared):
+    assert shared.start(task_of(steps.fork_and_exit), {"code": 3}).result() == 3
+
+
 def test_a_worker_that_exits_with_code_0_fails_its_step(shared):
     run = shared.start(task_of(steps.vanish), {"code": 0})
     assert run.wait().error == "vanish: WorkerDied: the worker process exited with code 0"
@@ -313,6 +317,21 @@ class TestScripts:
         caller.hang_up()
         assert script.communicate(timeout=PATIENCE) == ("1\n", "")
         assert [run.status for run in Client(db).views.execution_history()] == ["SUCCEEDED"]
+
+    @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+    def test_stopping_the_whole_service_makes_no_suspect(self, launch, switchboard, db, number):
+        script = launch(f"""{HEAD}
+    import signal
+    if __name__ == "__main__":
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        with Runtime("runs.db") as rt:
+            rt.start(job(steps.hold), {{"port": {switchboard.port}}}).wait()
+        """)
+        os.kill(switchboard.answer().pid, number)
+        script.send_signal(number)
+        script.communicate(timeout=PATIENCE)
+        (cut,) = (each for each in Client(db).events() if each.type == "attempt_interrupted")
+        assert not cut.data.get("suspect")
 
     def test_a_script_that_ends_gives_a_running_step_its_grace(self, launch, switchboard, db):
         script = launch(f"""{HEAD}
