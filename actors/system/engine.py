@@ -137,7 +137,9 @@ class Engine:
             self._tell(address.actor, Wake(address.path))
         self._oversized.check()
         self._store.commit()
-        turn.blocked.extend(actor for actor, event in host.events if _blocks(event))
+        for actor, event in host.events:
+            if type(event) is FaultFound or (type(event) is StepHeld and event.wait in _BLOCKING):
+                turn.blocked.append(actor)
         self.next_due = min(self.next_due, host.earliest_timer)
         self._yielded |= host.earliest_timer <= now
         return turn
@@ -226,10 +228,6 @@ def _refusable(inputs: Sequence[Input]) -> set[str]:
         for position, input in enumerate(inputs)
         if isinstance(input, Request) and not isinstance(input.command, Reopen)
     }
-
-
-def _blocks(event: Event) -> bool:
-    return type(event) is FaultFound or (type(event) is StepHeld and event.wait in _BLOCKING)
 
 
 def _receipt(answer: Result | TaskloomError) -> CommandApplied:
