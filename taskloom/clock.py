@@ -1,15 +1,21 @@
 """The one place that reads the time. `taskloom.testing.VirtualClock` replaces it in tests."""
 
+import math
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from typing import Any, Protocol
 
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import TIMERS_A_TURN
 from taskloom.events.instants import SECOND, Instant, to_datetime
+
+# A signal that lands on another thread, or just before a wait, does not end it. Its handler runs
+# only once the main thread wakes, so that thread waits no longer than this at a time.
+SIGNAL_GLANCE_SECONDS = 0.025
 
 
 class Sleeper(Protocol):
@@ -55,4 +61,10 @@ class Clock:
 
         `stuck` says what the run waits for, if time alone would not bring that.
         """
+        if threading.current_thread() is threading.main_thread():
+            deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+            while (seconds := deadline - time.monotonic()) > SIGNAL_GLANCE_SECONDS:
+                with suppress(TimeoutError):
+                    ending.exception(SIGNAL_GLANCE_SECONDS)
+                    return
         ending.exception(seconds)

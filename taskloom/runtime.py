@@ -28,7 +28,7 @@ from taskloom.actors.system.dispatcher import Dispatcher, tell
 from taskloom.actors.system.engine import TIMERS_A_TURN, Engine, Input, Turn
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.subscriptions import Subscriptions
-from taskloom.clock import Clock
+from taskloom.clock import SIGNAL_GLANCE_SECONDS, Clock
 from taskloom.definition import arguments
 from taskloom.definition.nodes import Task
 from taskloom.endpoint import Endpoint
@@ -120,10 +120,9 @@ class Runtime(Endpoint):
         never = self._subscriptions.ending("")  # of no run, so only closing or dying completes it
         never.add_done_callback(lambda _: woken.put(None))
         with signals.handled(lambda _: woken.put(None)):
-            # With a timeout, since a signal that lands on another thread does not end the wait.
             while True:
                 with suppress(queue.Empty):
-                    woken.get(timeout=0.25)
+                    woken.get(timeout=SIGNAL_GLANCE_SECONDS)
                     break
         if never.done() and not self._closed:
             never.result()

@@ -17,7 +17,7 @@ from taskloom.actors.messages import Failure, Interrupted
 from taskloom.actors.system.commands import Drain
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Engine, JobEnded
-from taskloom.clock import Clock
+from taskloom.clock import SIGNAL_GLANCE_SECONDS, Clock
 from taskloom.events.errors import RuntimeClosed, WriteFailed
 
 # The failure can come before the stop is known here. One that reads like it waits this long for it.
@@ -26,7 +26,6 @@ _SIGNAL_SECONDS = 1
 _EXITING = re.compile(r"interpreter shutdown|atexit after shutdown")
 _EXIT_SECONDS = 10
 
-_GLANCE_SECONDS = 0.05
 _RECENT_SECONDS = 5  # a signal this long before the grace begins is part of the same stop
 
 
@@ -97,7 +96,7 @@ class Stopping:
             while not idle.done() and self._hurried_at < began - _RECENT_SECONDS:
                 if (left := began + self._grace - time.monotonic()) <= 0:
                     break
-                futures.wait([idle], min(left, _GLANCE_SECONDS))
+                futures.wait([idle], min(left, SIGNAL_GLANCE_SECONDS))
 
 
 def _patience(what: str) -> float:

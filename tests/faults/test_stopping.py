@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -143,6 +144,21 @@ def test_a_signal_that_the_application_survives_costs_a_step_no_retry(open_runti
     signal.raise_signal(signal.SIGTERM)
     latch.release()
     assert (run.wait().error, heard) == ("work: RuntimeError: attempt 2", [signal.SIGTERM])
+
+
+def test_a_signal_that_lands_on_another_thread_ends_the_wait_for_a_run(open_runtime):
+    main, latch = threading.get_ident(), Latch()
+
+    def signal_this_thread():
+        eventually(lambda: sys._current_frames()[main].f_back.f_code.co_name == "exception")
+        signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+        latch.hold()
+
+    run = open_runtime(clock=None).start(Task("job", signal_this_thread))
+    with pytest.raises(SystemExit):
+        run.result()
+    assert run.status == "RUNNING"
+    latch.release()
 
 
 def use_a_pool_until_refused():
