@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import Event, FaultFound, concrete
 from taskloom.events.instants import Instant
 from taskloom.events.storage import copies, files, parts
-from taskloom.events.storage.log import EventRow, Log, decode_event
+from taskloom.events.storage.log import EventRow, Log, Lost, decode_event
 from taskloom.events.storage.part_writer import PartWriter
 from taskloom.events.storage.versions import is_older
 from taskloom.events.types import Error
@@ -46,6 +46,7 @@ SCHEMA: list[str] = [
 
 _EVENTS_A_FLUSH = 5_000
 _MOST_REPORTED = 1_000
+_MISFITS = (DamagedEvent, KeyError, ValueError, AssertionError)
 
 
 def is_current(connection: sqlite3.Connection) -> bool:
@@ -143,9 +144,12 @@ class Projector:
                     event = decode_event(seq, kind, data)
                     for handler in handlers[type(event)]:
                         handler(actor, seq, at, event)
-                except (DamagedEvent, KeyError, ValueError, AssertionError) as error:
+                except _MISFITS as error:
                     misfit = f"the event with seq {seq} does not follow from those before it"
                     problems.append(str(error) if isinstance(error, DamagedEvent) else misfit)
+                    if isinstance(data, Lost):  # the views need little of its values
+                        with suppress(*_MISFITS):
+                            self.apply(actor, seq, at, decode_event(seq, kind, data.stored))
                     self._block(actor, seq, at, problems[-1])
             if not seq:
                 return problems

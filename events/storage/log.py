@@ -42,8 +42,10 @@ class Stored(NamedTuple):
     event: Event
 
 
-class _Lost(bytes):
+class Lost(bytes):
     """In place of the data of an event that has lost a part, it says so."""
+
+    stored: bytes  # the data, with references in place of its large values
 
 
 def decode_event(seq: int, type: str, data: bytes) -> Event:
@@ -51,7 +53,7 @@ def decode_event(seq: int, type: str, data: bytes) -> Event:
         return _DECODERS[type](data)
     except (KeyError, ValueError, RecursionError, msgspec.DecodeError) as error:
         cause = error if type in _DECODERS else f"{type!r} is not a type of event"
-        cause = data.decode() if isinstance(data, _Lost) else cause
+        cause = data.decode() if isinstance(data, Lost) else cause
         raise DamagedEvent(f"the event with seq {seq} cannot be decoded: {cause}") from None
 
 
@@ -183,7 +185,9 @@ class Log:
         try:
             return self._parts.fill(data)
         except DamagedEvent as error:
-            return _Lost(str(error).encode())
+            lost = Lost(str(error).encode())
+            lost.stored = data
+            return lost
 
     def _execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)

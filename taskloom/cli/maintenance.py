@@ -14,7 +14,10 @@ from taskloom.cli.output import STORED, print_json_array, print_lines, say, work
 from taskloom.client import Client
 from taskloom.events.instants import local_time
 from taskloom.events.storage import files
+from taskloom.events.storage.versions import is_older
 from taskloom.process.ownership import is_owned
+
+_OLDER = "The events are sound. They are in an older format, so a runtime will build new views."
 
 
 @click.command()
@@ -27,7 +30,9 @@ def verify(as_json: bool, db: Path) -> None:
     if as_json:
         print_json_array(problems)
     else:
-        print_lines("\n".join(problems) or "The views match the log.")
+        with files.reading(files.locate(db)) as connection:
+            sound = _OLDER if is_older(connection) else "The views match the log."
+        print_lines("\n".join(problems) or sound)
     sys.exit(FAILED if problems else 0)
 
 

@@ -239,6 +239,18 @@ def test_a_lost_part_is_named_and_blocks_its_runs_until_it_is_stored_again(
 
 
 @pytest.mark.damages_log
+def test_a_rebuild_keeps_the_runs_that_have_lost_a_part(rt, db):
+    inputs = {"value": noise(50_000)}
+    ended, waiting = rt.start(Task("job", length), inputs), rt.start(holds, inputs)
+    ended.wait()
+    rt.close()
+    execute(db, "DELETE FROM parts WHERE id = 2")
+    assert all("a part of the large value" in problem for problem in rebuild(db))
+    views = Client(db).views
+    assert [views.entry(run.id).status for run in (ended, waiting)] == ["SUCCEEDED", "BLOCKED"]
+
+
+@pytest.mark.damages_log
 def test_an_item_that_has_lost_a_part_is_not_shown_without_it(rt, db):
     run = rt.start(Task("job", RunTasks(noise, [50_000])))
     run.result()

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from taskloom import Sleep, Task
+from tests.events.storage import version_1
 
 
 @pytest.fixture
@@ -49,3 +50,10 @@ def test_prune_by_age_spares_what_is_younger(cli, open_runtime):
 def test_with_no_runtime_prune_says_that_it_is_only_stored(cli, ended, rt):
     rt.close()
     assert "No runtime is up" in cli("prune", "--before=30d").stderr
+
+
+def test_verify_says_what_it_has_checked_of_an_older_log(cli, tmp_path):
+    older = tmp_path / "older.db"
+    with closing(sqlite3.connect(older)) as connection:
+        connection.executescript(version_1.DUMP.read_text(encoding="utf-8"))
+    assert "The events are sound" in cli("verify", "--db", str(older)).stdout

@@ -109,3 +109,12 @@ def test_the_page_shows_the_nodes_errors_and_variables_of_that_event(rt, web):
     assert "out" not in text_of(page, "variables")
     assert text_of(page, "actions") == ""
     assert step_named(rt.views, run.id, "all").actor_id in text_of(page, "waiting")
+
+
+def test_a_large_value_is_previewed_by_its_start_and_weighed_whole(rt, live):
+    run = rt.start(Task("job", work), {"text": "begins " + "é" * 2**20})
+    run.wait()
+    index = ReplayIndex(live().tables, run.id)
+    (created,) = index.up_to(index.stops()[0], 1)
+    assert '"text":"begins ééé' in created.data and len(created.data) < 300
+    assert created.size > 2**21 and not index.is_light(created.seq)
