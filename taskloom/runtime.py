@@ -28,7 +28,7 @@ from taskloom.actors.system.dispatcher import Dispatcher, tell
 from taskloom.actors.system.engine import TIMERS_A_TURN, Engine, Input, Turn
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.subscriptions import Subscriptions
-from taskloom.clock import SIGNAL_GLANCE_SECONDS, Clock
+from taskloom.clock import Clock
 from taskloom.definition import arguments
 from taskloom.definition.nodes import Task
 from taskloom.endpoint import Endpoint
@@ -122,7 +122,7 @@ class Runtime(Endpoint):
         with signals.handled(lambda _: woken.put(None)):
             while True:
                 with suppress(queue.Empty):
-                    woken.get(timeout=SIGNAL_GLANCE_SECONDS)
+                    woken.get(timeout=self._stopping.glance_seconds)
                     break
         if never.done() and not self._closed:
             never.result()
@@ -188,9 +188,6 @@ class Runtime(Endpoint):
         if not self._registry.has(task):
             self._check_usable()
             self._registry.register([task], lambda plans: self._send(Register(plans)))
-            # That may have imported pebble, whose exit hook must run after ours.
-            atexit.unregister(self._close_at_exit)
-            atexit.register(self._close_at_exit)
         return task.name
 
     def _send(self, command: Command) -> Result:

@@ -38,6 +38,11 @@ class Stopping:
         self._held: dict[Job, tuple[JobEnded, threading.Timer]] = {}
         self._signalled_at = self._hurried_at = -math.inf
 
+    @property
+    def glance_seconds(self) -> float:
+        """How long the main thread may wait at a time. With no step running, a signal can wait."""
+        return SIGNAL_GLANCE_SECONDS * (1 if self._engine.scheduler.running else 10)
+
     def expose(self) -> None:
         """The attempts that are running may fail because of the stop."""
         self._exposed = frozenset(list(self._engine.scheduler.running.values()))
