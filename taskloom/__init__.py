@@ -9,22 +9,12 @@ from taskloom.actors.messages import Aborted, Done, Failure, Notice, Success
 from taskloom.backups import backup
 from taskloom.client import Client
 from taskloom.context import StepAborted, StepContext, current
-from taskloom.definition.nodes import (
-    Child,
-    Component,
-    If,
-    Parallel,
-    Polling,
-    Retry,
-    RunTasks,
-    Sleep,
-    Step,
-    SubTask,
-    Task,
-    Validator,
-    Var,
-    WaitFor,
-)
+from taskloom.definition.arguments import Retry, Var
+from taskloom.definition.nodes.base import Task
+from taskloom.definition.nodes.group import Component, If, Parallel
+from taskloom.definition.nodes.repeat import Polling, RunTasks, SubTask
+from taskloom.definition.nodes.step import Step, Validator
+from taskloom.definition.nodes.wait import Child, Sleep, WaitFor
 from taskloom.definition.validation import validate
 from taskloom.events.errors import (
     AlreadyRunning,

@@ -30,7 +30,7 @@ from taskloom.actors.system.run_factory import (
 )
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
-from taskloom.definition.nodes import Task
+from taskloom.definition.nodes.base import Task
 from taskloom.endpoint import Endpoint
 from taskloom.events.errors import DamagedEvent, LogError, NotAllowed, NotFound
 from taskloom.events.events import CommandApplied, Ended

@@ -21,7 +21,7 @@ from taskloom.actors.system.commands import (
 )
 from taskloom.clock import Clock
 from taskloom.definition import arguments
-from taskloom.definition.nodes import Task
+from taskloom.definition.nodes.base import Task
 from taskloom.events import values
 from taskloom.events.errors import BadValue, NotFound, listing
 from taskloom.events.instants import Duration, to_count, to_instant, to_span

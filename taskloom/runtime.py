@@ -30,7 +30,7 @@ from taskloom.actors.system.host import Ending
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
 from taskloom.definition import arguments
-from taskloom.definition.nodes import Task
+from taskloom.definition.nodes.base import Task
 from taskloom.endpoint import Endpoint
 from taskloom.events.errors import BadValue, RuntimeClosed
 from taskloom.events.ids import Ids

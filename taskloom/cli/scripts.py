@@ -12,7 +12,7 @@ from typing import Any
 
 from taskloom.cli.exits import Interrupted, Refusal
 from taskloom.definition import arguments
-from taskloom.definition.nodes import Task
+from taskloom.definition.nodes.base import Task
 from taskloom.definition.validation import compile_family
 from taskloom.events.errors import listing
 from taskloom.runtime import Runtime

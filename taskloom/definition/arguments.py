@@ -1,16 +1,56 @@
-"""Checking one argument of a node, and putting it as a plan has it. A wrong one raises BadValue."""
+"""Checking the arguments of nodes, and putting them as a plan has them. BadValue refuses one."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeAlias
 
 from taskloom.actors.walk.variables import ERRORS
-from taskloom.definition.nodes import ExceptionClasses, Function, Retry, Var
 from taskloom.definition.signatures import is_plain, signature
 from taskloom.events import plans, values
-from taskloom.events.errors import BadValue, listing
-from taskloom.events.instants import SECOND, to_count, to_span
+from taskloom.events.errors import BadValue, DefinitionError, listing
+from taskloom.events.instants import SECOND, Duration, to_count, to_span
 from taskloom.events.plans import Source
 from taskloom.events.types import MAX_KEY, check_name
+
+ExceptionClasses: TypeAlias = tuple[type[BaseException], ...]
+Function: TypeAlias = Callable[..., Any]
+
+
+# Not a dataclass, or one inside a list or dict would be stored as the data {"name": ...}.
+class Var:
+    """Refers to a variable, or to a part of one: `Var("order.id")`, `Var("rows.0")`.
+
+    It stands for a whole argument, or for one entry of `inputs=`.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"Var({self.name!r})"
+
+    def __bool__(self) -> NoReturn:
+        """Or `Var("a") and Var("b")` would quietly mean `Var("b")`."""
+        raise DefinitionError(f"{self!r} has no value until a run reads it; test it in a function")
+
+    def __format__(self, specification: str) -> NoReturn:
+        """Or `key=f"order-{Var('id')}"` would quietly be one key for every order."""
+        raise DefinitionError(f"{self!r} has no value until a run reads it; format it in a step")
+
+
+@dataclass(frozen=True)
+class Retry:
+    """Up to `attempts` calls in all, for as long as they raise one of `on`.
+
+    The first wait is `delay`, and each later one `factor` times as long, up to `max_delay`.
+    """
+
+    attempts: int
+    delay: Duration = 1
+    factor: float = 2
+    max_delay: Duration = 3600
+    on: type[BaseException] | ExceptionClasses = Exception
 
 
 def data(given: object, label: str) -> Source:
@@ -35,6 +75,14 @@ def duration(given: object, label: str, *, positive: bool = False) -> Source:
 
 def count(given: object, label: str) -> Source:
     return data(given if isinstance(given, Var) else to_count(given, label), label)
+
+
+def optional_duration(given: object, label: str, *, positive: bool = False) -> Source | None:
+    return None if given is None else duration(given, label, positive=positive)
+
+
+def optional_count(given: object, label: str) -> Source | None:
+    return None if given is None else count(given, label)
 
 
 def key(given: object) -> Source:

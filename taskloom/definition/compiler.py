@@ -1,12 +1,15 @@
 """Walks one task's nodes to make its plan, and collects what is wrong with them on the way."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from taskloom.definition import naming, nodes, planning
-from taskloom.definition.nodes import ExceptionClasses, Function, Task
+from taskloom.definition.arguments import ExceptionClasses, Function
+from taskloom.definition.nodes.base import Node, Task, name_of
+from taskloom.definition.nodes.repeat import Polling
+from taskloom.definition.nodes.step import Step
+from taskloom.definition.nodes.wait import Child
 from taskloom.definition.signatures import parameter_names
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
@@ -19,14 +22,14 @@ MAX_NODES = 100_000
 class Located(NamedTuple):
     """A node as written and as planned, with the task and the nodes that it is inside."""
 
-    written: nodes.Node
+    written: Node
     planned: plans.Node
     task: Task
-    inside: tuple[nodes.Node, ...]
+    inside: tuple[Node, ...]
 
     @property
     def where(self) -> str:
-        return naming.place(self.task, (*self.inside, self.written))
+        return _place(self.task, (*self.inside, self.written))
 
 
 @dataclass
@@ -54,7 +57,7 @@ def compile_task(task: Task) -> Compiled:
         parameters = {name: parameter_names(code) for name, code in compiled.functions.items()}
         compiled.plan = plans.Plan(name, release, planned, parameters)
     except (BadValue, _TooLarge) as error:
-        compiled.mistakes.append(f"{naming.place(task)}: {error}")
+        compiled.mistakes.append(f"{_place(task)}: {error}")
         compiled.located.clear()  # with no plan, the rules have nothing to judge them by
     return compiled
 
@@ -62,7 +65,7 @@ def compile_task(task: Task) -> Compiled:
 class _Compiler:
     def __init__(self, compiled: Compiled) -> None:
         self._compiled = compiled
-        self._path: list[nodes.Node] = []
+        self._path: list[Node] = []
         self._count = 0
 
     def sequence(self, given: object, label: str) -> plans.Nodes:
@@ -79,7 +82,7 @@ class _Compiler:
         if self._compiled.retry_on.setdefault((name, retry.on), on) != on:
             raise BadValue("another step of this name retries on other classes; give it name=")
 
-    def _node(self, node: nodes.Node) -> plans.Node | None:
+    def _node(self, node: Node) -> plans.Node | None:
         """None, with the problem noted, for a node that cannot be planned."""
         self._count += 1
         if len(self._path) >= MAX_NESTING:
@@ -87,15 +90,15 @@ class _Compiler:
         if self._count > MAX_NODES:
             raise _TooLarge(f"it has more than {MAX_NODES:,} nodes; use RunTasks or SubTask")
         compiled, inside = self._compiled, tuple(self._path)
-        compiled.polls |= isinstance(node, nodes.Polling)
-        in_polling = inside and isinstance(inside[-1], nodes.Polling)
+        compiled.polls |= isinstance(node, Polling)
+        in_polling = inside and isinstance(inside[-1], Polling)
         self._path.append(node)
         try:
-            if in_polling and not isinstance(node, nodes.Child):
+            if in_polling and not isinstance(node, Child):
                 rule = "only Child nodes may stand inside Polling; put this in a task of its own"
                 compiled.broken_rules.append(self._here(rule))
                 return None
-            planned = planning.plan(node, self)
+            planned = node.plan(self)
         except BadValue as error:
             compiled.mistakes.append(self._here(str(error)))
             return None
@@ -105,11 +108,11 @@ class _Compiler:
         return planned
 
     def _here(self, problem: str) -> str:
-        return f"{naming.place(self._compiled.task, self._path)}: {problem}"
+        return f"{_place(self._compiled.task, self._path)}: {problem}"
 
 
-def _as_node(given: object) -> nodes.Node:
-    if isinstance(given, nodes.Node):
+def _as_node(given: object) -> Node:
+    if isinstance(given, Node):
         return given
     if isinstance(given, Task):
         raise BadValue(f"{given!r} stands among the nodes; wrap it in Child(...)")
@@ -117,16 +120,26 @@ def _as_node(given: object) -> nodes.Node:
         is_list = isinstance(given, list | tuple)
         remedy = "spread it with *" if is_list else "give a node, or a function without calling it"
         raise BadValue(f"{given!r:.60} stands among the nodes; {remedy}")
-    return nodes.Step(given)
+    return Step(given)
 
 
-def _in_order(written: list[nodes.Node]) -> list[nodes.Node]:
+def _in_order(written: list[Node]) -> list[Node]:
     if all(node.ordinal is None for node in written):
         return written
     for node in written:
         if not isinstance(node.ordinal, int | float) or not -math.inf <= node.ordinal <= math.inf:
             raise BadValue(
-                f"the ordinal of {naming.label(node)} is {node.ordinal!r:.60}; give a number to "
+                f"the ordinal of {_label(node)} is {node.ordinal!r:.60}; give a number to "
                 "every node of the list, or to none"
             )
     return sorted(written, key=lambda node: node.ordinal or 0)
+
+
+def _label(node: Node) -> str:
+    kind, name = type(node).__name__, name_of(node)
+    return kind if name in (None, kind.lower()) else f"{kind} {name!r:.60}"
+
+
+def _place(task: Task, path: Iterable[Node] = ()) -> str:
+    """Such as "task 'publish', SubTask > Step 'upload'"."""
+    return ", ".join(filter(None, (f"task {task.name!r:.60}", " > ".join(map(_label, path)))))

@@ -3,8 +3,12 @@
 import heapq
 from collections.abc import Iterator, Mapping
 
-from taskloom.definition import nodes
 from taskloom.definition.compiler import Compiled, Located
+from taskloom.definition.nodes.base import Node
+from taskloom.definition.nodes.group import Component, If
+from taskloom.definition.nodes.repeat import Polling, RunTasks, SubTask
+from taskloom.definition.nodes.step import Step
+from taskloom.definition.nodes.wait import Child
 from taskloom.events import plans, values
 from taskloom.events.instants import HOUR, Span, to_span
 from taskloom.events.types import check_names
@@ -35,7 +39,7 @@ def _placement(compiled: Compiled, located: Located) -> Iterator[str]:
             yield "Polling may not stand in a component, loop or branch; make it the last node"
         case plans.Polling() if located.planned is not compiled.plan.polling:
             yield "nothing may follow Polling; make it the last node of its task"
-        case plans.Child(delay=delay) if delay and _is_inside(located, nodes.Polling):
+        case plans.Child(delay=delay) if delay and _is_inside(located, Polling):
             yield "a Child inside Polling may not have a delay; leave it out"
         case plans.Parallel(branches=branches):
             seen: set[str] = set()
@@ -69,17 +73,17 @@ def _kinship(parent: Compiled, child: Compiled) -> Iterator[str]:
 
 def _flat(located: Located) -> Iterator[str]:
     match located.written:
-        case nodes.Child() as child:
+        case Child() as child:
             if child.inputs or child.into:
                 yield "no data passes to or from a child; leave out inputs= and into="
-            if _is_inside(located, nodes.Component, nodes.SubTask, nodes.RunTasks):
+            if _is_inside(located, Component, SubTask, RunTasks):
                 yield "a Child may not stand in a Component, SubTask or RunTasks; move it out"
-        case nodes.Step(tags=tags) if _is_inside(located, nodes.If):
+        case Step(tags=tags) if _is_inside(located, If):
             if _DATA_TAGS.intersection(check_names(tags, "tags")):
                 yield "a step tagged 'db' or 'datatable' may not stand in an If; move it out"
 
 
-def _is_inside(located: Located, *kinds: type[nodes.Node]) -> bool:
+def _is_inside(located: Located, *kinds: type[Node]) -> bool:
     return any(isinstance(outer, kinds) for outer in located.inside)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from taskloom.definition import nodes, rules
+from taskloom.definition import rules
 from taskloom.definition.compiler import Compiled, compile_task
-from taskloom.definition.nodes import Task
+from taskloom.definition.nodes.base import Task
+from taskloom.definition.nodes.wait import Child
 from taskloom.events import plans
 from taskloom.events.errors import DefinitionError, listing
 
@@ -71,6 +72,6 @@ def _gather(tasks: Iterable[Task]) -> dict[str, Compiled]:
         if (first.plan, first.functions) != (compiled.plan, compiled.functions):
             first.mistakes.append(f"two different tasks are called {task.name!r}; rename one")
         for located in compiled.located:
-            if isinstance(located.written, nodes.Child) and isinstance(located.written.task, Task):
+            if isinstance(located.written, Child) and isinstance(located.written.task, Task):
                 queue.append(located.written.task)
     return family

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from taskloom.definition.compiler import Compiled
-from taskloom.definition.nodes import Task
+from taskloom.definition.nodes.base import Task
 from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, TaskloomError

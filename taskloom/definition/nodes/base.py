@@ -1,0 +1,129 @@
+"""Task, and what all nodes have in common. They only hold their arguments until `plan`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Protocol, TypeAlias, TypedDict, get_args
+
+from taskloom.definition import arguments
+from taskloom.definition.arguments import ExceptionClasses, Function, Var
+from taskloom.events import plans
+from taskloom.events.errors import BadValue
+from taskloom.events.plans import OnFailure
+from taskloom.events.types import check_name
+
+
+class Compiler(Protocol):
+    """Plans the nodes inside a node, and keeps the code, which a plan only names."""
+
+    def sequence(self, given: object, label: str) -> plans.Nodes: ...
+
+    def keep_function(self, name: str, function: Function) -> None: ...
+
+    def keep_retry_on(self, name: str, retry: plans.Retry, on: ExceptionClasses) -> None: ...
+
+
+class Placement(TypedDict, total=False):
+    into: str | None
+    ordinal: float | None
+    on_failure: OnFailure | None
+
+
+class Options(Placement, total=False):
+    name: str | None
+
+
+class Common(TypedDict):
+    name: str
+    into: str | None
+    on_failure: plans.OnFailure | None
+
+
+class Node:
+    """An element of a task. Every node takes these options:
+
+    name: what history calls it. A function's default is its `__name__`.
+    into: the variable that receives its value. A step's default is its name.
+    ordinal: sorts the nodes of one list. Give it to all of them, or to none.
+    on_failure: "stop" skips the later nodes, "continue" runs them though the failure counts, and
+        "ignore" only records it.
+    """
+
+    def __init__(
+        self,
+        *,
+        name: str | None = None,
+        into: str | None = None,
+        ordinal: float | None = None,
+        on_failure: OnFailure | None = None,
+    ) -> None:
+        self.name = name
+        self.into = into
+        self.ordinal = ordinal
+        self.on_failure = on_failure
+
+    def plan(self, compiler: Compiler) -> plans.Node:
+        """Checks its arguments. A wrong one raises BadValue."""
+        raise BadValue("this is not a kind of node that taskloom knows")
+
+    def named_after(self) -> object:
+        """What gives it its name, if `name=` does not."""
+        return type(self).__name__.lower()
+
+    def common(self, *, into_name: bool = False, on_failure: OnFailure | None = "stop") -> Common:
+        """The options that every node has, with this kind's defaults."""
+        name = name_of(self)
+        if name is None:
+            raise BadValue(
+                "a lambda or partial has no name for history to use; give the node name="
+            )
+        into = name if into_name and self.into is None else self.into
+        if self.on_failure is not None:
+            arguments.one_of(self.on_failure, "on_failure", get_args(plans.OnFailure))
+        return Common(
+            name=check_name(name, "name"),
+            into=None if into is None else arguments.variable(into, "into"),
+            on_failure=self.on_failure or on_failure,
+        )
+
+
+NodeLike: TypeAlias = Node | Function
+Inputs: TypeAlias = Mapping[str, object]
+
+
+class Task:
+    """Nodes that run in order. A bare function stands for `Step(function)`.
+
+    A task and its children share a `release`. `flat=True` enforces the stricter rules of RPA tools.
+    """
+
+    def __init__(
+        self, name: str, *nodes: NodeLike, release: str = "default", flat: bool = False
+    ) -> None:
+        self.name = name
+        self.nodes = nodes
+        self.release = release
+        self.flat = flat
+
+    def __repr__(self) -> str:
+        return f"<Task {self.name!r}>"
+
+
+def name_of(thing: object) -> str | None:
+    """What history calls a node, or what a node is named after. None if that has no name."""
+    # A loop, since this is asked before anything has checked how deep the nodes nest.
+    while isinstance(thing, Node):
+        if thing.name is not None:
+            return thing.name
+        thing = thing.named_after()
+    if isinstance(thing, Task | Var):
+        return thing.name
+    if callable(thing):
+        name = getattr(thing, "__name__", None)
+        return None if name == "<lambda>" else name
+    return f"{thing!s:.60}"
+
+
+def held(things: object) -> object:
+    """A task is read more than once, and an iterator would be empty the second time."""
+    return list(things) if isinstance(things, Iterator) else things

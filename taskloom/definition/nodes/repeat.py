@@ -1,0 +1,155 @@
+"""The nodes that walk a body many times."""
+
+from collections.abc import Iterable
+from typing import Unpack
+from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
+
+from taskloom.definition import arguments, cron
+from taskloom.definition.arguments import Function, Var
+from taskloom.definition.nodes.base import Compiler, Inputs, Node, NodeLike, Options, held, name_of
+from taskloom.definition.nodes.group import If
+from taskloom.definition.nodes.step import Step
+from taskloom.events import plans
+from taskloom.events.errors import BadValue
+from taskloom.events.instants import Duration
+from taskloom.events.types import MAX_NAME
+
+
+class SubTask(Node):
+    """Repeats its nodes, `delay` apart, until a pass succeeds or a limit is reached.
+
+    With `times` it makes that many passes, and with `until` it goes on until the condition holds
+    after a pass. In those two forms a failed pass ends the loop.
+    """
+
+    def __init__(
+        self,
+        *nodes: NodeLike,
+        max_loops: int | Var | None = None,
+        max_time: Duration | Var | None = None,
+        delay: Duration | Var = 0,
+        times: int | Var | None = None,
+        until: Function | Var | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(**options)
+        self.nodes = nodes
+        self.max_loops = max_loops
+        self.max_time = max_time
+        self.delay = delay
+        self.times = times
+        self.until = until
+
+    def plan(self, compiler: Compiler) -> plans.SubTask:
+        body = compiler.sequence(self.nodes, "its nodes")
+        retries = self.times is None and self.until is None
+        if retries and self.max_loops is None and self.max_time is None:
+            raise BadValue("it could loop for ever; give max_loops=, max_time=, times= or until=")
+        if self.times is not None and not (self.until is None and self.max_loops is None):
+            raise BadValue("times= is an exact count; leave out until= and max_loops=")
+        if self.until is not None:
+            name = name_of(self.until) or (self.name and f"{self.name} until"[:MAX_NAME])
+            body += (If(self.until, name=name).plan(compiler),)
+        return plans.SubTask(
+            body=body,
+            max_loops=arguments.optional_count(self.max_loops, "max_loops"),
+            max_time=arguments.optional_duration(self.max_time, "max_time", positive=True),
+            delay=arguments.duration(self.delay, "delay"),
+            times=arguments.optional_count(self.times, "times"),
+            until=self.until is not None,
+            **self.common(on_failure="continue" if retries else "stop"),
+        )
+
+
+class Polling(Node):
+    """Runs all its children, round after round, until stopped. It is the last node of its task.
+
+    Give `every`, or `cron` with the time zone `tz`.
+    """
+
+    def __init__(
+        self,
+        *children: NodeLike,
+        every: Duration | Var | None = None,
+        cron: str | None = None,
+        tz: str | ZoneInfo = "UTC",
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(**options)
+        self.children = children
+        self.every = every
+        self.cron = cron
+        self.tz = tz
+
+    def plan(self, compiler: Compiler) -> plans.Polling:
+        body = tuple(
+            child if child.on_failure == "ignore" else replace(child, on_failure="continue")
+            for child in compiler.sequence(self.children, "its children")
+        )
+        if not self.children:
+            raise BadValue("it has nothing to run; give it a Child")
+        if (self.every is None) == (self.cron is None):
+            raise BadValue("give either every= or cron=")
+        if self.cron is not None:
+            line, zone = cron.parse(self.cron, self.tz)
+            return plans.Polling(body=body, cron=line, tz=zone, **self.common())
+        if str(self.tz) != "UTC":
+            raise BadValue(
+                "every= is elapsed time, the same in all zones; leave out tz=, or use cron="
+            )
+        every = arguments.duration(self.every, "every", positive=True)
+        return plans.Polling(body=body, every=every, **self.common())
+
+
+class RunTasks(Node):
+    """Runs the template once for each item. Its value is the list of results, in item order.
+
+    max_running_tasks: more is faster, as far as the workers and the far end can take it.
+    stop_on_failure: the first failure aborts the running items and skips the queued ones.
+    inputs: read by each item ahead of its own keys and the run's variables.
+    rate: `(5, 1)` allows at most 5 starts in any 1 second, retries included.
+    """
+
+    def __init__(
+        self,
+        template: NodeLike,
+        items: Iterable[object] | Var,
+        max_running_tasks: int | Var = 10,
+        stop_on_failure: bool = False,
+        inputs: Inputs | None = None,
+        rate: tuple[int | Var, Duration | Var] | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(**options)
+        self.template = template
+        self.items = held(items)
+        self.max_running_tasks = max_running_tasks
+        self.stop_on_failure = stop_on_failure
+        self.inputs = inputs
+        self.rate = rate
+
+    def named_after(self) -> object:
+        return self.template
+
+    def plan(self, compiler: Compiler) -> plans.RunTasks:
+        common, template = self.common(), self.template
+        if isinstance(template, list | tuple):
+            raise BadValue("the template is a list; wrap its nodes in Component(name, *nodes)")
+        if callable(template) and not name_of(template):
+            template = Step(template, name=common["name"])
+        body = tuple(
+            replace(only, takes_item=True) if isinstance(only, plans.Step) else only
+            for only in compiler.sequence([template], "the template")
+        )
+        arguments.one_of(self.stop_on_failure, "stop_on_failure", (True, False))
+        return plans.RunTasks(
+            body=body,
+            items=arguments.items(self.items),
+            max_running_tasks=arguments.count(self.max_running_tasks, "max_running_tasks"),
+            stop_on_failure=bool(self.stop_on_failure),
+            inputs=arguments.variables(self.inputs),
+            rate=None if self.rate is None else arguments.rate(self.rate),
+            **common,
+        )

@@ -1,0 +1,71 @@
+"""The nodes that call a function."""
+
+from collections.abc import Iterable
+from typing import Unpack, get_args
+
+from taskloom.definition import arguments
+from taskloom.definition.arguments import Function, Retry, Var
+from taskloom.definition.nodes.base import Compiler, Inputs, Node, Options, held
+from taskloom.events import plans
+from taskloom.events.errors import BadValue
+from taskloom.events.instants import Duration
+from taskloom.events.plans import Place
+from taskloom.events.types import check_names
+
+
+class Step(Node):
+    """Calls `fn`, with its parameters filled by name. Returning is Success, raising is Failure.
+
+    inputs: values or `Var`s for parameters, in place of the variables of those names.
+    timeout: for each attempt.
+    on: "thread", "process" or "cluster". An `async` function needs no thread.
+    requires: permissions that the run's principal must have.
+    tags: for the flat rules, which know "db" and "datatable".
+    """
+
+    def __init__(
+        self,
+        fn: Function,
+        inputs: Inputs | None = None,
+        retry: Retry | None = None,
+        timeout: Duration | Var | None = None,
+        on: Place = "thread",
+        requires: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(**options)
+        self.fn = fn
+        self.inputs = inputs
+        self.retry = retry
+        self.timeout = timeout
+        self.on = on
+        self.requires = held(requires)
+        self.tags = held(tags)
+
+    def named_after(self) -> object:
+        return self.fn
+
+    def plan(self, compiler: Compiler) -> plans.Step:
+        if not callable(self.fn):
+            raise BadValue(f"{self.fn!r:.60} is not a function; pass it without calling it")
+        common = self.common(into_name=True)
+        compiler.keep_function(common["name"], self.fn)
+        arguments.one_of(self.on, "on", get_args(plans.Place))
+        check_names(self.tags, "tags")
+        retry = None
+        if self.retry is not None:
+            retry, classes = arguments.retry(self.retry)
+            compiler.keep_retry_on(common["name"], retry, classes)
+        return (plans.Validator if isinstance(self, Validator) else plans.Step)(
+            inputs=arguments.inputs_for(self.fn, self.inputs),
+            retry=retry,
+            timeout=arguments.optional_duration(self.timeout, "timeout", positive=True),
+            on=self.on,
+            requires=check_names(self.requires, "requires"),
+            **common,
+        )
+
+
+class Validator(Step):
+    """A step that also fails when `fn` returns something falsy."""
