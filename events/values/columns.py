@@ -3,7 +3,7 @@
 A column is a list of the values that stand in the same place, such as each row's "amount".
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, repeat
 from operator import itemgetter, setitem
@@ -16,16 +16,17 @@ MANY = 8
 
 
 def kinds_of(column: Column) -> set[type]:
-    if len(column) >= MANY:
-        kinds = list(map(type, column))
-        return {kinds[0]} if kinds.count(kinds[0]) == len(kinds) else set(kinds)
-    return set(map(type, column))
+    kinds = list(map(type, column))
+    return {kinds[0]} if kinds and kinds.count(kinds[0]) == len(kinds) else set(kinds)
 
 
 def columns_of(rows: Sequence[dict[Any, Any]]) -> dict[Any, Column] | None:
     """None unless all the rows have the same keys."""
-    if sum(map(len, rows)) != len(rows[0]) * len(rows):
-        return None
+    return picked(rows) if sum(map(len, rows)) == len(rows[0]) * len(rows) else None
+
+
+def picked(rows: Sequence[dict[Any, Any]]) -> dict[Any, Column] | None:
+    """The same, for rows that are known to have as many keys."""
     try:
         return {key: list(map(itemgetter(key), rows)) for key in rows[0]}
     except KeyError:
@@ -60,13 +61,16 @@ def by_group(
     column: Column, groups: Iterable[Any], work: Callable[[Column, Any], Column]
 ) -> Column:
     """Gives `work` one group's values at a time. If it changes none, the result is `column`."""
-    places: dict[object, list[int]] = {}
-    for place, group in enumerate(groups):
-        places.setdefault(group, []).append(place)
+    labels = list(groups)
+    if not labels or labels.count(labels[0]) == len(labels):
+        return work(column, labels[0]) if labels else column
+    places: dict[object, list[int]] = defaultdict(list)
+    for place, label in enumerate(labels):
+        places[label].append(place)
     result = column
-    for group, where in places.items():
+    for label, where in places.items():
         before = [column[place] for place in where]
-        after = work(before, group)
+        after = work(before, label)
         if after is not before:
             result = column.copy() if result is column else result
             exhaust(map(result.__setitem__, where, after))

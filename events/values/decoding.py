@@ -9,7 +9,8 @@ from typing import Any
 from taskloom.events.values import form
 from taskloom.events.values.columns import kinds_of, put
 from taskloom.events.values.form import FrozenDict, Named, Subclassed, Value
-from taskloom.events.values.scalars import LEAVES, SCALARS, TEXT_COLUMNS
+from taskloom.events.values.scalars import LEAVES, SCALARS
+from taskloom.events.values.tables import ColumnType, read_column
 
 Note = Callable[[object, Named], None]
 
@@ -79,17 +80,17 @@ def restore(parsed: Any) -> Any:
 
 
 def _record(name: str, data: Any, state: Any = None, types: Any = None) -> Named:
-    if types:
-        return _table(name, [data], state, types)[0]
+    """One that was a row of a table has the table's types."""
+    for key, kind in types.items() if types else ():
+        [data[key]] = read_column([data[key]], kind)
     return Named(name, *restore([data, state]))
 
 
-def _table(name: str, rows: list[Any], state: Any, types: dict[str, str]) -> list[Named]:
+def _table(name: str, rows: list[Any], state: Any, types: dict[str, ColumnType]) -> list[Named]:
     for key in rows[0]:
         column = list(map(itemgetter(key), rows))
         if key in types:
-            parse = TEXT_COLUMNS[types[key]]
-            put(rows, key, [text and parse(text) for text in column])
+            put(rows, key, read_column(column, types[key]))
         elif not _NESTED.isdisjoint(kinds_of(column)):
             put(rows, key, restore(column))
     return list(map(Named, repeat(name), rows, repeat(state and restore(state))))

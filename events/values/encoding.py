@@ -5,34 +5,33 @@ value is first gone over a column at a time, and whatever needs a tag is replace
 data comes through that as the same object.
 """
 
-import math
 from collections import deque
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
-from functools import cache
+from datetime import datetime
+from enum import Enum
 from itertools import repeat
+from math import isfinite
 from operator import attrgetter, is_
 from typing import Any, cast
 
-import msgspec
-
 from taskloom.events.values import form
+from taskloom.events.values.budget import Budget
 from taskloom.events.values.columns import (
     MANY,
     Column,
     by_group,
-    columns_of,
     flattened,
     have_same_keys,
     kinds_of,
+    picked,
     put,
     regrouped,
 )
 from taskloom.events.values.decoding import decode
-from taskloom.events.values.form import MAX_BYTES, MAX_DEPTH, Value, to_json
+from taskloom.events.values.form import MAX_BYTES, Named, Value, are_plain, tagged, to_json
 from taskloom.events.values.layouts import layout_of
 from taskloom.events.values.layouts.base import State
-from taskloom.events.values.scalars import LONG_INT_BITS, SCALARS, SIZES, TEXT_COLUMNS, is_unicode
+from taskloom.events.values.scalars import LONG_INT_BITS, SCALARS, is_unicode
 from taskloom.events.values.storable import (
     CONTAINERS,
     TOO_LARGE,
@@ -41,12 +40,10 @@ from taskloom.events.values.storable import (
     stand_ins,
     take_apart,
 )
+from taskloom.events.values.tables import ColumnType, is_text
 
 Recall = Callable[[Column], Column]
-
-# Beyond this many members, a part that is there twice may be there 2 ** 90 times.
-_MEMBERS_ON_TRUST = 200_000
-_NONE = type(None)
+Types = dict[str, ColumnType]
 
 
 def encode(value: object, label: str = "value", recall: Recall | None = None) -> Value:
@@ -54,17 +51,18 @@ def encode(value: object, label: str = "value", recall: Recall | None = None) ->
 
     `recall` may put a `Named` in the place of data that came from one.
     """
-    if value is None:
-        return form.NULL
     if recall is None and _is_small(value):
         return Value(to_json(value))
     try:
         try:
-            text = _Encoder(value, recall, careful=False).write()
+            text = to_json(*_Encoder(value, recall, careful=False).column([value]))
         except (UnicodeEncodeError, TypeError):
-            text = _Encoder(value, recall, careful=True).write()
+            text = to_json(*_Encoder(value, recall, careful=True).column([value]))
     except Refused as refused:
         raise _located(value, refused).at(label) from None
+    except RecursionError:
+        too_deep = Refused("is nested too deep for Python's stack; store a flatter value")
+        raise _located(value, too_deep).at(label) from None
     if len(text) > MAX_BYTES:
         raise Refused(TOO_LARGE).at(label)
     return Value(text)
@@ -73,9 +71,18 @@ def encode(value: object, label: str = "value", recall: Recall | None = None) ->
 def _is_small(value: Any) -> bool:
     """What most steps return, and msgspec writes exactly."""
     kind = type(value)
+    if kind is list and len(value) < MANY:
+        return all(map(_is_simple, value))
+    if kind is dict and len(value) < MANY:
+        return all(map(_is_simple, [*value, *value.values()])) and are_plain(value)
+    return _is_simple(value)
+
+
+def _is_simple(value: Any) -> bool:
+    kind = type(value)
     if kind is str:
-        return len(value) < 1_000 and bool(value.isascii())
-    return kind is bool or (kind is int and abs(value) < 2**63)
+        return len(value) < 200 and str.isascii(value)
+    return value is None or kind is bool or ((kind is int or kind is float) and abs(value) < 1e18)
 
 
 def _located(value: object, refused: Refused) -> Refused:
@@ -94,44 +101,37 @@ class _Encoder:
     Unless it is `careful`, it leaves to msgspec to notice a lone surrogate or an odd key.
     """
 
-    __slots__ = ("_careful", "_depth", "_members", "_recall", "_seen", "_size", "_whole")
+    __slots__ = ("_budget", "_careful", "_recall")
 
     def __init__(self, whole: object, recall: Recall | None, *, careful: bool) -> None:
-        self._whole = whole
+        self._budget = Budget(whole)
         self._recall = recall
         self._careful = careful
-        self._depth = self._members = self._size = 0
-        self._seen: set[int] | None = set()  # None once the whole has been inspected
 
-    def write(self) -> bytes:
-        return to_json(self._column([self._whole])[0])
-
-    def _column(self, column: Column) -> Column:
+    def column(self, column: Column) -> Column:
         if self._recall:
             column = self._recall(column)
         kinds = kinds_of(column)
         if len(kinds) == 1:
             return self._alike(column, *kinds)
-        if len(column) >= MANY:
-            return by_group(column, map(type, column), self._alike)
-        written = [self._alike([value], type(value))[0] for value in column]
-        return column if all(map(is_, written, column)) else written
+        if len(column) < MANY:
+            written = [v if _is_simple(v) else self._alike([v], type(v))[0] for v in column]
+            return column if all(map(is_, written, column)) else written
+        return by_group(column, map(type, column), self._alike)
 
     def _alike(self, column: Column, kind: type) -> Column:
         if kind is str:
-            self._grow(sum(map(len, column)))
+            self._budget.spend(sum(map(len, column)))
             return _tag_unless(is_unicode, column, str) if self._careful else column
         if kind is int:
             bits = max(map(int.bit_length, column))
-            self._grow(bits // 4 * len(column))
+            self._budget.spend(bits // 4 * len(column))
             if bits < LONG_INT_BITS:
                 return column
             return _tag_unless(lambda number: number.bit_length() < LONG_INT_BITS, column, int)
         if kind is float:
-            return (
-                column if math.isfinite(sum(column)) else _tag_unless(math.isfinite, column, kind)
-            )
-        if kind is bool or kind is _NONE:
+            return column if isfinite(sum(column)) else _tag_unless(isfinite, column, float)
+        if kind is bool or kind is type(None):
             return column
         if kind is dict:
             return self._dicts(column)
@@ -143,30 +143,28 @@ class _Encoder:
             return self._collections(column, kind)
         if layout_of(kind):  # a `Named` is a Struct
             return self._instances(column, kind)
-        return self._column(stand_ins(column, kind))
+        return self.column(stand_ins(column, kind))
 
     def _scalars(self, column: Column, kind: type) -> Column:
-        self._measure(column, kind)
+        self._budget.spend_on(column, kind)
         tag, write, _ = SCALARS[kind]
-        if len(column) < MANY or not _is_text(column, kind):
-            return _tagged(tag, map(write, column))
-        return _tagged(tag, zip(column, repeat(None), repeat(0)) if kind is datetime else column)
+        if len(column) < MANY or not is_text(column, kind):
+            return tagged(tag, map(write, column))
+        return tagged(tag, zip(column, repeat(None), repeat(0)) if kind is datetime else column)
 
     def _lists(self, lists: Column) -> Column:
         """One that holds many records of one class is written as a table."""
         lengths = list(map(len, lists))
-        self._enter(lists, sum(lengths))
+        self._budget.enter(lists, sum(lengths))
         if max(lengths) < MANY:
-            written = self._members_of(lists, lengths)
-        elif len(lists) == 1:
-            written = self._long_lists(lists)
+            written = self._members_of(lists)
         else:
             written = by_group(
                 lists,
-                (length >= MANY for length in lengths),
+                [length >= MANY for length in lengths],
                 lambda alike, long: self._long_lists(alike) if long else self._members_of(alike),
             )
-        self._depth -= 1
+        self._budget.depth -= 1
         return written
 
     def _long_lists(self, lists: Column) -> Column:
@@ -177,64 +175,73 @@ class _Encoder:
             if layout_of(kind) and len(kinds_of(members)) == 1:
                 written.append(self._instances(members, kind, as_table=True))
             else:
-                written.append(self._column(members))
+                written.append(self.column(members))
         return lists if all(map(is_, written, lists)) else written
 
-    def _members_of(self, containers: Column, lengths: list[int] | None = None) -> Column:
+    def _members_of(self, containers: Column) -> Column:
         members = flattened(containers)
-        written = self._column(members)
-        if written is members:
-            return containers
-        return regrouped(written, lengths or map(len, containers))
+        written = self.column(members)
+        return containers if written is members else regrouped(written, map(len, containers))
 
     def _collections(self, column: Column, kind: type) -> Column:
-        self._enter(column, sum(map(len, column)))
+        self._budget.enter(column, sum(map(len, column)))
         written = self._members_of(column)
-        self._depth -= 1
+        self._budget.depth -= 1
         if kind is deque:
             limits = map(attrgetter("maxlen"), column)
-            return _tagged(form.DEQUE, zip(map(list, written), limits, strict=True))
+            return tagged(form.DEQUE, zip(map(list, written), limits, strict=True))
         if kind is not tuple:
             written = [list(map(Value, sorted(_distinct(members)))) for members in written]
-        return _tagged(form.COLLECTIONS[kind], written)
+        return tagged(form.COLLECTIONS[kind], written)
 
-    def _dicts(self, rows: Column, types: dict[str, str] | None = None) -> Column:
-        """Given `types`, it leaves columns that can be bare text as they are, and notes them."""
-        self._enter(rows, sum(map(len, rows)))
-        keys = rows[0] if len(rows) >= MANY and not self._careful else None
-        columns = columns_of(rows) if keys and _are_plain(keys) else None
-        written = self._rows(rows, columns, types) if columns else self._entries(rows)
-        self._depth -= 1
+    def _dicts(self, rows: Column, types: Types | None = None) -> Column:
+        """Given `types`, it leaves bare the columns that can be, and notes them there."""
+        lengths = list(map(len, rows))
+        self._budget.enter(rows, sum(lengths))
+        if len(rows) < MANY or self._careful:
+            written = self._entries(rows)
+        else:  # rows with as many keys have the same ones, as a rule
+            written = by_group(rows, lengths, lambda alike, _: self._rows(alike, types))
+        self._budget.depth -= 1
         return written
 
-    def _rows(
-        self, rows: Column, columns: dict[str, Column], types: dict[str, str] | None
-    ) -> Column:
-        self._grow(sum(map(len, columns)) * len(rows))
+    def _rows(self, rows: Column, types: Types | None) -> Column:
+        columns = picked(rows) if len(rows) >= MANY and are_plain(rows[0]) else None
+        if columns is None:
+            return self._entries(rows)
+        self._budget.spend(sum(map(len, columns)) * len(rows))
         copies = rows
         for key, column in columns.items():
-            if types is not None and (kind := self._text_kind(column)):
-                types[key] = kind.__name__
-            elif (written := self._column(column)) is not column:
+            if types is not None and (bare := self._bare(column)):
+                types[key], written = bare
+            else:
+                written = self.column(column)
+            if written is not column:
                 copies = list(map(dict.copy, rows)) if copies is rows else copies
                 put(copies, key, written)
         return copies
 
-    def _text_kind(self, column: Column) -> type | None:
-        present = column if column[0] is not None else [v for v in column if v is not None]
-        if not present or (kind := type(present[0])).__name__ not in TEXT_COLUMNS:
+    def _bare(self, column: Column) -> tuple[ColumnType, Column] | None:
+        if type(column[0]) in (str, int, float, bool, list, dict):
             return None
-        kinds = kinds_of(present)
-        present = [value for value in present if value is not None] if _NONE in kinds else present
-        if kinds - {_NONE} != {kind} or not _is_text(present, kind):
+        present = [value for value in column if value is not None]
+        kind, *others = kinds_of(present) or {object}
+        if not others and is_text(present, kind):
+            self._budget.spend_on(present, kind)
+            return kind.__name__, column
+        if others or not issubclass(kind, Enum | Named):
             return None
-        self._measure(present, kind)
-        return kind
+        members = dict(zip(map(id, present), present, strict=True))
+        names, data, states, tag = take_apart(list(members.values()), kind)
+        if len(set(names)) > 1 or any(states) or not kinds_of(data) <= {str, int}:
+            return None
+        bare = list(map(dict(zip(members, data, strict=True)).get, map(id, column)))
+        return ([tag, names[0]], bare) if all(map(_is_simple, data)) else None
 
     def _entries(self, dicts: Column) -> Column:
         keys, members = flattened(dicts), flattened(map(dict.values, dicts))
-        written_keys, written = self._column(keys), self._column(members)
-        if written_keys is keys and written is members and all(map(_are_plain, dicts)):
+        written_keys, written = self.column(keys), self.column(members)
+        if written_keys is keys and written is members and all(map(are_plain, dicts)):
             return dicts
         lengths = list(map(len, dicts))
         rows = zip(regrouped(written_keys, lengths), regrouped(written, lengths), strict=True)
@@ -244,87 +251,39 @@ class _Encoder:
         """With `as_table`, the result may be one object that stands for the whole list."""
         names, data, states, tag = take_apart(column, kind)
         # What a step has put into a record stays what it was there.
-        depth, recall, self._recall = self._depth, self._recall, None
-        self._enter(column, len(column))
-        self._grow(len(names[0]) * len(names))
+        depth, recall, self._recall = self._budget.depth, self._recall, None
+        self._budget.enter(column, len(column))
+        self._budget.spend(len(names[0]) * len(names))
         kinds = kinds_of(data)
         if kinds <= CONTAINERS:  # the record and its data are one level
-            self._depth = depth
+            self._budget.depth = depth
         written: Any
-        if (
-            as_table
-            and tag == form.RECORD
-            and kinds == {dict}
-            and _are_uniform(names, data, states)
-        ):
-            types: dict[str, str] = {}
+        if as_table and tag == form.RECORD and kinds == {dict} and _is_table(names, data, states):
+            types: Types = {}
             rows = self._dicts(data, types)
-            written = {form.RECORDS: (names[0], rows, *self._column(states[:1]), types)}
+            written = {form.RECORDS: (names[0], rows, *self.column(states[:1]), types)}
         elif any(states):
-            parts = zip(names, self._column(data), self._column(states), strict=True)
-            written = _tagged(tag, [each if each[2] else each[:2] for each in parts])
+            parts = zip(names, self.column(data), self.column(states), strict=True)
+            written = tagged(tag, [each if each[2] else each[:2] for each in parts])
         else:
-            written = _tagged(tag, zip(names, self._column(data), strict=True))
-        self._depth, self._recall = depth, recall
+            written = tagged(tag, zip(names, self.column(data), strict=True))
+        self._budget.depth, self._recall = depth, recall
         return cast("Column", written)
 
-    def _measure(self, column: Column, kind: type) -> None:
-        if kind in SIZES:
-            self._grow(sum(map(SIZES[kind], column)))
 
-    def _enter(self, containers: Column, members: int) -> None:
-        self._depth += 1
-        self._members += members
-        self._grow(2 * members)
-        if self._depth > MAX_DEPTH:
-            self._inspect()
-        elif self._members > _MEMBERS_ON_TRUST and self._seen is not None:
-            expected = len(self._seen) + len(containers)
-            self._seen.update(map(id, containers))
-            if len(self._seen) < expected:
-                self._inspect()
-
-    def _grow(self, size: int) -> None:
-        self._size += size
-        if self._size > MAX_BYTES:
-            self._inspect()
-
-    def _inspect(self) -> None:
-        """What a column shows is only a suspicion."""
-        if self._seen is not None:
-            self._seen = None
-            Inspection().measure(self._whole)
-
-
-def _are_plain(keys: Any) -> bool:
-    """Whether a JSON object with these keys stands for itself."""
-    if not {str}.issuperset(map(type, keys)):
-        return False
-    return len(keys) != 1 or not next(iter(keys)).startswith("$")
-
-
-def _are_uniform(names: list[str], rows: Column, states: list[State]) -> bool:
+def _is_table(names: list[str], rows: Column, states: list[State]) -> bool:
     keys = rows[0]
     return (
         names.count(names[0]) == len(names)
         and all(map(is_, states, repeat(states[0])))
-        and _are_plain(keys)
+        and are_plain(keys)
         and all(map(is_unicode, keys))
         and have_same_keys(rows)
     )
 
 
-def _is_text(column: Column, kind: type) -> bool:
-    """Whether msgspec's own text for these loses nothing."""
-    if kind is datetime:
-        zones = map(attrgetter("tzinfo"), column)
-        in_utc = {id(None), id(UTC)}.issuperset(map(id, zones))
-        return in_utc and not any(map(attrgetter("fold"), column))
-    return kind in SCALARS and kind.__name__ in TEXT_COLUMNS
-
-
 def _object(keys: Column, members: Column) -> object:
-    if _are_plain(keys):
+    if are_plain(keys):
         return dict(zip(keys, members, strict=True))
     return {form.DICT: list(zip(map(Value, _distinct(keys)), members, strict=True))}
 
@@ -345,13 +304,3 @@ def _tag_unless(is_plain: Callable[[Any], bool], column: Column, kind: type) -> 
         return column
     tag, write, _ = SCALARS[kind]
     return [value if is_plain(value) else {tag: write(value)} for value in column]
-
-
-def _tagged(tag: str, contents: Iterable[object]) -> Column:
-    return list(map(_wrapper(tag), contents))
-
-
-@cache
-def _wrapper(tag: str) -> Callable[[object], object]:
-    """A Struct is made and written in half the time of a dict."""
-    return msgspec.defstruct("Tagged", ["content"], rename={"content": tag}, gc=False)

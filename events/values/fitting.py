@@ -10,7 +10,7 @@ def already_fit(column: Column, shape: Shape) -> bool:
         return True
     kind = kinds.pop()
     choices = [each for each in shape.choices if each.holds(kind)]
-    if kinds or kind not in (list, dict) or len(choices) != 1:
+    if kinds or kind not in (list, tuple, dict) or len(choices) != 1:
         return False
     [choice] = choices
     if choice.limits or choice.unresolved:
@@ -22,6 +22,11 @@ def already_fit(column: Column, shape: Shape) -> bool:
             columns is not None
             and choice.required_keys <= columns.keys()
             and all(already_fit(each, choice.value(key)) for key, each in columns.items())
+        )
+    if choice.length:
+        places = zip(*column, strict=True)
+        return set(map(len, column)) == {choice.length} and all(
+            map(already_fit, map(list, places), choice.parts)
         )
     members, values = choice.member(0), choice.value(None)
     return (members is ANYTHING or already_fit(flattened(column), members)) and (

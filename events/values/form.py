@@ -5,6 +5,8 @@ such as `{"$tuple": [1, 2]}`. Everything between two steps handles this form, so
 copy, and gets the same one before and after a crash.
 """
 
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from typing import Any, TypeAlias
 
 import msgspec
@@ -53,8 +55,22 @@ def name_of(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
-def without_module(name: str) -> str:
-    return name.partition(":")[2]
+def are_plain(keys: Collection[Any]) -> bool:
+    """Whether a JSON object with these keys stands for itself."""
+    if not {str}.issuperset(map(type, keys)):
+        return False
+    return len(keys) != 1 or not next(iter(keys)).startswith("$")
+
+
+def tagged(tag: str, contents: Iterable[object]) -> list[Any]:
+    """What msgspec writes as `{tag: content}`, for each."""
+    return list(map(_wrapper(tag), contents))
+
+
+@cache
+def _wrapper(tag: str) -> Callable[[object], object]:
+    """A Struct is made and written in half the time of a dict."""
+    return msgspec.defstruct("Tagged", ["content"], rename={"content": tag}, gc=False)
 
 
 def has_tags(text: Value | bytes) -> bool:

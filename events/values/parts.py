@@ -11,7 +11,7 @@ from taskloom.events.values.decoding import decode, read
 from taskloom.events.values.encoding import encode
 from taskloom.events.values.form import Value, to_json
 from taskloom.events.values.layouts.base import FIELD_NAMES
-from taskloom.events.values.scalars import TEXT_COLUMNS
+from taskloom.events.values.tables import read_column
 
 _members = msgspec.json.Decoder(list[Raw]).decode
 _entries = msgspec.json.Decoder(dict[str, Raw]).decode
@@ -50,8 +50,7 @@ def fields(value: Value) -> dict[str, Value]:
         _, data, *rest = _members(content)
         entries = fields(data)
         for key, kind in form.from_json(rest[1]).items() if rest[1:] else ():
-            text = form.from_json(entries[key])
-            entries[key] = encode(text and TEXT_COLUMNS[kind](text))
+            entries[key] = encode(read_column([form.from_json(entries[key])], kind)[0])
         return entries
     if tag == form.DICT:
         pairs = ((decode(key), member) for key, member in map(_members, _members(content)))

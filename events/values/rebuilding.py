@@ -17,10 +17,10 @@ from taskloom.events.values.columns import (
     kinds_of,
     regrouped,
 )
-from taskloom.events.values.decoding import as_data, like
+from taskloom.events.values.decoding import like
 from taskloom.events.values.form import Named, Subclassed
 from taskloom.events.values.layouts import RecordLayout
-from taskloom.events.values.layouts.base import DATA
+from taskloom.events.values.layouts.base import DATA, FIELD_NAMES
 from taskloom.events.values.mismatch import Mismatch
 from taskloom.events.values.scalars import LEAVES, as_subtype
 from taskloom.events.values.shapes import ANYTHING, Choice, Shape
@@ -63,21 +63,19 @@ class Rebuilder:
         try:
             columns = layout.columns(stored)
             for name, column in columns.items():
+                shape = choice.contents if name == DATA else choice.fields.get(name, ANYTHING)
                 try:
-                    columns[name] = self._attribute(column, choice, name)
+                    columns[name] = self.column(column, shape)
                 except Mismatch as mismatch:
                     raise mismatch.inside(name) if name else mismatch from None
             instances = layout.assemble(columns, len(stored))
         except (ValueError, TypeError, AttributeError) as error:
             raise Mismatch(str(error)) from None
+        except KeyError as error:
+            raise Mismatch(f"{choice.kind.__name__} no longer has {error}") from None
         if choice.literals and any(each not in choice.literals for each in instances):
             raise Mismatch(f"Expected one of {choice.literals}, got {instances[0]!r}")
         return instances
-
-    def _attribute(self, column: Column, choice: Choice, name: str) -> Column:
-        if name != DATA:
-            return self.column(column, choice.fields.get(name, ANYTHING))
-        return self.column(column, choice.contents) if choice.parts else list(map(as_data, column))
 
     def _records(self, stored: Column, shape: Shape) -> Column:
         if len(stored) > 1 and not _are_alike(stored):
@@ -87,7 +85,7 @@ class Rebuilder:
     def _alike(self, stored: Column, shape: Shape) -> Column:
         if choice := self.choose(stored[0], shape):
             return self.instances(stored, choice)
-        if type(stored[0]) is not Subclassed or any(each.layout for each in shape.choices):
+        if type(stored[0]) is not Subclassed or not shape.without_classes.choices:
             raise out_of_reach(stored[0], shape)
         return self.column([each.data for each in stored], shape)
 
@@ -115,8 +113,11 @@ class Rebuilder:
 def out_of_reach(stored: Named, shape: Shape) -> Mismatch:
     name = short_name(stored.name)
     if stored.name.startswith(":"):
-        return Mismatch(f"it held a {name}, which was not stored; make that a `cached_property`")
-    if reason := next((each.unresolved for each in shape.choices if each.unresolved), None):
+        return Mismatch(
+            f"it held a {name}, which cannot be stored; keep plain data in the record, and make "
+            "the rest from that in a `cached_property`"
+        )
+    if reason := next(filter(None, (c.unresolved or c.unfollowed for c in shape.choices)), None):
         return Mismatch(f"a {name} cannot be rebuilt, since {reason}")
     if shape.takes_anything:
         return Mismatch(f"a {name} cannot be rebuilt, since no annotation names its class; add one")
@@ -134,14 +135,15 @@ def _as_annotated(value: object, shape: Shape) -> object:
 def _group(stored: Named) -> tuple[object, ...]:
     """Equal for records that can be rebuilt together."""
     data, state = stored.data, stored.state or {}
-    return stored.name, type(data) is dict and tuple(data), tuple(state), state.get("_fields")
+    return stored.name, type(data) is dict and tuple(data), tuple(state), state.get(FIELD_NAMES)
 
 
 def _are_alike(stored: Column) -> bool:
     """Quickly, as for the rows of a table; False may be wrong."""
     rows = list(map(attrgetter("data"), stored))
+    kinds = kinds_of(rows)
     return (
         len(set(map(attrgetter("name"), stored))) == 1
         and len(set(map(id, map(attrgetter("state"), stored)))) == 1
-        and (kinds_of(rows) <= LEAVES or (kinds_of(rows) == {dict} and have_same_keys(rows)))
+        and (kinds <= LEAVES or (kinds == {dict} and have_same_keys(rows)))
     )

@@ -93,14 +93,6 @@ SCALARS: dict[type, Scalar] = {
 }
 LEAVES = frozenset([type(None), bool, *SCALARS])
 
-# In a table of records, a column of one of these is bare text, and the table names the type once.
-TEXT_COLUMNS: dict[str, Callable[[str], object]] = {
-    "date": date.fromisoformat,
-    "datetime": datetime.fromisoformat,
-    "Decimal": Decimal,
-    "UUID": UUID,
-}
-
 # About how many bytes one takes, for those that have no bound
 SIZES: dict[type, Callable[[Any], int]] = {
     str: len,
@@ -110,6 +102,10 @@ SIZES: dict[type, Callable[[Any], int]] = {
     Fraction: lambda number: (number.numerator.bit_length() + number.denominator.bit_length()) // 4,
     type(Path()): lambda path: len(str(path)),
 }
+
+
+def is_secret(kind: type) -> bool:
+    return hasattr(kind, "get_secret_value")
 
 
 def plain_maker(kind: type) -> Callable[[Any], object] | None:
@@ -125,8 +121,10 @@ def plain_maker(kind: type) -> Callable[[Any], object] | None:
     return None
 
 
-def plain_base(kind: type) -> type:
-    """What the instances of a class for which `plain_maker` has an answer are stored as."""
+def plain_base(kind: type, given: type = object) -> type:
+    """What the instances of a class are stored as. If that varies, `given` may decide it."""
+    if kind.__name__ == "datetime64" and given is date:
+        return date
     names = [base.__name__ for base in kind.__mro__ if base.__module__ == "numpy"]
     if found := next((_NUMPY[name] for name in names if name in _NUMPY), None):
         return found
@@ -146,7 +144,9 @@ def as_subtype(plain: Any, kind: Any) -> object:
             result = kind(days=plain.days, seconds=plain.seconds, microseconds=plain.microseconds)
         else:
             result = kind(str(plain) if issubclass(kind, UUID) else plain)
-        if type(plain) in (dict, plain_base(kind), date) and (result == plain or plain != plain):
+        if type(plain) in (dict, plain_base(kind, type(plain))) and (
+            result == plain or plain != plain
+        ):
             return result
     except (TypeError, AttributeError, ArithmeticError):
         pass

@@ -9,7 +9,17 @@ from copy import copy
 from dataclasses import InitVar
 from functools import cached_property, lru_cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NewType, TypeAlias, TypeVar, get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    ForwardRef,
+    Literal,
+    NewType,
+    TypeAlias,
+    TypeVar,
+    get_args,
+    get_origin,
+)
 
 import msgspec
 
@@ -34,7 +44,9 @@ class Choice:
         self.takes_anything = kind is object or getattr(kind, "_is_protocol", False)
         self.literals: tuple[Any, ...] = ()
         self.limits: tuple[msgspec.Meta, ...] = ()
+        # Why the class is not known. The first stops all plain data, and the second only records.
         self.unresolved: str | None = None
+        self.unfollowed: str | None = None
         self._arguments = arguments
         self._bindings = bindings
 
@@ -144,6 +156,7 @@ class Shape:
         )
         # Those whose instances are stored as plainer ones, such as Counter
         self.stood_in_for = [each.kind for each in self.choices if stand_in(each.kind)]
+        self.is_only_classes = all(each.layout or each.kind is NoneType for each in self.choices)
         self._merged: dict[tuple[Shape, ...], Shape] = {}
 
     def __str__(self) -> str:
@@ -239,12 +252,18 @@ def _choices(annotation: Any, bindings: Bindings) -> Iterator[Choice]:
         yield from _all(inner, bindings)
     elif isinstance(origin, type) and origin is not Any:
         yield Choice(origin, arguments, bindings)
-    elif isinstance(origin, Unresolved):
-        choice = Choice(object)
-        choice.unresolved = origin.reason
-        yield choice
     else:
-        yield Choice(object)
+        yield _unknown(origin)
+
+
+def _unknown(annotation: Any) -> Choice:
+    choice = Choice(object)
+    if isinstance(annotation, Unresolved):
+        choice.unresolved = annotation.reason
+    elif isinstance(annotation, str | ForwardRef):  # what is left of an alias that names itself
+        name = getattr(annotation, "__forward_arg__", annotation)
+        choice.unfollowed = f"{name!r} is only text there; define it with `type` or TypeAliasType"
+    return choice
 
 
 def _all(annotations: Iterable[Any], bindings: Bindings) -> Iterator[Choice]:

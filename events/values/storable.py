@@ -22,7 +22,7 @@ from taskloom.events.values.form import (
 from taskloom.events.values.layouts import layout_of
 from taskloom.events.values.layouts.base import State
 from taskloom.events.values.layouts.wrappers import PLAIN_DICTS
-from taskloom.events.values.scalars import LEAVES, SIZES, plain_maker
+from taskloom.events.values.scalars import LEAVES, SIZES, is_secret, plain_maker
 
 CONTAINERS = frozenset([dict, list, deque, *COLLECTIONS])
 TOO_LARGE = f"is over the limit of {MAX_BYTES // 2**20} MiB; keep it in a file and pass the path"
@@ -42,7 +42,7 @@ class Refused(Exception):
 @lru_cache(maxsize=1024)
 def stand_in(kind: type) -> Callable[[Any], Any] | None:
     """For a type that is stored as a plainer one: what gives the equal value of that type."""
-    if kind in LEAVES or hasattr(kind, "get_secret_value") or layout_of(kind):
+    if kind in LEAVES or is_secret(kind) or layout_of(kind):
         return None
     return dict if kind in (*PLAIN_DICTS, MappingProxyType) else plain_maker(kind)
 
@@ -85,7 +85,7 @@ def _is_storable(kind: type) -> bool:
 
 
 def _objection(kind: type) -> str:
-    if "Secret" in kind.__name__ or hasattr(kind, "get_secret_value"):
+    if "Secret" in kind.__name__ or is_secret(kind):
         return "and secrets are never stored; give it to Runtime(resources=)"
     if hasattr(kind, "columns") or hasattr(kind, "shape") or hasattr(kind, "tolist"):
         plain = '`.to_dict("records")`' if hasattr(kind, "iterrows") else "`.tolist()`"
@@ -118,7 +118,7 @@ class Inspection:
         if identity in self._enclosing:
             raise Refused("refers to itself; store a value without a cycle")
         known = self._measured.get(identity)
-        if len(self._enclosing) + (known[2] if known else 1) > MAX_DEPTH + (kind not in CONTAINERS):
+        if len(self._enclosing) + (known[2] if known else 1) > MAX_DEPTH:
             raise Refused(f"is nested more than {MAX_DEPTH} deep; store a flatter value")
         if known is None:
             self._enclosing.append(identity)
@@ -143,7 +143,7 @@ class Inspection:
             size, depth = size + more + 2, max(depth, below)
             if size > MAX_BYTES:
                 raise Refused(TOO_LARGE)
-        return size, depth + (type(data) in CONTAINERS)
+        return size, depth + 1
 
 
 _WHOLE = object()

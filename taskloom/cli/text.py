@@ -77,7 +77,9 @@ def _plain(value: object) -> Any:
             return sorted(map(_plain, value), key=json.dumps)
         case msgspec.Struct():
             return _plain(msgspec.structs.asdict(value))
-        case Path() | complex() | Fraction():
+        case Fraction():
+            return f"{_plain(value.numerator)}/{_plain(value.denominator)}"
+        case Path() | complex():
             return str(value)
     return msgspec.to_builtins(value)
 

@@ -23,6 +23,7 @@ from taskloom.events.values.layouts.wrappers import (
     TextLayout,
     builtin_base,
 )
+from taskloom.events.values.scalars import is_secret
 
 __all__ = ["Field", "Layout", "ModelLayout", "RecordLayout", "layout_of"]
 
@@ -30,7 +31,7 @@ __all__ = ["Field", "Layout", "ModelLayout", "RecordLayout", "layout_of"]
 @lru_cache(maxsize=1024)
 def layout_of(kind: type) -> Layout | None:
     """None unless the instances are stored with the name of their class."""
-    if hasattr(kind, "get_secret_value"):
+    if is_secret(kind):
         return None
     if issubclass(kind, Enum):
         return EnumLayout(kind)

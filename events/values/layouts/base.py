@@ -7,10 +7,19 @@ from functools import cached_property
 from inspect import isdatadescriptor
 from itertools import repeat
 from types import MemberDescriptorType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
+
+from msgspec import UNSET, Struct, UnsetType
 
 from taskloom.events.errors import listing
-from taskloom.events.values.columns import Column, columns_of, exhaust
+from taskloom.events.values.columns import (
+    Column,
+    columns_of,
+    exhaust,
+    have_same_keys,
+    kinds_of,
+    put,
+)
 from taskloom.events.values.form import Named, name_of
 from taskloom.events.values.scalars import LEAVES
 
@@ -20,9 +29,11 @@ State: TypeAlias = dict[str, Any] | None
 DATA = ""
 # The state that names the places, where the data is a sequence
 FIELD_NAMES = "_fields"
+# The state that names the fields which were never given a value
+UNSET_FIELDS = "__unset__"
 
 
-class Field(NamedTuple):
+class Field(Struct, eq=False):
     """`key` is its name in the data. `parameter` is the constructor's, if that takes it."""
 
     name: str
@@ -54,10 +65,7 @@ class Layout(ABC):
 
     def columns(self, stored: list[Named]) -> dict[str, Column]:
         """By attribute, for instances that were stored with the same keys."""
-        columns = self._data_columns(stored)
-        if stored[0].state:
-            columns |= columns_of([each.state or {} for each in stored]) or {}
-        return columns
+        return self._data_columns(stored) | _state_columns(stored)
 
     @abstractmethod
     def assemble(self, columns: dict[str, Column], count: int) -> Column:
@@ -98,22 +106,27 @@ class Layout(ABC):
 
     def _set(self, instances: Column, columns: dict[str, Column]) -> Column:
         """A property's setter may change what it is given, so it is the last resort."""
-        properties = [name for name in columns if self._is_property(name)]
-        for name, column in columns.items():
-            if name not in properties:
-                exhaust(map(self._setter(), instances, repeat(name), column))
-        for name in properties:
+        setter = self._setter()
+        for name in sorted(columns, key=self._properties.__contains__):
+            if name not in self._properties:
+                exhaust(map(setter, instances, repeat(name), columns[name]))
+                continue
             for instance, value in zip(instances, columns[name], strict=True):
-                if getattr(instance, name, Layout) != value:
-                    self._setter()(instance, name, value)
+                if getattr(instance, name, UNSET) != value:
+                    setter(instance, name, value)
         return instances
 
     def _setter(self) -> Callable[[Any, str, Any], None]:
         return setattr if self.kind.__setattr__ is object.__setattr__ else object.__setattr__
 
-    def _is_property(self, name: str) -> bool:
-        found = next((vars(base)[name] for base in self.kind.__mro__ if name in vars(base)), None)
-        return isdatadescriptor(found) and not isinstance(found, MemberDescriptorType)
+    @cached_property
+    def _properties(self) -> set[str]:
+        members = {n: m for base in reversed(self.kind.__mro__) for n, m in vars(base).items()}
+        return {
+            name
+            for name, member in members.items()
+            if isdatadescriptor(member) and not isinstance(member, MemberDescriptorType)
+        }
 
 
 class RecordLayout(Layout):
@@ -125,17 +138,43 @@ class RecordLayout(Layout):
         super().__init__(kind)
         self.fields = {field.name: field for field in fields}
         self.by_key = self.fields | {field.key: field for field in fields}
-        # What plain data may have, and what it must have: a tagged Struct's tag
+        # By each key that plain data may have
         self.inputs = {field.parameter: field for field in fields if field.parameter} | self.by_key
-        self.tag: dict[str, object] = {}
+        self.parameters = {field for field in fields if field.parameter}
+        self.tag: dict[str, object] = {}  # a tagged Struct's entry in its data
         self._places = {FIELD_NAMES: tuple(self.fields)}
 
     def data(self, instance: Any) -> Any:
-        fields = self.fields.values()
-        return {f.key: getattr(instance, f.name) for f in fields if hasattr(instance, f.name)}
+        members = ((f.key, getattr(instance, f.name, UNSET)) for f in self.fields.values())
+        return self.tag | {key: member for key, member in members if member is not UNSET}
+
+    def take_apart(self, instances: Column) -> tuple[Column, list[State]]:
+        rows = self._rows(instances) if self._is_simple else None
+        return (rows, [None] * len(rows)) if rows else super().take_apart(instances)
+
+    def _rows(self, instances: Column) -> Column | None:
+        """Their data, a column at a time, if they hold their fields and nothing else."""
+        if self.kind.__dictoffset__:
+            rows: Column = list(map(vars, instances))
+            return rows if rows[0].keys() == self.by_key.keys() and have_same_keys(rows) else None
+        rows = list(map(dict.copy, repeat(self.tag, len(instances))))
+        for field in self.fields.values():
+            column = list(map(getattr, instances, repeat(field.name), repeat(UNSET)))
+            if UnsetType in kinds_of(column):
+                return None
+            put(rows, field.key, column)
+        return rows
+
+    @cached_property
+    def _is_simple(self) -> bool:
+        slots = set() if self.kind.__dictoffset__ else self.fields.keys()
+        plain = self._slots.keys() <= slots and self._properties.isdisjoint(self.fields)
+        return plain and not self.positional and not (self.tag and self.kind.__dictoffset__)
 
     def state(self, instance: Any) -> State:
         attributes = self._attributes(instance, self.fields)
+        if unset := tuple(name for name in self.fields if getattr(instance, name, UNSET) is UNSET):
+            attributes[UNSET_FIELDS] = unset
         if not self.positional:
             return attributes or None
         return self._places | attributes if attributes else self._places
@@ -145,10 +184,10 @@ class RecordLayout(Layout):
         found = self._data_columns(stored)
         columns = {self.by_key[key].name: found[key] for key in found if key in self.by_key}
         lost = [key for key in found if key not in self.by_key and key not in self.tag]
-        state = columns_of([each.state or {} for each in stored]) or {}
-        state.pop(FIELD_NAMES, None)
-        columns |= state
-        gained = [field for name, field in self.fields.items() if name not in columns]
+        columns |= _state_columns(stored)
+        columns.pop(FIELD_NAMES, None)
+        known = {*columns, *(stored[0].state or {}).get(UNSET_FIELDS, ())}
+        gained = [field for name, field in self.fields.items() if name not in known]
         if lost and gained:
             raise ValueError(
                 f"{self.kind.__name__} was stored with {listing(lost)}, and now has "
@@ -156,17 +195,18 @@ class RecordLayout(Layout):
                 "the run has ended"
             )
         for field in gained:
-            if field.default:
-                columns[field.name] = [field.default() for _ in stored]
-            elif field.parameter:
+            if not field.default:
                 raise ValueError(
                     f"{self.kind.__name__} was stored without {field.name!r}; give that field a "
                     "default"
                 )
+            columns[field.name] = [field.default() for _ in stored]
         return columns
 
     def assemble(self, columns: dict[str, Column], count: int) -> Column:
-        return self._set(list(map(object.__new__, repeat(self.kind, count))), columns)
+        columns.pop(UNSET_FIELDS, None)
+        new: Any = BaseException.__new__ if issubclass(self.kind, BaseException) else object.__new__
+        return self._set(list(map(new, repeat(self.kind, count))), columns)
 
     def given(self, plain: Any) -> dict[Field, Any]:
         """Plain data by field, if it has all that the class needs and nothing else."""
@@ -181,10 +221,11 @@ class RecordLayout(Layout):
             if plain.get(key, tag) != tag:
                 raise ValueError(f"{name} has the {key} {tag!r}, not {plain[key]!r:.60}")
         given = {self.inputs[key]: each for key, each in plain.items() if key in self.inputs}
-        needed = (f for f in self.inputs.values() if f.parameter and not f.default)
-        if missing := dict.fromkeys(field.key for field in needed if field not in given):
-            raise ValueError(f"{name} needs {listing(list(missing))}")
-        if len(given) < len(plain.keys() - self.tag):
+        if len(given) < len(self.inputs):
+            needed = (f for f in self.inputs.values() if f.parameter and not f.default)
+            if missing := dict.fromkeys(field.key for field in needed if field not in given):
+                raise ValueError(f"{name} needs {listing(list(missing))}")
+        if len(given) < len(plain) and len(given) < len(plain.keys() - self.tag):
             unknown = [key for key in plain if key not in self.inputs and key not in self.tag]
             raise ValueError(
                 f"{name} has no field for {listing(unknown)}; add one, or take the data as a dict"
@@ -196,8 +237,8 @@ class RecordLayout(Layout):
     def construct(self, data: Any) -> Any:
         """`data` is by field."""
         instance = self.kind(**{f.parameter: value for f, value in data.items() if f.parameter})
-        self._set([instance], {f.name: [value] for f, value in data.items() if not f.parameter})
-        return instance
+        others = {f.name: [value] for f, value in data.items() if not f.parameter}
+        return self._set([instance], others)[0] if others else instance
 
     def _data_columns(self, stored: list[Named]) -> dict[str, Column]:
         rows = [each.data for each in stored]
@@ -208,6 +249,10 @@ class RecordLayout(Layout):
             raise ValueError(f"{self.kind.__name__} had no fields when it was stored")
         # A tag comes before the fields.
         return {name: [row[at] for row in rows] for at, name in enumerate(names, -len(names))}
+
+
+def _state_columns(stored: list[Named]) -> dict[str, Column]:
+    return (stored[0].state and columns_of([each.state or {} for each in stored])) or {}
 
 
 def constant(value: object) -> Callable[[], object]:

@@ -9,13 +9,16 @@ from typing import Any
 from taskloom.events.errors import listing
 from taskloom.events.values.columns import Column
 from taskloom.events.values.form import Named
-from taskloom.events.values.layouts.base import Field, RecordLayout, State
+from taskloom.events.values.layouts.base import UNSET_FIELDS, Field, RecordLayout, State
+from taskloom.events.values.scalars import is_secret
 
-_UNSET, _EXTRA = "__unset__", "__pydantic_extra__"
+_EXTRA = "__pydantic_extra__"
 
 
 class ModelLayout(RecordLayout):
     def __init__(self, kind: Any) -> None:
+        if kind.model_fields:  # one that names a later class is incomplete until its first use
+            kind.model_rebuild(raise_errors=False)
         fields = [
             Field(name, info.serialization_alias or name, name, _default(info))
             for name, info in kind.model_fields.items()
@@ -24,7 +27,7 @@ class ModelLayout(RecordLayout):
         self._unset: dict[tuple[str, ...], State] = {}
 
     def data(self, instance: Any) -> Any:
-        if self._dumps_otherwise:
+        if self._dumps_otherwise and not self._dumps_a_secret(instance):
             return instance.model_dump(by_alias=True, round_trip=True)
         return super().data(instance) | (instance.__pydantic_extra__ or {})
 
@@ -42,7 +45,9 @@ class ModelLayout(RecordLayout):
         if unset := tuple(name for name in self.fields if name not in given):
             # Rows that share one state are stored as a table.
             return (
-                held | {_UNSET: unset} if held else self._unset.setdefault(unset, {_UNSET: unset})
+                held | {UNSET_FIELDS: unset}
+                if held
+                else self._unset.setdefault(unset, {UNSET_FIELDS: unset})
             )
         return held or None
 
@@ -51,11 +56,13 @@ class ModelLayout(RecordLayout):
         columns = super().columns(stored)
         known = {self.by_key[key].name for key in self._data_columns(stored) if key in self.by_key}
         if gained := tuple(self.fields.keys() - known - (stored[0].state or {}).keys()):
-            columns[_UNSET] = [each + gained for each in columns.get(_UNSET, [()] * len(stored))]
+            columns[UNSET_FIELDS] = [
+                each + gained for each in columns.get(UNSET_FIELDS, [()] * len(stored))
+            ]
         return columns
 
     def assemble(self, columns: dict[str, Column], count: int) -> Column:
-        extras, unsets = columns.pop(_EXTRA, None), columns.pop(_UNSET, None)
+        extras, unsets = columns.pop(_EXTRA, None), columns.pop(UNSET_FIELDS, None)
         names = [*self.fields, *(name for name in columns if name not in self.fields)]
         rows = zip(*map(columns.get, names), strict=True) if names else repeat((), count)
         return [
@@ -100,6 +107,11 @@ class ModelLayout(RecordLayout):
             return {}
         columns = super()._data_columns(stored)
         return {key: each for key, each in columns.items() if key not in state.get(_EXTRA, ())}
+
+    def _dumps_a_secret(self, instance: Any) -> bool:
+        """A serializer would turn it into text or stars, which nothing refuses."""
+        dumped = (name for name, info in self.kind.model_fields.items() if not info.exclude)
+        return any(is_secret(type(getattr(instance, name, None))) for name in dumped)
 
     @cached_property
     def _dumps_otherwise(self) -> bool:

@@ -7,9 +7,10 @@ from itertools import repeat
 from typing import Any
 
 import msgspec
+from msgspec import UNSET
 
-from taskloom.events.values.columns import Column, have_same_keys
-from taskloom.events.values.layouts.base import Field, RecordLayout, State, constant
+from taskloom.events.values.columns import Column
+from taskloom.events.values.layouts.base import UNSET_FIELDS, Field, RecordLayout, State, constant
 
 
 class DataclassLayout(RecordLayout):
@@ -20,19 +21,6 @@ class DataclassLayout(RecordLayout):
             for name, each in kind.__dataclass_fields__.items()
             if each._field_type.name == "_FIELD_INITVAR"
         }
-
-    def take_apart(self, instances: Column) -> tuple[Column, list[State]]:
-        """As a rule an instance's `__dict__` is its data, and nothing has to be copied."""
-        if self._is_simple:
-            rows: Column = list(map(vars, instances))
-            if rows[0].keys() == self.fields.keys() and have_same_keys(rows):
-                return rows, [None] * len(rows)
-        return super().take_apart(instances)
-
-    @cached_property
-    def _is_simple(self) -> bool:
-        has_dict = self.kind.__dictoffset__ != 0
-        return has_dict and not self._slots and not any(map(self._is_property, self.fields))
 
 
 def _dataclass_field(field: dataclasses.Field[Any]) -> Field:
@@ -91,25 +79,17 @@ class StructLayout(RecordLayout):
         self.tag = {config.tag_field: config.tag} if config.tag_field else {}
 
     def data(self, instance: Any) -> Any:
-        keys, members = self.kind.__struct_encode_fields__, msgspec.structs.astuple(instance)
-        if self.positional:
-            return [*self.tag.values(), *(None if m is msgspec.UNSET else m for m in members)]
-        pairs = zip(keys, members, strict=True)
-        return self.tag | {key: member for key, member in pairs if member is not msgspec.UNSET}
-
-    def state(self, instance: Any) -> State:
-        state = super().state(instance) if self.positional or self.kind.__dictoffset__ else None
+        if not self.positional:
+            return super().data(instance)
         members = msgspec.structs.astuple(instance)
-        if unset := [n for n, m in zip(self.fields, members, strict=True) if m is msgspec.UNSET]:
-            return (state or {}) | dict.fromkeys(unset) | {"__unset__": unset}
-        return state
+        return [*self.tag.values(), *(None if each is UNSET else each for each in members)]
 
     def assemble(self, columns: dict[str, Column], count: int) -> Column:
-        unset = columns.pop("__unset__", ())
+        unset = columns.pop(UNSET_FIELDS, ())
         copy = msgspec.Struct.__copy__  # type: ignore[attr-defined]
         instances = self._set(list(map(copy, repeat(self._blank, count))), columns)
         for instance, names in zip(instances, unset, strict=False):
-            self._set([instance], {name: [msgspec.UNSET] for name in names if name in self.fields})
+            self._set([instance], {name: [UNSET] for name in names if name in self.fields})
         return instances
 
     def _setter(self) -> Callable[[Any, str, Any], None]:

@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Any
 
 from taskloom.events.values.columns import Column
-from taskloom.events.values.decoding import as_data
-from taskloom.events.values.form import FrozenDict
+from taskloom.events.values.form import FrozenDict, Named
 from taskloom.events.values.layouts.base import DATA, Layout, State
+from taskloom.events.values.scalars import LEAVES
 
 _SCALARS = (str, int, float, bytes, Decimal)
 _BASES = (*_SCALARS, tuple, frozenset, OrderedDict, dict, list, set)
@@ -24,15 +24,34 @@ def builtin_base(kind: type) -> Any:
 
 
 class EnumLayout(Layout):
-    def __init__(self, kind: type) -> None:
+    def __init__(self, kind: Any) -> None:
         super().__init__(kind)
+        self._value_kinds = {type(member.value) for member in kind}
         self.equals_data = builtin_base(kind) is not None
 
     def data(self, instance: Any) -> Any:
         return instance.value
 
+    def state(self, instance: Any) -> State:
+        """A value with parts may not come back as it was, so the name finds the member."""
+        return None if type(instance.value) in LEAVES else {"name": instance.name}
+
+    def columns(self, stored: list[Named]) -> dict[str, Column]:
+        columns = super().columns(stored)
+        return {"name": columns["name"]} if "name" in columns else columns
+
     def assemble(self, columns: dict[str, Column], count: int) -> Column:
-        return [self.construct(as_data(value)) for value in columns[DATA]]
+        if DATA not in columns:
+            return [self.kind[name] for name in columns["name"]]
+        members = {data: self.kind(data) for data in set(columns[DATA])}
+        return list(map(members.get, columns[DATA]))
+
+    def construct(self, data: Any) -> Any:
+        kinds = self._value_kinds
+        if type(data) is bool and bool not in kinds:
+            raise ValueError(f"{data} is not a valid {self.kind.__name__}")
+        spells_number = kinds == {int} and type(data) is str and data.removeprefix("-").isdecimal()
+        return self.kind(int(data) if spells_number else data)
 
 
 class TextLayout(Layout):

@@ -1,0 +1,43 @@
+"""A list of many records of one class is stored as a table, which says once what its rows share.
+
+A column of one type is bare: its members have no tags. The table has its type, as the name of a
+scalar's class, or as the tag and the name of an enum.
+"""
+
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from operator import attrgetter
+from typing import Any, TypeAlias
+from uuid import UUID
+
+from taskloom.events.values.columns import Column
+from taskloom.events.values.form import RECORD, Named, Subclassed
+
+ColumnType: TypeAlias = str | list[str]
+
+_PARSERS: dict[type, Callable[[str], object]] = {
+    date: date.fromisoformat,
+    datetime: datetime.fromisoformat,
+    Decimal: Decimal,
+    UUID: UUID,
+}
+_BY_NAME = {kind.__name__: parse for kind, parse in _PARSERS.items()}
+
+
+def is_text(column: Column, kind: type) -> bool:
+    """Whether msgspec's own text for these loses nothing."""
+    if kind is not datetime:
+        return kind in _PARSERS
+    in_utc = {None, id(UTC)}.issuperset({at.tzinfo and id(at.tzinfo) for at in column})
+    return in_utc and not any(map(attrgetter("fold"), column))
+
+
+def read_column(column: Column, kind: ColumnType) -> list[Any]:
+    if isinstance(kind, str):
+        parse = _BY_NAME[kind]
+        return [text and parse(text) for text in column]
+    tag, name = kind
+    make = Named if tag == RECORD else Subclassed
+    members = {data: make(name, data) for data in set(column) - {None}}
+    return list(map(members.get, column))
