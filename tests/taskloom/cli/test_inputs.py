@@ -22,7 +22,7 @@ def stored(cli_json, db):
 def taking(write):
     def taking(parameter):
         write(f"""
-            from datetime import date
+            from datetime import date, datetime, timedelta
             from pathlib import Path
 
             def work({parameter}): ...
@@ -46,6 +46,8 @@ def taking(write):
         ("x: Path", "a/b", Path("a/b")),
         ("x: date", "2030-01-31", date(2030, 1, 31)),
         ("x: list[int]", "[1, 2]", [1, 2]),
+        ("x: list[float] | list[str]", '["1.10"]', ["1.10"]),
+        ("x: timedelta | float", "90", 90),
         ("x", "12", 12),
         ("x", "007", "007"),
         ("x", "1.10", "1.10"),
@@ -102,6 +104,22 @@ def test_a_wrong_input_is_named_before_a_log_exists(db, refused, taking, pairs, 
     taking("x: int")
     assert words in refused("run", "jobs.py", *(f"--input={pair}" for pair in pairs))
     assert not db.exists()
+
+
+def test_digits_are_not_taken_for_seconds_since_1970(refused, taking):
+    taking("x: datetime")
+    assert "write it as in 2030-01-02T03:04:05" in refused("run", "jobs.py", "--input=x=20300102")
+
+
+def test_a_class_that_takes_text_checks_it_once(cli_json, write):
+    write("""
+        class Cents(int):
+            def __new__(cls, whole): return super().__new__(cls, whole * 100)
+
+        def charge(x: Cents): return int(x)
+        task = Task("t", charge)
+    """)
+    assert cli_json("run", "jobs.py:t", "--input=x=5")["value"] == 500
 
 
 def test_an_input_that_a_resource_would_override_is_refused(refused, write):

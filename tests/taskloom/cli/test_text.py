@@ -2,8 +2,10 @@
 
 import json
 import math
-from datetime import UTC, date, datetime, timedelta
+from collections import deque
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 from uuid import UUID
 
@@ -87,6 +89,8 @@ def test_json_is_valid_for_every_supported_value(cli_json, rt):
         ({1: "a", "1": "b"}, [[1, "a"], ["1", "b"]]),
         (datetime(2030, 1, 1, tzinfo=UTC), "2030-01-01T00:00:00Z"),
         (timedelta(seconds=90), "PT90S"),
+        (time(12, 30), "12:30:00"),
+        (deque([Fraction(1, 3), 2j]), ["1/3", "2j"]),
         (Decimal("1.10"), "1.10"),
         (UUID(int=0), "00000000-0000-0000-0000-000000000000"),
         (Path("a/\udcff"), "a/\udcff"),
