@@ -3,34 +3,31 @@
 from taskloom.events.values.columns import Column
 from taskloom.events.values.form import MAX_BYTES, MAX_DEPTH
 from taskloom.events.values.scalars import SIZES
-from taskloom.events.values.storable import Inspection
 
 # Beyond this many members, a part that is there twice may be there 2 ** 90 times.
 _MEMBERS_ON_TRUST = 200_000
+_EMPTY = ()  # Python has only one
+
+
+class Suspicious(Exception):
+    """The columns cannot tell for certain, so the value has to be inspected."""
 
 
 class Budget:
-    """What the columns show is only a suspicion. The first one has the whole value inspected."""
+    __slots__ = ("_inspected", "_members", "_seen", "_size", "depth")
 
-    __slots__ = ("_members", "_seen", "_size", "_whole", "depth")
-
-    def __init__(self, whole: object) -> None:
-        self._whole = whole
+    def __init__(self, *, inspected: bool) -> None:
+        self._inspected = inspected
         self._members = self._size = self.depth = 0
-        self._seen: set[int] | None = set()  # None once the whole has passed
+        self._seen: set[int] = set()
 
     def enter(self, containers: Column, members: int) -> None:
         """Goes one level down, into this many members."""
         self.depth += 1
         self._members += members
         self.spend(2 * members)
-        if self.depth > MAX_DEPTH:
-            self._inspect()
-        elif self._members > _MEMBERS_ON_TRUST and self._seen is not None:
-            expected = len(self._seen) + len(containers)
-            self._seen.update(map(id, containers))
-            if len(self._seen) < expected:
-                self._inspect()
+        if not self._inspected and (self.depth > MAX_DEPTH or self._repeats(containers)):
+            raise Suspicious
 
     def spend_on(self, scalars: Column, kind: type) -> None:
         if kind in SIZES:
@@ -38,10 +35,13 @@ class Budget:
 
     def spend(self, size: int) -> None:
         self._size += size
-        if self._size > MAX_BYTES:
-            self._inspect()
+        if self._size > MAX_BYTES and not self._inspected:
+            raise Suspicious
 
-    def _inspect(self) -> None:
-        if self._seen is not None:
-            self._seen = None
-            Inspection().measure(self._whole)
+    def _repeats(self, containers: Column) -> bool:
+        if self._members <= _MEMBERS_ON_TRUST:
+            return False
+        full = [each for each in containers if each is not _EMPTY]
+        expected = len(self._seen) + len(full)
+        self._seen.update(map(id, full))
+        return len(self._seen) < expected

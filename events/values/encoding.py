@@ -6,7 +6,7 @@ data comes through that as the same object.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import datetime
 from enum import Enum
 from itertools import repeat
@@ -15,7 +15,7 @@ from operator import attrgetter, is_
 from typing import Any, cast
 
 from taskloom.events.values import form
-from taskloom.events.values.budget import Budget
+from taskloom.events.values.budget import Budget, Suspicious
 from taskloom.events.values.columns import (
     MANY,
     Column,
@@ -27,8 +27,8 @@ from taskloom.events.values.columns import (
     put,
     regrouped,
 )
-from taskloom.events.values.decoding import decode
 from taskloom.events.values.form import MAX_BYTES, Named, Value, are_plain, tagged, to_json
+from taskloom.events.values.keys import written_dict, written_set
 from taskloom.events.values.layouts import layout_of
 from taskloom.events.values.layouts.base import State
 from taskloom.events.values.scalars import LONG_INT_BITS, SCALARS, is_unicode
@@ -55,9 +55,10 @@ def encode(value: object, label: str = "value", recall: Recall | None = None) ->
         return Value(to_json(value))
     try:
         try:
-            text = to_json(*_Encoder(value, recall, careful=False).column([value]))
-        except (UnicodeEncodeError, TypeError):
-            text = to_json(*_Encoder(value, recall, careful=True).column([value]))
+            text = _write(value, recall, inspected=False)
+        except Suspicious:
+            Inspection().measure(value)
+            text = _write(value, recall, inspected=True)
     except Refused as refused:
         raise _located(value, refused).at(label) from None
     except RecursionError:
@@ -66,6 +67,13 @@ def encode(value: object, label: str = "value", recall: Recall | None = None) ->
     if len(text) > MAX_BYTES:
         raise Refused(TOO_LARGE).at(label)
     return Value(text)
+
+
+def _write(value: object, recall: Recall | None, *, inspected: bool) -> bytes:
+    try:
+        return to_json(*_Encoder(Budget(inspected=inspected), recall, False).column([value]))
+    except (UnicodeEncodeError, TypeError):
+        return to_json(*_Encoder(Budget(inspected=inspected), recall, True).column([value]))
 
 
 def _is_small(value: Any) -> bool:
@@ -103,8 +111,8 @@ class _Encoder:
 
     __slots__ = ("_budget", "_careful", "_recall")
 
-    def __init__(self, whole: object, recall: Recall | None, *, careful: bool) -> None:
-        self._budget = Budget(whole)
+    def __init__(self, budget: Budget, recall: Recall | None, careful: bool) -> None:
+        self._budget = budget
         self._recall = recall
         self._careful = careful
 
@@ -191,7 +199,7 @@ class _Encoder:
             limits = map(attrgetter("maxlen"), column)
             return tagged(form.DEQUE, zip(map(list, written), limits, strict=True))
         if kind is not tuple:
-            written = [list(map(Value, sorted(_distinct(members)))) for members in written]
+            written = list(map(written_set, written))
         return tagged(form.COLLECTIONS[kind], written)
 
     def _dicts(self, rows: Column, types: Types | None = None) -> Column:
@@ -245,7 +253,7 @@ class _Encoder:
             return dicts
         lengths = list(map(len, dicts))
         rows = zip(regrouped(written_keys, lengths), regrouped(written, lengths), strict=True)
-        return [_object(*row) for row in rows]
+        return [written_dict(*row) for row in rows]
 
     def _instances(self, column: Column, kind: type, *, as_table: bool = False) -> Column:
         """With `as_table`, the result may be one object that stands for the whole list."""
@@ -280,23 +288,6 @@ def _is_table(names: list[str], rows: Column, states: list[State]) -> bool:
         and all(map(is_unicode, keys))
         and have_same_keys(rows)
     )
-
-
-def _object(keys: Column, members: Column) -> object:
-    if are_plain(keys):
-        return dict(zip(keys, members, strict=True))
-    return {form.DICT: list(zip(map(Value, _distinct(keys)), members, strict=True))}
-
-
-def _distinct(keys: Iterable[object]) -> list[bytes]:
-    """Keys and set members, which must still be hashable and distinct when they come back."""
-    texts = list(map(to_json, keys))
-    try:
-        if len(decode(b'{"$set":[%b]}' % b",".join(texts))) == len(texts):
-            return texts
-    except TypeError:
-        pass
-    raise Refused("has keys or members that would not come back as such; use plain ones")
 
 
 def _tag_unless(is_plain: Callable[[Any], bool], column: Column, kind: type) -> Column:
