@@ -6,6 +6,7 @@ from contextlib import closing
 
 from taskloom.events.errors import LogError
 from taskloom.events.storage import files
+from taskloom.events.storage.syncing import sync_commits, sync_folder
 from taskloom.process.inbox import Inbox
 
 
@@ -27,10 +28,10 @@ def backup(path: files.StrPath, target: files.StrPath) -> None:
                 files.explained(copy),  # or a full disk would be blamed on the source
                 closing(sqlite3.connect(draft)) as written,
             ):
-                files.sync_fully(written)
+                sync_commits(written)
                 connection.backup(written)
             draft.rename(copy)
-            files.sync_folder(copy.parent)
+            sync_folder(copy.parent)
     except BaseException:
         draft.unlink(missing_ok=True)
         shutil.rmtree(Inbox(copy).folder, ignore_errors=True)

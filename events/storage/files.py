@@ -3,24 +3,22 @@
 Only SQLite and `locks` may open an existing log: closing another handle drops SQLite's locks.
 """
 
-import fcntl
 import os
 import sqlite3
 import stat
-import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
 from taskloom.events.errors import LogError
 from taskloom.events.storage import locks
+from taskloom.events.storage.syncing import sync_commits, sync_file, sync_folder
 from taskloom.events.storage.versions import APPLICATION_ID, FORMAT_VERSION, bring_up_to_date
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
 _OLDEST_SQLITE = (3, 32)  # for iif()
-_BUSY_SECONDS = 60
 _SMALLEST_PAGE = 512
 _PAGE_BYTES = 2048  # a commit writes each page that it touches whole, and most touch little of it
 _WAL_BYTES = 4 * 2**20
@@ -28,11 +26,7 @@ _WAL_BYTES = 4 * 2**20
 
 def locate(path: StrPath) -> Path:
     """The log's real path, so that every way of naming it leads to the same files beside it."""
-    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
-        raise LogError(
-            f"taskloom needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this Python "
-            f"has {sqlite3.sqlite_version}; upgrade SQLite, or use a newer build of Python"
-        )
+    _check_sqlite()  # here, since every use of a log begins here
     if not isinstance(path, str | os.PathLike):
         raise LogError(f"the log's path is {path!r:.60}; give a file's, such as 'runs.db'")
     if os.fspath(path) in ("", ":memory:"):
@@ -61,29 +55,6 @@ def share_like(path: Path, file: Path) -> None:
         os.chown(file, log.st_uid if os.geteuid() == 0 else -1, log.st_gid)
 
 
-def sync(descriptor: int) -> None:
-    """Makes what has been written survive a power cut."""
-    if sys.platform == "darwin":
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # its fsync stops at the disk's cache
-    else:
-        os.fsync(descriptor)
-
-
-def sync_fully(connection: sqlite3.Connection) -> None:
-    """The same for each commit and checkpoint."""
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA fullfsync = ON")
-
-
-def sync_folder(folder: Path) -> None:
-    """Makes the names in it survive a power cut."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        sync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     """Turns the errors of SQLite and the file system into a LogError that names the file."""
@@ -102,10 +73,10 @@ def explain(path: Path, error: Exception) -> LogError:
         return _not_a_log(path, "it is not an SQLite database")
     if code == sqlite3.SQLITE_CORRUPT:
         return _damaged(path)
-    if code == sqlite3.SQLITE_READONLY:
+    if code == sqlite3.SQLITE_READONLY or (code == sqlite3.SQLITE_CANTOPEN and _unwritable(path)):
         return _read_only(path)
-    if code == sqlite3.SQLITE_BUSY:
-        return LogError(f"another program has held {path} for {_BUSY_SECONDS} s; end it")
+    if code == sqlite3.SQLITE_BUSY or isinstance(error, TimeoutError):
+        return LogError(f"another program has held {path} for {locks.BUSY_SECONDS} s; end it")
     return LogError(f"cannot use the log {path}: {error}")
 
 
@@ -191,7 +162,7 @@ def _reserve(wal: Path) -> None:
         try:
             while file.tell() < _WAL_BYTES:
                 file.write(bytes(2**16))
-            sync(file.fileno())
+            sync_file(file.fileno())
         except OSError:
             file.truncate(size)  # the last room on a disk is needed for other things
 
@@ -200,7 +171,7 @@ def _open_migrated(path: Path) -> sqlite3.Connection:
     connection = _connect(path, "rw")
     try:
         _format_version(connection, path)
-        sync_fully(connection)
+        sync_commits(connection)
         connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
             # The switch changes one sector. A journal left by a crash would look like another's.
@@ -224,21 +195,21 @@ def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     it would also fold in what a killed writer has left there, so then it is opened read-only.
     """
     with locks.borrowed(path) as held:
-        if any(sidecar(path, part).exists() for part in ("wal", "journal")):
-            opening: AbstractContextManager[sqlite3.Connection] = closing(_connect(path, "ro"))
-        elif held.status.st_nlink > 1 and (owner := held.owner()):
+        in_use = any(sidecar(path, part).exists() for part in ("wal", "journal"))
+        if not in_use and held.status.st_nlink > 1 and (owner := held.owner()):
             raise LogError(f"process {owner} has {path} open under another name; use that one")
-        elif _unwritable(path):
-            opening = _without_index(path)
-        else:
-            opening = closing(_connect(path, "rw"))
-        with opening as connection:
-            connection.execute("PRAGMA query_only = ON")
-            connection.execute("PRAGMA schema_version")  # which opens the index
-            with held.for_connection(sidecar(path, "shm")):
-                held.for_snapshot()
+        if not in_use and _unwritable(path):
+            with _without_index(path) as connection, held.keeping_files():
                 connection.execute("BEGIN")
                 yield connection
+            return
+        with closing(_connect(path, "ro" if in_use else "rw")) as connection, held.keeping_files():
+            held.keep_index(sidecar(path, "shm"))
+            connection.execute("PRAGMA query_only = ON")
+            connection.execute("PRAGMA schema_version")  # which rebuilds the index, if need be
+            held.keep_snapshot()
+            connection.execute("BEGIN")
+            yield connection
 
 
 @contextmanager
@@ -253,11 +224,19 @@ def _without_index(path: Path) -> Iterator[sqlite3.Connection]:
             raise LogError(f"{path} changed while it was being read; try again")
 
 
+def _check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise LogError(
+            f"taskloom needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this Python "
+            f"has {sqlite3.sqlite_version}; upgrade SQLite, or use a newer build of Python"
+        )
+
+
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
     return sqlite3.connect(
         f"{path.as_uri()}?mode={mode}",
         uri=True,
-        timeout=_BUSY_SECONDS,
+        timeout=locks.BUSY_SECONDS,
         isolation_level=None,
         check_same_thread=False,
         cached_statements=512,
@@ -294,7 +273,10 @@ def _not_a_log(path: Path, reason: str) -> LogError:
 
 
 def _damaged(path: Path) -> LogError:
-    return LogError(f"{path} is damaged or truncated; restore it from a backup")
+    return LogError(
+        f"{path} is damaged or truncated; restore it from a backup, "
+        f"and move any {path.name}-wal away, which would spoil that"
+    )
 
 
 def _read_only(path: Path) -> LogError:

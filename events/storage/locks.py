@@ -9,15 +9,21 @@ The bytes are those of https://sqlite.org/walformat.html.
 
 import fcntl
 import os
+import re
+import stat
 import struct
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
+
+BUSY_SECONDS = 60
+_PAUSE_SECONDS = 0.002
 
 
 class _Range(NamedTuple):
@@ -28,6 +34,7 @@ class _Range(NamedTuple):
 _EVERYTHING = _Range(0, 0)
 
 # In the log
+_IN_WAL_MODE = re.compile(rb"SQLite format 3\x00..\x02\x02", re.DOTALL)
 _SHARED = _Range(2**30 + 2, 510)  # while it is held, a connection that closes removes no file
 _OWNER = _Range(2**30 + 1024)  # beyond what SQLite locks
 
@@ -35,6 +42,7 @@ _OWNER = _Range(2**30 + 1024)  # beyond what SQLite locks
 _LIVE = _Range(128)  # while it is held, a connection that opens does not empty the index
 _READER_0 = _Range(123)  # while it is held, a checkpoint copies nothing
 _READER_1 = _Range(124)  # while it is held, a checkpoint stops at that reader's mark
+_INDEX_HEADER_BYTES = 136
 _MARK_1_OFFSET = 104
 _NO_MARK = b"\xff" * 4
 
@@ -56,11 +64,7 @@ class Locks:
 
     def try_to_own(self) -> bool:
         """The length of the lock tells others the owner's process id."""
-        try:
-            _lock(self.log, _SET, fcntl.F_WRLCK, _OWNER._replace(length=os.getpid()))
-        except BlockingIOError:
-            return False
-        return True
+        return _try(self.log, fcntl.F_WRLCK, _OWNER._replace(length=os.getpid()))
 
     def owner(self) -> int | None:
         """The id of the process that owns the log, unless it does so through this object."""
@@ -68,38 +72,55 @@ class Locks:
         return held.length if held else None
 
     @contextmanager
-    def for_connection(self, index: Path) -> Iterator[None]:
-        """Enter once a connection has read the log. Leave before it closes, so it can tidy up."""
+    def keeping_files(self) -> Iterator[None]:
+        """Leave it before the connection closes, so that the last one can tidy up."""
+        if not soon(lambda: _try(self.log, fcntl.F_RDLCK, _SHARED), BUSY_SECONDS):
+            raise TimeoutError
         try:
-            _share(self.log, _SHARED)
-            # An index that nobody holds is read-only and stale, and must not look live.
-            if (file := self._open_index(index)) and _holder(file, _LIVE):
-                _share(file, _LIVE)
             yield
         finally:
-            _unlock(self._index, _EVERYTHING)
             _unlock(self.log, _SHARED)
 
-    def for_snapshot(self) -> None:
-        """Call it inside `for_connection`, before the snapshot begins, so the mark is no later."""
+    def keep_index(self, path: Path) -> None:
+        """Call it inside `keeping_files`. Like SQLite, the first user discards what it finds."""
+        self._open_index(path)
+        if not self._index:
+            return
+        if self._index.writable() and _try(self._index, fcntl.F_WRLCK, _LIVE):
+            if os.fstat(self._index.fileno()).st_size:
+                os.pwrite(self._index.fileno(), bytes(_INDEX_HEADER_BYTES), 0)
+        elif not self._index.writable() and not _holder(self._index, _LIVE):
+            return  # it is stale, and must not look live
+        _share(self._index, _LIVE)
+
+    def keep_snapshot(self) -> None:
+        """Call it once a connection has read the log, and before its snapshot begins."""
         if self._index:
             _share(self._index, _READER_1)
             if os.pread(self._index.fileno(), len(_NO_MARK), _MARK_1_OFFSET) == _NO_MARK:
                 _share(self._index, _READER_0)
+
+    def release(self) -> None:
+        _unlock(self._index, _EVERYTHING)
+        _unlock(self.log, _EVERYTHING)
 
     def close(self) -> None:
         self.log.close()
         if self._index:
             self._index.close()
 
-    def _open_index(self, index: Path) -> FileIO | None:
+    def _open_index(self, path: Path) -> None:
         with _lending:
-            if self._index and not is_at(index, os.fstat(self._index.fileno())):
+            if self._index and not is_at(path, os.fstat(self._index.fileno())):
                 self._index.close()
                 self._index = None
-            with suppress(FileNotFoundError):  # the log is not in WAL mode, or cannot change
-                self._index = self._index or FileIO(index)
-        return self._index
+            if self._index is None and _IN_WAL_MODE.match(os.pread(self.log.fileno(), 20, 0)):
+                mode = stat.S_IMODE(self.status.st_mode)
+                try:
+                    self._index = FileIO(os.open(path, os.O_RDWR | os.O_CREAT, mode), "r+")
+                except OSError:
+                    with suppress(OSError):  # SQLite will say why it cannot read the log
+                        self._index = FileIO(path)
 
 
 _lending = threading.RLock()
@@ -127,7 +148,7 @@ def borrowed(path: Path, mode: str = "r") -> Iterator[Locks]:
     finally:
         with _lending:
             if locks in _lent:  # unless this is a forked child
-                _unlock(locks.log, _EVERYTHING)
+                locks.release()
                 _lent.remove(locks)
                 _spare.append(locks)
                 _close_needless()
@@ -140,6 +161,14 @@ def is_at(path: Path | bytes, status: os.stat_result) -> bool:
     except OSError:
         return False
     return now.st_ino == status.st_ino and now.st_dev == status.st_dev
+
+
+def soon(attempt: Callable[[], bool], seconds: float) -> bool:
+    """Whether it succeeds within that time."""
+    deadline = time.monotonic() + seconds
+    while not (succeeded := attempt()) and time.monotonic() < deadline:
+        time.sleep(_PAUSE_SECONDS)
+    return succeeded
 
 
 def close_all() -> None:
@@ -155,6 +184,14 @@ def _close_needless() -> None:
         if not in_use and not _holder(spare.log, _EVERYTHING):
             _spare.remove(spare)
             spare.close()
+
+
+def _try(file: FileIO, kind: int, span: _Range) -> bool:
+    try:
+        _lock(file, _SET, kind, span)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _share(file: FileIO, span: _Range) -> None:

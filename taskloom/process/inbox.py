@@ -20,6 +20,7 @@ import msgspec
 
 from taskloom.actors.system.commands import RestartRun, Sendable, StartRun
 from taskloom.events.storage import files
+from taskloom.events.storage.syncing import sync_file, sync_folder
 
 _COMMAND_FILE = re.compile(r"\d{20}-\w+\.json")
 _LITTER_SECONDS = 3600  # no living client takes this long over one command
@@ -55,7 +56,7 @@ class Inbox:
             draft.rename(self.folder / name)
         finally:
             draft.unlink(missing_ok=True)
-        files.sync_folder(self.folder)
+        sync_folder(self.folder)
         return QueuedCommand(name, id, command)
 
     def holds(self, queued: QueuedCommand) -> bool:
@@ -101,7 +102,7 @@ class Inbox:
                 self._claim_file(claim).unlink(missing_ok=True)
             (self.folder / queued.name).unlink(missing_ok=True)
         with suppress(FileNotFoundError):  # the folder has been deleted
-            files.sync_folder(self.folder)
+            sync_folder(self.folder)
 
     def sweep(self) -> None:
         """Removes what clients left when they were killed. Call it once the backlog is applied."""
@@ -133,7 +134,7 @@ class Inbox:
                 with suppress(FileExistsError):
                     folder.mkdir(mode=0o700)
                     files.share_like(self._log, folder)
-                files.sync_folder(folder.parent)
+                sync_folder(folder.parent)
 
     def _new_stamp(self) -> str:
         """The time, or more if the clock has gone back: it is above that of any waiting command.
@@ -156,7 +157,7 @@ class Inbox:
                 file.write(msgspec.json.encode(command))
                 file.flush()
                 files.share_like(self._log, Path(name))
-                files.sync(descriptor)
+                sync_file(descriptor)
         except BaseException:
             Path(name).unlink()
             raise

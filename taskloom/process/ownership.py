@@ -9,8 +9,7 @@ import fcntl
 import os
 import socket
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
 from pathlib import Path
@@ -22,25 +21,25 @@ from taskloom.process.watched_store import WatchedStore
 from taskloom.projections.store import SqliteStore
 
 _PATIENCE_SECONDS = 0.5  # an owner that has just been killed needs a moment to die
-_PAUSE_SECONDS = 0.002
 
 
 @contextmanager
 def owning(path: Path) -> Iterator[SqliteStore]:
     with ExitStack() as parts:
         with forking.unforked(), files.explained(path):
-            if not _soon(lambda: not is_owned(path)):
+            if not locks.soon(lambda: not is_owned(path), _PATIENCE_SECONDS):
                 raise _in_use(path)
             files.check_writable(path)
             parts.enter_context(_reserving_name(path))
             files.create_if_missing(path)
             held = parts.enter_context(locks.borrowed(path, "r+"))
-            if not _soon(held.try_to_own):
+            if not locks.soon(held.try_to_own, _PATIENCE_SECONDS):
                 raise _in_use(path)
             files.check_sole_name(path)
             connection = parts.enter_context(forking.writing(path))
             store = WatchedStore(connection, path, held)
-            parts.enter_context(held.for_connection(files.sidecar(path, "shm")))
+            parts.enter_context(held.keeping_files())
+            held.keep_index(files.sidecar(path, "shm"))
             parts.enter_context(store.watching())
         yield store
 
@@ -63,7 +62,7 @@ def _reserving_name(path: Path) -> Iterator[None]:
             FileIO(os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600), "r+") as file,
             forking.closed_in_child(file),
         ):
-            if not _soon(lambda: _try_to_lock(file)):
+            if not locks.soon(lambda: _try_to_lock(file), _PATIENCE_SECONDS):
                 raise _in_use(path)
             status = os.fstat(file.fileno())
             if not locks.is_at(lock_file, status):
@@ -92,13 +91,6 @@ def _sign(file: FileIO) -> None:
     with suppress(OSError):  # the name is a courtesy, and the disk may be full
         file.truncate(0)
         file.write(f"process {os.getpid()} ({program!a}) on {socket.gethostname()}".encode())
-
-
-def _soon(attempt: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while not (succeeded := attempt()) and time.monotonic() < deadline:
-        time.sleep(_PAUSE_SECONDS)
-    return succeeded
 
 
 def _in_use(path: Path) -> AlreadyRunning:

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from taskloom import Client, LogError, RunTasks, Runtime, Task, backup, rebuild, replay, verify
-from taskloom.events.storage import files
+from taskloom.events.storage import files, syncing
 from taskloom.events.storage.versions import FORMAT_VERSION
 from tests.faults.processes import Program
 
@@ -172,8 +172,8 @@ def test_on_macos_the_log_and_the_inbox_are_synced_fully(db, monkeypatch):
     make_log(db)
     synced = []
     macos = SimpleNamespace(F_FULLFSYNC=51, fcntl=lambda file, _: synced.append(os.fstat(file)))
-    monkeypatch.setattr(files, "sys", SimpleNamespace(platform="darwin"))
-    monkeypatch.setattr(files, "fcntl", macos)
+    monkeypatch.setattr(syncing, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(syncing, "fcntl", macos)
     Client(db).start("job")
     [command] = db.parent.glob("*-inbox/*.json")
     for file in (command, command.parent, db.parent):

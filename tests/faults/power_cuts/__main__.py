@@ -1,6 +1,7 @@
 """python -m tests.faults.power_cuts --cuts 1000"""
 
 import argparse
+import logging
 import sys
 from collections import Counter
 
@@ -13,6 +14,7 @@ parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--synchronous", choices=["FULL", "OFF"], default="FULL")
 options = parser.parse_args()
 
+logging.disable()
 cuts = list(trial.run(**vars(options)))
 failed = [cut for cut in cuts if cut.problem]
 for cut in failed[:10]:

@@ -1,6 +1,7 @@
 """The program that is recorded. It says what has been acknowledged, as soon as it has."""
 
 import json
+import logging
 import os
 import random
 import sqlite3
@@ -113,7 +114,8 @@ class Workload:
 
 if __name__ == "__main__":
     folder, rounds, synchronous = sys.argv[1:]
+    logging.disable()  # the old logs have runs that are BLOCKED, for want of their code
     files._WAL_BYTES = WAL_BYTES
     if synchronous == "OFF":
-        files.sync_fully = lambda connection: connection.execute("PRAGMA synchronous = OFF")
+        files.sync_commits = lambda connection: connection.execute("PRAGMA synchronous = OFF")
     Workload(Path(folder), int(rounds)).run()

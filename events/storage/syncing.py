@@ -1,0 +1,29 @@
+"""Making what has been written survive a power cut."""
+
+import fcntl
+import os
+import sqlite3
+import sys
+from pathlib import Path
+
+
+def sync_file(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # its fsync stops at the disk's cache
+    else:
+        os.fsync(descriptor)
+
+
+def sync_commits(connection: sqlite3.Connection) -> None:
+    """And checkpoints."""
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA fullfsync = ON")
+
+
+def sync_folder(folder: Path) -> None:
+    """The names in it, which syncing its files does not cover."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        sync_file(descriptor)
+    finally:
+        os.close(descriptor)
