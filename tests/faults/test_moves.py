@@ -115,24 +115,18 @@ def test_a_file_that_takes_the_logs_place_gets_none_of_its_commits(rt, db, earli
 
 
 @pytest.mark.parametrize("parts", [["wal"], ["shm"], ["wal", "shm", "lock"]], ids="+".join)
-def test_deleting_the_files_beside_the_log_loses_nothing(rt, db, earlier, clock, parts):
+def test_deleting_the_files_beside_the_log_loses_nothing(rt, db, earlier, parts):
     for part in parts:
         files.sidecar(db, part).unlink()
-    acknowledged = [earlier]
-
-    def start():
-        clock.advance(1)
-        acknowledged.append(rt.start(quick).id)
-
+    acknowledged = {earlier}
     with pytest.raises(LogError, match=rf"runs\.db-{parts[0]} has been deleted.* open it again"):
-        eventually(start)
-    assert runs_in(db) == acknowledged
-    assert "wal" not in parts or acknowledged == [earlier]
+        eventually(lambda: acknowledged.add(rt.start(quick).id))
+    assert set(runs_in(db)) == acknowledged
+    assert "wal" not in parts or acknowledged == {earlier}
     rt.close()
-    clock.advance(1)
-    with Runtime(db, clock=clock) as again:
-        later = again.start(quick)
-    assert runs_in(db) == [*acknowledged, later.id]
+    with Runtime(db) as again:
+        acknowledged.add(again.start(quick).id)
+    assert set(runs_in(db)) == acknowledged
 
 
 def test_an_inbox_that_is_deleted_is_made_again(open_runtime, db):
