@@ -125,6 +125,9 @@ class _Encoder:
         if len(column) < MANY:
             written = [v if _is_simple(v) else self._alike([v], type(v))[0] for v in column]
             return column if all(map(is_, written, column)) else written
+        if kinds <= {str, type(None)} and not self._careful:  # the usual mixed column
+            self._budget.spend(sum(map(len, filter(None, column))))
+            return column
         return by_group(column, map(type, column), self._alike)
 
     def _alike(self, column: Column, kind: type) -> Column:
