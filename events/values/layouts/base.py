@@ -40,9 +40,7 @@ class Field(Struct, eq=False):
     key: str
     parameter: str | None
     default: Callable[[], object] | None
-    converts: bool = (
-        False  # the class converts what it is given, so the annotation is of the result
-    )
+    converts: bool = False  # the class has a converter, and the annotation is of its result
 
 
 class Layout(ABC):

@@ -13,6 +13,8 @@ from taskloom.events.values.layouts.base import UNSET_FIELDS, Field, RecordLayou
 from taskloom.events.values.scalars import is_secret
 
 _EXTRA = "__pydantic_extra__"
+# The state that names the fields which are in the state, since the data is a serializer's work
+_DUMPED = "__dumped__"
 
 
 class ModelLayout(RecordLayout):
@@ -27,7 +29,7 @@ class ModelLayout(RecordLayout):
         self._unset: dict[tuple[str, ...], State] = {}
 
     def data(self, instance: Any) -> Any:
-        if self._dumps_otherwise and not self._dumps_a_secret(instance):
+        if self._dumps(instance):
             return instance.model_dump(by_alias=True, round_trip=True)
         return super().data(instance) | (instance.__pydantic_extra__ or {})
 
@@ -39,6 +41,8 @@ class ModelLayout(RecordLayout):
             and not self._is_dispensable(name, value)
         }
         held |= instance.__pydantic_private__ or {}
+        if self._dumps_otherwise:
+            held[_DUMPED] = tuple(name for name in self.fields if name in held)
         if instance.__pydantic_extra__:
             held[_EXTRA] = instance.__pydantic_extra__
         given = instance.__pydantic_fields_set__
@@ -55,7 +59,9 @@ class ModelLayout(RecordLayout):
         """A field that the class has gained is unset."""
         columns = super().columns(stored)
         known = {self.by_key[key].name for key in self._data_columns(stored) if key in self.by_key}
-        if gained := tuple(self.fields.keys() - known - (stored[0].state or {}).keys()):
+        for lost in set(columns.pop(_DUMPED, [()])[0]) - self.fields.keys():
+            del columns[lost]
+        if gained := tuple(self.fields.keys() - known):
             columns[UNSET_FIELDS] = [
                 each + gained for each in columns.get(UNSET_FIELDS, [()] * len(stored))
             ]
@@ -103,15 +109,17 @@ class ModelLayout(RecordLayout):
 
     def _data_columns(self, stored: list[Named]) -> dict[str, Column]:
         state = stored[0].state or {}
-        if self.fields.keys() & state.keys():  # the data is what its serializers made of it
-            return {}
+        if _DUMPED in state:
+            return {name: [(each.state or {})[name] for each in stored] for name in state[_DUMPED]}
         columns = super()._data_columns(stored)
         return {key: each for key, each in columns.items() if key not in state.get(_EXTRA, ())}
 
-    def _dumps_a_secret(self, instance: Any) -> bool:
-        """A serializer would turn it into text or stars, which nothing refuses."""
+    def _dumps(self, instance: Any) -> bool:
+        """A serializer would turn a secret into text or stars, which nothing refuses."""
+        if not self._dumps_otherwise:
+            return False
         dumped = (name for name, info in self.kind.model_fields.items() if not info.exclude)
-        return any(is_secret(type(getattr(instance, name, None))) for name in dumped)
+        return not any(is_secret(type(getattr(instance, name, None))) for name in dumped)
 
     @cached_property
     def _dumps_otherwise(self) -> bool:
@@ -125,7 +133,7 @@ class ModelLayout(RecordLayout):
 
 class RootModelLayout(ModelLayout):
     def data(self, instance: Any) -> Any:
-        return super().data(instance) if self._dumps_otherwise else instance.root
+        return instance.model_dump(round_trip=True) if self._dumps(instance) else instance.root
 
     def _model(self, held: dict[str, Any], extra: Any, unset: Any) -> Any:
         model = super()._model(held.copy(), extra, unset)

@@ -258,18 +258,27 @@ def as_model(**fields):
     return pydantic.create_model("Version", **{n: (int, d) for n, d in fields.items()})
 
 
+def as_model_with_a_serializer(**fields):
+    shown = Annotated[int, pydantic.PlainSerializer(hex)]
+    return pydantic.create_model("Version", **{n: (shown, d) for n, d in fields.items()})
+
+
 def as_named_tuple(**fields):
     kind = NamedTuple("Version", [(name, int) for name in fields])
     kind._field_defaults = {n: d for n, d in fields.items() if d is not ...}
     return kind
 
 
-@pytest.mark.parametrize("make", [as_dataclass, as_struct, as_attrs, as_model, as_named_tuple])
+@pytest.mark.parametrize(
+    "make",
+    [as_dataclass, as_struct, as_attrs, as_model, as_model_with_a_serializer, as_named_tuple],
+)
 def test_a_class_that_has_changed_loads_where_the_meaning_is_plain(make):
     old = make(a=..., b=...)(a=1, b=2)
     gained = handed(old, make(b=..., a=..., c=3))
     assert (gained.a, gained.b, gained.c) == (1, 2, 3)
-    assert handed(old, make(b=...)).b == 2
+    lost = handed(old, make(b=...))
+    assert lost.b == 2 and not hasattr(lost, "a")
     with pytest.raises(BadValue, match="stored without 'c'"):
         handed(old, make(a=..., b=..., c=...))
     with pytest.raises(BadValue, match="stored with 'b', and now has 'c'"):
