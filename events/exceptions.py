@@ -3,7 +3,7 @@
 import traceback
 from collections.abc import Callable, Iterator
 
-from taskloom.events.types import MAX_MESSAGE, MAX_TRACEBACK, Error, _storable
+from taskloom.events.types import MAX_MESSAGE, MAX_TRACEBACK, Error, storable_text
 
 
 def describe(error: BaseException) -> Error:
@@ -17,8 +17,10 @@ def describe(error: BaseException) -> Error:
 
 
 def storable(error: Error, mask: Callable[[str], str]) -> Error:
-    message = _storable(mask(error.message), MAX_MESSAGE)
-    return Error(error.type, message, _storable(mask(error.traceback), MAX_TRACEBACK), error.where)
+    message = storable_text(mask(error.message), MAX_MESSAGE)
+    return Error(
+        error.type, message, storable_text(mask(error.traceback), MAX_TRACEBACK), error.where
+    )
 
 
 def inside(error: BaseException) -> Iterator[BaseException]:

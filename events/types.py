@@ -97,21 +97,21 @@ class Error(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, type: str, message: str) -> Self:
-        return cls(type, _storable(message, MAX_MESSAGE))
+        return cls(type, storable_text(message, MAX_MESSAGE))
 
     @classmethod
     def from_exception(cls, error: BaseException) -> Self:
         report = traceback.TracebackException.from_exception(error)
         return cls(
             type(error).__name__,
-            _storable(str(report), MAX_MESSAGE),
-            _storable("".join(report.format()), MAX_TRACEBACK),
+            storable_text(str(report), MAX_MESSAGE),
+            storable_text("".join(report.format()), MAX_TRACEBACK),
         )
 
     def at(self, name: str) -> Self:
         """The same error, as seen from outside the node called `name`."""
         where = f"{name} > {self.where}" if self.where else name
-        return replace(self, where=_storable(where, MAX_MESSAGE))
+        return replace(self, where=storable_text(where, MAX_MESSAGE))
 
     @property
     def is_stale(self) -> bool:
@@ -137,7 +137,11 @@ def fingerprint(inputs: dict[str, Value], principal: Principal | None) -> str:
 
 
 def check_name(name: object, label: str, limit: int = MAX_NAME) -> str:
-    if not isinstance(name, str) or not 0 < len(name) <= limit or _storable(name, limit) != name:
+    if (
+        not isinstance(name, str)
+        or not 0 < len(name) <= limit
+        or storable_text(name, limit) != name
+    ):
         raise BadValue(f"{label} is {name!r:.60}; give text of 1 to {limit:,} characters")
     return str.__str__(name)
 
@@ -148,7 +152,7 @@ def check_names(names: object, label: str) -> tuple[str, ...]:
     return tuple(sorted(check_name(name, f"one of {label}") for name in names))
 
 
-def _storable(text: str, limit: int) -> str:
+def storable_text(text: str, limit: int) -> str:
     """Cuts the middle out of long text, and spells out what UTF-8 cannot hold."""
     text = text.encode(errors="backslashreplace").decode()
     if len(text) > limit:

@@ -1,6 +1,7 @@
 """Commands and queries from any process but the one that owns the log."""
 
 import asyncio
+import logging
 import math
 import threading
 import time
@@ -30,8 +31,8 @@ from taskloom.actors.system.run_factory import (
 )
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
-from taskloom.definition.nodes.base import Task
 from taskloom.endpoint import Endpoint
+from taskloom.events import reporting
 from taskloom.events.errors import DamagedEvent, LogError, NotAllowed, NotFound
 from taskloom.events.events import CommandApplied, Ended
 from taskloom.events.ids import Ids
@@ -39,8 +40,8 @@ from taskloom.events.plans import Plan
 from taskloom.events.storage import files
 from taskloom.events.storage.log import EventRow, Log, decode_event
 from taskloom.events.types import Status
-from taskloom.logs import logger
 from taskloom.process.inbox import Inbox, QueuedCommand
+from taskloom.process.older_runtime import refuse_older_runtime
 from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.tables.lifecycles import Lifecycle
@@ -80,7 +81,8 @@ class Client(Endpoint):
                         after = row[0]
                     pause = _LISTEN_SECONDS
                 except LogError as error:
-                    logger.error("a subscription cannot read on, and will try again: %s", error)
+                    trouble = "a subscription cannot read on, and will try again"
+                    reporting.write(logging.ERROR, trouble, {}, error=str(error))
                     pause = 1
             unsubscribe()
 
@@ -110,9 +112,6 @@ class Client(Endpoint):
     def _task_names(self) -> Collection[str]:
         with self._connect() as connection:
             return Lookups(connection).task_names()
-
-    def _enlist(self, task: Task) -> str:
-        return self._known(task.name)
 
     def _keyed(self, task: str, key: str) -> str | None:
         with files.explained(self.path):
@@ -195,6 +194,7 @@ class Client(Endpoint):
             return [log.plan(digest) for digest in digests if digest]
 
     def _post(self, id: str, command: Sendable) -> QueuedCommand:
+        refuse_older_runtime(self.path)
         with files.explained(self.path):
             return self._inbox.post(id, command)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from taskloom import logs
 from taskloom.clock import Clock
+from taskloom.events import reporting
 from taskloom.events.errors import NotAllowed
 from taskloom.events.instants import Duration, Instant, to_span
 from taskloom.events.types import Principal
@@ -65,7 +66,7 @@ class StepContext:
         """A structlog logger that carries the run, task, step and attempt."""
         if self._relay:
             return logs.relaying_logger(self._relay, **self.labels)
-        return logs.bound_logger(**self.labels)
+        return reporting.bound_logger(**self.labels)
 
     def sleep(self, duration: Duration) -> Any:
         """Waits by the runtime's clock, and raises at once on Abort. In `async` code, await it.

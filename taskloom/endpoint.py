@@ -1,8 +1,8 @@
 """The commands and queries that a Runtime and a Client have in common."""
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -25,17 +25,15 @@ from taskloom.definition.nodes.base import Task
 from taskloom.events import values
 from taskloom.events.errors import BadValue, NotFound, listing
 from taskloom.events.instants import Duration, to_count, to_instant, to_span
-from taskloom.events.storage.log import Log
 from taskloom.events.types import MAX_KEY, Principal, check_name
 from taskloom.process import forking
+from taskloom.process.inbox import Inbox
 from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.views import feed
 from taskloom.projections.views.feed import EventRecord
 from taskloom.projections.views.queries import Views
 from taskloom.run import Run
-
-_FOLLOW_SECONDS = 0.02
 
 
 class Endpoint(ABC):
@@ -73,8 +71,9 @@ class Endpoint(ABC):
         if delay is not None:
             due = self._clock.instant() + to_span(delay, "delay")
         encoded, key = _encode_inputs(inputs), _optional_key(key)
-        name = self._enlist(task) if isinstance(task, Task) else self._known(task)
-        return self._launch(StartRun(self._new_id(), name, encoded, key, principal, due, mode))
+        with self._starting(task) if isinstance(task, Task) else nullcontext():
+            name = self._known(task.name if isinstance(task, Task) else task)
+            return self._launch(StartRun(self._new_id(), name, encoded, key, principal, due, mode))
 
     def get(
         self, run_id: str | None = None, *, task: Task | str | None = None, key: str | None = None
@@ -135,7 +134,10 @@ class Endpoint(ABC):
         after = to_count(after, "after", least=0)
         if run_id is not None:
             run_id = self._handle(check_name(run_id, "run_id")).id
-        return self._follow(after, run_id) if follow else feed.records(self._connect, after, run_id)
+        if not follow:
+            return feed.records(self._connect, after, run_id)
+        is_waiting = Inbox(self.path).has_run
+        return feed.follow(self._connect, after, run_id, lambda: self._closed, is_waiting)
 
     @abstractmethod
     def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
@@ -164,9 +166,9 @@ class Endpoint(ABC):
     @abstractmethod
     def _task_names(self) -> Collection[str]: ...
 
-    @abstractmethod
-    def _enlist(self, task: Task) -> str:
-        """The name under which to start a task that is given as an object."""
+    def _starting(self, task: Task) -> AbstractContextManager[None]:
+        """Round the start of a task that is given as an object."""
+        return nullcontext()
 
     @abstractmethod
     def _send(self, command: Sendable) -> Result: ...
@@ -189,29 +191,17 @@ class Endpoint(ABC):
         with self._connect() as connection:
             return Lookups(connection).keyed(task, key)
 
-    def _follow(self, after: int, run_id: str | None) -> Iterator[EventRecord]:
-        while True:
-            last_look = self._closed
-            if run_id:
-                with self._connect() as connection:
-                    last_look |= Log(connection).ending(run_id) is not None
-            for record in feed.records(self._connect, after, run_id):
-                yield record
-                after = record.seq
-            if last_look:
-                return
-            time.sleep(_FOLLOW_SECONDS)
-
 
 def _optional_key(key: object) -> str | None:
     return None if key is None else check_name(key, "key", MAX_KEY)
 
 
 def _encode_inputs(inputs: object) -> dict[str, values.Value]:
-    encoded = {
-        arguments.variable(name, "the name of an input"): values.encode(value, f"inputs[{name!r}]")
-        for name, value in arguments.named(inputs).items()
-    }
-    if sum(map(len, encoded.values())) > values.MAX_BYTES:
-        raise BadValue(f"the inputs together are over the limit of {values.MAX_BYTES // 2**20} MiB")
+    encoded, size = {}, 0
+    for name, given in arguments.named(inputs).items():
+        value = values.encode(given, f"inputs[{name!r}]")
+        encoded[arguments.variable(name, "the name of an input")] = value
+        if (size := size + len(value)) > values.MAX_BYTES:
+            limit = values.MAX_BYTES // 2**20
+            raise BadValue(f"the inputs together are over the limit of {limit} MiB")
     return encoded

@@ -5,10 +5,7 @@ import sys
 from collections.abc import Callable, Mapping, MutableMapping
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, cast
 
-from taskloom.events.reporting import bound_logger as bound_logger
-from taskloom.events.reporting import logger as logger
-from taskloom.events.reporting import structlog_is_set_up
-from taskloom.events.reporting import write as write
+from taskloom.events.reporting import logger, structlog_is_set_up, write
 
 if TYPE_CHECKING:
     from structlog.stdlib import BoundLogger

@@ -7,9 +7,10 @@ import queue
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
-from typing import Any, Literal, Self
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
 
 import pykka
 
@@ -23,6 +24,7 @@ from taskloom.actors.system.commands import (
     Result,
     StartRun,
     Steer,
+    TakeOver,
 )
 from taskloom.actors.system.dispatcher import Dispatcher, tell
 from taskloom.actors.system.engine import TIMERS_A_TURN, Engine, Input, Turn
@@ -85,7 +87,7 @@ class Runtime(Endpoint):
         self._pid = os.getpid()
         self._ids = Ids()
         self._subscriptions = Subscriptions()
-        self._registry = Registry(arguments.named(functions, "functions"))
+        self._registry = Registry(arguments.named(functions, "functions"), _History(self.path))
         self._router = Router(
             self._registry,
             self._clock,
@@ -108,6 +110,20 @@ class Runtime(Endpoint):
         """Until it closes, SIGTERM ends the block as Ctrl-C does, unless it has another handler."""
         self._blocks.enter_context(signals.heard())
         return self
+
+    def register(self, task: Task) -> None:
+        """Makes this the task's newest definition and code, even for its open runs.
+
+        If it polls, and its definition has changed, it takes over from its open pollers.
+        """
+        self._check_usable()
+        self._registry.register([task], self._store_plans)
+        self._send(TakeOver([task.name]))
+
+    @property
+    def hung_threads(self) -> int:
+        """How many calls have been given up, by a timeout or an abort, and still hold a thread."""
+        return len(self._scheduler.hung)
 
     def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
         self._check_usable()
@@ -147,6 +163,7 @@ class Runtime(Endpoint):
             store.ensure_views()
         parts.callback(self._router.close)
         engine = _ForkSafeEngine(store, self._router, self._ids)
+        self._scheduler = engine.scheduler
         self._stopping = Stopping(engine, lambda: self._dispatcher, self._clock, self._grace)
         signals.listeners.add(self._stopping.signalled)
         parts.callback(signals.listeners.discard, self._stopping.signalled)
@@ -167,6 +184,9 @@ class Runtime(Endpoint):
         inbox_reader = _start(parts, InboxReader, Inbox(self.path), self._dispatcher)
         with files.explained(self.path):
             inbox_reader.ask(DeliverBacklog())
+        # After the backlog, which may hold a stop for one of those pollers
+        if polling := [plan.task for plan in plans if plan.polling]:
+            self._dispatcher.ask(TakeOver(polling))
         self._dispatcher.ask(Reopen())
         inbox_reader.tell(Poll())
 
@@ -184,11 +204,12 @@ class Runtime(Endpoint):
     def _task_names(self) -> Collection[str]:
         return self._registry.names()
 
-    def _enlist(self, task: Task) -> str:
-        if not self._registry.has(task):
-            self._check_usable()
-            self._registry.register([task], lambda plans: self._send(Register(plans)))
-        return task.name
+    def _starting(self, task: Task) -> AbstractContextManager[None]:
+        self._check_usable()
+        return self._registry.starting(task, self._store_plans)
+
+    def _store_plans(self, plans: list[Plan]) -> None:
+        self._send(Register(plans))
 
     def _send(self, command: Command) -> Result:
         self._check_usable()
@@ -216,6 +237,22 @@ def _start(parts: ExitStack, kind: type[pykka.Actor], *arguments: object) -> pyk
     parts.callback(actor.stop)
     parts.callback(stopping.set)
     return actor
+
+
+class _History(NamedTuple):
+    """For the registry, which is filled before the log is opened, or even made."""
+
+    path: Path
+
+    def stored_plans(self) -> list[Plan]:
+        if not self.path.exists() or not self.path.stat().st_size:
+            return []
+        with forking.unforked(), files.reading(self.path) as connection:
+            return list(Log(connection).stored_plans())
+
+    def has_open_runs(self, task: str) -> bool:
+        with forking.reading(self.path) as connection:
+            return Lookups(connection).has_open_runs(task)
 
 
 class _ForkSafeEngine(Engine):

@@ -20,7 +20,7 @@ from taskloom.actors.system.scheduler import Executor, StepScheduler
 from taskloom.actors.system.store_protocol import Store
 from taskloom.events import errors
 from taskloom.events.errors import TaskloomError
-from taskloom.events.events import CommandApplied, Event, FaultFound, StepHeld
+from taskloom.events.events import CommandApplied, FaultFound, StepHeld
 from taskloom.events.ids import Ids
 from taskloom.events.instants import Instant
 from taskloom.events.storage import room
@@ -61,18 +61,10 @@ def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
     return refusal(receipt.error.message)
 
 
-class _RecordingHost(Host):
-    events: list[tuple[str, Event]]  # of this turn
-
-    def record(self, actor_id: str, event: Event) -> None:
-        Host.record(self, actor_id, event)
-        self.events.append((actor_id, event))
-
-
 class Engine:
     def __init__(self, store: Store, executor: Executor, ids: Ids) -> None:
         self.scheduler = StepScheduler(store, executor)
-        self.host = _RecordingHost(store, self.scheduler, ids)
+        self.host = Host(store, self.scheduler, ids)
         self.next_due: Instant = -NEVER  # no timer is due before this
         self._store = store
         self._oversized = Oversized(self.host)
@@ -121,7 +113,6 @@ class Engine:
     def _try(self, inputs: Sequence[Input], now: Instant, timers: int) -> Turn:
         host = self.host
         host.begin_turn(now)
-        host.events = []
         turn = Turn([], [], host.endings, [])
         self._store.begin()
         self._oversized.begin_turn()

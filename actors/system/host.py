@@ -50,7 +50,8 @@ class Host:
         self.runs = RunFactory(self)
         self.faults = Faults(self)
         self.now: Instant = 0
-        self.recorded = 0  # in this turn
+        self.events: list[tuple[str, Event]] = []  # of this turn, with their actors
+        self.recorded = 0  # how many, which stays known after the commit
         self.earliest_timer = NEVER  # of those set in this turn
         self.endings: list[Ending] = []  # of this turn
         self._live: dict[str, Walker] = {}
@@ -63,6 +64,7 @@ class Host:
 
     def begin_turn(self, now: Instant) -> None:
         self.now, self.recorded, self.earliest_timer, self.endings = now, 0, NEVER, []
+        self.events = []
 
     def tell(self, to: str, message: Message) -> None:
         """Delivers a message, and all those that it causes."""
@@ -172,6 +174,7 @@ class Host:
 
     def record(self, actor_id: str, event: Event) -> None:
         self.store.append(self.now, actor_id, event)
+        self.events.append((actor_id, event))
         self.recorded += 1
         due = getattr(event, "due", None)
         if due is not None and due < self.earliest_timer:

@@ -32,14 +32,16 @@ WORDS = f"""CASE w.wait
     WHEN 'retry' THEN 'a timer: ' || {_NODE} || ' is tried again at ' || {_DUE}
     WHEN 'rate' THEN 'a timer: the rate limit holds ' || {_NODE} || coalesce(
         ' until ' || (SELECT {iso("due")} FROM waits WHERE actor = w.actor AND path = ''), '')
-    WHEN 'worker' THEN iif(w.detail = 'alone',
-        'all workers to be free: ' || {_NODE} || ' was running at several crashes, and runs alone',
+    WHEN 'worker' THEN iif(w.detail = 'alone' OR w.detail GLOB 'among *',
+        'other suspects to end: ' || {_NODE} || ' was running at several crashes, as they were',
         'a free worker for ' || {_NODE})
     WHEN 'attempt' THEN 'the abandoned attempt of ' || {_NODE} || ', which is still running'
+        || coalesce(', until ' || {_DUE}, '')
     WHEN 'pause' THEN 'resume: ' || {_NODE} || ' is paused'
     WHEN 'code' THEN 'missing code: ' || w.detail
     WHEN 'crash' THEN 'resume: the process keeps dying while ' || {_NODE} || ' runs'
-    WHEN 'fault' THEN 'repair, then resume: ' || w.detail
+    WHEN 'fault' THEN iif(w.detail GLOB 'DoesNotFit: *',
+        'room: ' || substr(w.detail, 13), 'repair, then resume: ' || w.detail)
 END"""
 
 # For one row of `lifecycles`, called l: what blocks it, or else its latest open node, followed down

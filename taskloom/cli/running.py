@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from taskloom.actors.system.commands import RestartRun, StartRun
-from taskloom.actors.system.run_factory import creation_of, fingerprint
+from taskloom.actors.system.run_factory import creation_of
 from taskloom.cli import inputs, options
 from taskloom.cli.exits import FAILED, Interrupted, Refusal, interruptible
 from taskloom.cli.output import print_json, print_lines, prints_aside, say, set_up_logging
@@ -27,7 +27,7 @@ from taskloom.events.errors import AlreadyRunning, LogError, NotFound, listing
 from taskloom.events.events import RunCreated
 from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
-from taskloom.events.types import Status
+from taskloom.events.types import Status, fingerprint
 from taskloom.process.inbox import Inbox
 from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups

@@ -38,6 +38,7 @@ class Compiled:
     plan: plans.Plan
     polls: bool = False  # it has a Polling somewhere, rightly placed or not
     located: list[Located] = field(default_factory=list)
+    held: dict[str, list[Task]] = field(default_factory=dict)  # its children, if not just named
     functions: dict[str, Function] = field(default_factory=dict)
     retry_on: dict[tuple[str, tuple[str, ...]], ExceptionClasses] = field(default_factory=dict)
     mistakes: list[str] = field(default_factory=list)  # wrong arguments
@@ -105,6 +106,8 @@ class _Compiler:
         finally:
             self._path.pop()
         compiled.located.append(Located(node, planned, compiled.task, inside))
+        if isinstance(node, Child) and isinstance(node.task, Task):
+            compiled.held.setdefault(node.task.name, []).append(node.task)
         return planned
 
     def _here(self, problem: str) -> str:

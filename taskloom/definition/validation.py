@@ -2,13 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from msgspec.structs import replace
 
 from taskloom.definition import rules
 from taskloom.definition.compiler import Compiled, compile_task
 from taskloom.definition.nodes.base import Task
-from taskloom.definition.nodes.wait import Child
 from taskloom.events import plans
 from taskloom.events.errors import DefinitionError, listing
 
@@ -71,7 +71,5 @@ def _gather(tasks: Iterable[Task]) -> dict[str, Compiled]:
         first = family.setdefault(compiled.plan.task, compiled)
         if (first.plan, first.functions) != (compiled.plan, compiled.functions):
             first.mistakes.append(f"two different tasks are called {task.name!r}; rename one")
-        for located in compiled.located:
-            if isinstance(located.written, Child) and isinstance(located.written.task, Task):
-                queue.append(located.written.task)
+        queue.extend(chain(*compiled.held.values()))
     return family

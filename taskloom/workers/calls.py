@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 from taskloom import logs
 from taskloom.actors.messages import Failure, Interrupted, Report, Success
 from taskloom.context import Identity, StepContext, running
-from taskloom.events import exceptions, values
+from taskloom.events import exceptions, reporting, values
 from taskloom.workers.awaiting import off_the_loop, until_given_up
 from taskloom.workers.functions import Arguments, Function, missing_input
 from taskloom.workers.generators import Yields
@@ -93,22 +93,22 @@ async def perform_async(call: Call, context: StepContext) -> Report:
 
 
 def log_start(context: StepContext) -> None:
-    logs.write(logging.DEBUG, "step started", context.labels)
+    reporting.write(logging.DEBUG, "step started", context.labels)
 
 
 def log_end(end: End, context: StepContext) -> None:
     """The other ends are left to `log_trouble`, since their text is not yet masked."""
     if context.aborted:
-        logs.write(logging.INFO, "step given up", context.labels)
+        reporting.write(logging.INFO, "step given up", context.labels)
     elif isinstance(end, Success):
-        logs.write(logging.INFO, "step succeeded", context.labels)
+        reporting.write(logging.INFO, "step succeeded", context.labels)
 
 
 def log_trouble(end: End, labels: Mapping[str, object]) -> None:
     if isinstance(end, Interrupted):
-        logs.write(logging.WARNING, "step interrupted", labels, reason=end.reason)
+        reporting.write(logging.WARNING, "step interrupted", labels, reason=end.reason)
     else:
-        logs.write(logging.WARNING, "step failed", labels, error=str(end.error))
+        reporting.write(logging.WARNING, "step failed", labels, error=str(end.error))
 
 
 class _Attempt:

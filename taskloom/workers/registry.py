@@ -1,42 +1,69 @@
 """The tasks that a runtime knows, and the newest code under each (task, name)."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import TypeAlias
+from contextlib import contextmanager
+from difflib import SequenceMatcher
+from typing import Protocol, TypeAlias
+
+from msgspec.structs import replace
 
 from taskloom.definition.compiler import Compiled
 from taskloom.definition.nodes.base import Task
+from taskloom.definition.signatures import parameter_names
 from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events import plans
-from taskloom.events.errors import BadValue, TaskloomError
+from taskloom.events.errors import BadValue, DefinitionError, TaskloomError, listing
 from taskloom.workers.functions import Function
+from taskloom.workers.same_code import same_code
 
 RetryOn: TypeAlias = tuple[type[BaseException], ...]
 Check: TypeAlias = Callable[[plans.Step, Function, RetryOn], None]
+Store: TypeAlias = Callable[[list[plans.Plan]], object]  # puts plans in the log
+
+
+class History(Protocol):
+    """What the registry has to know of the log."""
+
+    def stored_plans(self) -> Iterable[plans.Plan]: ...
+
+    def has_open_runs(self, task: str) -> bool: ...
 
 
 class Registry:
     """Any thread may call it. A name that a newer definition drops stays, for the open runs."""
 
-    def __init__(self, overrides: Mapping[str, object]) -> None:
+    def __init__(self, overrides: Mapping[str, object], history: History | None = None) -> None:
         self._overrides = {name: _function(name, code) for name, code in overrides.items()}
+        self._history = history
         self._tasks: dict[str, Compiled] = {}
         self._functions: dict[tuple[str, str], Function] = {}
         self._retry_on: dict[tuple[str, str, tuple[str, ...]], RetryOn] = {}
         self._checks: list[Check] = []
-        self._lock = threading.Lock()
+        self._unmatched = set(overrides)  # no plan is yet known to have them
+        self._starts = Counter[str]()  # those under way, by task
+        self._changing = threading.Condition()
 
     def require(self, check: Check) -> None:
         """From now on, a step that leaves this process is refused if `check` raises for it."""
         self._checks.append(check)
 
-    def register(self, tasks: Iterable[Task], store: Callable[[list[plans.Plan]], object]) -> None:
-        """Raises DefinitionError, having changed nothing. `store` puts the plans in the log."""
-        with self._lock:
+    def register(self, tasks: Iterable[Task], store: Store, *, guarded: bool = False) -> None:
+        """Raises DefinitionError, having changed nothing.
+
+        If `guarded`, that includes other code for a task that has open runs.
+        """
+        with self._changing:
             family = compile_family(tasks, self._tasks)
             for compiled in family.values():
                 compiled.mistakes += self._refusals(compiled)
-            planned = [runnable_plan(compiled) for compiled in family.values()]
+            planned = [self._plan_of(compiled) for compiled in family.values()]
+            self._check_overrides(family)
+            if replaced := self._with_holders(family.keys() & self._tasks.keys()):
+                self._changing.wait_for(lambda: not any(self._starts[task] for task in replaced))
+            for compiled in family.values() if guarded else ():
+                self._check_code(compiled)
             for task, compiled in family.items():
                 for name, code in compiled.functions.items():
                     self._functions[task, name] = Function(code)
@@ -45,9 +72,20 @@ class Registry:
             store(planned)
             self._tasks.update(family)
 
-    def has(self, task: Task) -> bool:
-        known = self._tasks.get(str(task.name))
-        return known is not None and known.task is task
+    @contextmanager
+    def starting(self, task: Task, store: Store) -> Iterator[None]:
+        """Registers the task if need be, and lets no other thread replace it meanwhile."""
+        name = str(task.name)
+        with self._changing:
+            if name not in self._tasks or self._tasks[name].task is not task:
+                self.register([task], store, guarded=True)
+            self._starts[name] += 1
+        try:
+            yield
+        finally:
+            with self._changing:
+                self._starts[name] -= 1
+                self._changing.notify_all()
 
     def names(self) -> Collection[str]:
         return self._tasks.keys()
@@ -61,6 +99,13 @@ class Registry:
             return ()
         return self._retry_on.get((task, step.name, step.retry.on), (Exception,))
 
+    def _plan_of(self, compiled: Compiled) -> plans.Plan:
+        """With the parameters of the functions that will really be called."""
+        plan = runnable_plan(compiled)
+        overridden = plan.parameters.keys() & self._overrides.keys()
+        actual = {name: parameter_names(self._overrides[name].code) for name in overridden}
+        return replace(plan, parameters=plan.parameters | actual)
+
     def _refusals(self, compiled: Compiled) -> Iterator[str]:
         for located in compiled.located:
             step = located.planned
@@ -73,8 +118,54 @@ class Registry:
                 except TaskloomError as refusal:
                     yield f"{located.where}: {refusal}"
 
+    def _check_overrides(self, family: Mapping[str, Compiled]) -> None:
+        """A mistyped name would leave the real function to be called."""
+        steps = {name for compiled in family.values() for name in compiled.functions}
+        self._unmatched -= steps
+        real = sorted(steps - self._overrides.keys())
+        slips = {name: [step for step in real if _is_close(name, step)] for name in self._unmatched}
+        if self._history and any(slips.values()):
+            for plan in self._history.stored_plans():
+                self._unmatched -= {node.name for node in plans.descend(plan.nodes)}
+        if problems := [
+            f"functions[{name!r}] matches no step; did you mean {listing(slips[name])}?"
+            for name in sorted(self._unmatched)
+            if slips[name]
+        ]:
+            raise DefinitionError("\n".join(problems))
+
+    def _check_code(self, compiled: Compiled) -> None:
+        task = compiled.plan.task
+        other = [
+            name
+            for name, code in compiled.functions.items()
+            if name not in self._overrides
+            and (old := self._functions.get((task, name)))
+            and not same_code(old.code, code)
+        ]
+        for user in sorted(self._with_holders({task})) if other else ():
+            if self._history and self._history.has_open_runs(user):
+                raise DefinitionError(
+                    f"task {task!r} now has other code for {listing(other)}, which the open runs "
+                    f"of {user!r} would call. Pass what differs between runs as inputs, or replace "
+                    "the code on purpose with rt.register(task)"
+                )
+
+    def _with_holders(self, tasks: Collection[str]) -> set[str]:
+        """And the tasks that hold them as children. One that only names a child takes any."""
+        found, size = set(tasks), 0
+        while len(found) > size:
+            size = len(found)
+            found |= {name for name, each in self._tasks.items() if each.held.keys() & found}
+        return found
+
 
 def _function(name: str, code: object) -> Function:
     if not callable(code):
         raise BadValue(f"functions[{name!r}] is {code!r:.60}; give a function")
     return Function(code)
+
+
+def _is_close(name: str, other: str) -> bool:
+    name, other = name.casefold(), other.casefold()
+    return sorted(name) == sorted(other) or SequenceMatcher(None, name, other).ratio() >= 0.75

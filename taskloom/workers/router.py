@@ -1,7 +1,7 @@
 """Sends each job to the kind of worker that its step asks for."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 
 from msgspec.structs import replace
@@ -10,7 +10,6 @@ from taskloom.actors.context import Job
 from taskloom.actors.messages import Failure, Interrupted, Success
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import JobEnded
-from taskloom.actors.walk.variables import Variables
 from taskloom.clock import Clock
 from taskloom.context import Identity
 from taskloom.events import exceptions
@@ -85,11 +84,6 @@ class Router:
             failure = Failure(path=job.address.path, attempt=job.attempt, error=cause)
             dispatcher.post(JobEnded(job, self._publishable(job, failure)))
             return lambda: None
-
-    def reads(self, task: str, step: Step, variables: Variables) -> Collection[str]:
-        """The variables that the step's function would look up by name, set or not."""
-        function = self._registry.function(task, step.name)
-        return function.sources(step, variables, self._resources).variables if function else ()
 
     def close(self) -> None:
         for pool in self._pools.values():

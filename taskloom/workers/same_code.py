@@ -1,19 +1,21 @@
 """Whether two callables would do the same, as when a factory has made one of them again."""
 
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
 from taskloom.events import values
 from taskloom.events.errors import BadValue
 
+_CACHED = type(cache(int))
+
 
 def same_code(old: object, new: object) -> bool:
     """It takes in all that they hold: closures, defaults, a partial's arguments, a method's object.
 
-    Data need only be equal. Any other object, and an empty container that is there to be filled,
-    must be the very same.
+    Data and plain objects need only be equal. Anything else, such as a connection, or an empty
+    container that is there to be filled, must be the very same.
     """
     compared: dict[tuple[int, int], object] = {}
     pairs = [(old, new)]
@@ -26,9 +28,7 @@ def same_code(old: object, new: object) -> bool:
         if parts[0] is None or parts[1] is None:
             if not _same_data(first, second):
                 return False
-        elif type(first).__qualname__ == type(second).__qualname__ and len(parts[0]) == len(
-            parts[1]
-        ):
+        elif type(first) is type(second) and len(parts[0]) == len(parts[1]):
             pairs += zip(parts[0], parts[1], strict=True)
         else:
             return False
@@ -60,10 +60,16 @@ def _parts(thing: Any) -> list[object] | None:
             return list(thing)
         case list() | dict() if thing:
             return list(thing.items() if isinstance(thing, dict) else thing)
-    if callable(thing) and not isinstance(thing, type) and hasattr(thing, "__dict__"):
-        is_written_in_python = isinstance(type(thing).__call__, FunctionType)
-        state = tuple(vars(thing).items())
-        return [type(thing).__call__, state] if is_written_in_python or state else None
+    kind = type(thing)
+    if kind is _CACHED:
+        return [thing.__wrapped__]
+    # An object that keeps nothing outside its attributes
+    if (
+        kind.__new__ is object.__new__
+        and hasattr(thing, "__dict__")
+        and not hasattr(kind, "__slots__")
+    ):
+        return [kind, *(pair for pair in vars(thing).items() if pair[0] != "__annotations__")]
     return None
 
 

@@ -66,7 +66,7 @@ class ThreadPool:
         except BaseException as error:  # such as a worker that cannot be started or reached
             end = call.failure(error)
         if os.getpid() != self._pid:  # the step forked, and its child has left the function
-            os._exit(_exit_code(end))
+            os._exit(exit_code(end))
         if isinstance(end, Failure) and not context.aborted:
             # If a signal to its subprocess is the cause, the main thread must hear of that first.
             time.sleep(min((time.monotonic() - began) / 2, _SIGNAL_SECONDS))
@@ -76,7 +76,7 @@ class ThreadPool:
         return True
 
 
-def _exit_code(end: End) -> int:
+def exit_code(end: End) -> int:
     error = end.error if isinstance(end, Failure) else None
     if error and error.type == "SystemExit":
         return int(error.message) if error.message.isdecimal() else int(error.message != "")

@@ -22,7 +22,7 @@ from taskloom.actors.messages import Report
 from taskloom.context import StepAborted, StepContext
 from taskloom.workers import main_guard, process_state
 from taskloom.workers.sending import PickledCall
-from taskloom.workers.threads import _exit_code
+from taskloom.workers.threads import exit_code
 
 GIVE_UP = signal.SIGUSR2  # a signal, since nothing else ends a blocking call
 
@@ -103,7 +103,7 @@ class _Server:
         context = pickled.context(self._send)
         report = pickled.perform(context, self._step_scope(context))
         if os.getpid() != self._pid:  # the step forked, and its child has left the function
-            os._exit(_exit_code(report))
+            os._exit(exit_code(report))
         return Answer(report, self._reusable)
 
     @contextmanager

@@ -1,8 +1,24 @@
 """Deploying new code while runs are open."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
 import pytest
 
-from taskloom import Child, If, Retry, RunTasks, Sleep, Step, SubTask, Task
+from taskloom import (
+    Child,
+    Client,
+    DefinitionError,
+    If,
+    Polling,
+    Retry,
+    RunTasks,
+    Sleep,
+    Step,
+    SubTask,
+    Task,
+    Var,
+)
 from tests.behaviour.script import poller
 
 
@@ -114,3 +130,153 @@ def test_a_pollers_next_round_takes_its_childs_new_definition(rt, script, clock,
     assert rt.start(changed).id == run.id
     clock.advance(60)
     assert script.names == ["a", "changed"]
+
+
+# Other code under the same name, in one process
+
+
+def billing(customer):
+    def charge():
+        return customer
+
+    return Task("bill", Sleep(60), charge)
+
+
+def test_a_factory_cannot_change_the_code_under_an_open_run(rt):
+    ann = rt.start(billing("ann"))
+    with pytest.raises(DefinitionError, match=r"'charge'.*as inputs.*rt\.register"):
+        rt.start(billing("bob"))
+    assert ann.result() == "ann"
+    assert rt.start(billing("bob")).result() == "bob"
+
+
+def test_nor_that_of_a_child_which_an_open_run_has_yet_to_start(rt):
+    ann = rt.start(Task("ann", Sleep(60), Child(billing("ann"))))
+    with pytest.raises(DefinitionError, match="open runs of 'ann'"):
+        rt.start(Task("bob", Sleep(60), Child(billing("bob"))))
+    assert ann.result() == "ann"
+
+
+def test_the_same_code_may_be_made_again_while_runs_are_open(rt):
+    runs = [rt.start(billing(customer)) for customer in ("ann", "".join(["a", "nn"]))]
+    assert [run.result() for run in runs] == ["ann", "ann"]
+
+
+def test_register_replaces_it_on_purpose(rt):
+    run = rt.start(billing("ann"))
+    rt.register(mended := billing("bob"))
+    assert (rt.start(mended).result(), run.result()) == ("bob", "bob")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda name: Task("bill", Step(lambda: name, name="charge")),
+        lambda name: Task("bill", Step(echo, inputs={"value": name})),
+    ],
+    ids=["closure", "inputs"],
+)
+def test_threads_that_start_their_own_versions_get_their_own_or_are_refused(open_runtime, make):
+    rt = open_runtime(clock=None)
+
+    def bill(name):
+        with suppress(DefinitionError):
+            return rt.start(make(name)).result()
+        return name
+
+    names = [f"customer {number}" for number in range(100)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(bill, names)) == names
+
+
+def echo(value):
+    return value
+
+
+# functions=
+
+
+@pytest.mark.parametrize("slip", ["chrage", "Charge", "charges"])
+def test_a_mistyped_name_in_functions_is_refused_before_the_real_one_can_run(open_runtime, slip):
+    with pytest.raises(DefinitionError, match=f"'{slip}'.*did you mean 'charge'"):
+        open_runtime(billing("ann"), functions={slip: echo})
+    with pytest.raises(DefinitionError, match="did you mean 'charge'"):
+        open_runtime(functions={slip: echo}).start(billing("ann"))
+
+
+def test_a_name_that_a_stored_plan_has_or_that_resembles_nothing_is_taken(rt, reopen):
+    run = rt.start(Task("bill", Sleep(60), Step(lambda: "gone", name="charge1")))
+    rt = reopen(rt, billing("ann"), functions={"charge1": lambda: "retired", "later": echo})
+    assert rt.get(run.id).result() == "retired"
+
+
+# A poller whose definition has changed
+
+
+def counting(every):
+    counter = Task("count", Step(lambda mark: mark + 1, name="next"))
+    return Task(
+        "watch", Polling(Child(counter, inputs={"mark": Var("mark")}, into="mark"), every=every)
+    )
+
+
+def pollers(rt):
+    return [(row.status, row.rounds) for row in rt.views.polling_history()]
+
+
+@pytest.mark.parametrize("how", ["at opening", "register"])
+def test_it_takes_over_when_it_is_registered(rt, clock, reopen, how):
+    for mark in (0, 100):
+        rt.start(counting(60), {"mark": mark}, key=f"from {mark}")
+    clock.advance(60)
+    if how == "register":
+        rt.register(counting(10))
+    else:
+        rt = reopen(rt, counting(10))
+    clock.advance(20)
+    assert pollers(rt) == [("STOPPED", 2)] * 2 + [("POLLING", 3)] * 2
+    run = rt.get(task="watch", key="from 100")
+    assert rt.start(counting(10), {"mark": 100}, key="from 100") == run
+    run.stop()
+    assert run.wait().variables["mark"] == 105
+
+
+def test_one_that_is_unchanged_or_broken_takes_over_from_nobody(rt, reopen):
+    rt.start(counting(60), {"mark": 0})
+    rt = reopen(reopen(rt, counting(60)), Task("watch", Polling(echo, every=1)))
+    assert pollers(rt) == [("POLLING", 1)]
+
+
+def test_a_stop_that_was_stored_meanwhile_is_not_undone(rt, db, clock, open_runtime):
+    run = rt.start(counting(60), {"mark": 0})
+    clock.advance()
+    rt.close()
+    Client(db).get(run.id).stop()
+    assert pollers(open_runtime(counting(10))) == [("STOPPED", 1)]
+
+
+def test_one_that_has_yet_to_begin_keeps_its_time(rt, clock, reopen):
+    rt.start(counting(60), {"mark": 0}, delay=100)
+    rt = reopen(rt, counting(10))
+    clock.advance(110)
+    assert pollers(rt) == [("POLLING", 2)]
+
+
+@pytest.mark.parametrize("how", ["at opening", "start"])
+@pytest.mark.parametrize("paused_for", [0, 60], ids=["between rounds", "in a round"])
+def test_a_takeover_inherits_a_pause(rt, clock, reopen, how, paused_for):
+    run = rt.start(counting(60), {"mark": 0}, key="it")
+    clock.advance()
+    run.pause()
+    clock.advance(paused_for)
+    if how == "start":
+        rt.start(counting(10), {"mark": 0}, key="it")
+    else:
+        rt = reopen(rt, counting(10))
+    clock.advance(100)
+    new = rt.get(task="watch", key="it")
+    assert new != run and rt.views.totals()[0].succeeded == 1
+
+    assert new.resume()
+    clock.advance(10)
+    assert new.status == "POLLING" and rt.views.totals()[0].succeeded > 2

@@ -19,6 +19,7 @@ from taskloom import (
     Task,
     WaitFor,
 )
+from taskloom.events import values
 from tests.behaviour.script import actor_of
 
 WAITS = Task("waits", WaitFor("go"))
@@ -138,3 +139,9 @@ def test_closing_aborts_nothing_and_ends_the_handles_use(rt, reopen):
     for call in (run.wait, run.abort, lambda: rt.start(WAITS)):
         with pytest.raises(RuntimeClosed):
             call()
+
+
+def test_inputs_over_the_limit_are_refused_before_the_rest_are_looked_at(rt, monkeypatch):
+    monkeypatch.setattr(values, "MAX_BYTES", 100)
+    with pytest.raises(BadValue, match="inputs together"):
+        rt.start(Task("job"), {"a": "x" * 60, "b": "x" * 60, "cannot be stored": object()})

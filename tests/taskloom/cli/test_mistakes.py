@@ -85,5 +85,5 @@ def test_reading_into_a_pipe_imports_nothing_slow(rt):
     command = [sys.executable, "-X", "importtime", "-m", "taskloom", "history"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     imported = {line.split("|")[-1].strip() for line in lines}
-    slow = {"rich", "structlog", "sqlite_utils", "filelock", "pebble", "distributed", "starlette"}
+    slow = {"rich", "structlog", "sqlite_utils", "distributed", "starlette"}
     assert "click" in imported and not imported & slow

@@ -182,7 +182,9 @@ def use(session):
 
 
 @pytest.mark.parametrize(
-    "node", [Step(use, retry=Retry(2)), If(use, then=[]), SubTask(use, times=1)], ids=repr
+    "node",
+    [Step(use, retry=Retry(2)), If(use, then=[]), SubTask(use, times=1)],
+    ids=lambda node: type(node).__name__,
 )
 def test_a_resource_and_an_input_or_key_of_one_name_are_refused(rt, node):
     both = "could take 'session' from the resource 'session' or from the {} 'session'"

@@ -25,16 +25,15 @@ def test_threads_start_as_needed_up_to_workers(open_runtime):
     assert len(set(run.result())) == 3
 
 
-def test_a_timed_out_step_keeps_its_worker_and_its_late_result_is_dropped(open_runtime):
+def test_a_timed_out_step_is_counted_takes_no_worker_and_its_late_result_is_dropped(open_runtime):
     rt, latch = open_runtime(clock=(clock := SkippingClock()), workers=1), Latch()
     late = rt.start(Task("late", Step(latch.hold, timeout=600)))
     latch.wait_until_held()
     clock.skip(601)
     assert late.status == "FAILED"
     following = rt.start(Task("next", steps.where))
-    assert "worker" in rt.views.entry(following.id).waiting_on
+    assert (following.wait().status, rt.hung_threads) == ("SUCCEEDED", 1)
     latch.release()
-    assert following.wait().status == "SUCCEEDED"
     assert "TimeoutError" in late.wait().error
 
 
