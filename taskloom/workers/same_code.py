@@ -62,7 +62,7 @@ def _parts(thing: Any) -> list[object] | None:
             return list(thing.items() if isinstance(thing, dict) else thing)
     kind = type(thing)
     if kind is _CACHED:
-        return [thing.__wrapped__]
+        return [vars(thing)["__wrapped__"]]
     # An object that keeps nothing outside its attributes
     if (
         kind.__new__ is object.__new__
