@@ -14,8 +14,9 @@ from msgspec.structs import replace
 from taskloom.actors.context import ParentScope, WaitReason
 from taskloom.actors.messages import Do, Message, Wake
 from taskloom.actors.walk.handler import Frame
-from taskloom.actors.walk.nodes.repeat import template_reads
+from taskloom.actors.walk.nodes.repeat import set_options, template_reads
 from taskloom.actors.walk.reads import StaleResult
+from taskloom.actors.walk.restart_state import updated
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
@@ -110,7 +111,7 @@ class RunTasksBatch(Walker):
     def _start(self, do: Do) -> None:
         started = BatchStarted(parent=do.reply_to, retention_group=self._retention_group)
         try:
-            self._read_options(started)
+            set_options(started, self._node, self.variables)
             if do.redo:
                 self._take_up(do.redo, do.changed, started)
         except (BadValue, StaleResult) as refusal:
@@ -118,21 +119,6 @@ class RunTasksBatch(Walker):
             self.finish(Status.FAILED, error=self.error_for(refusal))
             return
         self.record(started)
-
-    def _read_options(self, started: BatchStarted) -> None:
-        node, variables = self._node, self.variables
-        started.inputs = variables.resolve_all(node.inputs)
-        started.max_running_tasks = variables.count(node.max_running_tasks, "max_running_tasks")
-        if node.rate:
-            count, period = node.rate
-            started.rate = (
-                variables.count(count, "rate's count"),
-                variables.span(period, "rate's period", positive=True),
-            )
-        items = values.split(variables.resolve(node.items))
-        if items is None:
-            raise BadValue(f"items is {variables.read(node.items)!r:.60}; give a list")
-        started.items = items
 
     def _take_up(self, earlier: str, changed: dict[str, str], started: BatchStarted) -> None:
         """Keeps the earlier batch's work, item by item. An item that differs gets new keys."""
@@ -169,13 +155,14 @@ class RunTasksBatch(Walker):
             read = template_reads(self._node, replay.parameters, old.items)
             if stale := [name for name in changed if name != self._node.items.var or name in read]:
                 raise StaleResult(stale)
-        inside = {
+        older = {
             path: kept for path, kept in old.kept.items() if path.partition(".")[0] not in results
         }
+        newer: dict[str, Kept] = {}
         for number, events in unfinished.items():
             before = self.variables.for_item(old.items[number], old.inputs)
-            inside |= replay.kept(number, before, events)
-        return inside | results
+            newer |= replay.kept(number, before, events)
+        return updated(older, newer) | results
 
     def _fill_free_slots(self) -> Instant | None:
         """Gives the time at which to go on, if only time keeps the next item from starting."""

@@ -9,7 +9,9 @@ way. What it writes goes back to its parent when it ends, however it ends.
 from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message
 from taskloom.actors.walk.handler import Frame
+from taskloom.actors.walk.nodes.repeat import set_limits
 from taskloom.actors.walk.reads import StaleResult
+from taskloom.actors.walk.restart_state import updated
 from taskloom.actors.walk.variables import Variables
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
@@ -84,7 +86,7 @@ class SubtaskLoop(Walker):
         started = LoopStarted(parent=do.reply_to, retention_group=self._retention_group)
         try:
             writes = self._take_up(do.redo, do.changed, started) if do.redo else {}
-            self._set_limits(started)
+            set_limits(started, self._node, self.variables, self.context.now)
         except (BadValue, StaleResult) as refusal:
             self.record(started)
             self._exit("failed", self.error_for(refusal))
@@ -122,21 +124,12 @@ class SubtaskLoop(Walker):
         if changed and started.first > 1:
             raise StaleResult(changed)
         before = Variables(dict(writes), self.variables.outer, hands_back=True)
-        started.kept = {
+        older = {
             path: kept for path, kept in started.kept.items() if iteration_of(path) == started.first
-        } | self.replay(self._node.body, changed).kept(started.first, before, nodes)
+        }
+        newer = self.replay(self._node.body, changed).kept(started.first, before, nodes)
+        started.kept = updated(older, newer)
         return writes
-
-    def _set_limits(self, started: LoopStarted) -> None:
-        node, variables = self._node, self.variables
-        if node.times:
-            started.last = variables.count(node.times, "times", least=0)
-        if node.max_loops:
-            started.last = started.first - 1 + variables.count(node.max_loops, "max_loops")
-        if node.max_time:
-            started.deadline = self.context.now + variables.span(
-                node.max_time, "max_time", positive=True
-            )
 
     def _begin_pass(self, number: int, writes: dict[str, Value]) -> None:
         self.record(PassStarted(number=number, writes=writes, due=self.first_event.deadline))

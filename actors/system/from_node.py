@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from taskloom.actors.walk.handler import NodeHandler
+from taskloom.actors.walk.restart_state import precedes
 from taskloom.events import plans, values
 from taskloom.events.errors import NotAllowed, NotFound, listing
 from taskloom.events.events import Kept
@@ -61,11 +62,7 @@ def _numbered(plan: plans.Plan) -> Iterator[tuple[str, str, plans.Node]]:
 
 def _follows(path: str, start: str) -> bool:
     """Whether it is that node, inside it or after it, and not just in a branch beside it."""
-    pairs = zip(map(int, path.split(".")), map(int, start.split(".")), strict=False)
-    for depth, (ours, theirs) in enumerate(pairs):
-        if ours != theirs:
-            return depth % 2 == 1 and ours > theirs
-    return len(path) >= len(start)
+    return f"{path}.".startswith(f"{start}.") or precedes(start, path)
 
 
 def _alike(old: plans.Node, new: plans.Node) -> bool:

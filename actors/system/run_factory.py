@@ -13,7 +13,7 @@ from taskloom.actors.system.from_node import carry_over
 from taskloom.actors.system.loading import load_run
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.walk.reads import StaleResult
-from taskloom.actors.walk.restart_state import Replay
+from taskloom.actors.walk.restart_state import Replay, updated
 from taskloom.actors.walk.variables import Variables
 from taskloom.events import values
 from taskloom.events.errors import KeyConflict, NotAllowed, NotFound
@@ -199,7 +199,7 @@ class RunFactory:
         plan = self._log.plan(old.plan)
         events = (event for _, event in self._log.history(old.id) if isinstance(event, NodeEvent))
         replay = Replay(old, plan.nodes, self._host.parameters(plan), changed={})
-        return old.run.kept | replay.kept(0, Variables(dict(old.run.inputs)), events)
+        return updated(old.run.kept, replay.kept(0, Variables(dict(old.run.inputs)), events))
 
     def _redo(self, run_id: str, created: RunCreated, old: TaskRun, kept: dict[str, Kept]) -> str:
         """A run on the old one's plan and under its idempotency keys."""

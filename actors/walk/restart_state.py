@@ -4,10 +4,14 @@ Each result is kept with a digest of each variable that its node read, so that t
 whether it still holds. Nothing is recorded for this while a run goes well.
 """
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from taskloom.actors.walk.handler import NodeHandler, Walk
+from taskloom.actors.walk.nodes.child import NOTHING_KEPT
 from taskloom.actors.walk.progress import Progress
 from taskloom.actors.walk.reads import Digests, Parameters
 from taskloom.actors.walk.variables import ERRORS, Variables
@@ -44,26 +48,26 @@ class Replay:
         progress.enter(number, self._nodes, variables)
         reads: dict[str, dict[str, str]] = {}
         kept: dict[str, Kept] = {}
-        choices: list[tuple[BranchChosen, int]] = []  # each with how many failures came before
+        choices: list[BranchChosen] = []
         for event in events:
             if not isinstance(event, NodeSkipped):
                 node = progress.handler(self._walk, event.path)
                 if event.path not in reads:
                     reads[event.path] = self._read_by(node, variables)
-                    failures.note_reads(reads[event.path])
+                    failures.note_reads(event.path, reads[event.path])
                 if isinstance(event, BranchChosen):
-                    choices.append((event, len(failures.by_path)))
+                    choices.append(event)
                 elif isinstance(event, NodeEnded):
                     failures.note_end(node, event)
                     if work := _work_of(node, event, reads[event.path]):
                         kept[event.path] = work
             progress.apply(self._walk, event)
         standing = failures.standing()
-        redone = (at for at, path in enumerate(failures.by_path) if path not in standing)
-        first_redone = next(redone, len(standing))
-        for event, earlier in choices:
-            if earlier <= first_redone:
-                kept[event.path] = Kept(choice=event.choice, read=reads[event.path])
+        first_redone = _first_in_each_list(failures.by_path.keys() - standing.keys())
+        for event in choices:
+            is_settled = all(at <= first_redone.get(nodes, at) for nodes, at in _lists(event.path))
+            settled = Kept(choice=event.choice, read=reads[event.path])
+            kept[event.path] = settled if is_settled else NOTHING_KEPT
         return kept | {path: failure for path, failure in standing.items() if failure}
 
     def _read_by(self, node: NodeHandler[Any], own: Variables) -> dict[str, str]:
@@ -89,53 +93,108 @@ def _work_of(node: NodeHandler[Any], ended: NodeEnded, read: dict[str, str]) -> 
         return None
     if ended.status is Status.SUCCEEDED:
         return Kept(True, ended.value, ended.writes, node.actor or None, read=read)
+    if isinstance(node.node, plans.If):
+        return NOTHING_KEPT  # it was asked again, and gave no answer
     return Kept(actor=node.actor, read=read) if node.actor else None
 
 
+class _Write(NamedTuple):
+    path: str
+    shows: bool = True  # false for an entry of `errors` that was cleared
+
+
 class _Failures:
-    """Finds those that stand: the ignored ones that a later node has read, and all inside them."""
+    """Finds those that stand: the ignored ones that a later node has read, and all inside them.
+
+    Which node is later is a matter of paths. In the log, branches are mixed as they chanced to run.
+    """
 
     def __init__(self) -> None:
-        self.by_path: dict[str, Kept | None] = {}  # in order; a group has nothing of its own
+        self.by_path: dict[str, Kept | None] = {}  # a group has nothing of its own
         self._ignored: set[str] = set()
-        self._writers: dict[str, str] = {}  # the path that last set each variable
-        self._errors: dict[str, str] = {}  # and each entry of `errors`
-        self._read: set[str] = set()
+        self._writes: dict[str, list[_Write]] = defaultdict(list)  # of each variable
+        self._errors: dict[str, list[_Write]] = defaultdict(list)  # and each entry of `errors`
+        self._read_values: set[str] = set()  # the paths whose variables were read
+        self._read_failures: set[str] = set()
 
     def note_end(self, node: NodeHandler[Any], ended: NodeEnded) -> None:
         planned, path = node.node, ended.path
-        names = [*ended.writes, planned.into] if planned.into else ended.writes
-        self._writers.update(dict.fromkeys(names, path))
-        self._errors.pop(planned.name, None)
+        for name in [*ended.writes, planned.into] if planned.into else ended.writes:
+            self._writes[name].append(_Write(path))
+        for name, message in values.fields(ended.writes.get(ERRORS, NULL)).items():
+            self._errors[name].append(_Write(path, message != NULL))
+        has_entry = bool(ended.error and (planned.on_failure or not node.branches))
+        if has_entry or planned.name in self._errors:
+            self._errors[planned.name].append(_Write(path, has_entry))
         if ended.status is not Status.FAILED or ended.error is None:
             return
-        entries = [*values.fields(ended.writes.get(ERRORS, NULL)), planned.name]
-        self._errors.update(dict.fromkeys(entries, path))
         failure = Kept(False, ended.value, ended.writes, node.actor or None, error=ended.error)
         self.by_path[path] = None if node.branches else failure
         if planned.on_failure == "ignore" and not ended.error.is_stale:
             self._ignored.add(path)
 
-    def note_reads(self, references: Iterable[str]) -> None:
+    def note_reads(self, reader: str, references: Iterable[str]) -> None:
         for reference in references:
             name, _, entry = reference.partition(".")
             if name != ERRORS:
-                paths = [self._writers.get(reference) or self._writers.get(name)]
+                writes = self._writes.get(reference) or self._writes.get(name, [])
+                paths = list(_seen_from(reader, [writes]))
+                self._read_values.update(paths)
             else:
-                paths = [self._errors.get(entry)] if entry else [*self._errors.values()]
-            for path in filter(None, paths):
-                self._read.add(path)
-                if path in self.by_path:  # which is also news of the ignored groups that it failed
-                    self._read.update(self._ignored.intersection(_outwards(path)))
+                entries = [self._errors.get(entry, [])] if entry else self._errors.values()
+                paths = list(_seen_from(reader, entries))
+            self._read_failures.update(path for path in paths if path in self.by_path)
 
     def standing(self) -> dict[str, Kept | None]:
-        """The value of a group may show the failure of any node in it."""
-        seen = {path for path in self._ignored if self._read.intersection(_outwards(path))}
+        """A failure is news of the groups round it, and a group's value of any failure in it."""
+        told = {outer for path in self._read_failures for outer in _outwards(path)}
+        shown = {path for path in self._ignored if self._read_values.intersection(_outwards(path))}
+        seen = (told & self._ignored) | shown
         return {
             path: failure
             for path, failure in self.by_path.items()
             if seen.intersection(_outwards(path))
         }
+
+
+def updated(older: dict[str, Kept], newer: dict[str, Kept]) -> dict[str, Kept]:
+    """What was not reached again stays, and so does each key. An empty entry voids the older."""
+    both = older | {
+        path: replace(kept, key=older[path].key) if path in older else kept
+        for path, kept in newer.items()
+    }
+    return {path: kept for path, kept in both.items() if kept != NOTHING_KEPT}
+
+
+def precedes(first: str, second: str) -> bool:
+    """Whether the one ends before the other begins. Branches of one group are in no order."""
+    for depth, (one, other) in enumerate(zip(first.split("."), second.split("."), strict=False)):
+        if one != other:
+            return depth % 2 == 1 and int(one) < int(other)
+    return False
+
+
+def _seen_from(reader: str, variables: Iterable[list[_Write]]) -> Iterator[str]:
+    """The path that last set each variable, of those before the reader."""
+    for writes in variables:
+        last = next((write for write in reversed(writes) if precedes(write.path, reader)), None)
+        if last and last.shows:
+            yield last.path
+
+
+def _first_in_each_list(paths: Iterable[str]) -> dict[str, int]:
+    first: dict[str, int] = {}
+    for path in paths:
+        for nodes, position in _lists(path):
+            first[nodes] = min(position, first.get(nodes, position))
+    return first
+
+
+def _lists(path: str) -> Iterator[tuple[str, int]]:
+    """The path of each list of nodes round a node, with its position there."""
+    for outer in _outwards(path):
+        nodes, _, position = outer.rpartition(".")
+        yield nodes, int(position)
 
 
 def _outwards(path: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from taskloom import Child, Component, If, Parallel, RunTasks, Step, SubTask, Task, Var
+from taskloom import Child, Component, If, Parallel, RunTasks, Sleep, Step, SubTask, Task, Var
 from tests.behaviour.script import actor_of
 
 
@@ -123,6 +123,37 @@ def test_it_is_found_when_newer_code_no_longer_takes_the_parameter(rt, reopen, f
 def test_a_result_that_did_not_read_the_variable_is_kept(rt, script, fetch, total, unaffected):
     assert restart(rt, rt.start(Task("job", fetch, unaffected(total)))).result() in (4, [4])
     assert script.names.count("total") == 1
+
+
+def priced(rows, item):
+    return sum(rows or [])
+
+
+AFFECTED = {
+    "beside item": RunTasks(priced, [1]),
+    "beside a Var of the item": RunTasks(
+        Step(lambda rows, n: sum(rows or []), name="priced", inputs={"n": Var("item")}), [1]
+    ),
+    "filled by inputs": RunTasks(
+        Step(lambda rows, n: sum(rows or []), name="priced", inputs={"rows": Var("rows")}), [1]
+    ),
+    "set only by a node that was skipped": SubTask(
+        Component(
+            "own",
+            Step(lambda: 1 / 0, name="broken"),
+            Step(lambda: [4], name="set", into="rows"),
+            on_failure="ignore",
+        ),
+        Step(priced, inputs={"item": 1}),
+        times=1,
+        name="priced",
+    ),
+}
+
+
+@pytest.mark.parametrize("how", AFFECTED)
+def test_a_variable_that_a_loop_or_batch_only_seems_to_hide_is_read(rt, fetch, how):
+    assert remedy(restart(rt, rt.start(Task("job", fetch, AFFECTED[how]))))[1] == "priced"
 
 
 def test_only_the_part_of_a_variable_that_was_read_has_to_be_the_same(rt, script):
@@ -255,3 +286,17 @@ def test_an_ignored_failure_that_was_read_stands(rt, script, fallback):
 def test_an_ignored_failure_that_nothing_read_is_tried_again(rt, script):
     run = rt.start(Task("job", Step(script.flaky("a"), on_failure="ignore"), script.flaky("b")))
     assert restart(rt, run).wait().variables == {"a": "a", "b": "b"}
+
+
+def test_a_branch_beside_an_ignored_failure_has_not_read_it(rt, script):
+    live = Step(script.flaky("live"), on_failure="ignore")
+    beside = [Sleep(1), Step(lambda live=None: live, name="beside")]
+    run = rt.start(Task("job", Parallel(live, beside), script.flaky("send")))
+    assert restart(rt, run).wait().variables["live"] == "live"
+
+
+def test_a_new_run_may_ignore_a_stale_child_that_it_finds_by_key(rt, script, fetch, total):
+    shared = Task("shared", fetch, total)
+    remedy(restart(rt, rt.start(shared, key="k")))
+    run = rt.start(Task("job", Child(shared, key="k", on_failure="ignore"), script.step("next")))
+    assert run.result() == "next" and "from_node" in run.wait().variables["errors"]["shared"]

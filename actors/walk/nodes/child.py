@@ -9,7 +9,7 @@ from taskloom.actors.messages import Abort, Do, Interrupted, Message, Pause, Rec
 from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options
 from taskloom.events import plans, values
 from taskloom.events.events import Kept, NodeEnded
-from taskloom.events.types import MAX_KEY, Status, Wait, check_name
+from taskloom.events.types import MAX_KEY, Error, Status, Wait, check_name
 from taskloom.events.values import NULL
 
 NOTHING_KEPT = Kept()
@@ -35,7 +35,10 @@ class ActorHandler(NodeHandler[Node]):
             failed = message.status is Status.ABORTED and not self.frame.halted
             status = Status.FAILED if failed else message.status
             value = message.data if self.has_value_on_failure or not message.error else NULL
-            self.walk.record(NodeEnded(self.path, status, value, message.error, message.writes))
+            error = message.error
+            if error and error.is_stale and not self.walk.run.restart_of:
+                error = Error.of("ChildFailed", str(error))  # of a restart that it found by key
+            self.walk.record(NodeEnded(self.path, status, value, error, message.writes))
 
     def abort(self) -> None:
         self.walk.context.send(self.actor, Abort())

@@ -10,17 +10,23 @@ from taskloom.actors.walk.reads import Parameters
 from taskloom.actors.walk.variables import ITEM, Variables
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
-from taskloom.events.events import Kept
+from taskloom.events.events import BatchStarted, Kept, LoopStarted
+from taskloom.events.instants import Instant
 from taskloom.events.types import Wait
 from taskloom.events.values import Value
 
 
 class RepeatHandler(ActorHandler[Node]):
     def start(self, kept: Kept = NOTHING_KEPT) -> None:
+        if kept.actor:
+            self.check_options()
         nested = self.walk.context.spawn(self.walk.scope(self.frame))
         self.begin(Wait.ACTOR, actor=nested)
         do = Do(self.address, kept.actor, self.changed(kept) if kept.read else {})
         self.walk.context.send(nested, self.walk.instruct(do))
+
+    def check_options(self) -> None:
+        """A new actor that refused them would hide the earlier one's work from the next restart."""
 
     def take(self, offer: Offer) -> bool:
         """A node inside may want it, unless one of this actor's own does."""
@@ -29,6 +35,9 @@ class RepeatHandler(ActorHandler[Node]):
 
 
 class LoopHandler(RepeatHandler[plans.SubTask], handles=[plans.SubTask]):
+    def check_options(self) -> None:
+        set_limits(LoopStarted(), self.node, self.frame.variables, self.walk.context.now)
+
     @classmethod
     def sources(cls, node: plans.SubTask) -> dict[str, plans.Source]:
         return {"times": node.times} if node.times else {}
@@ -55,6 +64,9 @@ class PollingHandler(RepeatHandler[plans.Polling], handles=[plans.Polling]):
 class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):
     has_value_on_failure = True
 
+    def check_options(self) -> None:
+        set_options(BatchStarted(), self.node, self.frame.variables)
+
     @classmethod
     def sources(cls, node: plans.RunTasks) -> dict[str, plans.Source]:
         return {"items": node.items, **named_inputs(node.inputs)}
@@ -74,12 +86,36 @@ class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):
         return options(items=node.items, max_running_tasks=node.max_running_tasks)
 
 
+def set_limits(
+    started: LoopStarted, node: plans.SubTask, variables: Variables, now: Instant
+) -> None:
+    if node.times:
+        started.last = variables.count(node.times, "times", least=0)
+    if node.max_loops:
+        started.last = started.first - 1 + variables.count(node.max_loops, "max_loops")
+    if node.max_time:
+        started.deadline = now + variables.span(node.max_time, "max_time", positive=True)
+
+
+def set_options(started: BatchStarted, node: plans.RunTasks, variables: Variables) -> None:
+    started.inputs = variables.resolve_all(node.inputs)
+    started.max_running_tasks = variables.count(node.max_running_tasks, "max_running_tasks")
+    if node.rate:
+        count, period = node.rate
+        started.rate = (
+            variables.count(count, "rate's count"),
+            variables.span(period, "rate's period", positive=True),
+        )
+    items = values.split(variables.resolve(node.items))
+    if items is None:
+        raise BadValue(f"items is {variables.read(node.items)!r:.60}; give a list")
+    started.items = items
+
+
 def template_reads(node: plans.RunTasks, parameters: Parameters, items: list[Value]) -> list[str]:
     """What one of these items may read of the variables round its batch."""
     wanted = list(_may_read(node.body, parameters, {ITEM, *node.inputs}))
-    (template,) = node.body
-    is_call = isinstance(template, plans.Step)
-    first = set(parameters.get(template.name, ())[:1] if is_call else ())
+    first = _takes_whole_item(node, parameters)
     own = {reference.partition(".")[0] for reference in wanted} if items else set()
     for item in items:
         own &= values.fields(item).keys() if values.is_mapping(item) else first
@@ -88,12 +124,27 @@ def template_reads(node: plans.RunTasks, parameters: Parameters, items: list[Val
     return [reference for reference in wanted if reference.partition(".")[0] not in own]
 
 
+def _takes_whole_item(node: plans.RunTasks, parameters: Parameters) -> set[str]:
+    """The parameter that is sure to get an item that is no mapping, in place of a variable."""
+    (template,) = node.body
+    if not isinstance(template, plans.Step):
+        return set()
+    names = parameters.get(template.name, ())
+    referred = {source.var.partition(".")[0] for source in template.inputs.values()}
+    if ITEM in {*names, *referred, *template.inputs}:
+        return set()
+    unfilled = [name for name in names if name not in template.inputs and name not in node.inputs]
+    return set(unfilled[:1]) - referred
+
+
 def _may_read(nodes: plans.Nodes, parameters: Parameters, written: set[str]) -> Iterator[str]:
     """On any way through these nodes, of the variables that they have not set by then."""
     for node in nodes:
         reads = NodeHandler.by_kind[node.kind].reads(node, parameters, Variables({}))
         yield from (name for name in reads if name.partition(".")[0] not in written)
         branches = node.branches if isinstance(node, plans.Group) else ()
+        # With an `on_failure` of its own, the walk may go on past nodes that the group skipped.
+        is_certain = len(branches) == 1 and node.on_failure in (None, "stop")
         for branch in branches:
-            yield from _may_read(branch, parameters, written if len(branches) == 1 else {*written})
+            yield from _may_read(branch, parameters, written if is_certain else {*written})
         written.update([node.into] if node.into else ())

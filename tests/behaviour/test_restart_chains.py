@@ -1,0 +1,54 @@
+"""What a restart takes over from runs that were themselves restarts, or had branches."""
+
+import pytest
+
+from taskloom import If, Parallel, RunTasks, Sleep, Step, SubTask, Task, Var
+
+
+def restart(rt, run, **options):
+    run.wait()
+    return rt.restart(run.id, **options)
+
+
+def test_a_failure_in_a_branch_beside_an_if_does_not_unsettle_its_choice(rt, script):
+    choose = If(script.step("choose", True, False), [script.step("post")], [script.step("mail")])
+    run = rt.start(Task("job", Parallel(script.flaky("other"), [Sleep(1), choose])))
+    assert restart(rt, run).result() == ["other", "post"]
+    assert script.names == ["other", "choose", "post", "other"]
+
+
+def test_a_choice_that_was_kept_once_is_made_again_after_a_newer_failure(rt, reopen, script):
+    choose, last = If(script.step("choose", True), [Sleep(0)]), script.step("last")
+    run = rt.start(Task("job", choose, last))
+    run.wait()
+    rt = reopen(rt, Task("job", Step(script.flaky("new"), on_failure="continue"), choose, last))
+    second = restart(rt, run, from_node="last")
+    assert restart(rt, second).wait().status == "SUCCEEDED"
+    assert script.names == ["choose", "last", "new", "last", "new", "choose"]
+
+
+def test_a_condition_keeps_its_key_after_a_restart_from_a_later_node(rt, script):
+    first = Step(script.flaky("first", failures=2), on_failure="continue")
+    run = rt.start(Task("job", first, If(script.step("choose"), [Sleep(0)]), script.step("last")))
+    restart(rt, restart(rt, run, from_node="last")).result()
+    assert script.keys("choose") == script.keys("choose")[:1] * 3
+
+
+@pytest.mark.parametrize(
+    ("repeat", "good"),
+    [
+        (lambda charge: RunTasks(charge, Var("given"), 1), [1, 2]),
+        (lambda charge: SubTask(charge, times=Var("given")), 2),
+    ],
+    ids=["batch", "loop"],
+)
+def test_work_outlasts_a_restart_in_which_its_loop_or_batch_could_not_begin(
+    rt, script, repeat, good
+):
+    fetch = Step(script.flaky("fetch", failures=2), on_failure="continue")
+    given = [Step(script.step(f"give{n}", each), into="given") for n, each in enumerate([good, ""])]
+    source = If(script.step("choose", True, False, True), given[:1], given[1:])
+    run = rt.start(Task("job", fetch, source, repeat(script.step("charge", 1, OSError(), 1))))
+    assert restart(rt, restart(rt, run)).wait().status == "SUCCEEDED"
+    first, failed, again = script.keys("charge")
+    assert first != failed == again
