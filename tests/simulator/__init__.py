@@ -3,8 +3,9 @@
     python -m tests.simulator --seeds 20000            # many seeds, on every core
     python -m tests.simulator --first 17 --seeds 1 --trace    # one seed, event by event
 
-A seed decides the tasks (`tasks`), what their steps return (`script`), and the commands (`caller`),
-completions, clock jumps and faults (`simulation`). Each committed event is read back from the file
-into a `history`, where `rules` and `limits` judge it. `inspection` judges the state between turns,
-and `reference` says how each undisturbed run should have ended.
+A seed decides the tasks (`tasks`, `deployment`), what their steps return (`script`), and the
+commands (`caller`), completions, clock jumps and faults (`simulation`). Each committed event is
+read back from the file into a `history`, where `rules`, `limits` and `restarts` judge it.
+`inspection` judges the state between turns. `reference` and `restart_reference` say how each
+undisturbed run should have ended, and `comparison` holds it to that.
 """

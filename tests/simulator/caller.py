@@ -1,15 +1,34 @@
 """Makes up commands, and judges their answers."""
 
+from collections import Counter
+from typing import NamedTuple
+
 from taskloom import Principal
-from taskloom.actors.system.commands import Prune, RestartRun, SendSignal, StartRun, Steer
-from taskloom.events import values
+from taskloom.actors.messages import Abort
+from taskloom.actors.system import command_handlers
+from taskloom.actors.system.commands import Prune, RestartRun, SendSignal, StartRun, Steer, TakeOver
+from taskloom.events import plans, values
 from taskloom.events.errors import KeyConflict, NotAllowed, NotFound
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
 from taskloom.events.types import Status, Wait
+from tests.simulator.places import labelled
 from tests.simulator.script import SIGNALS
 from tests.simulator.tasks import PERMISSION, POLLER, inputs
 from tests.simulator.violation import require
+
+
+class AbortPart(NamedTuple):
+    """A command of the simulator's own, since no public one aims at a path."""
+
+    actor_id: str
+    path: str
+
+
+def carry_out(host, command):
+    if isinstance(command, AbortPart):
+        return host.tell(command.actor_id, Abort(command.path))
+    return command_handlers.carry_out(host, command)
 
 
 class Caller:
@@ -17,6 +36,7 @@ class Caller:
 
     def __init__(self, random, history, tasks):
         self.ids = Ids(random.getrandbits(59))
+        self.tally = Counter()
         self._random = random
         self._history = history
         self._tasks = tasks
@@ -43,6 +63,17 @@ class Caller:
         everyone = self._history.actors if self._random.random() < 0.1 else self._history.open
         return self._steer("abort", list(everyone.values()))
 
+    def abort_part(self):
+        """An open node of a run or batch, or the branch or item that it is in."""
+        kinds = "run_created", "batch_started"
+        nodes = [node for node in self._history.open_nodes() if node.actor.opened.type in kinds]
+        if not nodes:
+            return None
+        node = self._random.choice(nodes)
+        return AbortPart(
+            node.actor.id, self._random.choice([node.path, node.path.rpartition(".")[0]])
+        )
+
     def stop(self, now):
         return self._steer("stop", [run for run in self._runs() if run.opened.task == POLLER])
 
@@ -62,8 +93,17 @@ class Caller:
         runs = [actor for actor in self._history.actors.values() if actor.parent is None]
         spoilt = [run for run in runs if run.ended and run.ended.status is not Status.SUCCEEDED]
         if candidates := spoilt[-3:] * 4 + runs[-2:]:
-            from_start = self._random.random() < 0.15
-            return RestartRun(self.ids.new(), self._random.choice(candidates).id, from_start)
+            return self._restart(self._random.choice(candidates))
+        return None
+
+    def repair(self, now):
+        """Most often of the run that was restarted last, if that has failed too."""
+        runs = [actor for actor in self._history.actors.values() if actor.parent is None]
+        runs = [run for run in runs if run.opened.task != POLLER and not run.successor]
+        failed = [run for run in runs if run.ended.status is not Status.SUCCEEDED]
+        again = [run for run in failed if run.restart][-1:]
+        if candidates := again * 6 + failed[-4:] * 2 + runs[-2:]:
+            return self._restart(self._random.choice(candidates))
         return None
 
     def prune(self, now):
@@ -89,7 +129,10 @@ class Caller:
             fair = (
                 (KeyConflict, NotAllowed, NotFound) if self._pruned else (KeyConflict, NotAllowed)
             )
-            require(isinstance(answer, fair), "a refusal has a reason", command, repr(answer))
+            is_fair = isinstance(answer, fair)
+            if isinstance(command, RestartRun):
+                is_fair = self._may_refuse(command, answer)
+            require(is_fair, "a refusal has a reason", command, repr(answer))
             return
         actors = self._history.actors
         match command:
@@ -101,6 +144,15 @@ class Caller:
                 require(actors[answer].opened.restart_of == command.old_id, "restarts link", answer)
                 same = self._successors.setdefault(command.old_id, answer) == answer
                 require(same or self._pruned, "restarting twice gives one run", command)
+                same = _options(actors[answer].restart) == _options(command)
+                require(same, "a second restart with other options is refused", command)
+            case AbortPart(actor_id, path):
+                actor = actors[actor_id]
+                left = [each for each in actor.open if actor.is_halted(each)]
+                require(not left, "Abort ends a part at once", command, *left)
+                self.tally["aborted parts"] += path in actor.halted_parts
+            case TakeOver():
+                self._check_takeover()
             case Steer(action="abort"):
                 ended = actors[command.actor_id].ended
                 took = ended and (ended.status is Status.ABORTED or not answer)
@@ -110,11 +162,43 @@ class Caller:
                 require(sent not in self._signal_keys, "a repeated signal is dropped", command)
                 self._signal_keys.add(sent)
 
+    def _may_refuse(self, command, refusal):
+        """The turn may have gone on to end the run, or to register another plan."""
+        old, said = self._history.actors[command.old_id], str(refusal)
+        if old.opened.task == POLLER or "has not ended" in said:
+            return True
+        if old.successor or (self._pruned and isinstance(refusal, NotFound)):
+            return self._pruned or old.successor.id in said
+        newest = self._history.newest[old.opened.task]
+        is_own = command.from_node in labelled(old.body) and newest == old.plan
+        return bool(command.from_node) and (command.from_start or not is_own)
+
+    def _check_takeover(self):
+        pollers = [run for run in self._runs() if run.opened.task == POLLER]
+        newest = self._history.plans.get(self._history.newest.get(POLLER))
+        for run in pollers:
+            if run.nodes and not (run.stopping or newest.polling.problems):
+                require(run.body == newest.nodes, "a changed poller is taken over", run)
+
+    def _restart(self, run):
+        kind, from_node = self._random.random(), None
+        if kind < (0.8 if run.ended and run.ended.status is Status.SUCCEEDED else 0.25):
+            nodes = self._history.plans[self._history.newest[run.opened.task]].nodes
+            anywhere = [node.name for node in plans.descend(nodes)]
+            from_node = self._random.choice([*labelled(nodes)] * 4 + anywhere[-2:])
+        command = RestartRun(self.ids.new(), run.id, kind > 0.92, from_node)
+        self._history.restarts[command.run_id] = command
+        return command
+
     def _runs(self):
         return [actor for actor in self._history.open.values() if actor.parent is None]
 
     def _steer(self, action, actors):
         return Steer(self._random.choice(actors).id, action) if actors else None
+
+
+def _options(restart):
+    return (restart.from_start, restart.from_node) if restart else (False, None)
 
 
 def _signal(run, name, key):

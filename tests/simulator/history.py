@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from taskloom.events import events, plans, values
 from taskloom.events.instants import SECOND
 from taskloom.events.storage.log import SELECT_EVENTS, decode_event
-from taskloom.events.types import Status, Wait
+from taskloom.events.types import Wait
+from tests.simulator.places import is_within
 
 
 @dataclass(eq=False)
@@ -23,18 +24,25 @@ class NodeRecord:
     failures: int = 0
     report: object = None  # what the latest attempt gave, once it has ended
     awaited: "ActorRecord | None" = None
+    child: "ActorRecord | None" = None  # the run that it started or found, awaited or not
+    chose: bool = False
+    ended: events.NodeEnded | None = None
 
     def __str__(self):
         return f"{self.planned.name} ({self.actor.id} {self.path}, waiting for {self.wait})"
 
     @property
-    def part(self):
-        return int(self.path.partition(".")[0])
+    def place(self):
+        return self.actor.place_of(self.path)
 
     @property
-    def parts(self):
-        """The passes and items that it is in."""
-        return (*self.actor.parent.parts, self.part) if self.actor.parent else ()
+    def message(self):
+        """Its entry in `errors`."""
+        return self.ended.error and self.ended.error.message
+
+    @property
+    def is_stale(self):
+        return bool(self.ended.error and self.ended.error.is_stale)
 
 
 @dataclass(eq=False)
@@ -50,16 +58,19 @@ class ActorRecord:
     started_parts: int = 0
     open_parts: set[int] = field(default_factory=set)
     ended_parts: Counter = field(default_factory=Counter)  # by status
-    last_part: Status | None = None  # how the latest one ended
     ended: events.Ended | None = None
     done: bool = False
     halted: bool = False
+    halted_parts: list[str] = field(default_factory=list)  # their paths
     stopping: bool = False
     # Of a run
     plan: str = ""
     paused: bool = False  # by a command aimed at this very run
     signals: Counter = field(default_factory=Counter)  # those not yet taken
-    ends: Counter = field(default_factory=Counter)  # as the reference counts them
+    nodes: dict[tuple, NodeRecord] = field(default_factory=dict)  # by place
+    predecessor: "ActorRecord | None" = None  # the run that it restarts
+    successor: "ActorRecord | None" = None
+    restart: object = None  # the command that made it, unless its parent did
     disturbed: bool = False  # something that the reference knows nothing of has had a say
 
     def __str__(self):
@@ -72,6 +83,13 @@ class ActorRecord:
     @property
     def is_paused(self):
         return self.paused or any(node.actor.is_paused for node in self.waiters)
+
+    def is_halted(self, path):
+        parts = map(self.place_of, self.halted_parts)
+        return self.halted or any(is_within(self.place_of(path), part) for part in parts)
+
+    def place_of(self, path):
+        return (*(self.parent.place if self.parent else ()), *map(int, path.split(".")))
 
     def node_at(self, path):
         numbers = [int(number) for number in path.split(".")]
@@ -95,6 +113,8 @@ class History:
         self.actors = {}
         self.open = {}
         self.plans = {}
+        self.newest = {}  # the digest of each task's plan
+        self.restarts = {}  # the commands, by the id that each would give its run
         self.seq = 0
         self.now = 0  # of the event in hand
         self.setbacks = 0  # how often the time has gone back between events
@@ -128,7 +148,9 @@ class History:
 
     def _introduce(self, id, event):
         if isinstance(event, events.RunCreated):
-            return ActorRecord(id, event, self.now, self.plans[event.plan].nodes, plan=event.plan)
+            run = ActorRecord(id, event, self.now, self.plans[event.plan].nodes, plan=event.plan)
+            run.predecessor, run.restart = self.actors.get(event.restart_of), self.restarts.get(id)
+            return run
         if isinstance(event, events.Opened):
             parent = self.actors[event.parent.actor].open[event.parent.path]
             return ActorRecord(id, event, self.now, parent.planned.body, parent)
@@ -138,12 +160,14 @@ class History:
         match event:
             case events.PlanStored():
                 self.plans[id] = event.plan
+            case events.TaskRegistered():
+                self.newest[event.task] = event.plan
             case events.Opened():
                 self.actors[id] = self.open[id] = actor
                 if actor.parent:
                     self._await(actor.parent, actor)
-                else:
-                    actor.disturbed |= event.restart_of is not None
+                elif actor.predecessor:
+                    actor.predecessor.successor = actor
             case events.RunBegan() if event.plan:
                 actor.plan, actor.body = event.plan, self.plans[event.plan].nodes
             case events.PassStarted() | events.RoundStarted() | events.ItemStarted():
@@ -152,7 +176,9 @@ class History:
             case events.IterationEnded():
                 actor.open_parts.remove(event.number)
                 actor.ended_parts[event.status] += 1
-                actor.last_part = event.status
+            case events.Halted() if event.path:
+                actor.halted_parts.append(event.path)
+                actor.run.disturbed = True
             case events.Halted():
                 # With one item at a time, stop_on_failure does not depend on the order of events.
                 orderly = event.cause == "stop_on_failure" and actor.opened.max_running_tasks == 1
@@ -181,6 +207,7 @@ class History:
         node = actor.open.get(path)
         if node is None:
             node = actor.open[path] = NodeRecord(actor, path, actor.node_at(path), self.now)
+            actor.run.nodes[node.place] = node
         match event:
             case events.StepStarted():
                 node.wait, node.due, node.since = Wait.STEP, event.due, self.now
@@ -189,8 +216,9 @@ class History:
                 self._end(node, event)
             case events.NodeStarted():
                 node.wait, node.due = event.wait, event.due
-                if event.wait is Wait.ACTOR and event.actor in self.actors:
-                    self._await(node, self.actors[event.actor])
+                node.child = self.actors.get(event.actor)
+                if event.wait is Wait.ACTOR and node.child:
+                    self._await(node, node.child)
             case events.StepHeld():
                 node.wait, node.due, node.detail = event.wait, event.due, event.detail
             case events.AttemptFailed():
@@ -200,7 +228,7 @@ class History:
             case events.AttemptInterrupted():
                 node.wait, node.due = Wait.RETRY, None
             case events.BranchChosen():
-                node.wait, node.due = Wait.NODES, None
+                node.wait, node.due, node.chose = Wait.NODES, None, True
 
     def _await(self, node, actor):
         if not getattr(node.planned, "delay", None) or actor.parent:
@@ -211,10 +239,8 @@ class History:
         actor, run = node.actor, node.actor.run
         del actor.open[node.path]
         actor.closed.add(node.path)
-        if not isinstance(node.planned, plans.Group):
-            run.ends[node.planned.name, node.parts, event.status is Status.SUCCEEDED] += 1
+        node.ended = event
         if node.awaited:
             node.awaited.waiters.remove(node)
-            run.disturbed |= node.awaited.disturbed
-        if event.error and event.error.type in ("TimeoutError", "KeyConflict"):
+        elif event.error and event.error.type in ("TimeoutError", "KeyConflict"):
             run.disturbed = True

@@ -3,24 +3,15 @@
 from collections import Counter
 
 from taskloom import verify
-from taskloom.events import values
 from taskloom.events.types import Status, Wait
-from tests.simulator.reference import Reference
-from tests.simulator.script import masked
 from tests.simulator.violation import require
 
 
 class Inspection:
-    def __init__(self, disk, history, script, tasks, digests):
-        self.compared = 0
+    def __init__(self, disk, history, comparison):
+        self._comparison = comparison
         self._disk = disk
         self._history = history
-        self._script = script
-        self._tasks = tasks
-        self._digests = digests  # of the plans of `tasks`
-
-    def on_run_began(self, run, event):
-        run.disturbed |= (event.plan or run.plan) not in self._digests
 
     def after_commit(self, endings):
         """`endings` are those that the turn announced, or None if the process died first."""
@@ -34,8 +25,8 @@ class Inspection:
             require(actor.done, "each actor ends once, with Done last", actor)
             if actor.opened.type == "batch_started":
                 self._count_items(actor)
-            elif actor.plan in self._digests and not actor.disturbed:
-                self._compare(actor, variables.get(actor.id))
+            elif actor.parent is None:
+                self._comparison.compare(actor, variables.get(actor.id))
 
     def check_workers(self, workers):
         """While a process is open, its jobs and the log's running steps are the same."""
@@ -83,21 +74,3 @@ class Inspection:
         counted[Status.SKIPPED] = row.total - row.executed
         adds_up = listed == expected == counted and listed.total() == total
         require(adds_up, "item counts add up", batch, listed, counted, expected)
-
-    def _compare(self, run, variables):
-        created = run.opened
-        permissions = created.principal.permissions if created.principal else set()
-        reference = Reference(self._tasks, self._script, created.task, permissions)
-        expected = reference.run(values.decode_all(created.inputs))
-        pairs = [(run.ended.status is Status.SUCCEEDED, expected.succeeded)]
-        pairs.append((sorted(run.ends - expected.ends), sorted(expected.ends - run.ends)))
-        if expected.succeeded:
-            pairs.append((values.decode(run.ended.value), expected.value))
-        if variables is not None:
-            actual = values.decode_all(variables)
-            actual |= {f"errors.{name}": True for name in actual.pop("errors", {})}
-            pairs.append((sorted(actual.items()), sorted(expected.variables.items())))
-        for got, wanted in pairs:
-            same = masked(got) == masked(wanted)
-            require(same, "the outcome is the reference's", run, got, f"expected {wanted}")
-        self.compared += 1

@@ -32,7 +32,7 @@ class Timers:
         node = actor.open[event.path]
         if node.wait is Wait.TIMER and event.status is Status.SUCCEEDED:
             self._not_before(node.reached_at + actor.span(node.planned.duration), node)
-        elif node.wait is Wait.SIGNAL and event.status is Status.FAILED:
+        elif node.wait is Wait.SIGNAL and event.error and not actor.is_halted(event.path):
             self._not_before(node.reached_at + actor.span(node.planned.timeout), node)
 
     def _not_before(self, due, what):
@@ -109,6 +109,7 @@ class Batches:
 class Pollers:
     def __init__(self, history):
         self._history = history
+        self.tally = Counter()
         self._ticks = Counter()  # those that have become a round or been counted as missed
         self._variables = {}  # of each polling run, as its latest round left them
 
@@ -118,6 +119,8 @@ class Pollers:
     def on_run_began(self, run, event):
         if earlier := self._history.actors.get(run.opened.follows):
             require(earlier.ended, "a poller takes over once the old one has ended", run)
+            require(run.paused or not earlier.paused, "a takeover inherits a pause", run)
+            self.tally.update(["takeovers", *["inherited pauses"] * earlier.paused])
             if earlier.ended.status is Status.STOPPED and earlier in self._variables:
                 require(event.carried == self._variables[earlier], "variables carry over", run)
 

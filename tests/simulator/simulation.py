@@ -12,20 +12,23 @@ from random import Random
 from unittest.mock import patch
 
 from taskloom.actors.system import engine, host, scheduler
-from taskloom.actors.system.commands import Drain, Prune, Register, Reopen, Suspend
+from taskloom.actors.system.commands import Drain, Prune, Register, Reopen, Suspend, TakeOver
 from taskloom.actors.system.engine import Engine, JobEnded, Request
-from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
 from taskloom.projections import buffers, pruning
 from taskloom.projections.store import SqliteStore
 from tests.simulator import limits, rules
-from tests.simulator.caller import Caller
+from tests.simulator.caller import Caller, carry_out
+from tests.simulator.comparison import Comparison
+from tests.simulator.deployment import Deployment
 from tests.simulator.disk import Crash
 from tests.simulator.history import History
 from tests.simulator.inspection import Inspection
+from tests.simulator.probe import Probe
+from tests.simulator.restarts import Restarts
 from tests.simulator.script import Script
-from tests.simulator.tasks import POLLER, Author
+from tests.simulator.tasks import POLLER
 from tests.simulator.violation import Violation, require
 from tests.simulator.workers import Workers
 
@@ -33,8 +36,8 @@ _START = 1_900_000_000 * SECOND
 _MOST_TURNS = 5_000  # no seed comes near it
 _MOST_EMPTY_TURNS = 10
 _JUDGES = (
-    *(rules.Lifetimes, rules.Attempts, rules.Restarts),
-    *(limits.Timers, limits.Loops, limits.Batches, limits.Pollers),
+    *(rules.Lifetimes, rules.Attempts),
+    *(limits.Timers, limits.Loops, limits.Batches),
 )
 # Bounds that tasks this small would never reach. A seed lowers some, to go down those paths too.
 _BOUNDS = (
@@ -60,17 +63,16 @@ def simulate(seed, disk, trace=lambda *words: None):
 class Simulation:
     def __init__(self, seed, random, disk, trace):
         self._random, self._disk, self._trace = random, disk, trace
-        self._author = Author(random)
-        names = [f"task{number}" for number in range(random.randint(1, 3))]
-        self._tasks = {name: self._author.task(name) for name in names}
-        if random.random() < 0.3:
-            self._tasks[POLLER] = self._author.poller()
-        self._compile()
-        self._script = Script(seed, failure_rate=random.choice([0.03, 0.15, 0.3]))
+        self._deployment = Deployment(random)
+        self._tasks = self._deployment.tasks
+        self._script = Script(seed, failure_rate=random.choice([0.03, 0.15, 0.3, 0.3]))
         self._history = History(disk.reader, trace)
-        digests = {plan.digest() for plan in self._plans if plan.task != POLLER}
-        self._inspection = Inspection(disk, self._history, self._script, dict(self._tasks), digests)
-        for judge in [*(kind(self._history) for kind in _JUDGES), self._inspection]:
+        self._comparison = Comparison(self._script, self._deployment.versions)
+        self._inspection = Inspection(disk, self._history, self._comparison)
+        self._probe = Probe(self._history)
+        self._restarts = Restarts(self._history, self._probe)
+        self._pollers = limits.Pollers(self._history)
+        for judge in [*(kind(self._history) for kind in _JUDGES), self._restarts, self._pollers]:
             self._history.consult(judge)
         self._caller = Caller(random, self._history, list(self._tasks))
         self._now = _START
@@ -78,15 +80,19 @@ class Simulation:
         self._queue = []  # the dispatcher's inputs
         self._inbox = {}  # by id: the requests that no process has answered
         self._answered = {}  # by id: those that may yet be delivered again, with their answers
-        self._keys = {}
         self._fault_rate = self._empty_turns = 0
         self._tally = Counter()
 
     def run(self):
-        self._storm()
-        self._calm()
+        with self._probe.attached(), patch.object(engine, "carry_out", carry_out):
+            self._storm()
+            self._calm()
+            self._repair()
         self._inspection.check_replay()
-        return self._tally + Counter(events=self._history.seq, compared=self._inspection.compared)
+        judges = self._comparison, self._restarts, self._pollers, self._caller
+        return sum(
+            (judge.tally for judge in judges), self._tally + Counter(events=self._history.seq)
+        )
 
     def _storm(self):
         """Each seed leaves out some kinds of trouble, so that the others go deeper."""
@@ -95,7 +101,7 @@ class Simulation:
         trouble = [partial(self._command, make) for make in commands]
         trouble += [self._prune, self._redeliver, self._deploy, self._close, self._die]
         trouble += [self._evict, self._evict, self._leap, self._set_back, self._kill_worker]
-        trouble += [self._reach_timer] * 4
+        trouble += [self._reach_timer] * 4 + [self._abort_part] * 2 + [self._edit]
         actions = [action for action in trouble if random.random() < 0.5]
         actions += [partial(self._command, make) for make in (caller.start, caller.signal)]
         actions += [partial(self._command, caller.resume)]
@@ -130,6 +136,15 @@ class Simulation:
                 stuck = [*self._history.open.values(), *self._history.open_nodes()]
                 require(self._engine.next_due != host.NEVER, "every run that can end does", *stuck)
                 self._now = max(self._now, self._engine.next_due)
+
+    def _repair(self):
+        """Restarts, each left to end. The storm makes few of them, and fewer chains."""
+        for _ in range(self._random.choice([0, 2, 4, 6])):
+            if self._random.random() < 0.3:
+                self._edit()
+                self._calm()
+            self._command(self._caller.repair)
+            self._calm()
 
     # The dispatcher's part
 
@@ -200,11 +215,12 @@ class Simulation:
     def _open(self, missing=()):
         self._note("openings", missing)
         capacities = {"thread": self._random.choice([1, 2, 3, 8]), "process": 1}
-        self._workers = Workers(self._history, self._script, self._keys, capacities, missing)
+        self._workers = Workers(self._history, self._script, self._restarts, capacities, missing)
         ids = Ids(self._random.getrandbits(59))
         self._engine = Engine(SqliteStore(self._disk.writer), self._workers, ids)
         backlog = list(self._inbox.values())
-        turns = [Request(Register(self._plans), None)], backlog, [Request(Reopen(), None)]
+        reopening = [Request(Reopen(), None), Request(TakeOver(list(self._tasks)), None)]
+        turns = [Request(Register(self._deployment.plans), None)], backlog, reopening
         if not all(self._turn(inputs) for inputs in turns if inputs):
             self._end_process()
 
@@ -231,14 +247,11 @@ class Simulation:
     def _end_process(self):
         self._engine, self._workers, self._queue = None, None, []
 
-    def _compile(self):
-        family = compile_family(self._tasks.values(), known={})
-        self._plans = [runnable_plan(compiled) for compiled in family.values()]
-
     def _register(self):
         """Code that was missing is back. A caller whose commit fails asks again."""
-        self._workers.missing = ()
-        self._queue.append(Request(Register(self._plans), None))
+        if self._engine:
+            self._workers.missing = ()
+            self._queue.append(Request(Register(self._deployment.plans), None))
 
     # What the storm brings
 
@@ -266,12 +279,22 @@ class Simulation:
         return any(isinstance(each[0], Prune) for each in self._queue)
 
     def _deploy(self):
-        if self._engine:
-            name = POLLER if POLLER in self._tasks else self._random.choice(list(self._tasks))
-            self._tasks[name] = self._author.poller() if name == POLLER else self._author.task(name)
-            self._compile()
-            self._register()
+        """With no process up, the next opening brings it in."""
+        name = POLLER if POLLER in self._tasks else self._random.choice(list(self._tasks))
+        self._deployment.rewrite(name)
+        self._register()
+        if self._engine and name == POLLER and self._random.random() < 0.5:
+            self._queue.append(Request(TakeOver([name]), None))
+        elif self._engine:
             self._command(partial(self._caller.start, task=name))
+
+    def _edit(self):
+        self._deployment.edit()
+        self._register()
+
+    def _abort_part(self):
+        if self._engine and (command := self._caller.abort_part()):
+            self._queue.append(Request(command, None))
 
     def _finish_job(self):
         if self._engine and self._workers.running:

@@ -1,5 +1,7 @@
 """Random tasks, written with the public nodes."""
 
+from inspect import Parameter, Signature
+
 from taskloom import (
     Child,
     Component,
@@ -25,8 +27,16 @@ _MOST_COST = 14  # about how many nodes one run may reach, with its children's
 _MOST_DEPTH = 3
 
 
-def scripted(**arguments):
-    """Stands for every function. The script says what a call gives."""
+def scripted(name, parameters=()):
+    """Stands for a function that has these parameters. The script says what a call gives."""
+
+    def function(**arguments):
+        pass
+
+    named = [Parameter(each, Parameter.KEYWORD_ONLY, default=None) for each in parameters]
+    function.__signature__ = Signature([*named, Parameter("arguments", Parameter.VAR_KEYWORD)])
+    function.__name__, function.parameters = name, tuple(parameters)
+    return function
 
 
 def inputs(x, n=1, again=False):
@@ -44,6 +54,10 @@ class Author:
         self._timed = random.random() < 0.5
         kinds = [self._if, self._component, self._parallel, self._subtask, self._batch]
         self._nesting = random.sample(kinds, random.randint(2, len(kinds)))
+        self._nesting += [self._subtask, self._batch] * random.choice([0, 2])
+        # A restart has most to decide where a run has gone on after failures.
+        self._policies = [None, None, "stop", "continue", "ignore", "ignore"]
+        self._policies += ["continue"] * random.choice([0, 6])
         leaves = [self._sleep, self._wait_for, self._child, self._child, self._child]
         self._leaves = [self._step] * 3 + random.sample(leaves, random.randint(1, len(leaves)))
 
@@ -71,10 +85,14 @@ class Author:
             for _ in range(self._random.randint(1, 2))
         ]
         if self._chance(0.05):
-            children.append(Step(scripted))  # against the rules, so it is INVALIDATED
+            children.append(Step(scripted("stray")))  # against the rules, so it is INVALIDATED
         ticks = self._pick({"every": 5}, {"every": 30}, {"every": Var("n")}, {"cron": "* * * * *"})
         before = [self._step(1, ())] if self._chance(0.3) else []
         return Task(POLLER, *before, Polling(*children, **ticks))
+
+    def new_step(self):
+        self._variables, self._names = ["x"], []
+        return self._step(1, (Parallel,))
 
     # `times` is how often the node will be reached, and `inside` the kinds of node round it.
 
@@ -88,15 +106,27 @@ class Author:
         count = self._random.randint(least, 2)
         return self._shuffled([self._node(times, inside) for _ in range(count)])
 
+    def _branches(self, count, times, inside, least=1):
+        """Now and then a branch reads what another sets, and so finds it unset."""
+        before, written, branches = self._variables, [], []
+        for _ in range(count):
+            self._variables = before + written * self._chance(0.15)
+            known = len(self._variables)
+            branches.append(self._nodes(times, inside, least))
+            written += self._variables[known:]
+        self._variables = before + written * (inside[-1] is Parallel or self._chance(0.4))
+        return branches
+
     def _step(self, times, inside, label="step"):
         kind = Validator if label == "step" and self._chance(0.2) else Step
         on = self._pick(Exception, ConnectionError)
         retry = Retry(self._pick(2, 3), delay=self._pick(0, 1, 4), max_delay=6, on=on)
         timeout = self._limit(0.4)
-        readable = self._variables + ["item"] * (RunTasks in inside)
+        function = self._function(label, inside)
+        name = self._pick("given", "given", "given", *function.parameters)
         return kind(
-            scripted,
-            inputs={"given": Var(self._pick(*readable))} if self._chance(0.6) else {},
+            function,
+            inputs={name: Var(self._readable(inside))} if self._chance(0.5) else {},
             retry=retry if self._chance(0.4 if timeout is None else 0.8) else None,
             timeout=timeout,
             on="process" if self._chance(0.15) else "thread",
@@ -119,7 +149,7 @@ class Author:
             return self._step(times, inside)
         task, key = self._pick(*affordable), self._pick(None, None, None, 0, 1)
         self._cost += self._costs[task] * times
-        given = inputs(Var(self._pick(*self._variables)), Var("n")) if key is None else inputs(key)
+        given = inputs(Var(self._variable()), Var("n")) if key is None else inputs(key)
         return Child(
             task,
             inputs=given,
@@ -129,8 +159,8 @@ class Author:
         )
 
     def _if(self, times, inside):
-        condition = self._condition()
-        then, otherwise = (self._nodes(times, (*inside, If), least=0) for _ in range(2))
+        condition = self._condition(inside)
+        then, otherwise = self._branches(2, times, (*inside, If), least=0)
         return If(condition, then, otherwise, **self._options("if", inside))
 
     def _component(self, times, inside):
@@ -139,8 +169,7 @@ class Author:
         return Component(self._name("twice"), *[component] * 2) if self._chance(0.1) else component
 
     def _parallel(self, times, inside):
-        count = self._pick(2, 2, 3)
-        branches = [self._nodes(times, (*inside, Parallel)) for _ in range(count)]
+        branches = self._branches(self._pick(2, 2, 3), times, (*inside, Parallel))
         return Parallel(*branches, **self._options("parallel", inside))
 
     def _subtask(self, times, inside):
@@ -149,23 +178,26 @@ class Author:
         forms = [
             {"max_loops": count},
             {"times": count},
-            {"until": scripted},
-            {"until": self._condition(), "max_loops": count},
+            {"times": 3},
+            {"until": self._function("until", inside)},
+            {"until": self._condition(inside), "max_loops": count},
         ]
         forms += [{"delay": 2}] if max_time is not None else []  # time is its only limit
         form = {"delay": self._pick(0, 0, 2, Var("n")), **self._pick(*forms)}
         return SubTask(*nodes, max_time=max_time, **form, **self._options("loop", inside))
 
     def _batch(self, times, inside):
-        source = self._step(times, inside, "list") if self._chance(0.3) else None
+        source = self._source(times, inside)
         count, outer = self._random.randint(0, 4), list(self._variables)
         items = [self._pick(index, {"x": index}) for index in range(count)]
         template = self._pick(self._step, self._component)(times * count or 1, (*inside, RunTasks))
         self._variables = outer
         self._cost += times * count
+        if source:
+            items = Var(source.into or source.name)
         batch = RunTasks(
             template,
-            Var(source.into or source.name) if source else items,
+            items,
             max_running_tasks=self._pick(1, 2, 3, Var("n")),
             stop_on_failure=self._chance(0.3),
             inputs={"x": Var(self._pick(*outer))} if self._chance(0.2) else None,
@@ -174,9 +206,35 @@ class Author:
         )
         return Component(self._name("fed"), source, batch) if source else batch
 
-    def _condition(self):
+    def _source(self, times, inside):
+        """A node whose value is a batch's items. Those from a batch that is mended change."""
+        if self._chance(0.25):
+            self._cost += 2 * times
+            template = Step(scripted("each", ["item"]), name=self._name("each"))
+            name = self._name("list")
+            return RunTasks(template, [0, 1], name=name, into=name, on_failure="continue")
+        return self._step(times, inside, "list") if self._chance(0.3) else None
+
+    def _condition(self, inside):
         failed = [Var(f"errors.{name}") for name in self._names[-1:]]
-        return self._pick(scripted, scripted, Var(self._pick(*self._variables)), *failed)
+        function = self._function("holds", inside)
+        return self._pick(function, function, Var(self._variable()), *failed)
+
+    def _function(self, label, inside):
+        """In a batch it takes `item`, which would otherwise go to its first parameter."""
+        names = [self._variable() for _ in range(self._pick(0, 0, 1, 1, 2))]
+        names += ["errors"] * self._chance(0.05)
+        names += ["item"] * (inside[-1:] == (RunTasks,) and bool(names))
+        return scripted(self._name(label), dict.fromkeys(names))
+
+    def _readable(self, inside):
+        if self._names and self._chance(0.1):
+            return f"errors.{self._pick(*self._names[-3:])}"
+        return "item" if RunTasks in inside and self._chance(0.4) else self._variable()
+
+    def _variable(self):
+        """More often one that has just been written."""
+        return self._pick(*self._variables, *self._variables[-2:] * 2)
 
     def _options(self, label, inside):
         name, placement = self._name(label), self._placement(inside)
@@ -191,7 +249,7 @@ class Author:
             into = self._pick(*self._variables)
         elif into:
             self._variables.append(into)
-        policy = self._pick(None, None, "stop", "continue", "ignore", "ignore")
+        policy = self._pick(*self._policies)
         return {"into": into, "on_failure": policy}
 
     def _shuffled(self, nodes):

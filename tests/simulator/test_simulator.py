@@ -4,18 +4,24 @@ import pytest
 from click.testing import CliRunner
 
 from taskloom.actors.system.scheduler import StepScheduler
+from taskloom.actors.walk.reads import Digests
 from tests.simulator.__main__ import main, try_seeds
 from tests.simulator.disk import temporary_disk
 from tests.simulator.simulation import simulate
 
-SEEDS, LOT = 300, 75
+SEEDS, LOT = 300, 100
+MUST_OCCUR = (
+    *("compared", "crashes", "failed commits", "evictions", "aborted parts", "takeovers"),
+    *("kept", "stale", "standing", "kept items", "loops gone on with", "children taken up"),
+    *("from_start", "from_node", "from_node on a changed plan", "restarts of restarts"),
+)
 
 
 @pytest.mark.parametrize("first", range(0, SEEDS, LOT))
 def test_promises_hold_under_commands_crashes_and_clock_jumps(first):
     tally, failures = try_seeds(range(first, first + LOT))
     assert failures == {}
-    assert all(tally[what] for what in ("compared", "crashes", "failed commits", "evictions"))
+    assert [what for what in MUST_OCCUR if not tally[what]] == []
 
 
 def test_a_seed_takes_the_same_course_whatever_ran_before_it():
@@ -39,6 +45,12 @@ def test_a_step_that_starts_before_its_commit_is_caught(monkeypatch):
     monkeypatch.setattr(StepScheduler, "dequeue", start_early)
     _, failures = try_seeds(range(3))
     assert any("no step starts before its commit" in failure for failure in failures.values())
+
+
+def test_a_stale_result_that_is_kept_is_caught(monkeypatch):
+    monkeypatch.setattr(Digests, "changed", lambda *_: {})
+    failures = (text for seed in range(SEEDS) for text in try_seeds([seed])[1].values())
+    assert any("kept only if it would read the same" in failure for failure in failures)
 
 
 def test_the_command_says_how_many_seeds_passed():

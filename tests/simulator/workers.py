@@ -10,16 +10,16 @@ from tests.simulator.violation import require
 
 
 class Workers:
-    """Those of one process. `keys` has the idempotency keys that any process has seen."""
+    """Those of one process. `restarts` judges their idempotency keys."""
 
-    def __init__(self, history, script, keys, capacities, missing):
+    def __init__(self, history, script, restarts, capacities, missing):
         self.capacities = capacities
         self.missing = missing  # the names of the tasks whose code is not there
         self.running = {}  # job: what it will report
         self.abandoned = set()
         self._history = history
         self._script = script
-        self._keys = keys
+        self._restarts = restarts
 
     def pool(self, task, name, place):
         return None if task in self.missing else place
@@ -35,7 +35,7 @@ class Workers:
         fits = not job.among or len(self.suspects()) < min(limits)
         require(fits, "no more suspects run together than each of them allows", node)
         require(self.room(job.step.on) > 0, "no more steps run than there are workers", node)
-        self._check_key(job, node)
+        self._restarts.check_key(node, job.idempotency_key)
         self.running[job] = self._call(job, node)
         return lambda: self.abandoned.add(job)
 
@@ -63,21 +63,15 @@ class Workers:
             report = Success(**where, data=values.encode("stale"))
         return JobEnded(job, report)
 
-    def _check_key(self, job, node):
-        key, run = job.idempotency_key, node.actor.run
-        require(self._keys.setdefault(node, key) == key, "attempts share one key", node)
-        owner = run.opened.key_prefix or run.id, node.planned.name, node.path, node.parts
-        require(self._keys.setdefault(key, owner) == owner, "steps never share a key", node)
-
     def _call(self, job, node):
         step, where = job.step, {"path": job.address.path, "attempt": job.attempt}
+        names = self._history.plans[node.actor.run.plan].parameters[step.name]
+        named = {name: value for name in names if (value := job.variables.get(name)) is not None}
         try:
-            arguments = values.decode_all(job.variables.resolve_all(step.inputs))
+            arguments = values.decode_all(named | job.variables.resolve_all(step.inputs))
         except BadValue as error:
             return Failure(**where, error=Error("BadValue", str(error)))
-        if job.run.restart_of:
-            arguments["restart"] = len(self._history.actors)  # or it would only fail the same way
-        result = self._script.call(job.run.task, step.name, node.parts, arguments, node.failures)
+        result = self._script.call(job.run_id, step.name, node.place, arguments, node.failures)
         if isinstance(step, plans.Validator) and not result:
             result = Raised(AssertionError)
         if isinstance(result, Raised):

@@ -1,0 +1,81 @@
+"""The tasks as they are now, and how they change while their runs are open or await a restart."""
+
+from copy import deepcopy
+
+from taskloom import Component, If, Parallel, Step, SubTask, Task, Var
+from taskloom.definition.validation import compile_family, runnable_plan
+from tests.simulator.definitions import in_order
+from tests.simulator.tasks import POLLER, Author
+
+
+class Deployment:
+    def __init__(self, random):
+        self._random, self._author = random, Author(random)
+        names = [f"task{number}" for number in range(random.randint(1, 3))]
+        self.tasks = {name: self._author.task(name) for name in names}
+        if random.random() < 0.3:
+            self.tasks[POLLER] = self._author.poller()
+        self.versions = {}  # each ordinary task that there has been, by its plan's digest
+        self._compile()
+
+    def rewrite(self, name):
+        self.tasks[name] = self._author.poller() if name == POLLER else self._author.task(name)
+        self._compile()
+
+    def edit(self):
+        """A small change to an ordinary task, whose nodes keep their names."""
+        name = self._random.choice([name for name in self.tasks if name != POLLER])
+        self.tasks[name] = _edited(self.tasks[name], self._author, self._random)
+        self._compile()
+
+    def _compile(self):
+        family = compile_family(self.tasks.values(), known={})
+        self.plans = [runnable_plan(compiled) for compiled in family.values()]
+        for plan in self.plans:
+            if plan.task != POLLER:
+                self.versions[plan.digest()] = self.tasks[plan.task]
+
+
+def _edited(task, author, random):
+    """Adds, removes, moves or rewrites a step. Only a new one goes into a loop."""
+    nodes = _editable(deepcopy(task.nodes))
+    own, in_loops = [nodes], []
+    for each in own:
+        for node in each:
+            (in_loops if isinstance(node, SubTask) else own).extend(_lists(node))
+    chosen = random.choice(own)
+    steps = [node for node in chosen if isinstance(node, Step)]
+    change = random.choice(["add", "remove", "move", "rewrite"]) if steps else "add"
+    if change == "add":
+        chosen = random.choice([chosen, chosen, *in_loops[:1]])
+        chosen.insert(random.randint(0, len(chosen)), author.new_step())
+    elif change == "rewrite":
+        random.choice(steps).inputs = {"given": random.choice([Var("x"), Var("n"), 5])}
+    elif len(chosen) > 1:
+        step = random.choice(steps)
+        chosen[:] = [node for node in chosen if node is not step]
+        if change == "move":
+            chosen.insert(random.randint(0, len(chosen)), step)
+    return Task(task.name, *nodes)
+
+
+def _lists(node):
+    """Puts lists that can be changed in place of those that the node holds."""
+    match node:
+        case If():
+            node.then, node.otherwise = _editable(node.then), _editable(node.otherwise)
+            return [node.then, node.otherwise]
+        case Parallel():
+            node.branches = [_editable(branch) for branch in node.branches]
+            return node.branches
+        case Component() | SubTask() if not node.name.startswith("twice"):
+            node.nodes = _editable(node.nodes)
+            return [node.nodes]
+    return []
+
+
+def _editable(nodes):
+    nodes = in_order(nodes)
+    for node in nodes:
+        node.ordinal = None
+    return nodes
