@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from taskloom import AlreadyRunning, Client, LogError, Runtime, Step, Task
-from taskloom.events.storage import files
+from taskloom.events.storage import files, locks
 from taskloom.process import ownership
 from taskloom.process.ownership import is_owned
 from tests.faults.processes import await_cue, say
@@ -179,6 +179,36 @@ def test_a_reader_that_reads_the_logs_folder_keeps_its_snapshot(launch, db, open
     reader.proceed()
     reader.expect(f"{events} {events}")
     reader.expect("ok")
+
+
+def test_a_reader_holds_the_index_from_before_its_first_statement(db, monkeypatch):
+    Runtime(db).close()
+    connect, held = files._connect, []
+
+    def look(_statement):
+        held.append(None)
+        with files.sidecar(db, "shm").open("rb") as index:  # closing it drops SQLite's own lock
+            held[-1] = locks._holder(index, locks._LIVE)
+
+    def connect_and_look(*arguments):
+        connection = connect(*arguments)
+        connection.set_trace_callback(look)
+        return connection
+
+    monkeypatch.setattr(files, "_connect", connect_and_look)
+    files.check_readable(db)
+    assert held and all(held)
+
+
+def test_an_index_that_a_power_cut_left_out_of_date_is_not_trusted(launch, db):
+    owner = launch(read_the_folder_then_start)
+    owner.line()
+    old_index = files.sidecar(db, "shm").read_bytes()
+    owner.proceed()
+    run_id = owner.line()
+    owner.kill()
+    files.sidecar(db, "shm").write_bytes(old_index)
+    assert Client(db).get(run_id).id == run_id
 
 
 def test_a_client_leaves_the_locks_of_the_applications_own_connection_alone(launch, db):
