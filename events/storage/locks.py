@@ -73,12 +73,13 @@ class Locks:
 
     @contextmanager
     def keeping_files(self) -> Iterator[None]:
-        """Leave it before the connection closes, so that the last one can tidy up."""
+        """Leave it before the connection closes, so the last can tidy up. It frees the index."""
         if not soon(lambda: _try(self.log, fcntl.F_RDLCK, _SHARED), BUSY_SECONDS):
             raise TimeoutError
         try:
             yield
         finally:
+            _unlock(self._index, _EVERYTHING)
             _unlock(self.log, _SHARED)
 
     def keep_index(self, path: Path) -> None:
@@ -99,10 +100,6 @@ class Locks:
             _share(self._index, _READER_1)
             if os.pread(self._index.fileno(), len(_NO_MARK), _MARK_1_OFFSET) == _NO_MARK:
                 _share(self._index, _READER_0)
-
-    def release(self) -> None:
-        _unlock(self._index, _EVERYTHING)
-        _unlock(self.log, _EVERYTHING)
 
     def close(self) -> None:
         self.log.close()
@@ -148,7 +145,7 @@ def borrowed(path: Path, mode: str = "r") -> Iterator[Locks]:
     finally:
         with _lending:
             if locks in _lent:  # unless this is a forked child
-                locks.release()
+                _unlock(locks.log, _EVERYTHING)
                 _lent.remove(locks)
                 _spare.append(locks)
                 _close_needless()

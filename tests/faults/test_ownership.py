@@ -1,5 +1,6 @@
 import fcntl
 import os
+import random
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -174,8 +175,8 @@ def test_a_reader_that_reads_the_logs_folder_keeps_its_snapshot(launch, db, open
     reader.expect("reading")
     if reopened:
         rt = open_runtime(bulky)
-    for letter in "abcd":  # enough for two checkpoints
-        rt.start(bulky, {"blob": letter * 3_000_000}).result()
+    for seed in range(4):  # enough for two checkpoints
+        rt.start(bulky, {"blob": random.Random(seed).randbytes(1_500_000).hex()}).result()
     reader.proceed()
     reader.expect(f"{events} {events}")
     reader.expect("ok")
