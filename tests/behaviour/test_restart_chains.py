@@ -22,23 +22,26 @@ def test_a_choice_that_was_kept_once_is_made_again_after_a_newer_failure(rt, reo
     run = rt.start(Task("job", choose, last))
     run.wait()
     rt = reopen(rt, Task("job", Step(script.flaky("new"), on_failure="continue"), choose, last))
-    second = restart(rt, run, from_node="last")
+    second = rt.restart(run.id, from_node="last")
     assert restart(rt, second).wait().status == "SUCCEEDED"
     assert script.names == ["choose", "last", "new", "last", "new", "choose"]
 
 
-def test_a_condition_keeps_its_key_after_a_restart_from_a_later_node(rt, script):
-    first = Step(script.flaky("first", failures=2), on_failure="continue")
-    run = rt.start(Task("job", first, If(script.step("choose"), [Sleep(0)]), script.step("last")))
-    restart(rt, restart(rt, run, from_node="last")).result()
-    assert script.keys("choose") == script.keys("choose")[:1] * 3
+def test_a_condition_keeps_its_key_through_restarts_from_a_later_node(rt, reopen, script):
+    choose, last = If(script.step("choose", True), [Sleep(0)]), script.step("last")
+    run = restart(rt, rt.start(Task("job", choose, last)), from_node="last")
+    run.wait()
+    rt = reopen(rt, Task("job", Step(script.flaky("new"), on_failure="continue"), choose, last))
+    restart(rt, rt.restart(run.id, from_node="last")).result()
+    first, again = script.keys("choose")
+    assert first == again
 
 
 @pytest.mark.parametrize(
     ("repeat", "good"),
     [
         (lambda charge: RunTasks(charge, Var("given"), 1), [1, 2]),
-        (lambda charge: SubTask(charge, times=Var("given")), 2),
+        (lambda charge: SubTask(charge, until=Var("charge"), max_loops=Var("given")), 2),
     ],
     ids=["batch", "loop"],
 )
@@ -48,7 +51,7 @@ def test_work_outlasts_a_restart_in_which_its_loop_or_batch_could_not_begin(
     fetch = Step(script.flaky("fetch", failures=2), on_failure="continue")
     given = [Step(script.step(f"give{n}", each), into="given") for n, each in enumerate([good, ""])]
     source = If(script.step("choose", True, False, True), given[:1], given[1:])
-    run = rt.start(Task("job", fetch, source, repeat(script.step("charge", 1, OSError(), 1))))
+    run = rt.start(Task("job", fetch, source, repeat(script.step("charge", 0, OSError(), 1))))
     assert restart(rt, restart(rt, run)).wait().status == "SUCCEEDED"
     first, failed, again = script.keys("charge")
     assert first != failed == again

@@ -219,7 +219,7 @@ class Simulation:
         ids = Ids(self._random.getrandbits(59))
         self._engine = Engine(SqliteStore(self._disk.writer), self._workers, ids)
         backlog = list(self._inbox.values())
-        reopening = [Request(Reopen(), None), Request(TakeOver(list(self._tasks)), None)]
+        reopening = [Request(TakeOver(list(self._tasks)), None), Request(Reopen(), None)]
         turns = [Request(Register(self._deployment.plans), None)], backlog, reopening
         if not all(self._turn(inputs) for inputs in turns if inputs):
             self._end_process()
