@@ -97,4 +97,4 @@ class Actor(ABC):
         for listener in self.waiters():
             for message in outcome_messages(self.id, self.kind, ended, listener.path):
                 self.context.send(listener.actor, message)
-        self.context.announce(self, ended)
+        self.context.announce(self.id, ended)

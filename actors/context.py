@@ -1,9 +1,7 @@
 """All that an actor may know or do outside itself. No clock, thread or SQL shows through."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -17,9 +15,6 @@ from taskloom.events.instants import Instant, Span
 from taskloom.events.storage.log import Stored
 from taskloom.events.types import Address, Wait
 from taskloom.events.values import Value
-
-if TYPE_CHECKING:
-    from taskloom.actors.actor import Actor
 
 
 class ParentScope(Struct, frozen=True):
@@ -86,7 +81,7 @@ class ActorContext(Protocol):
 
     def send(self, to: str, message: Message) -> None: ...
 
-    def announce(self, actor: Actor, ended: Ended) -> None:
+    def announce(self, actor_id: str, ended: Ended) -> None:
         """The actor has ended: tell the subscribers once that is on disk."""
 
     def spawn(self, scope: ParentScope) -> str:

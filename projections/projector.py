@@ -101,10 +101,9 @@ def differences(stored: sqlite3.Connection, replayed: sqlite3.Connection) -> Ite
 
 def create_tables(connection: sqlite3.Connection) -> None:
     """Empty ones, in place of any that are there. What users have added to the file stays."""
-    for statement in SCHEMA:
-        _, kind, name = statement.split()[:3]
-        connection.execute(f"DROP {kind} IF EXISTS {name}")
-        connection.execute(statement)
+    from taskloom.events.storage import migrations  # sqlite-utils is slow to import
+
+    migrations.create_afresh(connection, SCHEMA)
 
 
 class Projector:

@@ -19,8 +19,8 @@ from taskloom.actors.system.commands import (
     Suspend,
     TakeOver,
 )
-from taskloom.actors.system.host import Host
 from taskloom.actors.system.store_protocol import Entry
+from taskloom.actors.system.supervisor import Supervisor
 from taskloom.events.errors import NotAllowed, NotFound, listing
 from taskloom.events.events import PlanStored, TaskRegistered
 from taskloom.events.plans import Plan
@@ -28,7 +28,7 @@ from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind, Wait
 
 
-def carry_out(host: Host, command: Command) -> Result | Prune:
+def carry_out(host: Supervisor, command: Command) -> Result | Prune:
     """Raises TaskloomError to refuse. A command that is given back has more to do next turn."""
     match command:
         case StartRun():
@@ -95,12 +95,12 @@ def check_target(
     return entry
 
 
-def _steer(host: Host, command: Steer) -> bool:
+def _steer(host: Supervisor, command: Steer) -> bool:
     id, action = resolve(host.store.log, command.actor_id), command.action
     entry = check_target(host.store.log, host.store.entry(id), command, host.store.plan_of)
     if entry.ended_at is not None:
         return False
-    if action != "abort" and (action != "resume" or id in host.faults.found):
+    if action != "abort" and (action != "resume" or id in host.faults):
         _check_sound(host, id)
     recorded = host.recorded
     host.tell(
@@ -109,7 +109,7 @@ def _steer(host: Host, command: Steer) -> bool:
     return host.recorded > recorded
 
 
-def _signal(host: Host, command: SendSignal) -> bool:
+def _signal(host: Supervisor, command: SendSignal) -> bool:
     run_id = resolve(host.store.log, command.run_id)
     check_target(host.store.log, host.store.entry(run_id), command, host.store.plan_of)
     _check_sound(host, run_id)
@@ -118,12 +118,12 @@ def _signal(host: Host, command: SendSignal) -> bool:
     return host.recorded > recorded
 
 
-def _check_sound(host: Host, run_id: str) -> None:
-    if host.faults.of(run_id):
+def _check_sound(host: Supervisor, run_id: str) -> None:
+    if host.is_faulty(run_id):
         raise NotAllowed(f"run {run_id} is blocked by a fault, which its waiting_on names")
 
 
-def _register(host: Host, command: Register) -> None:
+def _register(host: Supervisor, command: Register) -> None:
     for plan in command.plans:
         digest = plan.digest()
         if not host.store.log.has_plan(digest):
@@ -133,11 +133,11 @@ def _register(host: Host, command: Register) -> None:
     host.scheduler.code_changed()
 
 
-def _reopen(host: Host) -> None:
+def _reopen(host: Supervisor) -> None:
     """Only actors with a step under way are loaded. The others wait on, as the log says."""
     host.scheduler.closed = False
     for run_id in host.store.actors_waiting(Wait.FAULT):
-        host.faults.retry(run_id)
+        host.retry(run_id)
     busy = host.store.actors_waiting(Wait.STEP, Wait.ATTEMPT)
     suspects = sum(map(host.suspects_in, busy))
     if busy:
@@ -146,7 +146,7 @@ def _reopen(host: Host) -> None:
         host.send(actor_id, Recover(crashed=True, suspects=suspects))
 
 
-def _suspend(host: Host) -> None:
+def _suspend(host: Supervisor) -> None:
     host.scheduler.closed = True
     for job in list(host.scheduler.running.values()):
         host.abandon(job.address)

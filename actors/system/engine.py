@@ -13,11 +13,11 @@ from taskloom.actors.context import Job
 from taskloom.actors.messages import Interrupted, Message, Report, Wake
 from taskloom.actors.system.command_handlers import carry_out
 from taskloom.actors.system.commands import Command, Prune, Reopen, Result, SendSignal, Steer
-from taskloom.actors.system.faults import Fault
-from taskloom.actors.system.host import NEVER, Ending, Host
+from taskloom.actors.system.host import NEVER, Ending
 from taskloom.actors.system.oversized import DoesNotFit, Oversized
 from taskloom.actors.system.scheduler import Executor, StepScheduler
 from taskloom.actors.system.store_protocol import Store
+from taskloom.actors.system.supervisor import Fault, Supervisor
 from taskloom.events import errors
 from taskloom.events.errors import TaskloomError
 from taskloom.events.events import CommandApplied, FaultFound, StepHeld
@@ -64,7 +64,7 @@ def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
 class Engine:
     def __init__(self, store: Store, executor: Executor, ids: Ids) -> None:
         self.scheduler = StepScheduler(store, executor)
-        self.host = Host(store, self.scheduler, ids)
+        self.host = Supervisor(store, self.scheduler, ids)
         self.next_due: Instant = -NEVER  # no timer is due before this
         self._store = store
         self._oversized = Oversized(self.host)
@@ -80,7 +80,7 @@ class Engine:
         If the commit fails, this raises sqlite3.Error. Nothing has then been done or started, and
         the same inputs may be given again.
         """
-        found = self.host.faults.found
+        found = self.host.faults
         found.clear()
         found.update(self._oversized.unrecorded)
         while True:
@@ -103,7 +103,7 @@ class Engine:
                 self._roll_back()
                 raise
         self.scheduler.committed()
-        self.host.faults.committed()
+        self.host.committed()
         self._oversized.committed(now)
         self.next_due = min(self.next_due, self._oversized.next_retry)
         self.host.events = []
@@ -149,8 +149,8 @@ class Engine:
             if lack := self._lack_of_room(request, label, turn):
                 turn.answers.append((request, lack))  # with no receipt, since it may come again
                 return
-            if label in self.host.faults.found:
-                raise TaskloomError(f"the command failed: {self.host.faults.found[label]}")
+            if label in self.host.faults:
+                raise TaskloomError(f"the command failed: {self.host.faults[label]}")
             answer = carry_out(self.host, request.command)
         except TaskloomError as refusal:
             answer = refusal
@@ -170,7 +170,7 @@ class Engine:
 
     def _lack_of_room(self, request: Request, label: str, turn: Turn) -> DoesNotFit | None:
         """Its own, its run's, or that of the command before it. Abort need not wait for those."""
-        if (error := self.host.faults.found.get(label)) and error.type == DoesNotFit.__name__:
+        if (error := self.host.faults.get(label)) and error.type == DoesNotFit.__name__:
             return DoesNotFit(error.message)
         match request.command:
             case Steer(actor_id, "abort") if self._store.entry(actor_id):
@@ -193,7 +193,7 @@ class Engine:
     def _fire(self, now: Instant, count: int) -> None:
         for run_id in self._oversized.due(now):
             self._oversized.begin_cause(run_id)
-            self.host.faults.retry(run_id)
+            self.host.retry(run_id)
             self.host.drain()
         for address in self._store.due(now, count):
             self._tell(address.actor, Wake(address.path))

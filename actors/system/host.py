@@ -1,30 +1,27 @@
-"""Where the actors live: it loads them, delivers their messages, and is their context."""
+"""Where the actors live: it loads them, holds their mail, and is their context."""
 
-import sqlite3
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from taskloom.actors.actor import ABORTED, Actor
 from taskloom.actors.context import ChildOrder, Job, ParentScope, WaitReason
-from taskloom.actors.messages import Do, Message, outcome_messages
+from taskloom.actors.messages import Message
 from taskloom.actors.system import loading
-from taskloom.actors.system.faults import Fault, Faults
 from taskloom.actors.system.run_factory import RunFactory
 from taskloom.actors.system.scheduler import StepScheduler
-from taskloom.actors.system.store_protocol import Entry, Store
+from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.walk.nodes.step import StepHandler
 from taskloom.actors.walk.reads import Parameters
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.errors import DamagedEvent, NotFound
-from taskloom.events.events import ActorAborted, ActorDone, Ended, Event, RunCreated
+from taskloom.events.events import Ended, Event, RunCreated
 from taskloom.events.ids import Ids
 from taskloom.events.instants import Instant
 from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Stored
-from taskloom.events.types import Address, Error, Status
+from taskloom.events.types import Address
 from taskloom.events.values import Value
 
 NEVER: Instant = 2**63 - 1
@@ -48,7 +45,6 @@ class Host:
         self.scheduler = scheduler
         self.ids = ids
         self.runs = RunFactory(self)
-        self.faults = Faults(self)
         self.now: Instant = 0
         self.events: list[tuple[str, Event]] = []  # of this turn, with their actors
         self.recorded = 0  # how many, which stays known after the commit
@@ -65,15 +61,6 @@ class Host:
     def begin_turn(self, now: Instant) -> None:
         self.now, self.recorded, self.earliest_timer, self.endings = now, 0, NEVER, []
         self.events = []
-
-    def tell(self, to: str, message: Message) -> None:
-        """Delivers a message, and all those that it causes."""
-        self._mail.append((to, message))
-        self.drain()
-
-    def drain(self) -> None:
-        while self._mail:
-            self._deliver(*self._mail.popleft())
 
     def create_run(self, run_id: str, created: RunCreated) -> TaskRun:
         """The run is in the log from here on, and waits for Do."""
@@ -97,12 +84,6 @@ class Host:
 
     def unload(self, actor_id: str) -> None:
         self._live.pop(actor_id, None)
-
-    def end_unloaded(self, entry: Entry, ended: Ended) -> None:
-        """Records the end of an actor that cannot be loaded."""
-        self.record(entry.id, ended)
-        self.record(entry.id, ActorDone())
-        self.endings.append(Ending(entry.id, entry.kind, ended, {}))
 
     def evict(self) -> None:
         """Between turns: once memory is crowded, drops the actors that have only been waiting."""
@@ -137,35 +118,6 @@ class Host:
         assert isinstance(run, TaskRun)
         return run
 
-    def _deliver(self, to: str, message: Message) -> None:
-        if actor := self._live.get(to):
-            run_id = actor.run_id
-        elif (entry := self.store.entry(to)) and entry.ended_at is None:
-            run_id = entry.run_id
-        else:
-            if isinstance(message, Do) and message.reply_to:
-                self._answer_for(to, message.reply_to)
-            return
-        if (actor is None or self.faults.found) and self.faults.intercept(run_id, to, message):
-            return
-        try:
-            (actor or self.actor(to)).receive(message)
-        except sqlite3.Error:
-            raise
-        except Exception as error:
-            raise Fault(run_id, Error.from_exception(error)) from error
-
-    def _answer_for(self, ended_id: str, reply_to: Address) -> None:
-        """Reports in the name of an actor that has already ended."""
-        try:
-            ended = self.store.log.ending(ended_id)
-        except DamagedEvent as error:
-            waiting = self.store.entry(reply_to.actor)
-            raise Fault(waiting.run_id if waiting else "", Error.from_exception(error)) from error
-        ended = ended or ActorAborted(status=Status.ABORTED, error=ABORTED)
-        for message in outcome_messages(ended_id, "", ended, reply_to.path):
-            self.send(reply_to.actor, message)
-
     # For the actors: see ActorContext
 
     @property
@@ -183,9 +135,9 @@ class Host:
     def send(self, to: str, message: Message) -> None:
         self._mail.append((to, message))
 
-    def announce(self, actor: Actor, ended: Ended) -> None:
-        variables = self._live.pop(actor.id).variables.own
-        self.endings.append(Ending(actor.id, actor.kind, ended, variables))
+    def announce(self, actor_id: str, ended: Ended) -> None:
+        actor = self._live.pop(actor_id)
+        self.endings.append(Ending(actor_id, actor.kind, ended, actor.variables.own))
 
     def spawn(self, scope: ParentScope) -> str:
         return self._adopt(loading.nested(self.ids.new(), scope)).id

@@ -11,7 +11,8 @@ from itertools import pairwise
 
 import msgspec
 
-from taskloom.actors.system.host import NEVER, Host
+from taskloom.actors.system.host import NEVER
+from taskloom.actors.system.supervisor import Supervisor
 from taskloom.events.errors import WriteFailed
 from taskloom.events.events import Event
 from taskloom.events.instants import SECOND, Instant, Span
@@ -31,7 +32,7 @@ class DoesNotFit(WriteFailed):
 class Oversized:
     """A cause is a request's label, or the id of the actor that a result or a timer is for."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Supervisor) -> None:
         self.unrecorded: dict[str, Error] = {}  # runs that the log does not yet show as held back
         self.next_retry: Instant = NEVER
         self._host = host
@@ -42,7 +43,7 @@ class Oversized:
     def begin_turn(self) -> None:
         self._causes, self._traffic = [], self._host.store.log.traffic
         for run_id in self.unrecorded:
-            self._host.faults.of(run_id)  # which records it
+            self._host.is_faulty(run_id)  # which records it
 
     def begin_cause(self, cause: str) -> None:
         self._causes.append((cause, self._host.recorded))
@@ -86,13 +87,13 @@ class Oversized:
     def due(self, now: Instant) -> list[str]:
         """The runs to try again in this turn."""
         due = (id for id, (when, _) in self._retries.items() if when <= now)
-        return [id for id in due if id not in self._host.faults.found and self.holds(id)]
+        return [id for id in due if id not in self._host.faults and self.holds(id)]
 
     def committed(self, now: Instant) -> None:
         """Sets the next try for each run that the turn held back."""
-        if not self._host.faults.found and self.next_retry > now:
+        if not self._host.faults and self.next_retry > now:
             return
-        for run_id in self._host.faults.found.keys() - self.unrecorded.keys():
+        for run_id in self._host.faults.keys() - self.unrecorded.keys():
             self._retries.pop(run_id, None)  # it has a fault of another kind now
         for run_id in self.unrecorded:
             _, last_pause = self._retries.get(run_id, (now, SECOND // 2))

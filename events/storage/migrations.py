@@ -7,6 +7,7 @@ is built again whenever its layout changes.
 import sqlite3
 
 from sqlite_utils import Database, Migrations
+from sqlite_utils.db import Table, View
 
 from taskloom.events.storage import parts
 
@@ -15,16 +16,9 @@ migrations = Migrations("taskloom")
 
 @migrations()
 def version_1(db: Database) -> None:
-    db.execute(
-        """CREATE TABLE events (
-            seq INTEGER PRIMARY KEY,
-            at INTEGER NOT NULL,
-            actor TEXT NOT NULL,
-            type TEXT NOT NULL,
-            data TEXT NOT NULL
-        )"""
-    )
-    db.execute("CREATE INDEX events_by_actor ON events (actor)")
+    columns = {"seq": int, "at": int, "actor": str, "type": str, "data": str}
+    events = db.create_table("events", columns, pk="seq", not_null=columns.keys() - {"seq"})
+    events.create_index(["actor"], "events_by_actor")
 
 
 @migrations()
@@ -35,4 +29,18 @@ def version_2(db: Database) -> None:
 
 
 def apply(connection: sqlite3.Connection) -> None:
-    migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))
+    migrations.apply(_database(connection))
+
+
+def create_afresh(connection: sqlite3.Connection, schema: list[str]) -> None:
+    """The schema is SQL, since sqlite-utils has no words for WITHOUT ROWID or a partial index."""
+    db = _database(connection)
+    for statement in schema:
+        _, kind, name = statement.split()[:3]
+        if kind != "INDEX":  # which goes with its table
+            (View if kind == "VIEW" else Table)(db, name).drop(ignore=True)
+        db.execute(statement)
+
+
+def _database(connection: sqlite3.Connection) -> Database:
+    return Database(connection, execute_plugins=False, recursive_triggers=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypedDict
 
 from taskloom.events.errors import BadValue
 from taskloom.events.instants import to_count
@@ -23,10 +23,16 @@ def sql_words(words: Iterable[str]) -> str:
     return ", ".join(f"'{word}'" for word in words)
 
 
-class Page(NamedTuple):
+class Paging(TypedDict, total=False):
     limit: int | None
     after: str | None
     newest_first: bool
+
+
+class Page(NamedTuple):
+    limit: int | None = None
+    after: str | None = None
+    newest_first: bool = False
 
     def order(self, *columns: str) -> str:
         direction = " DESC" if self.newest_first else ""

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, Unpack
 
 import msgspec
 
@@ -19,7 +19,7 @@ from taskloom.projections.views import execution_history, execution_summary, pol
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.execution_summary import SummaryRow
 from taskloom.projections.views.items import ItemRow, failed_items, items_among
-from taskloom.projections.views.paging import Page, listed, sql_words
+from taskloom.projections.views.paging import Page, Paging, listed, sql_words
 from taskloom.projections.views.polling_history import PollingRow
 from taskloom.projections.views.steps import AttemptRow, StepRow
 from taskloom.projections.views.totals import TotalsRow
@@ -28,6 +28,12 @@ from taskloom.projections.views.tree import PARTS_SHOWN, Branch, PassRow, nest, 
 Row = TypeVar("Row")
 Statuses: TypeAlias = str | Iterable[str] | None
 Connect: TypeAlias = Callable[[], AbstractContextManager[sqlite3.Connection]]
+
+
+class Filters(Paging, total=False):
+    task: str | None
+    status: Statuses
+    since: datetime | None
 
 
 class Views:
@@ -41,84 +47,34 @@ class Views:
         self._connect = connect
         self._runtime_is_up = runtime_is_up
 
-    def execution_history(
-        self,
-        *,
-        task: str | None = None,
-        status: Statuses = None,
-        since: datetime | None = None,
-        limit: int | None = None,
-        after: str | None = None,
-        newest_first: bool = False,
-    ) -> list[HistoryRow]:
+    def execution_history(self, **filters: Unpack[Filters]) -> list[HistoryRow]:
         """Task runs and polling rounds."""
-        page = Page(limit, after, newest_first)
-        query = _list("execution_history", execution_history.LISTINGS, task, status, since, page)
+        query = _list("execution_history", execution_history.LISTINGS, **filters)
         return self._rows(HistoryRow, *query)
 
-    def execution_summary(
-        self,
-        *,
-        task: str | None = None,
-        status: Statuses = None,
-        since: datetime | None = None,
-        limit: int | None = None,
-        after: str | None = None,
-        newest_first: bool = False,
-    ) -> list[SummaryRow]:
+    def execution_summary(self, **filters: Unpack[Filters]) -> list[SummaryRow]:
         """Tasks started from outside, and polling loops, with counts of children and items."""
-        page = Page(limit, after, newest_first)
-        query = _list("execution_summary", execution_summary.LISTINGS, task, status, since, page)
+        query = _list("execution_summary", execution_summary.LISTINGS, **filters)
         return self._rows(SummaryRow, *query)
 
-    def polling_history(
-        self,
-        *,
-        task: str | None = None,
-        status: Statuses = None,
-        since: datetime | None = None,
-        limit: int | None = None,
-        after: str | None = None,
-        newest_first: bool = False,
-    ) -> list[PollingRow]:
+    def polling_history(self, **filters: Unpack[Filters]) -> list[PollingRow]:
         """Polling loops."""
-        page = Page(limit, after, newest_first)
-        query = _list("polling_history", polling_history.LISTINGS, task, status, since, page)
+        query = _list("polling_history", polling_history.LISTINGS, **filters)
         return self._rows(PollingRow, *query)
 
-    def steps(
-        self,
-        id: str,
-        *,
-        limit: int | None = None,
-        after: str | None = None,
-        newest_first: bool = False,
-    ) -> list[StepRow]:
+    def steps(self, id: str, **paging: Unpack[Paging]) -> list[StepRow]:
         """The nodes reached or skipped in a run, loop, round or item."""
-        return self._inside(StepRow, "steps", id, Page(limit, after, newest_first))
+        return self._inside(StepRow, "steps", id, Page(**paging))
 
-    def attempts(
-        self,
-        id: str,
-        *,
-        limit: int | None = None,
-        after: str | None = None,
-        newest_first: bool = False,
-    ) -> list[AttemptRow]:
+    def attempts(self, id: str, **paging: Unpack[Paging]) -> list[AttemptRow]:
         """The attempts in a run, loop or item that were retried or interrupted."""
-        return self._inside(AttemptRow, "attempts", id, Page(limit, after, newest_first))
+        return self._inside(AttemptRow, "attempts", id, Page(**paging))
 
     def items(
-        self,
-        batch_id: str,
-        *,
-        only_failed: bool = False,
-        limit: int | None = None,
-        after: str | None = None,
-        newest_first: bool = False,
+        self, batch_id: str, *, only_failed: bool = False, **paging: Unpack[Paging]
     ) -> list[ItemRow]:
         """The items of a batch."""
-        page, batch = Page(limit, after, newest_first), self.entry(batch_id)
+        page, batch = Page(**paging), self.entry(batch_id)
         if batch.kind != "run_tasks":
             raise NotFound(f"{batch_id!r} is not a batch; the steps of a run give its batches' ids")
         query = failed_items(page) if only_failed else items_among(page.numbers(batch.total))
@@ -250,11 +206,12 @@ class Views:
 def _list(
     view: str,
     listings: Iterable[Listing],
-    task: str | None,
-    status: Statuses,
-    since: datetime | None,
-    page: Page,
+    task: str | None = None,
+    status: Statuses = None,
+    since: datetime | None = None,
+    **paging: Unpack[Paging],
 ) -> tuple[str, list[str]]:
+    page = Page(**paging)
     index, of_task = ("by_status", "") if task is None else ("by_task", "AND task = ?")
     floor = None if since is None else (to_instant(since, "since"), 0)
     sql = f"""SELECT {view}.* FROM (

@@ -67,7 +67,7 @@ def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
             lifecycle=then,
             parent=run.parent_id and live.views.find(run.parent_id),
             polls=plan.polling is not None,
-            signals=_signal_names(plan),
+            signals=plan.signals(),
             slider=slider,
             replaying=at is not None,
             variables=_variables(snapshot, run.id) if wanted else None,
@@ -144,11 +144,6 @@ def _variables(snapshot: Snapshot, run_id: str) -> dict[str, Value] | str:
         return variables_of(snapshot.log, run_id)
     except DamagedEvent as error:
         return str(error)
-
-
-def _signal_names(plan: plans.Plan) -> list[str]:
-    waits = (node for node in plans.descend(plan.nodes) if isinstance(node, plans.WaitFor))
-    return list(dict.fromkeys(node.name for node in waits))
 
 
 def _number(request: Request, name: str) -> int | None:
