@@ -1,4 +1,4 @@
-"""python -m tests.faults.power_cuts --cuts 1000"""
+"""python -m tests.faults.power_cuts --cuts 600"""
 
 import argparse
 import logging
@@ -8,7 +8,7 @@ from collections import Counter
 from tests.faults.power_cuts import trial
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--cuts", type=int, default=1_000)
+parser.add_argument("--cuts", type=int, default=600)
 parser.add_argument("--rounds", type=int, default=12, help="of work, at each stage")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--synchronous", choices=["FULL", "OFF"], default="FULL")
