@@ -43,7 +43,8 @@ def inherit(run, memory):
     new, inherited = labelled(run.body), {}
     start, _ = new[command.from_node]
     for label, (old_place, node) in labelled(run.predecessor.body).items():
-        new_place, _ = new.get(label, (start, None))
+        first = f"{label}#1" if label == node.name else label.removesuffix("#1")
+        new_place, _ = new.get(label) or new.get(first, (start, None))
         if not (is_within(new_place, start) or precedes(start, new_place)):
             holds_more = isinstance(node, plans.Repeat)
             for place, known in memory.items():
