@@ -11,13 +11,14 @@ from taskloom.events.events import (
     ActorFailed,
     ActorSucceeded,
     Checkpoint,
+    ClockSet,
     Ended,
     Event,
     Opened,
     RunCreated,
     TimerSet,
 )
-from taskloom.events.instants import Instant
+from taskloom.events.instants import Instant, shifted
 from taskloom.events.types import Address, Error, Kind, Status
 from taskloom.events.values import NULL, Value
 
@@ -62,6 +63,8 @@ class Actor(ABC):
                 self.timer, self.length = event.due, 0
             case TimerSet():
                 self.timer = event.due
+            case ClockSet():
+                self.timer = shifted(self.timer, event.by)
             case Ended():
                 self.ended = event
 

@@ -14,6 +14,7 @@ from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
+    ClockSet,
     Event,
     PollingStarted,
     RoundEnded,
@@ -22,7 +23,7 @@ from taskloom.events.events import (
     TickAwaited,
 )
 from taskloom.events.ids import iteration_id
-from taskloom.events.instants import Instant
+from taskloom.events.instants import Instant, shifted
 from taskloom.events.ticks import Cron, Interval, Ticks
 from taskloom.events.types import Error, Kind, Status
 
@@ -85,6 +86,8 @@ class PollingLoop(Walker):
                 self.progress.enter(event.number, self._node.body, self.variables)
             case RoundEnded():
                 del self.progress.frames[str(event.number)]
+            case ClockSet() if self.first_event.every:  # cron follows the wall
+                self._tick = shifted(self._tick, event.by)
             case StopRequested():
                 self._stopping = True
         super().apply(event, at)

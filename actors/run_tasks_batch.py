@@ -22,6 +22,7 @@ from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
     BatchStarted,
+    ClockSet,
     Event,
     ItemEnded,
     ItemStarted,
@@ -102,6 +103,8 @@ class RunTasksBatch(Walker):
             case ItemEnded():
                 self._leave_item(event)
                 return
+            case ClockSet(by=by):
+                self._starts = deque((start + by for start in self._starts), self._starts.maxlen)
             case BatchStarted():
                 self._queue = deque(event.items)
                 self._starts = deque(maxlen=event.rate[0] if event.rate else 0)

@@ -6,6 +6,8 @@ after `max_loops` passes, with no wait after the last, or at `max_time`, which a
 way. What it writes goes back to its parent when it ends, however it ends.
 """
 
+from msgspec.structs import replace
+
 from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message
 from taskloom.actors.walk.handler import Frame
@@ -17,6 +19,7 @@ from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
+    ClockSet,
     Ended,
     Event,
     LoopStarted,
@@ -25,7 +28,7 @@ from taskloom.events.events import (
     PassStarted,
 )
 from taskloom.events.ids import iteration_of
-from taskloom.events.instants import Instant
+from taskloom.events.instants import Instant, shifted
 from taskloom.events.types import Error, Kind, Status
 from taskloom.events.values import NULL, Value
 
@@ -77,6 +80,10 @@ class SubtaskLoop(Walker):
                 self._number, self._rested_at = event.number, None
                 self.variables.own = dict(event.writes)
                 self._frame = self.progress.enter(event.number, self._node.body, self.variables)
+            case ClockSet(by=by):
+                deadline = shifted(self.first_event.deadline, by)
+                self.first_event = replace(self.first_event, deadline=deadline)
+                self._rested_at = shifted(self._rested_at, by)
             case PassEnded():
                 self._rested_at = at
                 del self.progress.frames[str(event.number)]

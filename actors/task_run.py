@@ -29,6 +29,7 @@ from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.variables import Variables
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.events import (
+    ClockSet,
     Event,
     NodeEnded,
     NodeEvent,
@@ -41,7 +42,7 @@ from taskloom.events.events import (
     SignalTaken,
     StopRequested,
 )
-from taskloom.events.instants import Instant
+from taskloom.events.instants import Instant, shifted
 from taskloom.events.plans import Plan, Polling
 from taskloom.events.types import Address, Kind, Status
 from taskloom.events.values import NULL, Value
@@ -134,6 +135,8 @@ class TaskRun(Walker):
                 self.plan = event.plan or self.plan
                 self.variables.take(event.carried)
                 self.progress.enter(0, self._plans(self.plan).nodes, self.variables)
+            case ClockSet() if self.run.delayed:
+                self.run = replace(self.run, due=shifted(self.run.due, event.by))
             case RunJoined():
                 self._joined.append(event.by)
             case StopRequested():

@@ -50,6 +50,15 @@ class LogPruned(Event):
     counts: dict[str, dict[str, int]] = {}
 
 
+class ClockSet(Event):
+    """The wall clock has moved `by` that much, and so have all the times that are not on it."""
+
+    type = "clock_set"
+    by: Span
+    behind: Span = 0  # how far it has been set back in all
+    until: Instant = 0  # the time from which it was
+
+
 # How an actor begins
 
 
@@ -88,6 +97,7 @@ class RunCreated(Opened, kw_only=True):
     mode: Literal["execution", "design"] = "execution"
     parent_id: str | None = None  # the run or round that started it
     due: Instant | None = None
+    delayed: bool = False  # `due` came from a delay, and is not a time on the wall
     restart_of: str | None = None
     from_node: str | None = None
     fingerprint: str | None = None  # of a polling task's inputs and principal

@@ -22,6 +22,10 @@ def to_datetime(instant: Instant) -> datetime:
     return _EPOCH + timedelta(microseconds=instant)
 
 
+def shifted(instant: Instant | None, by: Span) -> Instant | None:
+    return None if instant is None else instant + by
+
+
 def local_time(moment: datetime) -> str:
     """For people, in this machine's zone."""
     return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"

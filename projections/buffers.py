@@ -96,6 +96,12 @@ class Table(Generic[Key, Row]):
         rows = self._connection.execute(f"SELECT * FROM {self.name} WHERE {condition}", parameters)
         return [self._row_type(*row) for row in rows]
 
+    def update(self, change: str, *parameters: object) -> None:
+        """Of many rows at once. `change` is the SQL that follows SET."""
+        self.flush()
+        self._connection.execute(f"UPDATE {self.name} SET {change}", parameters)
+        self.forget()
+
     def flush(self) -> None:
         if len(self._gone) == 1:  # the usual case, and this way SQLite builds no list
             self._connection.execute(self._delete_one, self._columns(self._gone.pop()))

@@ -11,11 +11,13 @@ from typing import Any, Protocol
 
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import TIMERS_A_TURN
-from taskloom.events.instants import SECOND, Instant, to_datetime
+from taskloom.events.instants import SECOND, Instant, Span, to_datetime
 
 # A signal that lands on another thread, or just before a wait, does not end it. Its handler runs
 # only once the main thread wakes, so that thread waits no longer than this at a time.
 SIGNAL_GLANCE_SECONDS = 0.025
+
+_UNSETTABLE = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)  # both count a suspend
 
 
 class Sleeper(Protocol):
@@ -24,12 +26,26 @@ class Sleeper(Protocol):
 
 
 class Clock:
-    """The wall clock. Timers follow it through a suspend, and when it is set."""
+    """The wall clock. Timers follow it through a suspend, and keep their pace if it goes back."""
 
     ticks_by_itself = True
+    _highest_skew: Span | None = None
 
     def instant(self) -> Instant:
         return time.time_ns() // 1000
+
+    def reading(self) -> tuple[Instant, Span]:
+        """The time, and its skew: how far it is ahead of a clock that cannot be set."""
+        while True:  # or a pause of this thread would look like a step of the clock
+            before, now, after = _elapsed(), self.instant(), _elapsed()
+            if after - before < SECOND // 10:
+                return now, now - after
+
+    def steady(self) -> Instant:
+        """For a step's sleep: it follows the wall clock, but never back."""
+        now, skew = self.reading()
+        self._highest_skew = highest = max(skew, self._highest_skew or skew)
+        return now + highest - skew
 
     def now(self) -> datetime:
         return to_datetime(self.instant())
@@ -52,7 +68,7 @@ class Clock:
 
     def seconds_to_wait(self, until: Instant) -> float:
         """How long a sleeper may block before it looks at the clock again."""
-        return min((until - self.instant()) / SECOND, 1)
+        return min((until - self.steady()) / SECOND, 1)
 
     def wait(
         self, ending: Future[Any], seconds: float | None, stuck: Callable[[], str | None]
@@ -68,3 +84,7 @@ class Clock:
                     ending.exception(SIGNAL_GLANCE_SECONDS)
                     return
         ending.exception(seconds)
+
+
+def _elapsed() -> Span:
+    return time.clock_gettime_ns(_UNSETTABLE) // 1000

@@ -73,7 +73,7 @@ class StepContext:
 
         It keeps its worker, and a crash starts the step again: long waits belong in `Sleep`.
         """
-        until = self._clock.instant() + to_span(duration, "the duration")
+        until = self._clock.steady() + to_span(duration, "the duration")
         try:
             asyncio.get_running_loop()
         except RuntimeError:

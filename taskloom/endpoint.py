@@ -73,7 +73,8 @@ class Endpoint(ABC):
         encoded, key = _encode_inputs(inputs), _optional_key(key)
         with self._starting(task) if isinstance(task, Task) else nullcontext():
             name = self._known(task.name if isinstance(task, Task) else task)
-            return self._launch(StartRun(self._new_id(), name, encoded, key, principal, due, mode))
+            terms = key, principal, due, mode, delay is not None
+            return self._launch(StartRun(self._new_id(), name, encoded, *terms))
 
     def get(
         self, run_id: str | None = None, *, task: Task | str | None = None, key: str | None = None

@@ -14,7 +14,7 @@ from taskloom.actors.system.engine import Engine
 from taskloom.actors.system.host import NEVER
 from taskloom.clock import Clock, Sleeper
 from taskloom.events.errors import NeverEnds, RuntimeClosed
-from taskloom.events.instants import Duration, Instant, to_instant, to_span
+from taskloom.events.instants import Duration, Instant, Span, to_instant, to_span
 
 __all__ = ["VirtualClock"]
 
@@ -40,6 +40,7 @@ class VirtualClock(Clock):
 
     def __init__(self, start: datetime = datetime(2030, 1, 1, tzinfo=UTC)) -> None:
         self._now = to_instant(start, "start")
+        self._behind: Span = 0  # how far it has been set back
         self._dispatcher: Dispatcher | None = None
         self._naps: list[_Nap] = []
         self._lock = threading.Lock()
@@ -52,13 +53,24 @@ class VirtualClock(Clock):
         self._move_to(target)
 
     def jump(self, to: datetime) -> None:
-        """Sets the time, forward or back, with no stops on the way: as a suspend does."""
+        """Sets the time, forward or back, with no stops on the way.
+
+        Forward, that is as a suspend, once any earlier setback has been made up.
+        """
         self._settle()
         self._move_to(to_instant(to, "to"), exactly=True)
         self._settle()
 
     def instant(self) -> Instant:
         return self._now
+
+    def reading(self) -> tuple[Instant, Span]:
+        with self._lock:
+            return self._now, -self._behind
+
+    def steady(self) -> Instant:
+        now, skew = self.reading()
+        return now - skew
 
     def serve(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
@@ -86,7 +98,7 @@ class VirtualClock(Clock):
                 self._naps.remove(nap)
 
     def seconds_to_wait(self, until: Instant) -> float:
-        return 3600 if until > self._now else 0
+        return 3600 if until > self.steady() else 0
 
     def wait(
         self, ending: futures.Future[Any], seconds: float | None, stuck: Callable[[], str | None]
@@ -116,7 +128,7 @@ class VirtualClock(Clock):
                 return True
             with self._lock:
                 naps = self._sleeping()
-            next_due = min([engine.next_due, *(nap.until for nap in naps)])
+            next_due = min([engine.next_due, *(nap.until - self._behind for nap in naps)])
             return len(engine.scheduler.running) <= _sleepers(naps) and next_due > self._now
 
         if self._dispatcher:
@@ -130,13 +142,16 @@ class VirtualClock(Clock):
 
     def _move_to(self, instant: Instant, *, exactly: bool = False) -> None:
         with self._lock:
+            if exactly:
+                self._behind = max(0, self._behind + self._now - instant)
             self._now = instant if exactly else max(self._now, instant)
-            due = [nap for nap in self._naps if nap.until <= self._now]
+            due = [nap for nap in self._naps if nap.until <= self._now + self._behind]
         for nap in due:
             nap.wake()
 
     def _sleeping(self) -> list[_Nap]:
-        return [nap for nap in self._naps if nap.until > self._now and not nap.sleeper.aborted]
+        now = self._now + self._behind
+        return [nap for nap in self._naps if nap.until > now and not nap.sleeper.aborted]
 
 
 def _sleepers(naps: list[_Nap]) -> int:

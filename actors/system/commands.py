@@ -24,6 +24,7 @@ class StartRun(_Command, tag="start"):
     principal: Principal | None
     due: Instant | None
     mode: Literal["execution", "design"]
+    delayed: bool = False  # `due` came from a delay
 
 
 class RestartRun(_Command, tag="restart"):

@@ -16,14 +16,15 @@ from taskloom.actors.system.engine import Engine, Input, JobEnded, Request
 from taskloom.actors.system.host import NEVER
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
-from taskloom.events.instants import Instant
+from taskloom.events.instants import Instant, Span
 from taskloom.events.reporting import alert
 
 _INPUTS_A_TURN = 250
 
 
 class Timekeeper(Protocol):
-    def instant(self) -> Instant: ...
+    def reading(self) -> tuple[Instant, Span]:
+        """The time, and its skew: how far it is ahead of a clock that cannot be set."""
 
     def timers_allowed(self, running: int) -> int:
         """How many due timers may fire in the next turn, while that many steps run."""
@@ -70,7 +71,7 @@ class Dispatcher:
         self.closed_error: RuntimeClosed | None = None
         self._actor = DispatcherActor.start(self)
         self._alarm_due, self._alarm_mail = NEVER, threading.Event()
-        self._alarm = Alarm.start(clock.instant, self._actor, self._alarm_mail)
+        self._alarm = Alarm.start(clock.reading, self._actor, self._alarm_mail)
 
     def post(self, ended: JobEnded) -> None:
         self._inputs.append(ended)
@@ -142,10 +143,15 @@ class Dispatcher:
     def _find_work(self) -> tuple[Instant, int] | None:
         """The time, and how many timers may fire, if a turn would do anything."""
         self._awake = False  # whoever posts from here on wakes it, so nothing can be missed
-        now = self._clock.instant()
+        now = self._now()
         timers = self._clock.timers_allowed(len(self._engine.scheduler.running))
         wanted = self._inputs or self._engine.has_work(now, timers)
         return (now, timers) if wanted and self.closed_error is None else None
+
+    def _now(self) -> Instant:
+        now, skew = self._clock.reading()
+        self._engine.clock_changes.note(now, skew)
+        return now
 
     def _take_turn(self, now: Instant, timers: int) -> bool:
         """Whether it was committed."""
@@ -233,7 +239,7 @@ class Dispatcher:
         self._engine.scheduler.closed = True
         self._inputs.append(last := Request(Suspend(), Future()))
         while not last.answer.done():
-            self._take_turn(self._clock.instant(), timers=0)
+            self._take_turn(self._now(), timers=0)
 
     def _dismiss(self, closed_error: RuntimeClosed) -> None:
         self._alarm.stop(block=False)

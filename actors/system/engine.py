@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from taskloom.actors.context import Job
 from taskloom.actors.messages import Interrupted, Message, Report, Wake
+from taskloom.actors.system.clock_changes import ClockChanges
 from taskloom.actors.system.command_handlers import carry_out
 from taskloom.actors.system.commands import Command, Prune, Reopen, Result, SendSignal, Steer
 from taskloom.actors.system.host import NEVER, Ending
@@ -24,7 +25,7 @@ from taskloom.events.events import CommandApplied, FaultFound, StepHeld
 from taskloom.events.ids import Ids
 from taskloom.events.instants import Instant
 from taskloom.events.storage import room
-from taskloom.events.storage.log import receipt_address
+from taskloom.events.storage.log import CLOCK, receipt_address
 from taskloom.events.types import Error, Wait
 
 TIMERS_A_TURN = 100
@@ -66,13 +67,15 @@ class Engine:
         self.scheduler = StepScheduler(store, executor)
         self.host = Supervisor(store, self.scheduler, ids)
         self.next_due: Instant = -NEVER  # no timer is due before this
+        self.clock_changes = ClockChanges(store.log)
         self._store = store
         self._oversized = Oversized(self.host)
         self._yielded = False  # a timer was set for a time that had already come
 
     def has_work(self, now: Instant, timers: int) -> bool:
         """Whether a turn without inputs would do anything."""
-        return self._timers_to_fire(now, timers) > 0 or self.scheduler.has_work()
+        due = self._timers_to_fire(now, timers) or self.clock_changes.step
+        return bool(due) or self.scheduler.has_work()
 
     def turn(self, inputs: Sequence[Input], now: Instant, timers: int = TIMERS_A_TURN) -> Turn:
         """Fires at most `timers` timers.
@@ -102,6 +105,7 @@ class Engine:
             except BaseException:
                 self._roll_back()
                 raise
+        self.clock_changes.step = 0
         self.scheduler.committed()
         self.host.committed()
         self._oversized.committed(now)
@@ -115,6 +119,11 @@ class Engine:
         host.begin_turn(now)
         turn = Turn([], [], host.endings, [])
         self._store.begin()
+        if self.clock_changes.step and (change := self.clock_changes.event(now)):
+            host.record(CLOCK, change)
+            host.forget()  # each actor meets the change as it is loaded again
+            self._oversized.hurry(now)
+            self.next_due = -NEVER
         self._oversized.begin_turn()
         for position, input in enumerate(inputs):
             if isinstance(input, JobEnded):

@@ -84,6 +84,10 @@ class Oversized:
         run = self._host.store.entry(run_id) if known else None
         return bool(run and run.faulty and run.ended_at is None)
 
+    def hurry(self, now: Instant) -> None:
+        """Ends every pause."""
+        self._retries = {id: (now, pause) for id, (_, pause) in self._retries.items()}
+
     def due(self, now: Instant) -> list[str]:
         """The runs to try again in this turn."""
         due = (id for id, (when, _) in self._retries.items() if when <= now)

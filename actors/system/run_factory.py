@@ -87,6 +87,7 @@ class RunFactory:
             key=command.key,
             mode=command.mode,
             due=command.due,
+            delayed=command.delayed,
         )
         existing = self._polling_twin(created, plan) if plan.polling else self._keyed(created)
         if existing:
@@ -125,6 +126,7 @@ class RunFactory:
             parent_id=order.parent_id,
             retention_group=order.retention_group if in_place else None,
             due=None if order.delay is None else self._host.now + order.delay,
+            delayed=not in_place,
             ancestry={
                 task: delays + (order.delay or 0)
                 for task, delays in (parent.ancestry | {parent.task: 0}).items()

@@ -35,8 +35,16 @@ from taskloom.actors.walk.restart_state import Replay
 from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
-from taskloom.events.events import Cause, Event, Halted, NodeEvent, NodeSkipped, RunCreated
-from taskloom.events.instants import Instant
+from taskloom.events.events import (
+    Cause,
+    ClockSet,
+    Event,
+    Halted,
+    NodeEvent,
+    NodeSkipped,
+    RunCreated,
+)
+from taskloom.events.instants import Instant, shifted
 from taskloom.events.types import Error
 
 
@@ -146,6 +154,9 @@ class Walker(Actor):
             elif frame := self.progress.frame(event.path):
                 frame.error = frame.error or ABORTED
         else:
+            if isinstance(event, ClockSet):
+                for node in self.progress.open.values():
+                    node.due = shifted(node.due, event.by)
             super().apply(event, at)
 
     def _parts_at(self, path: str) -> list[Frame | NodeHandler[Any]]:

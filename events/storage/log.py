@@ -1,9 +1,11 @@
 """The `events` table: with the parts of its large values, the only truth in the file."""
 
+import heapq
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import msgspec
@@ -11,6 +13,7 @@ import msgspec
 from taskloom.events.errors import BadValue, DamagedEvent
 from taskloom.events.events import (
     Checkpoint,
+    ClockSet,
     CommandApplied,
     Ended,
     Event,
@@ -27,6 +30,7 @@ from taskloom.events.storage.parts import OPENING, PartReader
 EventRow: TypeAlias = tuple[int, Instant, str, str, bytes]  # seq, at, actor, type, data
 Heading: TypeAlias = tuple[Instant, str, str]  # at, actor, type
 
+CLOCK = "clock"  # the `actor` of the events that say that the clock was set
 LAST_SEQ = 2**63 - 1
 SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
 
@@ -129,10 +133,8 @@ class Log:
         pruned = f"SELECT 1 FROM events WHERE actor = '' AND seq > ? AND type = '{LogPruned.type}'"
         return self.heading(seq) == heading and not self._execute(pruned, seq).fetchone()
 
-    def history(self, actor: str, since: int = 0) -> Iterator[Stored]:
-        for seq, at, _, type, data in self.rows_of(actor, since):
-            self.traffic += len(data)
-            yield Stored(at, decode_event(seq, type, data))
+    def history(self, actor: str) -> Iterator[Stored]:
+        return self._decoded(self.rows_of(actor))
 
     def first(self, actor: str) -> Stored | None:
         return self._one("actor = ? AND seq <= ? ORDER BY seq", actor)
@@ -140,9 +142,8 @@ class Log:
     def since_checkpoint(self, actor: str) -> Iterator[Stored]:
         """A loop's first event, then its latest checkpoint and what follows."""
         row = next(self._select(f"{_latest(Checkpoint)} LIMIT 1", actor), None)
-        if row and (first := self.first(actor)):
-            yield first
-        yield from self.history(actor, since=row[0] if row else 0)
+        first = self._select("actor = ? AND seq <= ? ORDER BY seq LIMIT 1", actor) if row else ()
+        return self._decoded(chain(first, self.rows_of(actor, row[0] if row else 0)))
 
     def ending(self, actor: str) -> Ended | None:
         stored = self._one(_latest(Ended), actor)
@@ -165,6 +166,23 @@ class Log:
             with suppress(DamagedEvent):
                 if isinstance(event := decode_event(seq, type, data), PlanStored):
                     yield event.plan
+
+    def last_clock_change(self) -> ClockSet | None:
+        stored = self._one(_latest(ClockSet), CLOCK)
+        return stored.event if stored and isinstance(stored.event, ClockSet) else None
+
+    @cached_property
+    def _clock_changes(self) -> list[EventRow]:
+        return list(self.rows_of(CLOCK))
+
+    def _decoded(self, rows: Iterator[EventRow]) -> Iterator[Stored]:
+        """An actor's, with the changes of the clock that have come since the first."""
+        if self._clock_changes and (first := next(rows, None)):
+            later = (row for row in self._clock_changes if row > first)
+            rows = heapq.merge(chain([first], rows), later)
+        for seq, at, _, type, data in rows:
+            self.traffic += len(data)
+            yield Stored(at, decode_event(seq, type, data))
 
     def _read_plan(self, digest: str) -> Plan:
         stored = self._one(_latest(PlanStored), digest)
@@ -207,6 +225,8 @@ class WritableLog(Log):
         if len(data) > _MAX_EVENT_BYTES:
             raise BadValue(f"a {event.type} event of {len(data):,} bytes is too large to store")
         self._seq += 1
+        if actor == CLOCK:
+            vars(self).pop("_clock_changes", None)
         self.traffic += len(data)
         if len(data) >= LARGE:
             data = _encode(self._part_writer.shorten_event(self._seq, event))
@@ -227,6 +247,7 @@ class WritableLog(Log):
         self._part_writer.forget()
         self._seq = self._committed_seq
         self.plan.cache_clear()
+        vars(self).pop("_clock_changes", None)
 
     def _execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         self.flush()

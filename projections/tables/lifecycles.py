@@ -60,6 +60,7 @@ class Lifecycle(Struct, gc=False):
     blocks: int = 0
     faulty: int = 0
     stopping: int = 0
+    on_wall: int = 0  # its own timer is for a time of day, and not for a duration
 
 
 class Lifecycles:
@@ -70,7 +71,7 @@ class Lifecycles:
             release TEXT, principal TEXT, parent_id TEXT, listing TEXT, listed_at INT, status TEXT,
             phase TEXT, started_at INT, ended_at INT, plan TEXT, key TEXT, fingerprint TEXT,
             restart_of TEXT, next_round_at INT, error TEXT, exit TEXT, timed INT, pauses INT,
-            blocks INT, faulty INT, stopping INT
+            blocks INT, faulty INT, stopping INT, on_wall INT
         ) WITHOUT ROWID""",
         # Two indexes serve every filter: a query merges the listings and statuses it wants.
         """CREATE INDEX lifecycles_by_status ON lifecycles (listing, status, listed_at, seq)
@@ -105,6 +106,7 @@ class Lifecycles:
             events.FaultFound: lambda actor, *_: self.amend(actor, faulty=1),
             events.FaultCleared: lambda actor, *_: self.amend(actor, faulty=0),
             events.Ended: self._ended,
+            events.ClockSet: self._clock_set,
         }
 
     def amend(
@@ -156,6 +158,7 @@ class Lifecycles:
             # The hash may have changed since the event was written.
             fingerprint=event.fingerprint and fingerprint(event.inputs, event.principal),
             restart_of=event.restart_of,
+            on_wall=int(not event.delayed),
             timed=int(event.due is not None or event.follows is not None),
         )
         self.table.add(actor, row)
@@ -170,7 +173,8 @@ class Lifecycles:
         kind, parent = _KINDS[type(event)], self.table[event.parent.actor]
         row = self._add_inside(parent, actor, seq, at, kind.value)
         row.retention_group, row.parent_id = event.retention_group, parent.id
-        if kind is Kind.POLLING_LOOP:
+        if isinstance(event, events.PollingStarted):
+            row.on_wall = int(not event.every)
             row.listing, row.status = Listing.POLLING.value, "POLLING"
             self.amend(row.run_id, phase="POLLING")
 
@@ -186,6 +190,10 @@ class Lifecycles:
 
     def _round_ended(self, actor: str, seq: int, at: Instant, event: events.RoundEnded) -> None:
         self._close(iteration_id(actor, event.number), at, event.status, event.error)
+
+    def _clock_set(self, actor: str, seq: int, at: Instant, event: events.ClockSet) -> None:
+        paced = "listing = 'polling' AND status = 'POLLING' AND NOT on_wall"
+        self.table.update(f"next_round_at = next_round_at + ? WHERE {paced}", event.by)
 
     def _stop_requested(self, actor: str, seq: int, at: Instant, event: events.Event) -> None:
         if self.table[actor].kind == Kind.TASK_RUN:

@@ -91,6 +91,7 @@ class Nodes:
             events.RunBegan: self._timer_cleared,
             events.RoundStarted: self._timer_cleared,
             events.Ended: self._actor_ended,
+            events.ClockSet: self._clock_set,
             events.FaultFound: self._fault_found,
             events.FaultCleared: lambda actor, *_: self.waits.discard((actor, FAULT)),
         }
@@ -212,6 +213,11 @@ class Nodes:
         self._timer_cleared(actor, seq, at, event)
         if self._lifecycles.table[actor].faulty:
             self.waits.discard((actor, FAULT))
+
+    def _clock_set(self, actor: str, seq: int, at: Instant, event: events.ClockSet) -> None:
+        on_wall = "path = '' AND (SELECT on_wall FROM lifecycles WHERE id = waits.actor)"
+        self._lifecycles.table.flush()
+        self.waits.update(f"due = due + ? WHERE due IS NOT NULL AND NOT ({on_wall})", event.by)
 
     def _fault_found(self, actor: str, seq: int, at: Instant, event: events.FaultFound) -> None:
         row = WaitRow(actor, FAULT, actor, seq, wait="fault", detail=str(event.error))

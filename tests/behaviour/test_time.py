@@ -39,13 +39,10 @@ def test_downtime_becomes_one_prompt_round(rt, script, clock, reopen):
     assert rt.views.polling_history()[0].missed == 9
 
 
-def test_a_suspend_gives_one_prompt_round_and_going_back_repeats_none(rt, script, clock):
+def test_a_suspend_gives_one_prompt_round(rt, script, clock):
     rt.start(poller(script.step("a")))
     clock.jump(START + timedelta(hours=8))
     assert (script.times("a"), rt.views.polling_history()[0].missed) == ([0, 8 * HOUR], 479)
-    clock.jump(START + timedelta(hours=7))
-    clock.advance(HOUR + MINUTE)
-    assert script.times("a") == [0, 8 * HOUR, 8 * HOUR + MINUTE]
 
 
 def test_frequent_reopening_does_not_reset_the_countdown(rt, script, clock, reopen):

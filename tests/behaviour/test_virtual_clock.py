@@ -6,7 +6,7 @@ import pytest
 
 from taskloom import BadValue, Child, NeverEnds, Sleep, SubTask, Task, Validator, WaitFor
 from taskloom.testing import VirtualClock
-from tests.behaviour.script import DAY, HOUR, elapsed, poller
+from tests.behaviour.script import DAY, elapsed, poller
 from tests.conftest import START
 
 
@@ -51,14 +51,6 @@ def test_jump_makes_no_stops_on_the_way(rt, script, clock):
     rt.start(Task("job", Sleep(10), script.step("a"), Sleep(10), script.step("b")))
     clock.jump(START + timedelta(days=1))
     assert [call[:2] for call in script.calls] == [("a", DAY)]
-
-
-def test_after_a_jump_back_a_timer_still_waits_for_its_time(rt, script, clock):
-    run = rt.start(Task("job", Sleep(10), script.step("a")))
-    clock.jump(START - timedelta(hours=1))
-    clock.advance(HOUR)
-    assert script.calls == []
-    assert (run.result(), script.times("a")) == ("a", [10])
 
 
 def test_wait_moves_time_only_as_far_as_the_runs_end(rt, clock):

@@ -15,8 +15,8 @@ from tests.support import PATIENCE, Latch
 
 
 class StoppedClock:
-    def instant(self):
-        return 0
+    def reading(self):
+        return 0, 0
 
     def timers_allowed(self, running):
         return 1

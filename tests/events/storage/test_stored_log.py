@@ -69,7 +69,7 @@ def stored(db, clock):
 
 def test_it_holds_every_type_of_event_and_runs_in_every_open_state(stored):
     types = {type for (type,) in query(stored, "SELECT type FROM events")}
-    assert types == {kind.type for kind in concrete(Event)}
+    assert types == {kind.type for kind in concrete(Event)} - {"clock_set"}  # new in format 2
     past = replay(stored)
     assert past.problems == []
     assert {row.status for row in past.views.execution_history()} >= {
