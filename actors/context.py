@@ -6,12 +6,12 @@ from typing import NamedTuple, Protocol
 from msgspec import Struct
 
 from taskloom.actors.messages import Message
-from taskloom.actors.walk.reads import Parameters
-from taskloom.actors.walk.suspicion import Suspicion
-from taskloom.actors.walk.variables import Variables
+from taskloom.actors.suspicion import Suspicion
+from taskloom.actors.variables import Variables
 from taskloom.events import plans
 from taskloom.events.events import Ended, Event, RunCreated
 from taskloom.events.instants import Instant, Span
+from taskloom.events.plans import Parameters
 from taskloom.events.storage.log import Stored
 from taskloom.events.types import Address, Wait
 from taskloom.events.values import Value
@@ -54,7 +54,7 @@ class Job(Struct, eq=False):
     idempotency_key: str
     suspicion: Suspicion | None = None  # if it has been running at a crash
     pool: str = ""
-    give_up: Callable[[], None] | None = None  # set once it has started
+    give_up: Callable[[], None] | None = None  # for the workers to set and call
     abandoned: bool = False
 
     @property

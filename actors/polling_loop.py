@@ -8,8 +8,8 @@ polling rule, it runs nothing and ends INVALIDATED.
 
 from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message, Stop
+from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame
-from taskloom.actors.walk.variables import Variables
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.errors import BadValue

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from taskloom.actors.context import ParentScope, WaitReason
 from taskloom.actors.messages import Do, Message, Wake
+from taskloom.actors.variables import BatchKeys
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.repeat import set_options, template_reads
 from taskloom.actors.walk.reads import StaleResult
@@ -47,6 +48,7 @@ class RunTasksBatch(Walker):
         self._retention_group = scope.retention_group
         self.variables = scope.variables
         self._queue: deque[Value] | None = None
+        self._keys = BatchKeys()
         self._results: list[Value] = []  # one for each item that has started
         self._result_bytes = 0
         self._running = 0
@@ -107,6 +109,7 @@ class RunTasksBatch(Walker):
                 self._starts = deque((start + by for start in self._starts), self._starts.maxlen)
             case BatchStarted():
                 self._queue = deque(event.items)
+                self._keys = BatchKeys(self._queue)
                 self._starts = deque(maxlen=event.rate[0] if event.rate else 0)
                 event = replace(event, items=[])  # an item is let go once it has started
         super().apply(event, at)
@@ -162,8 +165,9 @@ class RunTasksBatch(Walker):
             path: kept for path, kept in old.kept.items() if path.partition(".")[0] not in results
         }
         newer: dict[str, Kept] = {}
+        keys = BatchKeys(old.items)
         for number, events in unfinished.items():
-            before = self.variables.for_item(old.items[number], old.inputs)
+            before = self.variables.for_item(old.items[number], old.inputs, keys)
             newer |= replay.kept(number, before, events)
         return updated(older, newer) | results
 
@@ -200,7 +204,8 @@ class RunTasksBatch(Walker):
 
     def _enter_item(self, number: int, at: Instant) -> None:
         assert self._queue is not None
-        variables = self.variables.for_item(self._queue.popleft(), self.first_event.inputs)
+        item = self._queue.popleft()
+        variables = self.variables.for_item(item, self.first_event.inputs, self._keys)
         self.progress.enter(number, self._node.body, variables)
         self._results.append(NULL)
         self._running += 1

@@ -25,8 +25,8 @@ from taskloom.actors.messages import (
     Stop,
     Success,
 )
+from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame
-from taskloom.actors.walk.variables import Variables
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.events import (
     ClockSet,

@@ -162,13 +162,14 @@ Node: TypeAlias = (
     | RunTasks
 )
 Nodes: TypeAlias = tuple[Node, ...]
+Parameters: TypeAlias = dict[str, tuple[str, ...]]  # of each function, by its step's name
 
 
 class Plan(Struct, frozen=True):
     task: str
     release: str
     nodes: Nodes
-    parameters: dict[str, tuple[str, ...]] = {}  # of each function, by its step's name
+    parameters: Parameters = {}
 
     @property
     def polling(self) -> Polling | None:

@@ -43,8 +43,8 @@ class Lookups:
     def keyed(self, task: str, key: str) -> str | None:
         return self._newest("task = ? AND key = ?", task, key)
 
-    def polling(self, task: str, fingerprint: str) -> str | None:
-        return self._newest("task = ? AND fingerprint = ?", task, fingerprint)
+    def polling(self, task: str, fingerprint: str) -> list[str]:
+        return self._oldest_first("task = ? AND fingerprint = ?", task, fingerprint)[::-1]
 
     def successor(self, run_id: str) -> str | None:
         return self._newest("restart_of = ?", run_id)

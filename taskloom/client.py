@@ -23,12 +23,9 @@ from taskloom.actors.system.commands import (
 from taskloom.actors.system.engine import answer_in
 from taskloom.actors.system.from_node import locate
 from taskloom.actors.system.host import Ending
-from taskloom.actors.system.run_factory import (
-    check_restartable,
-    check_same,
-    check_same_restart,
-    creation_of,
-)
+from taskloom.actors.system.loading import creation_of
+from taskloom.actors.system.restarts import check_restartable, check_same_restart
+from taskloom.actors.system.run_factory import check_same
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
 from taskloom.endpoint import Endpoint
@@ -44,8 +41,8 @@ from taskloom.process.inbox import Inbox, QueuedCommand
 from taskloom.process.older_runtime import refuse_older_runtime
 from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
+from taskloom.projections.replay import feed
 from taskloom.projections.tables.lifecycles import Lifecycle
-from taskloom.projections.views import feed
 from taskloom.run import Outcome, Run, stored_ending, why_open
 
 _ANSWER_SECONDS = 10  # after that, a command counts as stored for later

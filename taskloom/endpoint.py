@@ -30,8 +30,8 @@ from taskloom.process import forking
 from taskloom.process.inbox import Inbox
 from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
-from taskloom.projections.views import feed
-from taskloom.projections.views.feed import EventRecord
+from taskloom.projections.replay import feed
+from taskloom.projections.replay.feed import EventRecord
 from taskloom.projections.views.queries import Views
 from taskloom.run import Run
 

@@ -16,8 +16,8 @@ from taskloom.events.instants import to_count, to_instant
 from taskloom.events.storage import files
 from taskloom.events.storage.log import LAST_SEQ, Log
 from taskloom.projections.projector import reading_views
+from taskloom.projections.replay.rewinding import rewind
 from taskloom.projections.views.queries import Views
-from taskloom.projections.views.rewinding import rewind
 
 
 class Replay:

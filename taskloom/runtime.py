@@ -91,7 +91,6 @@ class Runtime(Endpoint):
         self._router = Router(
             self._registry,
             self._clock,
-            lambda: self._dispatcher,
             resources=arguments.named(resources, "resources"),
             workers=to_count(workers, "workers"),
             processes=None if processes is None else to_count(processes, "processes"),
@@ -170,6 +169,7 @@ class Runtime(Endpoint):
         blocked_runs = _start(parts, BlockedRuns, self.path, self.views)
         self._dispatcher = Dispatcher(
             engine,
+            self._router,
             self._clock,
             self._subscriptions,
             explain=partial(files.explain, self.path),

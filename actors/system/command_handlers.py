@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from taskloom.actors.messages import Abort, Interrupted, Pause, Recover, Resume, Signal, Stop
+from taskloom.actors.system import restarts, run_factory
 from taskloom.actors.system.commands import (
     Command,
     Drain,
@@ -32,11 +33,10 @@ def carry_out(host: Supervisor, command: Command) -> Result | Prune:
     """Raises TaskloomError to refuse. A command that is given back has more to do next turn."""
     match command:
         case StartRun():
-            return host.runs.start(command)
+            return host.launch(run_factory.start(host.store, command), command.run_id)
         case RestartRun():
-            return host.runs.restart(
-                replace(command, old_id=resolve(host.store.log, command.old_id))
-            )
+            command = replace(command, old_id=resolve(host.store.log, command.old_id))
+            return host.launch(restarts.restart(host.store, command), command.run_id)
         case Steer():
             return _steer(host, command)
         case SendSignal():
@@ -49,7 +49,8 @@ def carry_out(host: Supervisor, command: Command) -> Result | Prune:
             _register(host, command)
         case TakeOver():
             for task in command.tasks:
-                host.runs.take_over(task)
+                for run in run_factory.replacements(host.store, task):
+                    host.launch(run)
         case Reopen():
             _reopen(host)
         case Drain():

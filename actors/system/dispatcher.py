@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 import pykka
 
+from taskloom.actors.context import Job
 from taskloom.actors.system.alarm import Alarm, RingAt, Wakeup
 from taskloom.actors.system.commands import Command, Result, Suspend
 from taskloom.actors.system.engine import Engine, Input, JobEnded, Request
@@ -30,6 +31,13 @@ class Timekeeper(Protocol):
         """How many due timers may fire in the next turn, while that many steps run."""
 
 
+class Workers(Protocol):
+    def start(self, job: Job, dispatcher: "Dispatcher") -> None:
+        """Its end is given to `post` or `hand_in` once, abandoned or not."""
+
+    def abandon(self, job: Job) -> None: ...
+
+
 class TurnRaised(NamedTuple):
     """On a worker's thread, whose failure pykka would not see."""
 
@@ -47,6 +55,7 @@ class Dispatcher:
     def __init__(
         self,
         engine: Engine,
+        workers: Workers,
         clock: Timekeeper,
         subscriptions: Subscriptions,
         explain: Callable[[Exception], LogError],
@@ -54,6 +63,7 @@ class Dispatcher:
         screen: Callable[[JobEnded], JobEnded | None],
     ) -> None:
         self._engine = engine
+        self._workers = workers
         self._clock = clock
         self._subscriptions = subscriptions
         self._explain = explain
@@ -169,6 +179,10 @@ class Dispatcher:
         except Exception:
             self._inputs.extendleft(inputs)
             raise
+        for job in turn.abandoned:
+            self._workers.abandon(job)
+        for job in turn.started:
+            self._workers.start(job, self)
         self._failing = False
         self._alerted &= not self._engine.host.recorded
         if turn.blocked:

@@ -1,7 +1,7 @@
 """One turn: deliver the waiting inputs, commit all that they caused, and only then act.
 
 So one sync serves many transitions, no message between actors can be lost, and no step starts
-before the log says so. There are no threads and no clock here: the dispatcher brings both.
+before the log says so. There are no threads, workers or clock here: the dispatcher has those.
 """
 
 import sqlite3
@@ -16,7 +16,7 @@ from taskloom.actors.system.command_handlers import carry_out
 from taskloom.actors.system.commands import Command, Prune, Reopen, Result, SendSignal, Steer
 from taskloom.actors.system.host import NEVER, Ending
 from taskloom.actors.system.oversized import DoesNotFit, Oversized
-from taskloom.actors.system.scheduler import Executor, StepScheduler
+from taskloom.actors.system.scheduler import Pools, StepScheduler
 from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.system.supervisor import Fault, Supervisor
 from taskloom.events import errors
@@ -49,10 +49,14 @@ Input: TypeAlias = JobEnded | Request
 
 
 class Turn(NamedTuple):
+    """What is on disk, and is now to be acted on."""
+
     answers: list[tuple[Request, Result | TaskloomError]]
     unfinished: list[Request]
     endings: list[Ending]
     blocked: list[str]  # actors whose runs it blocked, or found blocked at opening
+    abandoned: list[Job]
+    started: list[Job]
 
 
 def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
@@ -63,8 +67,8 @@ def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
 
 
 class Engine:
-    def __init__(self, store: Store, executor: Executor, ids: Ids) -> None:
-        self.scheduler = StepScheduler(store, executor)
+    def __init__(self, store: Store, pools: Pools, ids: Ids) -> None:
+        self.scheduler = StepScheduler(store, pools)
         self.host = Supervisor(store, self.scheduler, ids)
         self.next_due: Instant = -NEVER  # no timer is due before this
         self.clock_changes = ClockChanges(store.log)
@@ -106,7 +110,7 @@ class Engine:
                 self._roll_back()
                 raise
         self.clock_changes.step = 0
-        self.scheduler.committed()
+        turn.abandoned[:], turn.started[:] = self.scheduler.committed()
         self.host.committed()
         self._oversized.committed(now)
         self.next_due = min(self.next_due, self._oversized.next_retry)
@@ -117,7 +121,7 @@ class Engine:
     def _try(self, inputs: Sequence[Input], now: Instant, timers: int) -> Turn:
         host = self.host
         host.begin_turn(now)
-        turn = Turn([], [], host.endings, [])
+        turn = Turn([], [], host.endings, [], [], [])
         self._store.begin()
         if self.clock_changes.step and (change := self.clock_changes.event(now)):
             host.record(CLOCK, change)

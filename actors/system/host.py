@@ -6,20 +6,19 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from taskloom.actors.context import ChildOrder, Job, ParentScope, WaitReason
-from taskloom.actors.messages import Message
-from taskloom.actors.system import loading
-from taskloom.actors.system.run_factory import RunFactory
+from taskloom.actors.messages import Do, Message
+from taskloom.actors.system import loading, restarts, run_factory
+from taskloom.actors.system.run_factory import NewRun
 from taskloom.actors.system.scheduler import StepScheduler
 from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.walk.nodes.step import StepHandler
-from taskloom.actors.walk.reads import Parameters
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.errors import DamagedEvent, NotFound
-from taskloom.events.events import Ended, Event, RunCreated
+from taskloom.events.events import Ended, Event
 from taskloom.events.ids import Ids
 from taskloom.events.instants import Instant
-from taskloom.events.plans import Plan
+from taskloom.events.plans import Parameters, Plan
 from taskloom.events.storage.log import Stored
 from taskloom.events.types import Address
 from taskloom.events.values import Value
@@ -44,7 +43,6 @@ class Host:
         self.store = store
         self.scheduler = scheduler
         self.ids = ids
-        self.runs = RunFactory(self)
         self.now: Instant = 0
         self.events: list[tuple[str, Event]] = []  # of this turn, with their actors
         self.recorded = 0  # how many, which stays known after the commit
@@ -62,11 +60,16 @@ class Host:
         self.now, self.recorded, self.earliest_timer, self.endings = now, 0, NEVER, []
         self.events = []
 
-    def create_run(self, run_id: str, created: RunCreated) -> TaskRun:
-        """The run is in the log from here on, and waits for Do."""
-        run = TaskRun(run_id, created, self.store.log.plan)
-        self._adopt(run).record(created)
-        return run
+    def launch(self, run: str | NewRun, new_id: str = "", *, do: bool = True) -> str:
+        """Gives the id of the run, having created it if it is new. Without `do`, it awaits Do."""
+        if isinstance(run, str):
+            return run
+        actor = self._adopt(TaskRun(new_id or self.ids.new(), run.created, self.store.log.plan))
+        for event in (run.created, *run.signals):
+            actor.record(event)
+        if do:
+            self.send(actor.id, Do())
+        return actor.id
 
     def actor(self, actor_id: str) -> Walker:
         """An open actor."""
@@ -143,7 +146,9 @@ class Host:
         return self._adopt(loading.nested(self.ids.new(), scope)).id
 
     def child(self, order: ChildOrder) -> str:
-        return self.runs.child(order)
+        wanted = run_factory.child(self.store, order, self.now)
+        run = restarts.take_up(self.store, order.redo, wanted) if order.redo else None
+        return self.launch(run or run_factory.keyed(self.store, wanted) or NewRun(wanted), do=False)
 
     def newest_plan(self, task: str) -> str | None:
         return self.store.plan_of(task)
@@ -152,11 +157,7 @@ class Host:
         return self.store.log.plan(self._run(run_id).plan)
 
     def parameters(self, plan: Plan) -> Parameters:
-        newest = self.store.log.plan(self.newest_plan(plan.task) or plan.digest()).parameters
-        return newest | {
-            name: tuple(dict.fromkeys([*newest.get(name, ()), *old]))
-            for name, old in plan.parameters.items()
-        }
+        return run_factory.parameters_of(self.store, plan)
 
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
         return self.scheduler.admit(job, queued=queued)

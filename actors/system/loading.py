@@ -74,3 +74,10 @@ def variables_of(log: Log, run_id: str) -> dict[str, Value]:
         return actor.variables.own
 
     return shared(load_run(log, run_id))
+
+
+def creation_of(log: Log, run_id: str) -> RunCreated:
+    first = log.first(run_id)
+    if first is None or not isinstance(first.event, RunCreated):
+        raise NotFound(f"there is no run {run_id!r}")
+    return first.event

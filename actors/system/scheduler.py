@@ -5,12 +5,12 @@ length costs no memory and survives a crash. This only knows which queues may ha
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 from taskloom.actors.context import Job, WaitReason
+from taskloom.actors.suspicion import MOST_SUSPECTS_AT_ONCE
 from taskloom.actors.system.store_protocol import Store
-from taskloom.actors.walk.suspicion import MOST_SUSPECTS_AT_ONCE
 from taskloom.events.plans import Place
 from taskloom.events.types import Address, Wait
 
@@ -25,8 +25,8 @@ _SUSPECTS = {
 _QUEUE_FOR = {most: queue for queue, most in _SUSPECTS.items()}
 
 
-class Executor(Protocol):
-    """Runs steps. It reports the end of every job that it is given once, abandoned or not."""
+class Pools(Protocol):
+    """What there is to run steps on."""
 
     @property
     def capacities(self) -> Mapping[str, int]:
@@ -35,18 +35,15 @@ class Executor(Protocol):
     def pool(self, task: str, name: str, place: Place) -> str | None:
         """The pool for a function, or None if no function is registered under that name."""
 
-    def start(self, job: Job) -> Callable[[], None]:
-        """Gives the function that abandons the job."""
-
 
 class StepScheduler:
-    def __init__(self, store: Store, executor: Executor) -> None:
+    def __init__(self, store: Store, pools: Pools) -> None:
         self.running: dict[Address, Job] = {}
         self.suspects: set[Job] = set()  # the running jobs that have been there at a crash
         self.hung: set[Job] = set()  # those that were given up, and still hold a thread
         self.closed = True  # no step starts and no timer fires
         self._store = store
-        self._executor = executor
+        self._pools = pools
         self._load: Counter[str] = Counter()
         self._backlog: dict[WaitReason, None] = {}
         self._code_changed = True
@@ -58,7 +55,7 @@ class StepScheduler:
         if job.address in self.running and not self.closed:
             return WaitReason(Wait.ATTEMPT)
         task, step = job.run.task, job.step
-        pool = self._executor.pool(task, step.name, step.on)
+        pool = self._pools.pool(task, step.name, step.on)
         if pool is None:
             return WaitReason(Wait.CODE, f"function {step.name!r} of task {task!r}")
         workers = WaitReason(Wait.WORKER, pool)
@@ -112,18 +109,18 @@ class StepScheduler:
                     del self._backlog[queue]
                 yield from waiting[:room]
 
-    def committed(self) -> None:
+    def committed(self) -> tuple[list[Job], list[Job]]:
+        """The jobs to give up, and those to start."""
+        abandoned = []
         for job in self._abandoning:
-            if self.running.get(job.address) is job and job.give_up and not job.abandoned:
+            if self.running.get(job.address) is job and not job.abandoned:
                 job.abandoned = True
+                abandoned.append(job)
                 self.suspects.discard(job)
                 if job.pool == "thread":
                     self.hung.add(job)
-                job.give_up()
-        self._abandoning.clear()
-        for job in self._starting.values():
-            job.give_up = self._executor.start(job)
-        self._starting.clear()
+        started, self._starting, self._abandoning = [*self._starting.values()], {}, []
+        return abandoned, started
 
     def rolled_back(self) -> None:
         for job in self._starting.values():
@@ -140,16 +137,16 @@ class StepScheduler:
         if most := _SUSPECTS.get(queue):
             limits = [job.among for job in self.suspects if job.among]
             return min([most, *limits]) - len(self.suspects)
-        room = self._executor.capacities[queue.detail] - self._load[queue.detail]
+        room = self._pools.capacities[queue.detail] - self._load[queue.detail]
         return room + min(len(self.hung), _MOST_HUNG_THREADS) if queue.detail == "thread" else room
 
     def _assume_queues(self) -> None:
-        pools = (WaitReason(Wait.WORKER, pool) for pool in self._executor.capacities)
+        pools = (WaitReason(Wait.WORKER, pool) for pool in self._pools.capacities)
         self._backlog = dict.fromkeys([*pools, *_SUSPECTS])  # suspects wait for lesser ones
         self._code_changed = True
 
     def _find_restored_code(self) -> None:
         for waiting in self._store.queues(Wait.CODE):
             run = self._store.entry(waiting.run_id)
-            if run and self._executor.pool(run.task, waiting.name, "thread"):
+            if run and self._pools.pool(run.task, waiting.name, "thread"):
                 self._backlog[WaitReason(Wait.CODE, waiting.detail)] = None

@@ -60,8 +60,8 @@ class Store(Protocol):
 
     def keyed(self, task: str, key: str) -> str | None: ...
 
-    def polling(self, task: str, fingerprint: str) -> str | None:
-        """The newest open run of a polling task with those inputs and that principal."""
+    def polling(self, task: str, fingerprint: str) -> Sequence[str]:
+        """The open runs of a polling task with those inputs and that principal, newest first."""
 
     def open_pollers(self, task: str) -> Sequence[str]:
         """Oldest first."""

@@ -15,8 +15,8 @@ import msgspec
 from taskloom.actors.actor import ABORTED
 from taskloom.actors.context import ActorContext, ParentScope, WaitReason
 from taskloom.actors.messages import Do, Message, Offer, Recover
-from taskloom.actors.walk.reads import Digests, Parameters, StaleResult
-from taskloom.actors.walk.variables import Variables
+from taskloom.actors.variables import Variables
+from taskloom.actors.walk.reads import Digests, StaleResult
 from taskloom.events import plans, values
 from taskloom.events.events import (
     Event,
@@ -27,6 +27,7 @@ from taskloom.events.events import (
     RunCreated,
 )
 from taskloom.events.instants import Instant
+from taskloom.events.plans import Parameters
 from taskloom.events.types import Address, Error, Status, Wait, first_error
 from taskloom.events.values import NULL, Value
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 import taskloom.actors.walk.nodes  # noqa: F401  (it makes the kinds of node known)
+from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, NodeHandler, Walk
-from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans
 from taskloom.events.events import NodeEnded, NodeEvent, NodeSkipped
 

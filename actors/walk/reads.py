@@ -1,15 +1,12 @@
 """Telling whether what a node reads is still what it read before a restart."""
 
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
 
-from taskloom.actors.walk.variables import Variables
+from taskloom.actors.variables import Variables
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.types import STALE, Error
 from taskloom.events.values import Value
-
-Parameters: TypeAlias = Mapping[str, tuple[str, ...]]  # of each function, by its step's name
 
 _UNSET = ""
 

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from taskloom.actors.variables import ERRORS, Variables
 from taskloom.actors.walk.handler import NodeHandler, Walk
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT
 from taskloom.actors.walk.progress import Progress
-from taskloom.actors.walk.reads import Digests, Parameters
-from taskloom.actors.walk.variables import ERRORS, Variables
+from taskloom.actors.walk.reads import Digests
 from taskloom.events import plans, values
 from taskloom.events.events import BranchChosen, Kept, NodeEnded, NodeEvent, NodeSkipped
+from taskloom.events.plans import Parameters
 from taskloom.events.types import Status
 from taskloom.events.values import NULL
 

@@ -28,11 +28,11 @@ from taskloom.actors.messages import (
     Resume,
     Wake,
 )
+from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, NodeHandler
 from taskloom.actors.walk.progress import Progress
 from taskloom.actors.walk.reads import Digests, StaleResult
 from taskloom.actors.walk.restart_state import Replay
-from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.events import (

@@ -20,7 +20,7 @@ from taskloom.client import Client
 from taskloom.events.errors import listing
 from taskloom.events.instants import local_time
 from taskloom.events.types import Status
-from taskloom.projections.views.feed import EventRecord
+from taskloom.projections.replay.feed import EventRecord
 from taskloom.projections.views.queries import Views
 from taskloom.projections.views.tree import PARTS_SHOWN
 

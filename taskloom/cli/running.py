@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from taskloom.actors.system.commands import RestartRun, StartRun
-from taskloom.actors.system.run_factory import creation_of
+from taskloom.actors.system.loading import creation_of
 from taskloom.cli import inputs, options
 from taskloom.cli.exits import FAILED, Interrupted, Refusal, interruptible
 from taskloom.cli.output import print_json, print_lines, prints_aside, say, set_up_logging

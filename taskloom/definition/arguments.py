@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
-from taskloom.actors.walk.variables import ERRORS
+from taskloom.actors.variables import ERRORS
 from taskloom.definition.signatures import is_plain, signature
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, DefinitionError, listing

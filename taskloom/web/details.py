@@ -15,8 +15,8 @@ from taskloom.events.errors import BadValue, DamagedEvent
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind
 from taskloom.events.values import Value
+from taskloom.projections.replay.index import EventPreview, ReplayIndex
 from taskloom.projections.tables.lifecycles import Lifecycle
-from taskloom.projections.views.replay_index import EventPreview, ReplayIndex
 from taskloom.web import drawing
 from taskloom.web.paging import page_of
 from taskloom.web.rendering import render

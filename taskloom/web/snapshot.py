@@ -17,10 +17,10 @@ from taskloom.events.storage.log import Log, decode_event
 from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import reading_views
+from taskloom.projections.replay.index import EventPreview
+from taskloom.projections.replay.rewinding import rewind
 from taskloom.projections.tables.lifecycles import Lifecycle
 from taskloom.projections.views.queries import Views
-from taskloom.projections.views.replay_index import EventPreview
-from taskloom.projections.views.rewinding import rewind
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from copy import copy
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from taskloom.actors.walk.variables import ERRORS, ITEM, Item, Variables
+from taskloom.actors.variables import ERRORS, ITEM, Item, Variables
 from taskloom.definition import signatures
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing

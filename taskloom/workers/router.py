@@ -1,7 +1,7 @@
 """Sends each job to the kind of worker that its step asks for."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from importlib.util import find_spec
 
 from msgspec.structs import replace
@@ -29,13 +29,12 @@ _INSTALL = "install taskloom with its `dask` extra"
 
 
 class Router:
-    """The scheduler's `Executor`. A kind of worker is imported only when it is first used."""
+    """The `Pools` and `Workers` of the actors' system. Each kind is imported when first used."""
 
     def __init__(
         self,
         registry: Registry,
         clock: Clock,
-        dispatcher: Callable[[], Dispatcher],
         *,
         resources: Mapping[str, object],
         workers: int,
@@ -51,7 +50,6 @@ class Router:
         }
         self._registry = registry
         self._clock = clock
-        self._dispatcher = dispatcher
         self._resources = resources
         self._secrets = Secrets(resources)
         self._pools: dict[str, Pool] = {}
@@ -65,8 +63,7 @@ class Router:
             return None
         return "async" if place == "thread" and function.is_async else place
 
-    def start(self, job: Job) -> Callable[[], None]:
-        dispatcher = self._dispatcher()
+    def start(self, job: Job, dispatcher: Dispatcher) -> None:
         # The event loop has other steps to run, so it cannot lend its thread to a turn.
         report = dispatcher.post if job.pool == "async" else dispatcher.hand_in
 
@@ -77,13 +74,15 @@ class Router:
             report(JobEnded(job, end))
 
         try:
-            call = self._call(job)
-            return self._pool(job.pool).start(call, reply)
+            job.give_up = self._pool(job.pool).start(self._call(job), reply)
         except Exception as error:
             cause = exceptions.describe(error).brief()
             failure = Failure(path=job.address.path, attempt=job.attempt, error=cause)
             dispatcher.post(JobEnded(job, self._publishable(job, failure)))
-            return lambda: None
+
+    def abandon(self, job: Job) -> None:
+        if job.give_up:
+            job.give_up()
 
     def close(self) -> None:
         for pool in self._pools.values():

@@ -4,7 +4,7 @@ from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Failure, Success
 from taskloom.actors.system import loading
 from taskloom.actors.task_run import TaskRun
-from taskloom.actors.walk.variables import Variables
+from taskloom.actors.variables import Variables
 from taskloom.definition.nodes.base import Task
 from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events.events import RunCreated

@@ -120,8 +120,7 @@ def test_falsy_items_are_items(rt):
 
 
 def test_an_item_that_lacks_a_key_fails_alone_naming_the_key(rt):
-    items = [{"path": 1, "size": 0}, {"file": 2, "size": 0}, {"path": 3, "size": 0}]
-    outcome, batch = run_batch(rt, lambda path, size: path, items)
+    outcome, batch = run_batch(rt, lambda path: path, [{"path": 1}, {"file": 2}, {"path": 3}])
     assert outcome.value == [1, None, 3]
     assert "needs 'path'; there is 'file'" in rt.views.items(batch)[1].error
     assert "item 1" in outcome.error

@@ -1,5 +1,7 @@
 """Polling: rounds, stopping, variables, takeover, and tasks that break its rules."""
 
+from dataclasses import make_dataclass
+
 import pytest
 
 from taskloom import (
@@ -336,3 +338,10 @@ def test_polling_history_says_when_a_poller_is_paused_or_its_last_round_failed(r
     assert trouble_after(60) is None
     run.pause()
     assert trouble_after(60) == "paused"
+
+
+def test_records_that_only_look_alike_get_a_poller_each(rt, script):
+    credit, debit = (make_dataclass(name, ["cents"])(5) for name in ("Credit", "Debit"))
+    task = poller(script.step("a"))
+    runs = [rt.start(task, {"entry": entry}) for entry in (credit, debit, credit, debit)]
+    assert runs[0] != runs[1] and runs[2:] == runs[:2]

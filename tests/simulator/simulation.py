@@ -187,6 +187,9 @@ class Simulation:
             self._queue = [each for each in inputs if isinstance(each, JobEnded) or each.id]
             return False
         self._history.catch_up()
+        self._workers.abandoned.update(turn.abandoned)
+        for job in turn.started:
+            self._workers.start(job)
         self._inspection.after_commit(turn.endings)
         self._queue += turn.unfinished
         for request, answer in turn.answers:

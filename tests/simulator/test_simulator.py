@@ -36,14 +36,8 @@ def test_a_seed_takes_the_same_course_whatever_ran_before_it():
 
 
 def test_a_step_that_starts_before_its_commit_is_caught(monkeypatch):
-    dequeue = StepScheduler.dequeue
-
-    def start_early(scheduler):
-        yield from dequeue(scheduler)
-        scheduler.committed()
-
-    monkeypatch.setattr(StepScheduler, "dequeue", start_early)
-    _, failures = try_seeds(range(3))
+    monkeypatch.setattr(StepScheduler, "rolled_back", StepScheduler._assume_queues)
+    _, failures = try_seeds(range(40))
     assert any("no step starts before its commit" in failure for failure in failures.values())
 
 

@@ -1,4 +1,4 @@
-"""The scheduler's Executor, with no threads: a job ends when the simulation says so."""
+"""Workers with no threads: a job ends when the simulation says so."""
 
 from taskloom.actors.messages import Failure, Interrupted, Success
 from taskloom.actors.system.engine import JobEnded
@@ -25,7 +25,6 @@ class Workers:
         return None if task in self.missing else place
 
     def start(self, job):
-        self._history.catch_up()
         node = self.node_of(job)
         require(node, "no step starts before its commit", job.address)
         require(job.run.task not in self.missing, "no step starts without its code", node)
@@ -37,7 +36,6 @@ class Workers:
         require(self.room(job.step.on) > 0, "no more steps run than there are workers", node)
         self._restarts.check_key(node, job.idempotency_key)
         self.running[job] = self._call(job, node)
-        return lambda: self.abandoned.add(job)
 
     def room(self, pool):
         """A thread that was given up does not count."""

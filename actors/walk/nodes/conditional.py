@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from taskloom.actors.messages import Report
+from taskloom.actors.variables import Variables
 from taskloom.actors.walk.nodes.group import GroupHandler
 from taskloom.actors.walk.nodes.step import StepHandler
-from taskloom.actors.walk.reads import Parameters
-from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans
 from taskloom.events.events import BranchChosen, Kept, NodeEnded, NodeEvent
+from taskloom.events.plans import Parameters
 from taskloom.events.types import Wait
 from taskloom.events.values import Value
 

@@ -2,8 +2,8 @@
 
 from typing import TypeVar
 
+from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, NodeHandler
-from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans, values
 from taskloom.events.events import Kept, NodeEnded, NodeEvent, NodeStarted
 from taskloom.events.types import Status, first_error

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from taskloom.actors.messages import Do, Offer
+from taskloom.actors.variables import ITEM, Variables
 from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT, ActorHandler
-from taskloom.actors.walk.reads import Parameters
-from taskloom.actors.walk.variables import ITEM, Variables
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.events import BatchStarted, Kept, LoopStarted
 from taskloom.events.instants import Instant
+from taskloom.events.plans import Parameters
 from taskloom.events.types import Wait
 from taskloom.events.values import Value
 

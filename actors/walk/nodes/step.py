@@ -5,10 +5,9 @@ from typing import cast
 
 from taskloom.actors.context import Job, WaitReason
 from taskloom.actors.messages import Interrupted, Message, Recover, Report, Resume
+from taskloom.actors.suspicion import Suspicion
+from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options
-from taskloom.actors.walk.reads import Parameters
-from taskloom.actors.walk.suspicion import Suspicion
-from taskloom.actors.walk.variables import Variables
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.events import (
@@ -19,6 +18,7 @@ from taskloom.events.events import (
     StepStarted,
 )
 from taskloom.events.instants import SECOND
+from taskloom.events.plans import Parameters
 from taskloom.events.types import Error, Wait
 
 HANG_SECONDS = 5  # how long a retry waits for the attempt that was given up

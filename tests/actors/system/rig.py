@@ -1,7 +1,6 @@
 """A real engine on a real file, whose steps end when a test says so."""
 
 from concurrent.futures import Future
-from functools import partial
 
 from taskloom.actors.system.commands import Register, Reopen, StartRun
 from taskloom.actors.system.engine import Engine, JobEnded, Request
@@ -20,9 +19,11 @@ class HeldWorkers:
     def pool(self, task, name, place):
         return "thread"
 
-    def start(self, job):
+    def start(self, job, dispatcher):
         self.started.append(job)
-        return partial(self.abandoned.append, job)
+
+    def abandon(self, job):
+        self.abandoned.append(job)
 
 
 class Rig:
@@ -34,7 +35,11 @@ class Rig:
         self.turn(request(Register(plans)), request(Reopen()))
 
     def turn(self, *inputs, at=0):
-        return self.engine.turn(inputs, at * SECOND)
+        turn = self.engine.turn(inputs, at * SECOND)
+        self.workers.abandoned += turn.abandoned
+        for job in turn.started:
+            self.workers.start(job, None)
+        return turn
 
     def ask(self, command):
         ((_, answer),) = self.turn(request(command)).answers

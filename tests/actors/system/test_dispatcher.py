@@ -38,6 +38,7 @@ def subscriptions():
 def dispatcher(rig, subscriptions):
     dispatcher = Dispatcher(
         rig.engine,
+        rig.workers,
         StoppedClock(),
         subscriptions,
         LogError,

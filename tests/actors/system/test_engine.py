@@ -32,7 +32,7 @@ def broken(monkeypatch):
 
 def test_a_step_starts_only_once_another_connection_can_see_it(disk):
     rig, seen = Rig(disk, TASK), []
-    rig.workers.start = lambda job: seen.append(rig.count("step_started"))
+    rig.workers.start = lambda job, _: seen.append(rig.count("step_started"))
     rig.ask(start("a"))
     assert seen == [1]
 

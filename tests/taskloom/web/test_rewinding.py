@@ -7,9 +7,10 @@ import pytest
 from taskloom import Component, Retry, RunTasks, Sleep, Step, SubTask, Task, Var, replay
 from taskloom.events.storage.log import Log
 from taskloom.projections.projector import reading_views
-from taskloom.projections.views import replay_index, rewinding
+from taskloom.projections.replay import index as replay_index
+from taskloom.projections.replay import rewinding
+from taskloom.projections.replay.index import ReplayIndex
 from taskloom.projections.views.queries import Views
-from taskloom.projections.views.replay_index import ReplayIndex
 from taskloom.web import drawing
 from taskloom.web.snapshot import Snapshot, rewound
 from tests.support import step_named

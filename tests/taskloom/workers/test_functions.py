@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import pytest
 
 from taskloom import BadValue, Component, If, Retry, RunTasks, Step, SubTask, Task, Var, validate
-from taskloom.actors.walk.variables import BatchKeys, Variables
+from taskloom.actors.variables import BatchKeys, Variables
 from taskloom.events import plans, values
 from taskloom.workers.functions import Function
 from tests.taskloom.workers.steps import Photo

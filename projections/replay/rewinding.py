@@ -19,7 +19,7 @@ from taskloom.events.ids import iteration_of
 from taskloom.events.storage.log import EventRow, Log, decode_event
 from taskloom.events.types import Address, Wait
 from taskloom.projections.projector import fold_aside
-from taskloom.projections.views import feed
+from taskloom.projections.replay import feed
 
 LATEST_PARTS = 50
 

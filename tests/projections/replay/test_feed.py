@@ -8,7 +8,7 @@ import pytest
 
 from taskloom import BadValue, Client, NotFound, RunTasks, Sleep, Step, Task
 from taskloom.projections.projector import reading_views
-from taskloom.projections.views import feed
+from taskloom.projections.replay import feed
 from tests.conftest import START
 from tests.support import PATIENCE, step_named
 

@@ -1,0 +1,106 @@
+"""Which run the restart of a run, or of a child in it, leads to. Nothing is recorded here."""
+
+from itertools import chain
+
+from msgspec.structs import replace
+
+from taskloom.actors.system.commands import RestartRun
+from taskloom.actors.system.from_node import carry_over
+from taskloom.actors.system.loading import creation_of, load_run
+from taskloom.actors.system.run_factory import NewRun, on_newest_plan, parameters_of
+from taskloom.actors.system.store_protocol import Store
+from taskloom.actors.task_run import TaskRun
+from taskloom.actors.variables import Variables
+from taskloom.actors.walk.reads import StaleResult
+from taskloom.actors.walk.restart_state import Replay, updated
+from taskloom.events import values
+from taskloom.events.errors import NotAllowed
+from taskloom.events.events import Kept, NodeEvent, RunCreated
+from taskloom.events.storage.log import Log
+from taskloom.events.types import Status
+
+
+def check_same_restart(first_id: str, first: RunCreated | RestartRun, second: RestartRun) -> None:
+    """A run is restarted once, so asking again must mean the same."""
+    if isinstance(first, RunCreated):
+        first = RestartRun(first_id, "", not (first.key_prefix or first.from_node), first.from_node)
+    if (first.from_start, first.from_node) != (second.from_start, second.from_node):
+        how = "from_start=True" if first.from_start else "no options"
+        how = f"from_node={first.from_node!r}" if first.from_node else how
+        raise NotAllowed(
+            f"run {second.old_id} has been restarted already, as {first_id}, with {how}; "
+            "restart that one once it has ended"
+        )
+
+
+def check_restartable(log: Log, run_id: str) -> TaskRun:
+    run = load_run(log, run_id)
+    if log.plan(run.plan).polling:
+        raise NotAllowed(f"{run.run.task!r} is a polling task, which cannot be restarted; start it")
+    if run.ended is None:
+        raise NotAllowed(f"run {run_id} has not ended; abort it before you restart it")
+    return run
+
+
+def restart(store: Store, command: RestartRun) -> str | NewRun:
+    old = check_restartable(store.log, command.old_id)
+    if successor := store.successor(old.id):
+        check_same_restart(successor, creation_of(store.log, successor), command)
+        return successor
+    created = replace(
+        old.run, parent=None, parent_id=None, retention_group=None, key_prefix=None, kept={}
+    )
+    created.restart_of, created.from_node = old.id, command.from_node
+    if not (command.from_start or command.from_node):
+        return _going_on(created, old, _kept(store, old))
+    plan = on_newest_plan(store, created)
+    if plan.polling:
+        raise NotAllowed(f"{plan.task!r} has become a polling task; start it")
+    if command.from_node is None:
+        return NewRun(created)
+    prefix, before = old.run.key_prefix or old.id, store.log.plan(old.plan)
+    created.kept = carry_over(_kept(store, old), prefix, before, plan, command.from_node)
+    return NewRun(created, [*chain(*old.signals.values())])
+
+
+def take_up(store: Store, child_id: str, wanted: RunCreated) -> str | NewRun | None:
+    """The run that goes on with a child's work. None if there is no work to go on with."""
+    while successor := store.successor(child_id):
+        child_id = successor
+    entry = store.entry(child_id)
+    old = entry and creation_of(store.log, child_id)
+    if not entry or not old or (old.task, old.key) != (wanted.task, wanted.key):
+        return None
+    changed = [
+        f"inputs[{name!r}]"
+        for name in old.inputs | wanted.inputs
+        if not values.same(_only(old, name), _only(wanted, name))
+    ]
+    if changed and old.key:
+        return None  # and then the key is refused
+    if entry.ended_at is None or entry.status == Status.SUCCEEDED:
+        if changed:
+            raise StaleResult(changed)
+        return child_id
+    ended = load_run(store.log, child_id)
+    kept = _kept(store, ended)
+    return _going_on(wanted, ended, kept) if kept or not changed else None
+
+
+def _kept(store: Store, old: TaskRun) -> dict[str, Kept]:
+    """It includes what an earlier restart kept, and this run never reached."""
+    plan = store.log.plan(old.plan)
+    events = (event for _, event in store.log.history(old.id) if isinstance(event, NodeEvent))
+    replay = Replay(old, plan.nodes, parameters_of(store, plan), changed={})
+    return updated(old.run.kept, replay.kept(0, Variables(dict(old.run.inputs)), events))
+
+
+def _going_on(created: RunCreated, old: TaskRun, kept: dict[str, Kept]) -> NewRun:
+    """On the old run's plan, under its idempotency keys, and with the signals that it left."""
+    created.plan, created.release, created.restart_of = old.plan, old.run.release, old.id
+    created.key_prefix, created.kept = old.run.key_prefix or old.id, kept
+    return NewRun(created, [*chain(*old.signals.values())])
+
+
+def _only(run: RunCreated, name: str) -> dict[str, values.Value]:
+    return {name: run.inputs[name]} if name in run.inputs else {}

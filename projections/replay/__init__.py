@@ -1,0 +1,1 @@
+"""Reading the events again: as a feed, and as the views stood at any of them."""
