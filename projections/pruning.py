@@ -64,7 +64,7 @@ def _prune_runs(
     """Looks at the next rows below the cursor. Going down, it meets rounds ahead of their run."""
     lifecycles = projections.lifecycles.table
     rows = lifecycles.where("id < ? ORDER BY id DESC LIMIT ?", cursor or "~", _ROWS_A_TURN)
-    needed = _needed_by_restarts(lifecycles)
+    needed = _needed_by_restarts(lifecycles, before)
 
     def may_go(group: Lifecycle) -> bool:
         return group.ended_at is not None and group.ended_at < before and group.id not in needed
@@ -85,13 +85,16 @@ def _prune_runs(
     return Share(len(listed), "" if finished else rows[-1].id, restated)
 
 
-def _needed_by_restarts(lifecycles: Table[str, Lifecycle]) -> set[str]:
-    """The groups from which an open run may yet take results."""
-    needed = set()
-    for run in lifecycles.where("restart_of IS NOT NULL AND ended_at IS NULL"):
-        while run.restart_of and (earlier := lifecycles.get(run.restart_of)):
-            needed.add(earlier.retention_group)
-            run = earlier
+def _needed_by_restarts(lifecycles: Table[str, Lifecycle], before: Instant) -> set[str]:
+    """The groups from which a run that stays, or a restart of that, may yet take results."""
+    needed, followed = set(), set()
+    stays = "restart_of IS NOT NULL AND (ended_at IS NULL OR ended_at >= ?)"
+    for run in lifecycles.where(stays, before):
+        while run.restart_of and run.id not in followed:
+            followed.add(run.id)
+            if earlier := lifecycles.get(run.restart_of):
+                needed.add(earlier.retention_group)
+                run = earlier
     return needed
 
 
@@ -109,6 +112,8 @@ def _with_forerunners(
         if not may_go(group):
             return {}
         for member in _members(lifecycles, group) if group.id not in found else ():
+            if member.kind == ROUND and not may_go(member):
+                return {}
             found[member.id] = member
             if member.restart_of and (earlier := lifecycles.get(member.restart_of)):
                 groups.append(lifecycles[earlier.retention_group])

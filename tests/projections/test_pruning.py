@@ -8,6 +8,7 @@ import pytest
 from taskloom import (
     BadValue,
     Child,
+    If,
     NotAllowed,
     NotFound,
     Polling,
@@ -159,6 +160,27 @@ def test_an_open_restart_keeps_the_run_whose_results_it_may_need(open_runtime, c
     new.result()
     assert calls == [1, 2, 3, 2]
     assert prune_all(rt, clock) == 2
+
+
+def test_a_restart_that_failed_early_keeps_the_run_whose_work_it_never_reached(open_runtime, clock):
+    gate, charged = iter([1, None, 1]), []
+
+    def charge(item):
+        charged.append(item)
+        assert item != 2 or charged.count(2) > 1
+
+    ask = If(lambda: next(gate) + 1, [RunTasks(charge, [1, 2], 1)], name="ask")
+    job = Task("job", Step(lambda: 1 / len(charged), name="first", on_failure="continue"), ask)
+    rt = open_runtime(job)
+    old = rt.start(job)
+    old.wait()
+    clock.advance(100)
+    new = rt.restart(old.id)
+    assert "TypeError" in new.wait().error
+
+    assert rt.prune(clock.now() - timedelta(seconds=50)) == 0
+    rt.restart(new.id).result()
+    assert charged == [1, 2, 2]
 
 
 def test_a_plan_goes_with_its_last_run_and_comes_back_with_its_code(open_runtime, clock):

@@ -143,8 +143,12 @@ class Simulation:
             if self._random.random() < 0.3:
                 self._edit()
                 self._calm()
+            self._leap()
             self._command(self._caller.repair)
             self._calm()
+            if self._random.random() < 0.15:
+                self._prune()
+                self._calm()
 
     # The dispatcher's part
 
