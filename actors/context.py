@@ -36,6 +36,7 @@ class ChildOrder(Struct, frozen=True, kw_only=True):
     key: str | None
     delay: Span | None
     redo: str | None  # the run that this node waited for before a restart
+    new_keys: bool  # if its inputs have changed, it does not take over that one's idempotency keys
     node: Address
     parent_id: str
     parent_run: RunCreated

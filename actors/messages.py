@@ -20,6 +20,7 @@ class Do(Message, frozen=True):
     reply_to: Address | None = None
     redo: str | None = None  # the loop or batch that this one restarts
     changed: dict[str, str] = field(default_factory=dict)  # what that one read, where it differs
+    new_keys: bool = False  # it does not take over that one's idempotency keys
     carried: dict[str, Value] = field(default_factory=dict)  # from the poller that it replaces
     stopping: bool = False
 

@@ -17,7 +17,7 @@ from taskloom.actors.variables import BatchKeys
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.repeat import set_options, template_reads
 from taskloom.actors.walk.reads import StaleResult
-from taskloom.actors.walk.restart_state import updated
+from taskloom.actors.walk.restart_state import updated, with_new_keys
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
@@ -119,20 +119,20 @@ class RunTasksBatch(Walker):
         try:
             set_options(started, self._node, self.variables)
             if do.redo:
-                self._take_up(do.redo, do.changed, started)
+                self._take_up(do.redo, do, started)
         except (BadValue, StaleResult) as refusal:
             self.record(BatchStarted(parent=do.reply_to, retention_group=self._retention_group))
             self.finish(Status.FAILED, error=self.error_for(refusal))
             return
         self.record(started)
 
-    def _take_up(self, earlier: str, changed: dict[str, str], started: BatchStarted) -> None:
+    def _take_up(self, earlier: str, do: Do, started: BatchStarted) -> None:
         """Keeps the earlier batch's work, item by item. An item that differs gets new keys."""
         history = (event for _, event in self.context.history(earlier))
         old = next(history, None)
         if not isinstance(old, BatchStarted):
             return
-        kept = self._work_of(old, history, changed)
+        kept = self._work_of(old, history, do.changed)
         started.key_prefix = old.key_prefix or earlier
         for number, item in enumerate(started.items):
             before = old.items[number] if number < len(old.items) else None
@@ -140,9 +140,13 @@ class RunTasksBatch(Walker):
                 if str(number) in kept:
                     raise StaleResult([self._node.items.var or "items"])
                 started.item_key_prefixes[number] = self.id
+            elif do.new_keys:
+                started.item_key_prefixes[number] = self.id
             elif number in old.item_key_prefixes:
                 started.item_key_prefixes[number] = old.item_key_prefixes[number]
-        started.kept = kept
+        own = started.item_key_prefixes.get
+        renewed = {path: each for path, each in kept.items() if own(iteration_of(path)) == self.id}
+        started.kept = kept | with_new_keys(renewed)
 
     def _work_of(
         self, old: BatchStarted, history: Iterator[Event], changed: dict[str, str]

@@ -14,7 +14,7 @@ from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.repeat import set_limits
 from taskloom.actors.walk.reads import StaleResult
-from taskloom.actors.walk.restart_state import updated
+from taskloom.actors.walk.restart_state import updated, with_new_keys
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
@@ -93,6 +93,8 @@ class SubtaskLoop(Walker):
         started = LoopStarted(parent=do.reply_to, retention_group=self._retention_group)
         try:
             writes = self._take_up(do.redo, do.changed, started) if do.redo else {}
+            if do.new_keys:
+                started.key_prefix, started.kept = None, with_new_keys(started.kept)
             set_limits(started, self._node, self.variables, self.context.now)
         except (BadValue, StaleResult) as refusal:
             self.record(started)

@@ -73,6 +73,7 @@ class Kept(Struct, omit_defaults=True, gc=False):
     error: Error | None = None  # a failure that stands
     read: dict[str, str] = {}  # a digest of each variable that it read
     key: str | None = None  # its idempotency key, if it was at another path or under other keys
+    new_keys: bool = False  # for what is left of `actor`, which was in an item that has changed
 
 
 class Opened(Event, kw_only=True):

@@ -147,7 +147,8 @@ class Host:
 
     def child(self, order: ChildOrder) -> str:
         wanted = run_factory.child(self.store, order, self.now)
-        run = restarts.take_up(self.store, order.redo, wanted) if order.redo else None
+        new_prefix = self.ids.new() if order.new_keys else None
+        run = restarts.take_up(self.store, order.redo, wanted, new_prefix) if order.redo else None
         return self.launch(run or run_factory.keyed(self.store, wanted) or NewRun(wanted), do=False)
 
     def newest_plan(self, task: str) -> str | None:

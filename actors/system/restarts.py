@@ -12,7 +12,7 @@ from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.reads import StaleResult
-from taskloom.actors.walk.restart_state import Replay, updated
+from taskloom.actors.walk.restart_state import Replay, updated, with_new_keys
 from taskloom.events import values
 from taskloom.events.errors import NotAllowed
 from taskloom.events.events import Kept, NodeEvent, RunCreated
@@ -63,8 +63,13 @@ def restart(store: Store, command: RestartRun) -> str | NewRun:
     return NewRun(created, [*chain(*old.signals.values())])
 
 
-def take_up(store: Store, child_id: str, wanted: RunCreated) -> str | NewRun | None:
-    """The run that goes on with a child's work. None if there is no work to go on with."""
+def take_up(
+    store: Store, child_id: str, wanted: RunCreated, new_prefix: str | None
+) -> str | NewRun | None:
+    """The run that goes on with a child's work. None if there is no work to go on with.
+
+    `new_prefix` is for its idempotency keys, if it is in an item that has changed.
+    """
     while successor := store.successor(child_id):
         child_id = successor
     entry = store.entry(child_id)
@@ -84,6 +89,8 @@ def take_up(store: Store, child_id: str, wanted: RunCreated) -> str | NewRun | N
         return child_id
     ended = load_run(store.log, child_id)
     kept = _kept(store, ended)
+    if changed and new_prefix:
+        wanted.key_prefix, kept = new_prefix, with_new_keys(kept)
     return _going_on(wanted, ended, kept) if kept or not changed else None
 
 
@@ -96,9 +103,9 @@ def _kept(store: Store, old: TaskRun) -> dict[str, Kept]:
 
 
 def _going_on(created: RunCreated, old: TaskRun, kept: dict[str, Kept]) -> NewRun:
-    """On the old run's plan, under its idempotency keys, and with the signals that it left."""
+    """With the old run's plan and signals and, unless it has its own, its idempotency keys."""
     created.plan, created.release, created.restart_of = old.plan, old.run.release, old.id
-    created.key_prefix, created.kept = old.run.key_prefix or old.id, kept
+    created.key_prefix, created.kept = created.key_prefix or old.run.key_prefix or old.id, kept
     return NewRun(created, [*chain(*old.signals.values())])
 
 

@@ -167,6 +167,11 @@ def updated(older: dict[str, Kept], newer: dict[str, Kept]) -> dict[str, Kept]:
     return {path: kept for path, kept in both.items() if kept != NOTHING_KEPT}
 
 
+def with_new_keys(kept: dict[str, Kept]) -> dict[str, Kept]:
+    """For work in an item that has changed. Each actor in it passes this on to those in itself."""
+    return {path: replace(each, key=None, new_keys=bool(each.actor)) for path, each in kept.items()}
+
+
 def precedes(first: str, second: str) -> bool:
     """Whether the one ends before the other begins. Branches of one group are in no order."""
     for depth, (one, other) in enumerate(zip(first.split("."), second.split("."), strict=False)):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from taskloom import If, Parallel, RunTasks, Sleep, Step, SubTask, Task, Var
+from taskloom import Child, Component, If, Parallel, RunTasks, Sleep, Step, SubTask, Task, Var
 
 
 def restart(rt, run, **options):
@@ -55,3 +55,22 @@ def test_work_outlasts_a_restart_in_which_its_loop_or_batch_could_not_begin(
     assert restart(rt, restart(rt, run)).wait().status == "SUCCEEDED"
     first, failed, again = script.keys("charge")
     assert first != failed == again
+
+
+@pytest.mark.parametrize(
+    "nested",
+    [
+        lambda *nodes: SubTask(*nodes, max_loops=1),
+        lambda *nodes: SubTask(RunTasks(Component("inner", *nodes), [1]), times=1),
+        lambda *nodes: Child(Task("bill", SubTask(*nodes, times=1)), inputs={"who": Var("item")}),
+    ],
+    ids=["loop", "batch in a loop", "loop in a child"],
+)
+def test_a_changed_item_has_new_keys_at_any_depth_and_then_keeps_them(rt, script, nested):
+    listing = Step(script.step("list", OSError(), ["bob"]), on_failure="continue")
+    cached = If(Var("errors.list"), [Step(script.step("cached", ["ann"]), into="list")])
+    each = Component("each", nested(script.step("prepare"), script.flaky("charge", failures=2)))
+    run = rt.start(Task("job", listing, cached, RunTasks(each, Var("list"))))
+    restart(rt, restart(rt, run)).result()
+    for_ann, for_bob, again = script.keys("charge")
+    assert for_ann != for_bob == again

@@ -19,6 +19,7 @@ class Work:
     key: str | None = None
     child: object = None
     item: object = None
+    new_keys: bool = False  # it is in an item that has changed since
     begins_again: bool = False  # a plain loop whose last pass has failed
 
 
@@ -73,8 +74,7 @@ class Restarts:
             work = self._at(batch, str(number))
             if work.item not in (None, [item]) and not work.succeeded:
                 self.tally["changed items"] += 1
-                for inner, _ in own_nodes(batch.body, batch.place_of(str(number))):
-                    self._work[batch.run].get(inner, Work()).key = None
+                _renew_keys(self._within(batch.run, batch.place_of(str(number))))
             if not work.succeeded:
                 work.item = [item]
 
@@ -96,7 +96,11 @@ class Restarts:
             work = self._at(actor, event.path)
             if work.child and not self._pruned:
                 self._check_child(work.child, child)
-            work.child = child
+            is_own_restart = child.predecessor and not child.restart and not child.nodes
+            differs = is_own_restart and child.opened.inputs != child.predecessor.opened.inputs
+            if work.new_keys and differs:
+                _renew_keys(self._work[child])
+            work.child, work.new_keys = child, False
 
     def on_branch_chosen(self, actor, event):
         node, work = actor.open[event.path], self._at(actor, event.path)
@@ -175,6 +179,11 @@ class Restarts:
 
     def _within(self, run, outer):
         return {place: work for place, work in self._work[run].items() if is_within(place, outer)}
+
+
+def _renew_keys(by_place):
+    for work in by_place.values():
+        work.key, work.new_keys = None, True
 
 
 def _plain(reads):

@@ -56,6 +56,7 @@ class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
             key=_key(variables.read(node.key)) if node.key else None,
             delay=variables.span(node.delay, "delay") if node.delay else None,
             redo=kept.actor,
+            new_keys=kept.new_keys,
             node=self.address,
             parent_id=walk.parent_id(),
             parent_run=walk.run,

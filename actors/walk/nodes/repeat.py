@@ -22,7 +22,7 @@ class RepeatHandler(ActorHandler[Node]):
             self.check_options()
         nested = self.walk.context.spawn(self.walk.scope(self.frame))
         self.begin(Wait.ACTOR, actor=nested)
-        do = Do(self.address, kept.actor, self.changed(kept) if kept.read else {})
+        do = Do(self.address, kept.actor, self.changed(kept) if kept.read else {}, kept.new_keys)
         self.walk.context.send(nested, self.walk.instruct(do))
 
     def check_options(self) -> None:
