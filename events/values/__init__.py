@@ -1,13 +1,18 @@
-"""Users' values: as the log stores them, and as a step gets them."""
+"""Users' values: as the log stores them, and as a step gets them.
 
-from taskloom.events.values.conversion import load
+`form` says what a stored value is: JSON, with tags for `scalars`, `tables` and names of classes.
+`writing` makes one. `decoding` reads it back without any user's class, which is all that `parts`
+and `equality` need. `reading` then gives it what an annotation asks for: it converts plain data,
+and rebuilds records. Both directions handle a class through its entry in `layouts`, and work on
+`columns` of values, which is what makes them fast. `handover` joins the two for a call of a step.
+"""
+
 from taskloom.events.values.decoding import decode, decode_all
-from taskloom.events.values.encoding import encode
 from taskloom.events.values.equality import canonical, digest, same
 from taskloom.events.values.form import MAX_BYTES, MAX_DEPTH, NULL, Value
-from taskloom.events.values.handover import Handover
+from taskloom.events.values.handover import Handover, is_record, load
 from taskloom.events.values.parts import fields, follow, is_mapping, join, split
-from taskloom.events.values.shapes import is_record
+from taskloom.events.values.writing.encoding import encode
 
 __all__ = [
     "MAX_BYTES",

@@ -1,4 +1,4 @@
-"""Work on many values at a time, so that the loop over them runs in C.
+"""Work on many values at a time, so that Python makes no call for each.
 
 A column is a list of the values that stand in the same place, such as each row's "amount".
 """
@@ -6,7 +6,7 @@ A column is a list of the values that stand in the same place, such as each row'
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, repeat
-from operator import itemgetter, setitem
+from operator import setitem
 from typing import Any, TypeAlias
 
 Column: TypeAlias = list[Any]
@@ -16,7 +16,7 @@ MANY = 8
 
 
 def kinds_of(column: Column) -> set[type]:
-    kinds = list(map(type, column))
+    kinds = [type(value) for value in column]
     return {kinds[0]} if kinds and kinds.count(kinds[0]) == len(kinds) else set(kinds)
 
 
@@ -28,14 +28,15 @@ def columns_of(rows: Sequence[dict[Any, Any]]) -> dict[Any, Column] | None:
 def picked(rows: Sequence[dict[Any, Any]]) -> dict[Any, Column] | None:
     """The same, for rows that are known to have as many keys."""
     try:
-        return {key: list(map(itemgetter(key), rows)) for key in rows[0]}
+        return {key: [row[key] for row in rows] for key in rows[0]}
     except KeyError:
         return None
 
 
 def have_same_keys(rows: Sequence[dict[Any, Any]]) -> bool:
-    keys = rows[0].keys()
-    return sum(map(len, rows)) == len(keys) * len(rows) and keys == set().union(*rows)
+    """In the same order."""
+    keys = list(rows[0])
+    return sum(map(len, rows)) == len(keys) * len(rows) and flattened(rows) == keys * len(rows)
 
 
 def put(rows: Iterable[dict[Any, Any]], key: object, column: Iterable[Any]) -> None:

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Mapping
 from itertools import repeat
-from operator import itemgetter
 from typing import Any
 
 from taskloom.events.values import form
@@ -17,7 +16,8 @@ Note = Callable[[object, Named], None]
 
 def decode(value: Value | bytes) -> Any:
     """As plain data: a record is its data."""
-    return as_data(read(value)) if form.has_names(value) else read(value)
+    text = bytes(value)
+    return as_data(read(text)) if form.has_names(text) else read(text)
 
 
 def decode_all(variables: Mapping[str, Value]) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def decode_all(variables: Mapping[str, Value]) -> dict[str, Any]:
 def read(value: Value | bytes) -> Any:
     """With a `Named` for each record."""
     parsed = form.from_json(value)
-    return restore(parsed) if type(parsed) in _NESTED and form.has_tags(value) else parsed
+    return restore(parsed) if type(parsed) in _NESTED and form.has_tags(bytes(value)) else parsed
 
 
 def as_data(value: Any, note: Note | None = None, *, hashable: bool = False) -> Any:
@@ -83,12 +83,12 @@ def _record(name: str, data: Any, state: Any = None, types: Any = None) -> Named
     """One that was a row of a table has the table's types."""
     for key, kind in types.items() if types else ():
         [data[key]] = read_column([data[key]], kind)
-    return Named(name, *restore([data, state]))
+    return Named(name, restore(data) if type(data) in _NESTED else data, state and restore(state))
 
 
 def _table(name: str, rows: list[Any], state: Any, types: dict[str, ColumnType]) -> list[Named]:
     for key in rows[0]:
-        column = list(map(itemgetter(key), rows))
+        column = [row[key] for row in rows]
         if key in types:
             put(rows, key, read_column(column, types[key]))
         elif not _NESTED.isdisjoint(kinds_of(column)):

@@ -40,7 +40,7 @@ def same(first: Mapping[str, Value], second: Mapping[str, Value]) -> bool:
     return canonical(first) == canonical(second) and all(
         _classes_agree(read(value), read(second[name]))
         for name, value in first.items()
-        if form.has_names(value) and form.has_names(second[name])
+        if form.has_names(bytes(value)) and form.has_names(bytes(second[name]))
     )
 
 
@@ -77,7 +77,8 @@ class _Normalizer:
         self._with_classes = with_classes
 
     def whole(self, value: Value) -> object:
-        return self.column([read(value)])[0] if form.has_tags(value) else _parse(value)
+        text = bytes(value)
+        return self.column([read(text)])[0] if form.has_tags(text) else _parse(text)
 
     def column(self, column: Column) -> Column:
         kinds = kinds_of(column)

@@ -5,22 +5,29 @@ such as `{"$tuple": [1, 2]}`. Everything between two steps handles this form, so
 copy, and gets the same one before and after a crash.
 """
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterable
-from functools import cache
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import msgspec
 from msgspec import Raw, Struct
 
 Value: TypeAlias = Raw
+State: TypeAlias = dict[str, Any] | None
 
 NULL = Value(b"null")
 MAX_BYTES = 128 * 2**20
 MAX_DEPTH = 100
 
 COLLECTIONS: dict[type, str] = {tuple: "$tuple", set: "$set", frozenset: "$frozenset"}
+CONTAINERS = frozenset([dict, list, deque, *COLLECTIONS])
 DICT, DEQUE = "$dict", "$deque"
 RECORD, SUBCLASS, RECORDS = "$record", "$subclass", "$records"
+# The state that names the places, where the data is a sequence
+FIELD_NAMES = "_fields"
+
+_DOLLAR = ord("$")
 
 to_json = msgspec.json.Encoder().encode
 from_json = msgspec.json.Decoder().decode
@@ -35,7 +42,7 @@ class Named(Struct, eq=False):
 
     name: str
     data: Any
-    state: dict[str, Any] | None = None
+    state: State = None
 
 
 class Subclassed(Named, eq=False):
@@ -64,20 +71,19 @@ def are_plain(keys: Collection[Any]) -> bool:
 
 def tagged(tag: str, contents: Iterable[object]) -> list[Any]:
     """What msgspec writes as `{tag: content}`, for each."""
-    return list(map(_wrapper(tag), contents))
+    return list(map(struct_with(tag), contents))
 
 
-@cache
-def _wrapper(tag: str) -> Callable[[object], object]:
-    """A Struct is made and written in half the time of a dict."""
-    return msgspec.defstruct("Tagged", ["content"], rename={"content": tag}, gc=False)
+@lru_cache(maxsize=1024)
+def struct_with(*keys: str) -> Callable[..., object]:
+    """A Struct is made and written in half the time of a dict with the same keys."""
+    names = {f"field_{place}": key for place, key in enumerate(keys)}
+    return msgspec.defstruct("Row", list(names), rename=names, gc=False)
 
 
-def has_tags(text: Value | bytes) -> bool:
-    whole = bytes(text)
-    return b"$" in whole and b'{"$' in whole  # one byte is found far sooner than three
+def has_tags(text: bytes) -> bool:
+    return _DOLLAR in text and text.find(b'{"$') >= 0  # one byte is found far sooner than three
 
 
-def has_names(text: Value | bytes) -> bool:
-    whole = bytes(text)
-    return b"$" in whole and (b'{"$record' in whole or b'{"$subclass' in whole)
+def has_names(text: bytes) -> bool:
+    return _DOLLAR in text and (text.find(b'{"$record') >= 0 or text.find(b'{"$subclass') >= 0)

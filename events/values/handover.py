@@ -1,14 +1,39 @@
 """What goes into one call of a step, and what comes out of it."""
 
+from functools import cache
 from operator import is_
+from types import ModuleType
 from typing import Any
 
 from taskloom.events.values.columns import Column
-from taskloom.events.values.conversion import load
-from taskloom.events.values.decoding import as_data
-from taskloom.events.values.encoding import encode
-from taskloom.events.values.form import Named, Value
+from taskloom.events.values.decoding import Note, as_data, restore
+from taskloom.events.values.form import Named, Value, from_json, has_names, has_tags
 from taskloom.events.values.scalars import LEAVES
+from taskloom.events.values.writing.encoding import encode
+
+
+def load(value: Value, annotation: Any, note: Note | None = None) -> Any:
+    """Raises BadValue. `note` is told of each record that is given as its data."""
+    text = bytes(value)
+    stored, with_names = from_json(text), False
+    if has_tags(text) and type(stored) not in LEAVES:
+        stored, with_names = restore(stored), has_names(text)
+    if not with_names and (annotation is Any or annotation is type(stored)):
+        return stored
+    return _conversion().convert(stored, annotation, note, with_names=with_names)
+
+
+def is_record(annotation: Any) -> bool:
+    """Whether it asks for a class with fields."""
+    return bool(_conversion().is_record(annotation))
+
+
+@cache
+def _conversion() -> ModuleType:
+    """Half of this package is imported only by a program that has something to convert."""
+    from taskloom.events.values.reading import conversion
+
+    return conversion
 
 
 class Handover:

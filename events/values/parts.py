@@ -8,10 +8,9 @@ from msgspec import Raw
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.values import form
 from taskloom.events.values.decoding import decode, read
-from taskloom.events.values.encoding import encode
-from taskloom.events.values.form import Value, to_json
-from taskloom.events.values.layouts.base import FIELD_NAMES
+from taskloom.events.values.form import FIELD_NAMES, Value, to_json
 from taskloom.events.values.tables import read_column
+from taskloom.events.values.writing.encoding import encode
 
 _members = msgspec.json.Decoder(list[Raw]).decode
 _entries = msgspec.json.Decoder(dict[str, Raw]).decode

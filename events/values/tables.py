@@ -4,7 +4,7 @@ A column of one type is bare: its members have no tags. The table has its type, 
 scalar's class, or as the tag and the name of an enum.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from operator import attrgetter
@@ -12,10 +12,11 @@ from typing import Any, TypeAlias
 from uuid import UUID
 
 from taskloom.events.values.columns import Column
-from taskloom.events.values.form import RECORD, Named, Subclassed
+from taskloom.events.values.form import RECORD, Named, Subclassed, are_plain, struct_with
 
 ColumnType: TypeAlias = str | list[str]
 
+_MAX_COLUMNS = 500  # each set of names costs a class
 _PARSERS: dict[type, Callable[[str], object]] = {
     date: date.fromisoformat,
     datetime: datetime.fromisoformat,
@@ -23,6 +24,18 @@ _PARSERS: dict[type, Callable[[str], object]] = {
     UUID: UUID,
 }
 _BY_NAME = {kind.__name__: parse for kind, parse in _PARSERS.items()}
+
+
+def are_column_names(keys: Collection[Any]) -> bool:
+    """msgspec takes no name for a field that it would have to escape."""
+    if len(keys) > _MAX_COLUMNS or not are_plain(keys):
+        return False
+    return all(key.isprintable() and '"' not in key and "\\" not in key for key in keys)
+
+
+def rows_of(columns: dict[str, Column]) -> Column:
+    """What msgspec writes as the rows."""
+    return list(map(struct_with(*columns), *columns.values()))
 
 
 def is_text(column: Column, kind: type) -> bool:

@@ -3,32 +3,26 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from inspect import isdatadescriptor
 from itertools import repeat
+from operator import attrgetter
 from types import MemberDescriptorType
-from typing import Any, TypeAlias
+from typing import Any
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct
 
 from taskloom.events.errors import listing
 from taskloom.events.values.columns import (
     Column,
     columns_of,
     exhaust,
-    have_same_keys,
-    kinds_of,
-    put,
 )
-from taskloom.events.values.form import Named, name_of
+from taskloom.events.values.form import FIELD_NAMES, Named, State, name_of
 from taskloom.events.values.scalars import LEAVES
-
-State: TypeAlias = dict[str, Any] | None
 
 # The column that is the whole of the data, in a class without fields
 DATA = ""
-# The state that names the places, where the data is a sequence
-FIELD_NAMES = "_fields"
 # The state that names the fields which were never given a value
 UNSET_FIELDS = "__unset__"
 
@@ -60,6 +54,18 @@ class Layout(ABC):
 
     def take_apart(self, instances: Column) -> tuple[Column, list[State]]:
         return list(map(self.data, instances)), list(map(self.state, instances))
+
+    def row(self, instance: Any) -> dict[str, Any] | None:
+        """A short cut to its data, if it holds its fields and nothing else."""
+        return None
+
+    def table(self, instances: Column) -> dict[str, Column] | None:
+        """The same for many, by key. A column may have UNSET in it."""
+        return None
+
+    def from_row(self, row: dict[str, Any]) -> Any:
+        """Undoes `row`, or gives None if the class has changed."""
+        return None
 
     def columns(self, stored: list[Named]) -> dict[str, Column]:
         """By attribute, for instances that were stored with the same keys."""
@@ -143,31 +149,58 @@ class RecordLayout(Layout):
         self._places = {FIELD_NAMES: tuple(self.fields)}
 
     def data(self, instance: Any) -> Any:
-        members = ((f.key, getattr(instance, f.name, UNSET)) for f in self.fields.values())
-        return self.tag | {key: member for key, member in members if member is not UNSET}
+        data = self.tag.copy()
+        for field in self.fields.values():
+            if (member := getattr(instance, field.name, UNSET)) is not UNSET:
+                data[field.key] = member
+        return data
 
     def take_apart(self, instances: Column) -> tuple[Column, list[State]]:
-        rows = self._rows(instances) if self._is_simple else None
-        return (rows, [None] * len(rows)) if rows else super().take_apart(instances)
+        rows = list(map(self.row, instances))
+        return super().take_apart(instances) if None in rows else (rows, [None] * len(rows))
 
-    def _rows(self, instances: Column) -> Column | None:
-        """Their data, a column at a time, if they hold their fields and nothing else."""
+    def row(self, instance: Any) -> dict[str, Any] | None:
+        if not self._is_simple:
+            return None
+        row = vars(instance) if self.kind.__dictoffset__ else self.data(instance)
+        return row if row.keys() == self.keys else None
+
+    def table(self, instances: Column) -> dict[str, Column] | None:
+        if self.row(instances[0]) is None:
+            return None
         if self.kind.__dictoffset__:
-            rows: Column = list(map(vars, instances))
-            return rows if rows[0].keys() == self.by_key.keys() and have_same_keys(rows) else None
-        rows = list(map(dict.copy, repeat(self.tag, len(instances))))
+            return columns_of(list(map(vars, instances)))
+        try:
+            fields = {f.key: list(map(attrgetter(f.name), instances)) for f in self.fields.values()}
+        except AttributeError:
+            return None
+        return {key: [tag] * len(instances) for key, tag in self.tag.items()} | fields
+
+    def from_row(self, row: dict[str, Any]) -> Any:
+        if not self._is_simple or row.keys() != self.keys:
+            return None
+        instance, setter = self._new(), self._setter()
         for field in self.fields.values():
-            column = list(map(getattr, instances, repeat(field.name), repeat(UNSET)))
-            if UnsetType in kinds_of(column):
-                return None
-            put(rows, field.key, column)
-        return rows
+            setter(instance, field.name, row[field.key])
+        return instance
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """Those of its data."""
+        return {*self.tag, *(field.key for field in self.fields.values())}
+
+    @cached_property
+    def _new(self) -> Callable[[], object]:
+        """Makes an instance with nothing in it."""
+        base: Any = BaseException if issubclass(self.kind, BaseException) else object
+        return partial(base.__new__, self.kind)
 
     @cached_property
     def _is_simple(self) -> bool:
         slots = set() if self.kind.__dictoffset__ else self.fields.keys()
         plain = self._slots.keys() <= slots and self._properties.isdisjoint(self.fields)
-        return plain and not self.positional and not (self.tag and self.kind.__dictoffset__)
+        renamed = self.kind.__dictoffset__ and self.keys != self.fields.keys()
+        return plain and not self.positional and not renamed
 
     def state(self, instance: Any) -> State:
         attributes = self._attributes(instance, self.fields)
@@ -203,8 +236,7 @@ class RecordLayout(Layout):
 
     def assemble(self, columns: dict[str, Column], count: int) -> Column:
         columns.pop(UNSET_FIELDS, None)
-        new: Any = BaseException.__new__ if issubclass(self.kind, BaseException) else object.__new__
-        return self._set(list(map(new, repeat(self.kind, count))), columns)
+        return self._set([self._new() for _ in range(count)], columns)
 
     def given(self, plain: Any) -> dict[Field, Any]:
         """Plain data by field, if it has all that the class needs and nothing else."""

@@ -8,8 +8,8 @@ from typing import Any
 
 from taskloom.events.errors import listing
 from taskloom.events.values.columns import Column
-from taskloom.events.values.form import Named
-from taskloom.events.values.layouts.base import UNSET_FIELDS, Field, RecordLayout, State
+from taskloom.events.values.form import Named, State
+from taskloom.events.values.layouts.base import UNSET_FIELDS, Field, RecordLayout
 from taskloom.events.values.scalars import is_secret
 
 _EXTRA = "__pydantic_extra__"
@@ -144,6 +144,21 @@ class RootModelLayout(ModelLayout):
 
     def _data_columns(self, stored: list[Named]) -> dict[str, Column]:
         return {"root": [each.data for each in stored]}
+
+
+class Version1Layout(RecordLayout):
+    """A model of pydantic 1 has its private attributes, and which fields are set, in slots."""
+
+    def __init__(self, kind: Any) -> None:
+        fields = [
+            Field(name, each.alias, each.alias, None if each.required else each.get_default)
+            for name, each in kind.__fields__.items()
+        ]
+        super().__init__(kind, fields)
+
+    def data(self, instance: Any) -> Any:
+        extra = {name: each for name, each in vars(instance).items() if name not in self.fields}
+        return super().data(instance) | extra
 
 
 def _default(info: Any) -> Any:

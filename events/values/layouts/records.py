@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import repeat
 from typing import Any
 
@@ -10,7 +10,8 @@ import msgspec
 from msgspec import UNSET
 
 from taskloom.events.values.columns import Column
-from taskloom.events.values.layouts.base import UNSET_FIELDS, Field, RecordLayout, State, constant
+from taskloom.events.values.form import State
+from taskloom.events.values.layouts.base import UNSET_FIELDS, Field, RecordLayout, constant
 
 
 class DataclassLayout(RecordLayout):
@@ -86,8 +87,7 @@ class StructLayout(RecordLayout):
 
     def assemble(self, columns: dict[str, Column], count: int) -> Column:
         unset = columns.pop(UNSET_FIELDS, ())
-        copy = msgspec.Struct.__copy__  # type: ignore[attr-defined]
-        instances = self._set(list(map(copy, repeat(self._blank, count))), columns)
+        instances = super().assemble(columns, count)
         for instance, names in zip(instances, unset, strict=False):
             self._set([instance], {name: [UNSET] for name in names if name in self.fields})
         return instances
@@ -96,14 +96,14 @@ class StructLayout(RecordLayout):
         return msgspec.structs.force_setattr
 
     @cached_property
-    def _blank(self) -> object:
+    def _new(self) -> Callable[[], object]:
         """Every way to make a Struct runs `__post_init__`, so a subclass without one makes it."""
         maker = self.kind
         if hasattr(maker, "__post_init__"):
             maker = type(maker)("Blank", (_WithoutHooks, maker), {})
         blank = maker(**dict.fromkeys(self.fields))
         vars(object)["__class__"].__set__(blank, self.kind)
-        return blank
+        return partial(msgspec.Struct.__copy__, blank)  # type: ignore[attr-defined]
 
 
 class _WithoutHooks:

@@ -1,24 +1,23 @@
-"""Classes whose data is one plain value: enums, subclasses of built-in types, and addresses."""
+"""Classes whose data is one plain value: enums, addresses, and kinds of built-in types."""
 
 from collections import Counter, OrderedDict, defaultdict, deque
 from decimal import Decimal
+from types import SimpleNamespace
 from typing import Any
 
 from taskloom.events.values.columns import Column
-from taskloom.events.values.form import FrozenDict, Named
-from taskloom.events.values.layouts.base import DATA, Layout, State
+from taskloom.events.values.form import Named, State
+from taskloom.events.values.layouts.base import DATA, Layout
 from taskloom.events.values.scalars import LEAVES
 
 _SCALARS = (str, int, float, bytes, Decimal)
 _BASES = (*_SCALARS, tuple, frozenset, OrderedDict, dict, list, set)
 _FACTORIES = {kind.__name__: kind for kind in (*_BASES, bool, Counter, deque)}
 
-# Their instances are stored as dicts, since an annotation says all the rest.
-PLAIN_DICTS = (Counter, OrderedDict, FrozenDict)
-
 
 def builtin_base(kind: type) -> Any:
-    if kind in (*_BASES, *PLAIN_DICTS, bool) or kind.__module__ == "numpy":
+    """The built-in type that a user's class is a kind of, if any."""
+    if kind in _BASES or kind is bool or kind.__module__ == "numpy":
         return None
     return next((base for base in _BASES if issubclass(kind, base)), None)
 
@@ -55,13 +54,43 @@ class EnumLayout(Layout):
 
 
 class TextLayout(Layout):
-    """A URL or an IP address."""
+    """A URL, an IP address, or another system's path."""
 
     def data(self, instance: Any) -> Any:
         return str(instance)
 
     def assemble(self, columns: dict[str, Column], count: int) -> Column:
         return list(map(self.kind, columns[DATA]))
+
+
+class NamespaceLayout(Layout):
+    def data(self, instance: Any) -> Any:
+        return dict(vars(instance))
+
+    def assemble(self, columns: dict[str, Column], count: int) -> Column:
+        instances = [SimpleNamespace.__new__(self.kind) for _ in range(count)]
+        for instance, data in zip(instances, columns[DATA], strict=True):
+            vars(instance).update(data)
+        return instances
+
+    def construct(self, data: Any) -> Any:
+        return self.kind(**data)
+
+
+class UserCollectionLayout(Layout):
+    """A UserDict, UserList or UserString."""
+
+    equals_data = True
+
+    def data(self, instance: Any) -> Any:
+        return instance.data
+
+    def state(self, instance: Any) -> State:
+        return self._attributes(instance, besides=["data"]) or None
+
+    def assemble(self, columns: dict[str, Column], count: int) -> Column:
+        columns["data"] = columns.pop(DATA)
+        return self._set([object.__new__(self.kind) for _ in range(count)], columns)
 
 
 class SubclassLayout(Layout):

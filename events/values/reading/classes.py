@@ -7,9 +7,10 @@ import sys
 from collections.abc import Callable
 
 from taskloom.events.values.form import Named, name_of
-from taskloom.events.values.layouts import RecordLayout, layout_of
-from taskloom.events.values.mismatch import Mismatch
-from taskloom.events.values.shapes import Choice, Shape, either
+from taskloom.events.values.layouts import layout_of
+from taskloom.events.values.layouts.base import RecordLayout
+from taskloom.events.values.reading.mismatch import Mismatch
+from taskloom.events.values.reading.shapes import Choice, Shape, either
 
 # An annotation such as `str` or `Mapping` asks for no subclass.
 _GENERAL = ("builtins", "collections", "collections.abc", "typing", "abc", "decimal")
@@ -94,4 +95,4 @@ def _has_fields_of(kind: type, stored: Named) -> bool:
     layout = layout_of(kind)
     if not isinstance(layout, RecordLayout) or type(stored.data) is not dict:
         return False
-    return stored.data.keys() == {*layout.tag, *(field.key for field in layout.fields.values())}
+    return stored.data.keys() == layout.keys

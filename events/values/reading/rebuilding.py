@@ -8,7 +8,6 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
-from taskloom.events.values.classes import choose, short_name
 from taskloom.events.values.columns import (
     Column,
     by_group,
@@ -18,12 +17,21 @@ from taskloom.events.values.columns import (
     regrouped,
 )
 from taskloom.events.values.decoding import like
-from taskloom.events.values.form import Named, Subclassed
-from taskloom.events.values.layouts import RecordLayout
-from taskloom.events.values.layouts.base import DATA, FIELD_NAMES
-from taskloom.events.values.mismatch import Mismatch
+from taskloom.events.values.form import FIELD_NAMES, Named, Subclassed
+from taskloom.events.values.layouts.base import DATA, RecordLayout
+from taskloom.events.values.reading.classes import choose, short_name
+from taskloom.events.values.reading.mismatch import Mismatch
+from taskloom.events.values.reading.shapes import ANYTHING, Choice, Shape
 from taskloom.events.values.scalars import LEAVES, as_subtype
-from taskloom.events.values.shapes import ANYTHING, Choice, Shape
+
+
+def flat_record(stored: Named, shape: Shape) -> Any:
+    """A short cut for a record of scalars whose class is as it was. None for any other."""
+    choice, row = shape.by_name.get(stored.name), stored.data
+    if choice and choice.layout and not stored.state and type(row) is dict:
+        is_flat = LEAVES.issuperset(map(type, row.values())) and not choice.has_stand_ins
+        return choice.layout.from_row(row) if is_flat else None
+    return None
 
 
 class Rebuilder:
@@ -33,6 +41,8 @@ class Rebuilder:
         self._chosen: dict[tuple[object, ...], Choice | None] = {}
 
     def choose(self, stored: Named, shape: Shape) -> Choice | None:
+        if choice := shape.by_name.get(stored.name):
+            return choice
         key = shape, _group(stored)
         if key not in self._chosen:
             self._chosen[key] = choose(stored, shape)

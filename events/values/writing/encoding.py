@@ -6,44 +6,54 @@ data comes through that as the same object.
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from enum import Enum
 from itertools import repeat
 from math import isfinite
 from operator import attrgetter, is_
-from typing import Any, cast
+from types import NoneType
+from typing import Any
+
+from msgspec import UnsetType
 
 from taskloom.events.values import form
-from taskloom.events.values.budget import Budget, Suspicious
 from taskloom.events.values.columns import (
     MANY,
     Column,
     by_group,
     flattened,
-    have_same_keys,
     kinds_of,
     picked,
     put,
     regrouped,
 )
-from taskloom.events.values.form import MAX_BYTES, Named, Value, are_plain, tagged, to_json
-from taskloom.events.values.keys import written_dict, written_set
-from taskloom.events.values.layouts import layout_of
-from taskloom.events.values.layouts.base import State
-from taskloom.events.values.scalars import LONG_INT_BITS, SCALARS, is_unicode
-from taskloom.events.values.storable import (
+from taskloom.events.values.form import (
     CONTAINERS,
-    TOO_LARGE,
-    Inspection,
+    MAX_BYTES,
+    Named,
+    Value,
+    are_plain,
+    tagged,
+    to_json,
+)
+from taskloom.events.values.layouts import layout_of
+from taskloom.events.values.scalars import LONG_INT_BITS, SCALARS, is_unicode
+from taskloom.events.values.tables import ColumnType, is_text, rows_of
+from taskloom.events.values.writing.limits import TOO_LARGE, Budget, Inspection, Suspicious
+from taskloom.events.values.writing.storable import (
     Refused,
+    as_table,
     stand_ins,
     take_apart,
+    written_dict,
+    written_set,
 )
-from taskloom.events.values.tables import ColumnType, is_text
 
 Recall = Callable[[Column], Column]
-Types = dict[str, ColumnType]
+
+# The most members, and characters, that are looked at one by one
+_FEW, _SHORT = 32, 200
 
 
 def encode(value: object, label: str = "value", recall: Recall | None = None) -> Value:
@@ -51,8 +61,8 @@ def encode(value: object, label: str = "value", recall: Recall | None = None) ->
 
     `recall` may put a `Named` in the place of data that came from one.
     """
-    if recall is None and _is_small(value):
-        return Value(to_json(value))
+    if recall is None and (small := _small(value)):
+        return Value(small)
     try:
         try:
             text = _write(value, recall, inspected=False)
@@ -76,21 +86,41 @@ def _write(value: object, recall: Recall | None, *, inspected: bool) -> bytes:
         return to_json(*_Encoder(Budget(inspected=inspected), recall, True).column([value]))
 
 
-def _is_small(value: Any) -> bool:
-    """What most steps return, and msgspec writes exactly."""
+def _small(value: Any) -> bytes | None:
+    """A short cut for what most steps return, and msgspec writes exactly."""
     kind = type(value)
-    if kind is list and len(value) < MANY:
-        return all(map(_is_simple, value))
-    if kind is dict and len(value) < MANY:
-        return all(map(_is_simple, [*value, *value.values()])) and are_plain(value)
-    return _is_simple(value)
+    if kind is dict:
+        return to_json(value) if _is_small_row(value) else None
+    if kind is list:
+        return to_json(value) if len(value) < _FEW and _are_simple(value) else None
+    if _are_simple((value,)):
+        return to_json(value)
+    if (layout := layout_of(kind)) and (row := layout.row(value)) and _is_small_row(row):
+        return to_json({form.RECORD: (layout.name, row)})
+    return None
 
 
-def _is_simple(value: Any) -> bool:
-    kind = type(value)
-    if kind is str:
-        return len(value) < 200 and str.isascii(value)
-    return value is None or kind is bool or ((kind is int or kind is float) and abs(value) < 1e18)
+def _is_small_row(row: dict[Any, Any]) -> bool:
+    if len(row) >= _FEW:
+        return False
+    for key in row:
+        if type(key) is not str or len(key) > _SHORT or not key.isascii():
+            return False
+    return (len(row) != 1 or are_plain(row)) and _are_simple(row.values())
+
+
+def _are_simple(members: Iterable[Any]) -> bool:
+    for member in members:
+        kind = type(member)
+        if kind is str:
+            if len(member) > _SHORT or not member.isascii():
+                return False
+        elif kind is int or kind is float:
+            if not abs(member) < 2**60:
+                return False
+        elif member is not None and kind is not bool:
+            return False
+    return True
 
 
 def _located(value: object, refused: Refused) -> Refused:
@@ -116,14 +146,15 @@ class _Encoder:
         self._recall = recall
         self._careful = careful
 
-    def column(self, column: Column) -> Column:
-        if self._recall:
-            column = self._recall(column)
-        kinds = kinds_of(column)
+    def column(self, column: Column, kinds: set[type] | None = None) -> Column:
+        """`kinds` are the types in it, if those are known and it has been recalled."""
+        if kinds is None:
+            column = self._recall(column) if self._recall else column
+            kinds = kinds_of(column)
         if len(kinds) == 1:
             return self._alike(column, *kinds)
         if len(column) < MANY:
-            written = [v if _is_simple(v) else self._alike([v], type(v))[0] for v in column]
+            written = [v if _are_simple((v,)) else self._alike([v], type(v))[0] for v in column]
             return column if all(map(is_, written, column)) else written
         if kinds <= {str, type(None)} and not self._careful:  # the usual mixed column
             self._budget.spend(sum(map(len, filter(None, column))))
@@ -182,12 +213,32 @@ class _Encoder:
         written = []
         for members in lists:
             members = self._recall(members) if self._recall else members
-            kind: type = type(members[0])
-            if layout_of(kind) and len(kinds_of(members)) == 1:
-                written.append(self._instances(members, kind, as_table=True))
-            else:
-                written.append(self.column(members))
+            kinds = kinds_of(members)
+            table = self._table(members, *kinds) if len(kinds) == 1 else None
+            written.append(table or self.column(members, kinds))
         return lists if all(map(is_, written, lists)) else written
+
+    def _table(self, instances: Column, kind: type) -> object:
+        """None unless they are records that make one."""
+        if (table := as_table(instances, kind)) is None:
+            return None
+        name, columns, state = table
+        kinds = {key: kinds_of(column) for key, column in columns.items()}
+        if any(UnsetType in each for each in kinds.values()):
+            return None
+        recall, self._recall = self._recall, None
+        self._budget.enter(instances, len(instances) * len(columns))
+        self._budget.spend(sum(map(len, columns)) * len(instances))
+        types: dict[str, ColumnType] = {}
+        for key, column in columns.items():
+            if bare := self._bare(column, kinds[key] - {NoneType}):
+                types[key], columns[key] = bare
+            else:
+                columns[key] = self.column(column, kinds[key])
+        self._budget.depth -= 1
+        written = {form.RECORDS: (name, rows_of(columns), *self.column([state]), types)}
+        self._recall = recall
+        return written
 
     def _members_of(self, containers: Column) -> Column:
         members = flattened(containers)
@@ -205,49 +256,43 @@ class _Encoder:
             written = list(map(written_set, written))
         return tagged(form.COLLECTIONS[kind], written)
 
-    def _dicts(self, rows: Column, types: Types | None = None) -> Column:
-        """Given `types`, it leaves bare the columns that can be, and notes them there."""
+    def _dicts(self, rows: Column) -> Column:
         lengths = list(map(len, rows))
         self._budget.enter(rows, sum(lengths))
         if len(rows) < MANY or self._careful:
             written = self._entries(rows)
         else:  # rows with as many keys have the same ones, as a rule
-            written = by_group(rows, lengths, lambda alike, _: self._rows(alike, types))
+            written = by_group(rows, lengths, lambda alike, _: self._rows(alike))
         self._budget.depth -= 1
         return written
 
-    def _rows(self, rows: Column, types: Types | None) -> Column:
+    def _rows(self, rows: Column) -> Column:
         columns = picked(rows) if len(rows) >= MANY and are_plain(rows[0]) else None
         if columns is None:
             return self._entries(rows)
         self._budget.spend(sum(map(len, columns)) * len(rows))
         copies = rows
         for key, column in columns.items():
-            if types is not None and (bare := self._bare(column)):
-                types[key], written = bare
-            else:
-                written = self.column(column)
-            if written is not column:
+            if (written := self.column(column)) is not column:
                 copies = list(map(dict.copy, rows)) if copies is rows else copies
                 put(copies, key, written)
         return copies
 
-    def _bare(self, column: Column) -> tuple[ColumnType, Column] | None:
-        if type(column[0]) in (str, int, float, bool, list, dict):
+    def _bare(self, column: Column, kinds: set[type]) -> tuple[ColumnType, Column] | None:
+        if len(kinds) != 1 or kinds <= {str, int, float, bool, list, dict}:
             return None
-        present = [value for value in column if value is not None]
-        kind, *others = kinds_of(present) or {object}
-        if not others and is_text(present, kind):
+        [kind], present = kinds, [value for value in column if value is not None]
+        if is_text(present, kind):
             self._budget.spend_on(present, kind)
             return kind.__name__, column
-        if others or not issubclass(kind, Enum | Named):
+        if not issubclass(kind, Enum | Named):
             return None
         members = dict(zip(map(id, present), present, strict=True))
         names, data, states, tag = take_apart(list(members.values()), kind)
         if len(set(names)) > 1 or any(states) or not kinds_of(data) <= {str, int}:
             return None
         bare = list(map(dict(zip(members, data, strict=True)).get, map(id, column)))
-        return ([tag, names[0]], bare) if all(map(_is_simple, data)) else None
+        return ([tag, names[0]], bare) if _are_simple(data) else None
 
     def _entries(self, dicts: Column) -> Column:
         keys, members = flattened(dicts), flattened(map(dict.values, dicts))
@@ -258,39 +303,21 @@ class _Encoder:
         rows = zip(regrouped(written_keys, lengths), regrouped(written, lengths), strict=True)
         return [written_dict(*row) for row in rows]
 
-    def _instances(self, column: Column, kind: type, *, as_table: bool = False) -> Column:
-        """With `as_table`, the result may be one object that stands for the whole list."""
+    def _instances(self, column: Column, kind: type) -> Column:
         names, data, states, tag = take_apart(column, kind)
         # What a step has put into a record stays what it was there.
         depth, recall, self._recall = self._budget.depth, self._recall, None
         self._budget.enter(column, len(column))
         self._budget.spend(len(names[0]) * len(names))
-        kinds = kinds_of(data)
-        if kinds <= CONTAINERS:  # the record and its data are one level
+        if kinds_of(data) <= CONTAINERS:  # the record and its data are one level
             self._budget.depth = depth
-        written: Any
-        if as_table and tag == form.RECORD and kinds == {dict} and _is_table(names, data, states):
-            types: Types = {}
-            rows = self._dicts(data, types)
-            written = {form.RECORDS: (names[0], rows, *self.column(states[:1]), types)}
-        elif any(states):
+        if any(states):
             parts = zip(names, self.column(data), self.column(states), strict=True)
             written = tagged(tag, [each if each[2] else each[:2] for each in parts])
         else:
             written = tagged(tag, zip(names, self.column(data), strict=True))
         self._budget.depth, self._recall = depth, recall
-        return cast("Column", written)
-
-
-def _is_table(names: list[str], rows: Column, states: list[State]) -> bool:
-    keys = rows[0]
-    return (
-        names.count(names[0]) == len(names)
-        and all(map(is_, states, repeat(states[0])))
-        and are_plain(keys)
-        and all(map(is_unicode, keys))
-        and have_same_keys(rows)
-    )
+        return written
 
 
 def _tag_unless(is_plain: Callable[[Any], bool], column: Column, kind: type) -> Column:

@@ -6,12 +6,12 @@ from types import NoneType
 from typing import Any, TypeVar
 
 from taskloom.events.errors import BadValue
-from taskloom.events.values.coercion import NUMBERS
-from taskloom.events.values.encoding import encode
 from taskloom.events.values.equality import digest
-from taskloom.events.values.mismatch import Mismatch
+from taskloom.events.values.reading.coercion import NUMBERS
+from taskloom.events.values.reading.mismatch import Mismatch
+from taskloom.events.values.reading.shapes import Choice, Shape, describe
 from taskloom.events.values.scalars import LEAVES
-from taskloom.events.values.shapes import Choice, Shape, describe
+from taskloom.events.values.writing.encoding import encode
 
 T = TypeVar("T")
 

@@ -3,47 +3,54 @@
 Plain data is converted and validated. A record is rebuilt as it was, or refused.
 """
 
-from collections import abc, defaultdict, deque
+from collections import UserList, abc, defaultdict, deque
 from collections.abc import Iterable
 from itertools import count, repeat
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 import msgspec
 
 from taskloom.events.errors import BadValue, listing
-from taskloom.events.values.coercion import NUMBERS, coerce
-from taskloom.events.values.columns import MANY, Column, kinds_of
-from taskloom.events.values.decoding import Note, as_data, like, read
-from taskloom.events.values.fitting import already_fit
-from taskloom.events.values.form import Named, Subclassed, Value, has_names
-from taskloom.events.values.layouts import ModelLayout, RecordLayout
+from taskloom.events.values.columns import MANY, Column, columns_of, flattened, kinds_of
+from taskloom.events.values.decoding import Note, as_data, like
+from taskloom.events.values.form import Named, Subclassed
+from taskloom.events.values.layouts import stand_in
+from taskloom.events.values.layouts.base import RecordLayout
+from taskloom.events.values.layouts.models import ModelLayout
 from taskloom.events.values.layouts.wrappers import EnumLayout, builtin_base
-from taskloom.events.values.mismatch import Mismatch
-from taskloom.events.values.rebuilding import Rebuilder, out_of_reach
+from taskloom.events.values.reading.coercion import NUMBERS, coerce
+from taskloom.events.values.reading.mismatch import Mismatch
+from taskloom.events.values.reading.rebuilding import Rebuilder, flat_record, out_of_reach
+from taskloom.events.values.reading.shapes import ANYTHING, Choice, Shape, describe, shape_of
+from taskloom.events.values.reading.unions import Change, Unions
 from taskloom.events.values.scalars import LEAVES, as_subtype, plain_base
-from taskloom.events.values.shapes import ANYTHING, Choice, Shape, describe, shape_of
-from taskloom.events.values.storable import stand_in
-from taskloom.events.values.unions import Change, Unions
 
 _SEQUENCES = (list, set, frozenset, tuple, deque)
+_MAPPINGS = (abc.Mapping, SimpleNamespace)
 _ITERATORS = (abc.Iterator, abc.Generator)
 _FACTORIES = (list, set, dict, int, float, str)
 
 
-def load(value: Value, annotation: Any, note: Note | None = None) -> Any:
-    """Raises BadValue. `note` is told of each record that is given as its data."""
-    stored, shape = read(value), shape_of(annotation)
+def convert(stored: Any, annotation: Any, note: Note | None, *, with_names: bool) -> Any:
+    """Raises BadValue. `with_names` says whether there is a `Named` in it."""
+    shape = shape_of(annotation)
     if type(stored) in shape.ready:
         return stored
-    with_names = has_names(value)
     try:
-        if not with_names and already_fit([stored], shape):
+        if isinstance(stored, Named) and (record := flat_record(stored, shape)) is not None:
+            return record
+        if not with_names and _already_fit([stored], shape):
             return stored
         return _Converter(note, with_names=with_names).convert(stored, shape)
     except Mismatch as mismatch:
         raise BadValue(str(mismatch)) from None
     except RecursionError:
         raise BadValue("it is nested too deep for its annotation; use a flatter value") from None
+
+
+def is_record(annotation: Any) -> bool:
+    return any(isinstance(each.layout, RecordLayout) for each in shape_of(annotation).choices)
 
 
 class _Converter:
@@ -103,7 +110,7 @@ class _Converter:
             return self._fields(value, choice, layout)
         if isinstance(layout, EnumLayout):
             return self._changed(Change.PARSED, layout.construct(as_data(value)))
-        if given is dict and (issubclass(kind, abc.Mapping) or issubclass(dict, kind)):
+        if given is dict and (issubclass(kind, _MAPPINGS) or issubclass(dict, kind)):
             return self._retyped(self._entries(value, choice), choice)
         if choice.is_typed_dict:
             raise Mismatch(f"Expected `{kind.__name__}`, got `{given.__name__}`")
@@ -221,10 +228,41 @@ class _Converter:
 
 def _is_collection(kind: type) -> bool:
     general = any(issubclass(each, kind) for each in _SEQUENCES)
-    return general or kind in _ITERATORS or builtin_base(kind) in _SEQUENCES
+    special = builtin_base(kind) in _SEQUENCES or issubclass(kind, UserList)
+    return general or special or kind in _ITERATORS
 
 
 def _holds_names(value: object) -> bool:
     found: list[Named] = []
     as_data(value, lambda _, stored: found.append(stored))
     return bool(found)
+
+
+def _already_fit(column: Column, shape: Shape) -> bool:
+    """Whether plain data needs no conversion. False only means that each value has to be tried."""
+    if shape is ANYTHING or not (kinds := kinds_of(column) - shape.ready):
+        return True
+    kind = kinds.pop()
+    choices = [each for each in shape.choices if each.holds(kind)]
+    if kinds or kind not in (list, tuple, dict) or len(choices) != 1:
+        return False
+    [choice] = choices
+    if choice.limits or choice.unresolved:
+        return False
+    column = [value for value in column if type(value) is kind]
+    if choice.is_typed_dict:
+        columns = columns_of(column)
+        return (
+            columns is not None
+            and choice.required_keys <= columns.keys()
+            and all(_already_fit(each, choice.value(key)) for key, each in columns.items())
+        )
+    if choice.length:
+        places = zip(*column, strict=True)
+        return set(map(len, column)) == {choice.length} and all(
+            map(_already_fit, map(list, places), choice.parts)
+        )
+    members, values = choice.member(0), choice.value(None)
+    return (members is ANYTHING or _already_fit(flattened(column), members)) and (
+        values is ANYTHING or _already_fit(flattened(map(dict.values, column)), values)
+    )

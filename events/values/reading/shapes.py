@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import InitVar
 from functools import cached_property, lru_cache
-from types import NoneType, UnionType
+from types import NoneType, SimpleNamespace, UnionType
 from typing import (
     Annotated,
     Any,
@@ -23,10 +23,10 @@ from typing import (
 
 import msgspec
 
-from taskloom.events.values.hints import Unresolved, own_hints, resolve
-from taskloom.events.values.layouts import RecordLayout, layout_of
+from taskloom.events.values.layouts import layout_of, stand_in
+from taskloom.events.values.layouts.base import RecordLayout
+from taskloom.events.values.reading.hints import Unresolved, own_hints, resolve
 from taskloom.events.values.scalars import LEAVES
-from taskloom.events.values.storable import stand_in
 
 # What each type variable stands for
 Bindings: TypeAlias = "tuple[tuple[object, Shape], ...]"
@@ -82,7 +82,7 @@ class Choice:
     def contents(self) -> Shape:
         """For a subclass of a built-in collection, the shape of its data."""
         variables = range(len(self.parts))
-        kind = dict if issubclass(self.kind, dict) else list
+        kind = dict if issubclass(self.kind, abc.Mapping | SimpleNamespace) else list
         return Shape([Choice(kind, tuple(variables), tuple(enumerate(self.parts)))])
 
     @cached_property
@@ -95,6 +95,10 @@ class Choice:
                 bindings = (*self._bound(source), (typing.Self, shape_of(self.kind)))
                 fields |= {n: shape_of(hint, bindings) for n, hint in own_hints(source).items()}
         return fields
+
+    @cached_property
+    def has_stand_ins(self) -> bool:
+        return any(shape.stood_in_for for shape in self.fields.values())
 
     @cached_property
     def parts(self) -> tuple[Shape, ...]:
@@ -163,6 +167,13 @@ class Shape:
         return " | ".join(dict.fromkeys(map(describe, self.choices)))
 
     @cached_property
+    def by_name(self) -> dict[str, Choice]:
+        """Its classes by their stored names, where a name can mean only one."""
+        named = [(each.layout.name, each) for each in self.choices if each.layout]
+        counts = Counter(name for name, _ in named)
+        return {name: each for name, each in named if counts[name] == 1}
+
+    @cached_property
     def without_classes(self) -> Shape:
         """What is left for the data of a record whose class it does not reach."""
         plain = [each for each in self.choices if not each.layout]
@@ -220,11 +231,6 @@ def shape_of(annotation: Any, bindings: Bindings = ()) -> Shape:
 def _shape_of(annotation: Any, bindings: Bindings) -> Shape:
     bound = dict(bindings).get(annotation)
     return bound or Shape(_choices(annotation, bindings))
-
-
-def is_record(annotation: Any) -> bool:
-    """Whether it asks for a class with fields."""
-    return any(isinstance(each.layout, RecordLayout) for each in shape_of(annotation).choices)
 
 
 def _choices(annotation: Any, bindings: Bindings) -> Iterator[Choice]:

@@ -10,7 +10,7 @@ from uuid import UUID
 
 import msgspec
 
-from taskloom.events.values.mismatch import Mismatch
+from taskloom.events.values.reading.mismatch import Mismatch
 
 NUMBERS = (int, float, Decimal, Fraction, complex, bool)
 
