@@ -163,6 +163,12 @@ def _ratio(above: int, below: int) -> object:
     return {"$fraction": f"{above:x}/{below:x}"}
 
 
+def _range(numbers: range) -> object:
+    if not numbers:
+        return _with_tag(range(0))
+    return _with_tag(range(numbers[0], numbers[-1] + 1, numbers.step if numbers[1:] else 1))
+
+
 def _moment(moment: datetime) -> object:
     if moment.tzinfo is not None and moment.tzinfo is not UTC:
         try:
@@ -180,6 +186,7 @@ _SCALARS: dict[type, Callable[[Any], object]] = {
     Decimal: _decimal,
     Fraction: lambda number: _ratio(*number.as_integer_ratio()),
     datetime: _moment,
+    range: _range,
 }
 _parse = msgspec.json.Decoder(float_hook=lambda text: _float(float(text))).decode
 _DATA, _RECORDS = _Normalizer(with_classes=False), _Normalizer(with_classes=True)

@@ -62,6 +62,10 @@ def name_of(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
+def short_name(name: str) -> str:
+    return name.partition("[")[0].replace(":", ".").rpartition(".")[2]
+
+
 def are_plain(keys: Collection[Any]) -> bool:
     """Whether a JSON object with these keys stands for itself."""
     if not {str}.issuperset(map(type, keys)):

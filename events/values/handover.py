@@ -1,13 +1,16 @@
 """What goes into one call of a step, and what comes out of it."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from operator import is_
 from types import ModuleType
 from typing import Any
 
-from taskloom.events.values.columns import Column
+from taskloom.events.errors import BadValue
+from taskloom.events.values.columns import Column, kinds_of
 from taskloom.events.values.decoding import Note, as_data, restore
-from taskloom.events.values.form import Named, Value, from_json, has_names, has_tags
+from taskloom.events.values.form import Named, Subclassed, Value, from_json, has_names, has_tags
 from taskloom.events.values.scalars import LEAVES
 from taskloom.events.values.writing.encoding import encode
 
@@ -18,7 +21,9 @@ def load(value: Value, annotation: Any, note: Note | None = None) -> Any:
     stored, with_names = from_json(text), False
     if has_tags(text) and type(stored) not in LEAVES:
         stored, with_names = restore(stored), has_names(text)
-    if not with_names and (annotation is Any or annotation is type(stored)):
+    if annotation is Any:
+        return as_data(stored, note) if with_names else stored
+    if annotation is type(stored) and not with_names:
         return stored
     return _conversion().convert(stored, annotation, note, with_names=with_names)
 
@@ -39,12 +44,14 @@ def _conversion() -> ModuleType:
 class Handover:
     """A record that the step got as its data, and hands on unchanged, keeps its class.
 
-    Both methods raise BadValue.
+    A copy of that data may be meant as the record or as a dict, so it is stored as equal to its
+    data, and the next annotation decides. Both methods raise BadValue.
     """
 
     def __init__(self) -> None:
         # By the identity of the data, which is kept so that no other object takes that over
         self._given: dict[int, tuple[object, Named]] = {}
+        self._copies: _Copies | None = None
 
     def load(self, value: Value, annotation: Any) -> Any:
         return load(value, annotation, self._note)
@@ -57,12 +64,19 @@ class Handover:
             self._given[id(data)] = data, stored
 
     def _recall(self, column: Column) -> Column:
-        if self._given.keys().isdisjoint(map(id, column)):
+        if self._given.keys().isdisjoint(map(id, column)) and dict not in kinds_of(column):
             return column
-        return [
-            given[1] if (given := self._given.get(id(value))) and self._is_same(*given) else value
-            for value in column
-        ]
+        recalled = list(map(self._origin, column))
+        return column if all(map(is_, recalled, column)) else recalled
+
+    def _origin(self, value: object) -> object:
+        if given := self._given.get(id(value)):
+            return given[1] if self._is_same(*given) else value
+        if type(value) is dict:
+            self._copies = self._copies or _Copies(stored for _, stored in self._given.values())
+            if (stored := self._copies.original(value)) and self._is_same(value, stored):
+                return Subclassed(stored.name, stored.data, stored.state)
+        return value
 
     def _is_same(self, now: Any, before: Any) -> bool:
         """Scalars were not copied, so as a rule those that are the same are identical."""
@@ -87,6 +101,38 @@ class Handover:
                 return True
             return all(self._is_same(now[key], member) for key, member in before.items())
         return all(map(self._is_same, now.items(), before.items()))
+
+
+class _Copies:
+    """Finds the record whose data a dict is equal to."""
+
+    def __init__(self, records: Iterable[Named]) -> None:
+        self._by_keys: dict[frozenset[object], list[Named]] = defaultdict(list)
+        self._by_data: dict[bytes, list[Named]] = defaultdict(list)
+        for stored in records:
+            if type(stored.data) is dict and stored.data:
+                self._by_keys[frozenset(stored.data)].append(stored)
+
+    def original(self, copy: dict[Any, Any]) -> Named | None:
+        """None also if it could be of several."""
+        keys = frozenset(copy)
+        if keys not in self._by_keys:
+            return None
+        while self._by_keys[keys]:
+            stored = self._by_keys[keys].pop()
+            alike = self._by_data[_written(as_data(stored))]
+            if not alike or (len(alike) == 1 and encode(alike[0]) != encode(stored)):
+                alike.append(stored)
+        alike = self._by_data.get(_written(copy), [])
+        return alike[0] if len(alike) == 1 else None
+
+
+def _written(entries: dict[Any, Any]) -> bytes:
+    """In whichever order its keys are. One that is refused is refused again in its place."""
+    try:
+        return bytes(encode(dict(sorted(entries.items(), key=lambda entry: repr(entry[0])))))
+    except BadValue:
+        return b""
 
 
 def _is_interned(data: Any) -> bool:

@@ -9,6 +9,7 @@ from taskloom.events.errors import BadValue, listing
 from taskloom.events.values import form
 from taskloom.events.values.decoding import decode, read
 from taskloom.events.values.form import FIELD_NAMES, Value, to_json
+from taskloom.events.values.scalars import SCALARS, listed
 from taskloom.events.values.tables import read_column
 from taskloom.events.values.writing.encoding import encode
 
@@ -23,10 +24,12 @@ def join(values: Iterable[Value]) -> Value:
 
 
 def split(value: Value) -> list[Value] | None:
-    """The members of a list, tuple, set or deque; None for anything else."""
+    """The members of a list, tuple, set, deque or range; None for anything else."""
     tag, content = _untagged(value)
     if tag in form.COLLECTIONS.values() or (not tag and _starts_with(value, b"[")):
         return _members(content)
+    if tag == SCALARS[range].tag:
+        return list(map(encode, listed(read(value))))
     if tag == form.DEQUE:
         return _members(_members(content)[0])
     if tag == form.RECORDS:

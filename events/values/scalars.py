@@ -10,8 +10,11 @@ from typing import Any, NamedTuple
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from taskloom.events.errors import BadValue
+
 # Python refuses to write a very long integer in decimal.
 LONG_INT_BITS = 2000
+_MAX_LISTED = 1_000_000
 
 
 class Scalar(NamedTuple):
@@ -88,6 +91,11 @@ SCALARS: dict[type, Scalar] = {
         lambda span: (span.days, span.seconds, span.microseconds),
         lambda parts: timedelta(*parts),
     ),
+    range: Scalar(
+        "$range",
+        lambda numbers: (hex(numbers.start), hex(numbers.stop), hex(numbers.step)),
+        lambda parts: range(*map(_read_int, parts)),
+    ),
     UUID: Scalar("$uuid", str, UUID),
     type(Path()): Scalar("$path", _write_path, _read_path),
 }
@@ -102,6 +110,13 @@ SIZES: dict[type, Callable[[Any], int]] = {
     Fraction: lambda number: (number.numerator.bit_length() + number.denominator.bit_length()) // 4,
     type(Path()): lambda path: len(str(path)),
 }
+
+
+def listed(numbers: range) -> list[int]:
+    """Raises BadValue, since a range of any length takes only a few bytes."""
+    if numbers[_MAX_LISTED:]:
+        raise BadValue(f"the range has over {_MAX_LISTED:,} numbers; take it as a `range`")
+    return list(numbers)
 
 
 def is_secret(kind: type) -> bool:

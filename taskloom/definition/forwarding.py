@@ -63,6 +63,15 @@ def passes_on(wrapper: CodeType, callee: str) -> bool:
     return False
 
 
+def spread_to(wrapper: CodeType) -> list[str]:
+    """What it calls with its `*args` or `**kwargs`, as its source spells that."""
+    definition = _definition(wrapper, wrapper.co_filename)
+    if definition is None:
+        return []
+    calls = (call for call in _calls(definition) if _stars(definition).intersection(_spread(call)))
+    return list(dict.fromkeys(ast.unparse(call.func) for call in calls))
+
+
 @lru_cache(maxsize=1024)
 def _definition(code: CodeType, _file: str) -> _Definition | None:
     """Code objects from different files can be equal."""

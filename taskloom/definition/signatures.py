@@ -1,22 +1,20 @@
 """What a caller must give a function, seen through its partials and decorators."""
 
 import inspect
-import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any, NamedTuple, get_type_hints
 
+from taskloom.definition import callees
 from taskloom.definition.forwarding import Forwarding, forwarding, passes_on
 from taskloom.events.errors import listing
 
 EMPTY = inspect.Parameter.empty
 
 _MAX_LAYERS = 50
-_MANGLING = r"^_[^_]+(?=__)"  # what Python puts before a private attribute's name
 _RUNS_COROUTINES = frozenset({"run", "run_until_complete", "run_coroutine_threadsafe"})
 _NEEDS_A_LOOP = frozenset({"create_task", "ensure_future", "gather", "get_running_loop", "shield"})
 
@@ -90,7 +88,9 @@ def signature(code: Callable[..., Any]) -> Signature:
 
 def is_plain(code: Callable[..., Any]) -> bool:
     """A quick test for most functions: that it cannot be a wrapper."""
-    return type(code) is FunctionType and not code.__closure__ and not code.__dict__
+    if type(code) is not FunctionType or code.__closure__ or code.__dict__:
+        return False
+    return not code.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
 
 
 def _is_async(code: Callable[..., Any]) -> bool:
@@ -133,16 +133,42 @@ def _function(code: FunctionType, given: tuple[Any, ...], wrapped: Any, depth: i
     own = _declared(code, follow_wrapped=False)
     if wrapped is None and not (own.takes_more or own.takes_any):
         return own
-    held = _held(code, dict(zip(own.positional(), given, strict=False)))
+    arguments = dict(zip(own.positional(), given, strict=False))
+    held = callees.held(code, arguments)
     if wrapped is None:
         targets = {name: each for name, each in held.items() if passes_on(code.__code__, name)}
         if len(set(map(id, targets.values()))) > 1:
-            problem = f"it may pass its arguments to any of {listing(list(targets))}"
-            return replace(own, problem=f"{problem}; give the wrapper @functools.wraps(function)")
+            return _ambiguous(own, targets)
         if not targets:
-            return own
+            return _delegating(code, own, arguments, depth)
         wrapped = next(iter(targets.values()))
     callee = [name for name, each in held.items() if each is wrapped]
+    return _through(code, own, wrapped, callee, depth)
+
+
+def _delegating(
+    code: FunctionType, own: Signature, arguments: dict[str, Any], depth: int
+) -> Signature:
+    """For one that may call a global or a method. With parameters of its own it is no wrapper."""
+    if len(own.positional()) > len(arguments):
+        return own
+    defaults = {name: each.default for name, each in own.parameters.items()}
+    found = {}
+    for name, target in callees.called(code, defaults | arguments).items():
+        outer = _through(code, own, target, [name], depth)
+        if outer.parameters.keys() - own.parameters.keys():  # which a logger would not add
+            found[name] = replace(outer, takes_any=own.takes_any)
+    return _ambiguous(own, found) if len(found) > 1 else next(iter(found.values()), own)
+
+
+def _ambiguous(own: Signature, targets: Iterable[str]) -> Signature:
+    problem = f"it may pass its arguments to any of {listing(list(targets))}"
+    return replace(own, problem=f"{problem}; give the wrapper @functools.wraps(function)")
+
+
+def _through(
+    code: FunctionType, own: Signature, wrapped: Any, callee: list[str], depth: int
+) -> Signature:
     call = _patching(code, wrapped) or forwarding(code.__code__, callee)
     inner = _layer(wrapped, (), None, depth + 1)
     names, outer = code.__code__.co_names, _wrapping(own, call, inner)
@@ -186,23 +212,6 @@ def _wrapping(own: Signature, call: Forwarding, inner: Signature) -> Signature:
         not (own.takes_more or own.takes_any) or (call.complete and inner.complete),
         problem=inner.problem,
     )
-
-
-def _held(code: FunctionType, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The functions that it was made or bound with, as its source would spell them."""
-    held = dict(arguments)
-    for name, value in arguments.items():
-        for key in (*getattr(value, "__dict__", ()), *getattr(type(value), "__slots__", ())):
-            if key in code.__code__.co_names:
-                held[f"{name}.{re.sub(_MANGLING, '', key)}"] = getattr(value, key, None)
-    for name, cell in zip(code.__code__.co_freevars, code.__closure__ or (), strict=True):
-        with suppress(ValueError):  # not yet assigned
-            held[name] = cell.cell_contents
-    return {
-        name: each
-        for name, each in held.items()
-        if callable(each) and each is not code and not isinstance(each, type)
-    }
 
 
 def _patching(code: FunctionType, wrapped: Any) -> Forwarding | None:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Collection, Mapping
 from copy import copy
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from taskloom.actors.variables import ERRORS, ITEM, Item, Variables
 from taskloom.definition import signatures
@@ -20,14 +22,14 @@ class AmbiguousInput(BadValue):
     """A parameter could be filled from a resource, and also from an input or an item's key."""
 
 
-class Arguments(NamedTuple):
+class Arguments(Struct, frozen=True):
     encoded: dict[str, Value]
     resources: dict[str, object]
     missing: tuple[str, ...] = ()  # left out, in case a wrapper supplies them
     shortfall: str = ""  # what to say if it does not
 
 
-class Sources(NamedTuple):
+class Sources(Struct):
     """Where the parameters that the step's `inputs=` leaves open are filled from."""
 
     resources: list[str]
@@ -77,10 +79,12 @@ class Function:
         self, step: plans.Step, variables: Variables, resources: Collection[str]
     ) -> Sources:
         """A parameter takes the step's or batch's `inputs=`, else a resource, else a variable."""
-        taken, named = list[str](), list[str]()
-        for name in self._open(step):
-            is_resource = name in resources and not _is_batch_input(name, variables)
-            (taken if is_resource else named).append(name)
+        taken: list[str] = []
+        named = self._open(step).copy()
+        for name in self._open(step) if resources else ():
+            if name in resources and not _is_batch_input(name, variables):
+                taken.append(name)
+                named.remove(name)
         item = variables.item if step.takes_item else None
         if item is None:
             return Sources(taken, named)
@@ -103,9 +107,10 @@ class Function:
     ) -> Arguments:
         if self._signature.problem:
             raise BadValue(f"{step.name!r} cannot be called: {self._signature.problem}")
-        sources, encoded = self.sources(step, variables, resources), {}
+        sources, encoded, taken = self.sources(step, variables, resources), {}, {}
         for name in sources.resources:
             _refuse_clash(step, name, variables, run_inputs)
+            taken[name] = resources[name]
         for name, source in step.inputs.items():
             value = variables.resolve(source)
             if name in self._parameters or self._signature.takes_any:
@@ -114,11 +119,11 @@ class Function:
             encoded[sources.item] = variables.item.whole
         missing = []
         for name in sources.variables:
-            if (found := self._look_up(name, variables)) is not None:
+            found = self._errors(variables) if name == ERRORS else variables.get(name)
+            if found is not None:
                 encoded[name] = found
             elif self._parameters[name].required:
                 missing.append(name)
-        taken = {name: resources[name] for name in sources.resources}
         if not missing:
             return Arguments(encoded, taken)
         there = list(dict.fromkeys([*step.inputs, *variables.names(), *resources]))
@@ -165,16 +170,23 @@ class Function:
             return False
         return not is_mapping or values.is_record(self.annotations[first])
 
-    def _look_up(self, name: str, variables: Variables) -> Value | None:
-        if name == ERRORS and name in self._parameters and not self._parameters[name].required:
-            item = variables.item_behind(name)
-            if not variables.errors() and not (item and name in item.keys):
+    def _errors(self, variables: Variables) -> Value | None:
+        if ERRORS in self._parameters and not self._parameters[ERRORS].required:
+            item = variables.item_behind(ERRORS)
+            if not variables.errors() and not (item and ERRORS in item.keys):
                 return None
-        return variables.get(name)
+        return variables.get(ERRORS)
 
 
 def missing_input(step: str, names: list[str], shortfall: str) -> MissingInput:
     return MissingInput(f"{step!r} needs {listing(names)}; {shortfall}")
+
+
+def ambiguous_input(step: str, name: str, other: str) -> AmbiguousInput:
+    return AmbiguousInput(
+        f"{step!r} could take {name!r} from the resource {name!r} or from {other} {name!r}; "
+        f"rename one, or choose the second with inputs={{{name!r}: Var({name!r})}}"
+    )
 
 
 def _is_batch_input(name: str, variables: Variables) -> bool:
@@ -187,12 +199,6 @@ def _refuse_clash(
 ) -> None:
     item = variables.item_behind(name)
     if item and name in item.keys:
-        other = "the item's key"
-    elif name in run_inputs:
-        other = "the run's input"
-    else:
-        return
-    raise AmbiguousInput(
-        f"{step.name!r} could take {name!r} from the resource {name!r} or from {other} {name!r}; "
-        f"rename one, or choose the second with inputs={{{name!r}: Var({name!r})}}"
-    )
+        raise ambiguous_input(step.name, name, "the item's key")
+    if name in run_inputs:
+        raise ambiguous_input(step.name, name, "the run's input")

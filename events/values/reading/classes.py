@@ -5,16 +5,19 @@ A name only chooses among the classes that an annotation reaches: its own, and t
 
 import sys
 from collections.abc import Callable
+from functools import lru_cache
+from itertools import islice
 
-from taskloom.events.values.form import Named, name_of
+from taskloom.events.values.form import Named, name_of, short_name
 from taskloom.events.values.layouts import layout_of
 from taskloom.events.values.layouts.base import RecordLayout
 from taskloom.events.values.reading.mismatch import Mismatch
-from taskloom.events.values.reading.shapes import Choice, Shape, either
+from taskloom.events.values.reading.shapes import Choice, Shape, either, shape_of
 
 # An annotation such as `str` or `Mapping` asks for no subclass.
 _GENERAL = ("builtins", "collections", "collections.abc", "typing", "abc", "decimal")
 _SCRIPT = ("__main__", "__mp_main__")
+_MAX_SHAPES = 10_000  # a generic alias can go on for ever
 
 
 def choose(stored: Named, shape: Shape) -> Choice | None:
@@ -31,8 +34,20 @@ def choose(stored: Named, shape: Shape) -> Choice | None:
     return _only(found, stored) if found else None
 
 
-def short_name(name: str) -> str:
-    return _generic(name).replace(":", ".").rpartition(".")[2]
+@lru_cache(maxsize=1024)
+def named_in(whole: Shape) -> Shape:
+    """Every class that an annotation names, at any depth, without its type arguments."""
+    kinds: dict[type, None] = {}
+    seen, shapes = {whole}, [whole]
+    for shape in islice(shapes, _MAX_SHAPES):
+        for choice in shape.choices:
+            parts = list(choice.parts)
+            if choice.kind not in kinds and (choice.layout or choice.is_typed_dict):
+                kinds[choice.kind] = None
+                parts += choice.fields.values()
+            shapes += (part for part in parts if part not in seen)
+            seen.update(parts)
+    return Shape(each for kind in kinds for each in shape_of(kind).choices if each.layout)
 
 
 def _generic(name: str) -> str:

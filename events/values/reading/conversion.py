@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import msgspec
 
 from taskloom.events.errors import BadValue, listing
-from taskloom.events.values.columns import MANY, Column, columns_of, flattened, kinds_of
+from taskloom.events.values.columns import MANY, Column, kinds_of
 from taskloom.events.values.decoding import Note, as_data, like
 from taskloom.events.values.form import Named, Subclassed
 from taskloom.events.values.layouts import stand_in
@@ -20,11 +20,12 @@ from taskloom.events.values.layouts.base import RecordLayout
 from taskloom.events.values.layouts.models import ModelLayout
 from taskloom.events.values.layouts.wrappers import EnumLayout, builtin_base
 from taskloom.events.values.reading.coercion import NUMBERS, coerce
-from taskloom.events.values.reading.mismatch import Mismatch
-from taskloom.events.values.reading.rebuilding import Rebuilder, flat_record, out_of_reach
+from taskloom.events.values.reading.fitting import fits
+from taskloom.events.values.reading.mismatch import Mismatch, out_of_reach
+from taskloom.events.values.reading.rebuilding import Rebuilder, flat_record
 from taskloom.events.values.reading.shapes import ANYTHING, Choice, Shape, describe, shape_of
 from taskloom.events.values.reading.unions import Change, Unions
-from taskloom.events.values.scalars import LEAVES, as_subtype, plain_base
+from taskloom.events.values.scalars import LEAVES, as_subtype, listed, plain_base
 
 _SEQUENCES = (list, set, frozenset, tuple, deque)
 _MAPPINGS = (abc.Mapping, SimpleNamespace)
@@ -40,9 +41,9 @@ def convert(stored: Any, annotation: Any, note: Note | None, *, with_names: bool
     try:
         if isinstance(stored, Named) and (record := flat_record(stored, shape)) is not None:
             return record
-        if not with_names and _already_fit([stored], shape):
+        if not with_names and fits(stored, shape):
             return stored
-        return _Converter(note, with_names=with_names).convert(stored, shape)
+        return _Converter(shape, note, with_names=with_names).convert(stored, shape)
     except Mismatch as mismatch:
         raise BadValue(str(mismatch)) from None
     except RecursionError:
@@ -54,10 +55,10 @@ def is_record(annotation: Any) -> bool:
 
 
 class _Converter:
-    def __init__(self, note: Note | None, *, with_names: bool) -> None:
+    def __init__(self, whole: Shape, note: Note | None, *, with_names: bool) -> None:
         self._note = note
         self._with_names = with_names
-        self._rebuilder = Rebuilder()
+        self._rebuilder = Rebuilder(whole)
         self._unions = Unions(self._as)
         self._changed = self._unions.changed
 
@@ -73,16 +74,16 @@ class _Converter:
     def _record(self, stored: Named, shape: Shape) -> Any:
         if choice := self._rebuilder.choose(stored, shape):
             return self._rebuilder.instances([stored], choice)[0]
-        plain = shape.without_classes
+        plain = shape if _is_a_dict(stored) else shape.without_classes
         if not plain.choices or any(each.unresolved or each.unfollowed for each in plain.choices):
             raise out_of_reach(stored, shape)
         try:
             data = self._changed(Change.CLASS_DROPPED, self.convert(stored.data, plain))
         except Mismatch:
-            if any(each.holds(type(stored.data)) for each in plain.choices):
+            if _is_a_dict(stored) or any(each.holds(type(stored.data)) for each in plain.choices):
                 raise
             raise out_of_reach(stored, shape) from None
-        if self._note and (shape.takes_anything or type(data) is dict):
+        if self._note and (type(data) is dict or shape.takes_anything):
             self._note(data, stored)
         return data
 
@@ -114,6 +115,8 @@ class _Converter:
             return self._retyped(self._entries(value, choice), choice)
         if choice.is_typed_dict:
             raise Mismatch(f"Expected `{kind.__name__}`, got `{given.__name__}`")
+        if given is range and _is_collection(kind):
+            value, given = self._changed(Change.RETYPED, listed(value)), list
         if given in _SEQUENCES and _is_collection(kind):
             return self._collection(value, choice)
         if given in LEAVES and issubclass(given, kind) and (kind not in LEAVES or kind is given):
@@ -180,7 +183,10 @@ class _Converter:
             return members
         if hashable and shape.choices == ANYTHING.choices:
             return [as_data(each, self._note, hashable=True) for each in members]
-        if len(members) >= MANY and shape.is_only_classes and kinds <= {Named, Subclassed}:
+        are_records = (
+            len(members) >= MANY and shape.is_only_classes and kinds <= {Named, Subclassed}
+        )
+        if are_records and not (Subclassed in kinds and any(map(_is_a_dict, members))):
             return self._rebuilder.column(members, shape)
         return list(map(self._part, members, repeat(shape), keys or count()))
 
@@ -226,6 +232,11 @@ class _Converter:
         return as_data(value, note)
 
 
+def _is_a_dict(stored: Any) -> bool:
+    """Such as a `defaultdict`, which is plain data to any class but its own."""
+    return type(stored) is Subclassed and type(stored.data) is dict
+
+
 def _is_collection(kind: type) -> bool:
     general = any(issubclass(each, kind) for each in _SEQUENCES)
     special = builtin_base(kind) in _SEQUENCES or issubclass(kind, UserList)
@@ -236,33 +247,3 @@ def _holds_names(value: object) -> bool:
     found: list[Named] = []
     as_data(value, lambda _, stored: found.append(stored))
     return bool(found)
-
-
-def _already_fit(column: Column, shape: Shape) -> bool:
-    """Whether plain data needs no conversion. False only means that each value has to be tried."""
-    if shape is ANYTHING or not (kinds := kinds_of(column) - shape.ready):
-        return True
-    kind = kinds.pop()
-    choices = [each for each in shape.choices if each.holds(kind)]
-    if kinds or kind not in (list, tuple, dict) or len(choices) != 1:
-        return False
-    [choice] = choices
-    if choice.limits or choice.unresolved:
-        return False
-    column = [value for value in column if type(value) is kind]
-    if choice.is_typed_dict:
-        columns = columns_of(column)
-        return (
-            columns is not None
-            and choice.required_keys <= columns.keys()
-            and all(_already_fit(each, choice.value(key)) for key, each in columns.items())
-        )
-    if choice.length:
-        places = zip(*column, strict=True)
-        return set(map(len, column)) == {choice.length} and all(
-            map(_already_fit, map(list, places), choice.parts)
-        )
-    members, values = choice.member(0), choice.value(None)
-    return (members is ANYTHING or _already_fit(flattened(column), members)) and (
-        values is ANYTHING or _already_fit(flattened(map(dict.values, column)), values)
-    )

@@ -1,7 +1,8 @@
 """Giving stored records their classes back.
 
 What a record holds was checked when the record was made, so nothing in it is converted: its
-annotations only say which classes the records inside it may have.
+annotations only say which classes the records inside it may have. A field that takes anything may
+have any class that the parameter's annotation names elsewhere.
 """
 
 from contextlib import suppress
@@ -19,8 +20,8 @@ from taskloom.events.values.columns import (
 from taskloom.events.values.decoding import like
 from taskloom.events.values.form import FIELD_NAMES, Named, Subclassed
 from taskloom.events.values.layouts.base import DATA, RecordLayout
-from taskloom.events.values.reading.classes import choose, short_name
-from taskloom.events.values.reading.mismatch import Mismatch
+from taskloom.events.values.reading.classes import choose, named_in
+from taskloom.events.values.reading.mismatch import Mismatch, out_of_reach
 from taskloom.events.values.reading.shapes import ANYTHING, Choice, Shape
 from taskloom.events.values.scalars import LEAVES, as_subtype
 
@@ -37,7 +38,8 @@ def flat_record(stored: Named, shape: Shape) -> Any:
 class Rebuilder:
     """For one value, since the classes that exist may change."""
 
-    def __init__(self) -> None:
+    def __init__(self, whole: Shape) -> None:
+        self._whole = whole
         self._chosen: dict[tuple[object, ...], Choice | None] = {}
 
     def choose(self, stored: Named, shape: Shape) -> Choice | None:
@@ -93,7 +95,10 @@ class Rebuilder:
         return self._alike(stored, shape)
 
     def _alike(self, stored: Column, shape: Shape) -> Column:
-        if choice := self.choose(stored[0], shape):
+        choice = self.choose(stored[0], shape)
+        if choice is None and shape.takes_anything:
+            choice = self.choose(stored[0], named_in(self._whole))
+        if choice:
             return self.instances(stored, choice)
         if type(stored[0]) is not Subclassed or not shape.without_classes.choices:
             raise out_of_reach(stored[0], shape)
@@ -118,21 +123,6 @@ class Rebuilder:
         else:
             groups = regrouped(self.column(flattened(column), shape.member(0)), map(len, column))
         return groups if type(column[0]) is list else list(map(like, column, groups))
-
-
-def out_of_reach(stored: Named, shape: Shape) -> Mismatch:
-    name = short_name(stored.name)
-    if stored.name.startswith(":"):
-        return Mismatch(
-            f"it held a {name}, which cannot be stored; keep plain data in the record, and make "
-            "the rest from that in a `cached_property`"
-        )
-    if reason := next(filter(None, (c.unresolved or c.unfollowed for c in shape.choices)), None):
-        return Mismatch(f"a {name} cannot be rebuilt, since {reason}")
-    if shape.takes_anything:
-        return Mismatch(f"a {name} cannot be rebuilt, since no annotation names its class; add one")
-    same_name = any(each.kind.__name__ == name for each in shape.choices)
-    return Mismatch(f"Expected `{shape}`, got `{stored.name if same_name else name}`")
 
 
 def _as_annotated(value: object, shape: Shape) -> object:

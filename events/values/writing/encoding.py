@@ -88,14 +88,15 @@ def _write(value: object, recall: Recall | None, *, inspected: bool) -> bytes:
 
 def _small(value: Any) -> bytes | None:
     """A short cut for what most steps return, and msgspec writes exactly."""
-    kind = type(value)
+    kind: type = type(value)
     if kind is dict:
         return to_json(value) if _is_small_row(value) else None
     if kind is list:
         return to_json(value) if len(value) < _FEW and _are_simple(value) else None
     if _are_simple((value,)):
         return to_json(value)
-    if (layout := layout_of(kind)) and (row := layout.row(value)) and _is_small_row(row):
+    layout = None if isinstance(value, Named) else layout_of(kind)
+    if layout and (row := layout.row(value)) and _is_small_row(row):
         return to_json({form.RECORD: (layout.name, row)})
     return None
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import repeat
 from operator import attrgetter, is_
+from typing import Any
 
 from taskloom.events.errors import BadValue
 from taskloom.events.values.columns import Column, have_same_keys, kinds_of, picked
@@ -61,10 +62,10 @@ def take_apart(instances: Column, kind: type) -> tuple[list[str], Column, list[S
         data, states = layout.take_apart(instances)
     except Exception as error:  # a property or a serializer is the user's code
         raise Refused(f"is a {kind.__name__} whose data cannot be read: {error!r:.200}") from None
-    for state in filter(None, states):
+    for state in {id(state): state for state in states if state}.values():
         for name, held in state.items():
-            if not _is_storable(type(held)):
-                state[name] = Named(f":{type(held).__name__}", None)
+            if odd := _unstorable_in(held):
+                state[name] = Named(f":{odd.__name__}", None)
     return [layout.name] * len(data), data, states, SUBCLASS if layout.equals_data else RECORD
 
 
@@ -83,8 +84,18 @@ def as_table(instances: Column, kind: type) -> tuple[str, dict[str, Column], Sta
     return (name, columns, state) if columns and are_column_names(columns) else None
 
 
-def _is_storable(kind: type) -> bool:
-    return kind in LEAVES or kind in CONTAINERS or bool(layout_of(kind) or stand_in(kind))
+def _unstorable_in(value: Any) -> type | None:
+    """The type of the value, or of a member of its collections, that has no stored form."""
+    found, seen = [value], set()
+    for each in found:
+        kind: type = type(each)
+        if kind in CONTAINERS:
+            if id(each) not in seen:
+                seen.add(id(each))
+                found += [*each, *each.values()] if kind is dict else each
+        elif kind not in LEAVES and not layout_of(kind) and not stand_in(kind):
+            return kind
+    return None
 
 
 def _objection(kind: type) -> str:
@@ -96,7 +107,7 @@ def _objection(kind: type) -> str:
             f"a table or an array; hand on its rows as a list, as {plain} gives them, or write it "
             "to a file and hand on the path"
         )
-    if hasattr(kind, "__next__") or kind is range or kind.__name__.startswith("dict_"):
+    if hasattr(kind, "__next__") or kind.__name__.startswith("dict_"):
         return "which cannot be stored; hand on `list()` of it"
     return (
         "which cannot be stored; use plain data or a dataclass, and give live objects to "

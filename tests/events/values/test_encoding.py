@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 import threading
 from collections import Counter, OrderedDict, defaultdict, deque
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -7,7 +9,7 @@ from decimal import Decimal
 from functools import partial
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
-from types import MappingProxyType
+from types import MappingProxyType, SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import numpy
@@ -320,3 +322,18 @@ def test_the_deepest_value_that_is_taken_can_be_read_again(wrap):
     assert values.decode(deepest) and values.digest(deepest)
     with pytest.raises(BadValue, match="nested more than"):
         values.encode(nested(values.MAX_DEPTH + 1, wrap))
+
+
+@pytest.mark.parametrize("key", ["", 'a"b', "a\\b", "a\nb", "é", "\udc80", "$tuple", "field_1"])
+def test_a_table_takes_any_name_for_a_column(key):
+    rows = [SimpleNamespace(**{key: n}) for n in range(9)]
+    assert handed(rows, list[SimpleNamespace]) == rows
+
+
+def test_plain_data_is_handed_on_without_importing_what_records_need():
+    script = (
+        "import sys; from taskloom.events import values;"
+        "values.load(values.encode({'rows': [{'id': (1,)}] * 9}), dict);"
+        "print([name for name in sys.modules if '.values.reading' in name or '.layouts.' in name])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

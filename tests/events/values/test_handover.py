@@ -1,7 +1,10 @@
+from collections import defaultdict
+from copy import deepcopy
 from typing import Any
 
 import pytest
 
+from taskloom import BadValue
 from taskloom.events import values
 from tests.events.values import samples as s
 from tests.events.values.samples import Credit, Debit, Price, exactly
@@ -68,3 +71,30 @@ def test_a_small_number_is_not_taken_for_the_enum_that_came_in():
 
 def test_data_that_a_step_puts_into_a_record_stays_data():
     assert through(s.Box, Debit(1), s.Box) == s.Box({"cents": 1})
+
+
+@pytest.mark.parametrize("count", [1, 20])
+@pytest.mark.parametrize("copy", [dict, deepcopy, lambda it: dict(reversed(it.items()))])
+@pytest.mark.parametrize("value", [Price(5), s.Tree(Debit(1), [s.Tree(Credit(1))])])
+def test_an_equal_copy_is_the_record(value, copy, count):
+    copies = through(lambda it: list(map(copy, it)), [value] * count, list[type(value)])
+    assert exactly(copies) == exactly([value] * count)
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_copy_is_plain_data_to_another_class(count):
+    copies = through(lambda it: list(map(dict, it)), [Credit(1)] * count, list[Debit])
+    assert copies == [Debit(1)] * count
+
+
+def test_so_is_a_subclass_of_dict():
+    assert s.handed(defaultdict(int, cents=1), Debit) == Debit(1)
+
+
+def test_a_copy_that_could_be_of_either_is_of_neither():
+    with pytest.raises(BadValue, match="fits both Credit and Debit"):
+        through(lambda it: dict(it[0]), [Credit(1), Debit(1)], Credit | Debit)
+
+
+def test_a_copy_that_was_changed_is_plain_data():
+    assert through(lambda it: it | {"amount": 7}, Price(5), Price) == Price(7)

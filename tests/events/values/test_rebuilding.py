@@ -1,12 +1,22 @@
 import sys
 import threading
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import (
+    ChainMap,
+    Counter,
+    OrderedDict,
+    UserDict,
+    UserList,
+    UserString,
+    defaultdict,
+    deque,
+)
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, make_dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from ipaddress import IPv4Address
-from types import ModuleType
+from pathlib import PureWindowsPath
+from types import ModuleType, SimpleNamespace
 from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -15,6 +25,7 @@ import msgspec
 import numpy
 import pandas
 import pydantic
+import pydantic.v1
 import pytest
 from typing_extensions import TypeAliasType
 
@@ -326,7 +337,8 @@ class Partly:
 def test_a_name_that_exists_only_for_checkers_matters_only_if_a_record_is_there():
     assert handed(Partly(Debit(1), Decimal(2)), Partly) == Partly(Debit(1), Decimal(2))
     with pytest.raises(BadValue, match="'Money' is not defined"):
-        handed(Partly(Debit(1), Debit(2)), Partly)
+        handed(Partly(Debit(1), s.Price(2)), Partly)
+    assert handed(Partly(Debit(1), Debit(2)), Partly) == Partly(Debit(1), Debit(2))
 
 
 @pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are deferred from 3.14")
@@ -346,3 +358,103 @@ def test_deferred_annotations_are_read():
 
     late = Late(Early(Later(Debit(1)), 2), 3)
     assert handed(late, Late) == late
+
+
+@dataclass
+class Receipt:
+    first: Debit
+    rest: dict[str, Any]
+
+
+@pytest.mark.parametrize("count", [1, 20])
+@pytest.mark.parametrize(
+    ("value", "annotation"),
+    [
+        (Receipt(Debit(1), {"then": [Debit(2), s.Fee(3)]}), Receipt),
+        (Receipt(Debit(1), {"earlier": Receipt(Debit(2), {})}), Receipt),
+        (s.Box(s.Price(5)), s.Box | s.Price),
+        (s.Box(s.Box(Debit(1))), s.Box[Any] | s.Box[Credit] | Debit),
+    ],
+)
+def test_a_field_that_takes_anything_has_the_classes_named_elsewhere(value, annotation, count):
+    assert exactly(handed([value] * count, list[annotation])) == exactly([value] * count)
+
+
+def test_a_field_that_names_a_class_takes_no_other_that_is_named_elsewhere():
+    with pytest.raises(BadValue, match="Expected `Debit`, got `Credit`"):
+        handed(Receipt(Credit(1), {}), Receipt | Credit)
+
+
+def test_a_collection_of_what_cannot_be_stored_spoils_only_the_rebuilding():
+    debit = Debit(1)
+    vars(debit)["hooks"] = {"after": [print]}
+    assert handed(debit) == {"cents": 1}
+    with pytest.raises(BadValue, match=r"it held a builtin_function_or_method.*\$\.hooks"):
+        handed(debit, Debit)
+
+
+class Doubling(UserDict[str, int]):
+    def __setitem__(self, key, value):
+        self.last = key
+        super().__setitem__(key, 2 * value)
+
+
+@pytest.mark.parametrize(
+    ("value", "annotation", "data"),
+    [
+        (Doubling(a=1), Doubling, {"a": 2}),
+        (UserDict(a=Debit(1)), UserDict[str, Debit], {"a": {"cents": 1}}),
+        (UserList([1]), UserList[int], [1]),
+        (UserString("ab"), UserString, "ab"),
+        (ChainMap({"a": 1}, {"a": 2, "b": 3}), ChainMap, {"a": 1, "b": 3}),
+        (SimpleNamespace(a=SimpleNamespace(b=1)), SimpleNamespace, {"a": {"b": 1}}),
+        (PureWindowsPath("c:/a"), PureWindowsPath, "c:\\a"),
+        (range(9, 2**70, 3), range, range(9, 2**70, 3)),
+    ],
+    ids=lambda each: type(each).__name__,
+)
+def test_the_standard_librarys_other_values(value, annotation, data):
+    assert exactly(handed(value)) == exactly(data)
+    for arrived in handed([value] * 9, list[annotation]):
+        assert (type(arrived), arrived) == (type(value), value)
+
+
+@pytest.mark.parametrize("plain", [{"a": 1}, [1], "ab"])
+def test_plain_data_becomes_a_user_collection_or_a_namespace(plain):
+    kinds = {dict: [UserDict, SimpleNamespace], list: [UserList], str: [UserString]}
+    for kind in kinds[type(plain)]:
+        assert handed(handed(plain, kind)) == plain
+        assert type(handed(plain, kind)) is kind
+
+
+def test_namespaces_keep_the_order_of_their_attributes():
+    spaces = [SimpleNamespace(a=1, b=2), SimpleNamespace(b=2, a=1)] * 5
+    assert exactly(handed(spaces, list[SimpleNamespace])) == exactly(spaces)
+
+
+def test_a_range_gives_its_numbers_unless_they_are_too_many():
+    assert handed(range(3), list[int]) == [0, 1, 2]
+    assert list(map(values.decode, values.split(values.encode(range(2))))) == [0, 1]
+    assert values.digest(values.encode(range(1, 6, 2))) == values.digest(
+        values.encode(range(1, 7, 2))
+    )
+    with pytest.raises(BadValue, match="has over 1,000,000 numbers"):
+        handed(range(2**70), list[int])
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="pydantic 1 does not support it")
+def test_a_model_of_pydantic_1():
+    class Old(pydantic.v1.BaseModel, extra="allow"):
+        cents: int = pydantic.v1.Field(alias="euros")
+        side: Credit | Debit | None = None
+        _seen: int = pydantic.v1.PrivateAttr(0)
+
+        @pydantic.v1.validator("cents")
+        def in_cents(cls, euros):
+            return 100 * euros
+
+    old = Old(euros=5, note="kept")
+    old._seen = 3
+    assert exactly(handed(old, Old).__getstate__()) == exactly(old.__getstate__())
+    assert handed(old) == old.dict(by_alias=True)
+    assert handed({"euros": "5"}, Old).cents == 500

@@ -336,3 +336,71 @@ def test_a_wrapper_that_makes_a_task_is_called_on_the_loop(rt):
 
     in_a_task = wraps(double)(lambda **named: asyncio.create_task(double(**named)))
     assert run(rt, plain(in_a_task), {"size": 2}).result() == 4
+
+
+def bill(amount=1):
+    return amount
+
+
+def refund(amount=1):
+    return -amount
+
+
+def note(**fields):
+    return fields
+
+
+class Till:
+    def take(self, amount=1):
+        return amount
+
+    def delegate(self, **options):
+        return self.take(**options)
+
+
+TILL = Till()
+
+
+def noting(*args, **kwargs):
+    note(**kwargs)
+    return bill(*args, **kwargs)
+
+
+def by_default(*args, function=bill, **kwargs):
+    return function(*args, **kwargs)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda **kwargs: bill(**kwargs),
+        lambda *args: TILL.take(*args),
+        TILL.delegate,
+        noting,
+        by_default,
+    ],
+)
+def test_a_wrapper_round_a_global_or_a_method_gets_its_inputs(rt, function):
+    assert rt.start(Task("job", Step(function, name="pay")), {"amount": 5}).result() == 5
+
+
+def test_such_a_wrapper_still_takes_inputs_for_itself(rt):
+    def tipping(**kwargs):
+        return kwargs.pop("tip") + bill(**kwargs)
+
+    assert rt.start(Task("job", Step(tipping, inputs={"tip": 2})), {"amount": 5}).result() == 7
+
+
+def test_one_that_may_call_either_of_two_globals_is_refused():
+    def either(**kwargs):
+        return bill(**kwargs) if kwargs else refund(**kwargs)
+
+    (problem,) = validate(Task("job", either))
+    assert "may pass its arguments to any of 'bill', 'refund'" in problem
+
+
+def test_a_function_with_parameters_of_its_own_is_not_taken_for_a_wrapper():
+    def settle(owed, **kwargs):
+        return bill(**kwargs) if owed else refund(**kwargs)
+
+    assert parameter_names(settle) == ("owed",)

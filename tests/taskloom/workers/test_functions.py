@@ -9,7 +9,7 @@ import pytest
 from taskloom import BadValue, Component, If, Retry, RunTasks, Step, SubTask, Task, Var, validate
 from taskloom.actors.variables import BatchKeys, Variables
 from taskloom.events import plans, values
-from taskloom.workers.functions import Function
+from taskloom.workers.functions import Function, Sources
 from tests.taskloom.workers.steps import Photo
 from tests.taskloom.workers.support import attempts
 
@@ -167,7 +167,9 @@ def test_what_a_step_reads_leaves_out_inputs_resources_partials_and_the_item():
     function = Function(partial(lambda row, given, session, bound, by, unset=0: 0, bound=1))
     step = plans.Step(name="it", inputs={"given": plans.Source()}, takes_item=True)
     variables = Variables({"by": values.NULL}).for_item(values.encode(7), {})
-    assert function.sources(step, variables, {"session"}) == (["session"], ["by", "unset"], "row")
+    assert function.sources(step, variables, {"session"}) == Sources(
+        ["session"], ["by", "unset"], "row"
+    )
 
 
 def test_an_item_is_not_taken_whole_if_another_has_the_key():

@@ -7,8 +7,13 @@ from tests.events.values import generated
 from tests.support import PATIENCE
 from tests.taskloom.workers.steps import Awaited
 
-KINDS = ["thread", "async", "process", "cluster"]
-CASES = 12
+# Fewer where each call is slow. A value is stored and converted by the same code on all of them.
+SEEDS = {
+    "thread": range(16),
+    "async": range(16, 28),
+    "process": range(28, 34),
+    "cluster": range(34, 38),
+}
 
 
 def task_for(seed, kind):
@@ -31,11 +36,10 @@ def task_for(seed, kind):
     )
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SEEDS)
 def test_each_arrives_with_its_types_and_state(kind, db, request):
     cluster = request.getfixturevalue("dask_client") if kind == "cluster" else None
-    first = CASES * KINDS.index(kind)
-    tasks = {seed: task_for(seed, kind) for seed in range(first, first + CASES)}
+    tasks = {seed: task_for(seed, kind) for seed in SEEDS[kind]}
     with Runtime(db, cluster=cluster) as rt:
         ids = {
             seed: rt.start(task, {"given": generated.produce(seed)}).id
