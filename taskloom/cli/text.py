@@ -79,7 +79,7 @@ def _plain(value: object) -> Any:
             return _plain(msgspec.structs.asdict(value))
         case Fraction():
             return f"{_plain(value.numerator)}/{_plain(value.denominator)}"
-        case Path() | complex():
+        case Path() | complex() | range():
             return str(value)
     return msgspec.to_builtins(value)
 

@@ -91,6 +91,7 @@ def test_json_is_valid_for_every_supported_value(cli_json, rt):
         (timedelta(seconds=90), "PT90S"),
         (time(12, 30), "12:30:00"),
         (deque([Fraction(1, 3), 2j]), ["1/3", "2j"]),
+        (range(3), "range(0, 3)"),
         (Decimal("1.10"), "1.10"),
         (UUID(int=0), "00000000-0000-0000-0000-000000000000"),
         (Path("a/\udcff"), "a/\udcff"),
