@@ -70,7 +70,7 @@ def respond(client: Client, request: WSGIEnvironment) -> Reply:
 
 
 def create_app() -> WSGIApplication:
-    # A client holds nothing open, so with --preload it may be made before the workers are forked.
+    # A client holds no connection, so with --preload it may be made before the workers are forked.
     client = Client(os.environ.get("TASKLOOM_DB", "taskloom.db"))
 
     def app(request: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -52,7 +52,7 @@ _LISTEN_SECONDS = 0.02
 class Client(Endpoint):
     """The commands and queries of a Runtime, with tasks by name.
 
-    It holds nothing open, so threads may share it, and it may be carried across a fork. With a
+    It holds no connection between calls, so threads may share it, and it may cross a fork. With a
     runtime up, a command returns that runtime's answer. With none, the command is checked against
     the log and stored, and takes effect, once, when a runtime opens.
     """

@@ -14,14 +14,14 @@ from typing import TypeAlias
 from taskloom.events.errors import LogError
 from taskloom.events.storage import locks
 from taskloom.events.storage.syncing import sync_commits, sync_file, sync_folder
-from taskloom.events.storage.versions import APPLICATION_ID, FORMAT_VERSION, bring_up_to_date
+from taskloom.events.storage.versions import APPLICATION_ID, FORMAT_VERSION, initialize
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
 _OLDEST_SQLITE = (3, 32)  # for iif()
 _SMALLEST_PAGE = 512
 _PAGE_BYTES = 2048  # a commit writes each page that it touches whole, and most touch little of it
-_WAL_BYTES = 4 * 2**20
+WAL_BYTES = 4 * 2**20
 
 
 def locate(path: StrPath) -> Path:
@@ -160,7 +160,7 @@ def _reserve(wal: Path) -> None:
     with suppress(OSError), wal.open("r+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         try:
-            while file.tell() < _WAL_BYTES:
+            while file.tell() < WAL_BYTES:
                 file.write(bytes(2**16))
             sync_file(file.fileno())
         except OSError:
@@ -178,9 +178,9 @@ def _open_migrated(path: Path) -> sqlite3.Connection:
             connection.execute("PRAGMA journal_mode = MEMORY")
             connection.execute("PRAGMA journal_mode = WAL")
         # Each frame has a header, so fewer pages than this fill the room that is reserved.
-        connection.execute(f"PRAGMA wal_autocheckpoint = {_WAL_BYTES // _PAGE_BYTES * 9 // 10}")
+        connection.execute(f"PRAGMA wal_autocheckpoint = {WAL_BYTES // _PAGE_BYTES * 9 // 10}")
         connection.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
-        bring_up_to_date(connection)
+        initialize(connection)
     except BaseException:
         connection.close()
         raise

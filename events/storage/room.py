@@ -9,7 +9,6 @@ from pathlib import Path
 from taskloom.events.storage import files
 
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)  # the second is a quota or a limit
-_RESERVED_BYTES = 4 * 2**20  # as at opening, so that small commits still find room
 _WAL_HEADER_BYTES = 32
 _FRAME_HEADER_BYTES = 24
 
@@ -46,7 +45,8 @@ def give_back(connection: sqlite3.Connection) -> None:
     with suppress(sqlite3.Error, OSError):
         _, frames, _ = connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
         (page_bytes,) = connection.execute("PRAGMA page_size").fetchone()
-        size = max(_RESERVED_BYTES, _WAL_HEADER_BYTES + frames * (_FRAME_HEADER_BYTES + page_bytes))
+        used = _WAL_HEADER_BYTES + frames * (_FRAME_HEADER_BYTES + page_bytes)
+        size = max(files.WAL_BYTES, used)  # as at opening, so that small commits still find room
         wal = files.sidecar(path_of(connection), "wal")
         if frames >= 0 and wal.stat().st_size > size:
             os.truncate(wal, size)

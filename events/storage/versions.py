@@ -10,7 +10,7 @@ def format_version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def bring_up_to_date(connection: sqlite3.Connection) -> None:
+def initialize(connection: sqlite3.Connection) -> None:
     """Makes an empty database a log. An older log waits to be migrated with its views."""
     if format_version(connection) == 0:
         with connection:

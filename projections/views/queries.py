@@ -118,20 +118,14 @@ class Views:
             row = self.part(id)
             return Branch(row, children=self.nodes(row.id, limit))
         entry = self.entry(id)
-        return self._fill(Branch(entry), entry, to_count(limit, "limit", least=0))
+        return self._fill(Branch(entry), entry, to_count(limit, "limit", least=0), set())
 
     def nodes(self, id: str, limit: int = PARTS_SHOWN, attempts: int | None = None) -> list[Branch]:
         """The `children` in the tree of a run, pass, round or item, with its latest `attempts`.
 
         With a `limit` of zero, it does not look into loops, batches and child runs.
         """
-        limit, by_path = to_count(limit, "limit", least=0), {}
-        for step in self.steps(id):
-            actor = self.find(step.actor_id) if step.actor_id else None
-            branch = by_path[step.path] = Branch(step, actor)
-            if limit and actor and waited_for(step, actor):
-                self._fill(branch, actor, limit)
-        return nest(by_path, self.attempts(id, limit=attempts, newest_first=True)[::-1])
+        return self._nodes(id, to_count(limit, "limit", least=0), set(), attempts)
 
     def complete(self, fragment: str) -> str:
         """The one id that has `fragment` in it. The number of a round or item may follow."""
@@ -155,10 +149,21 @@ class Views:
             return PassRow(id, number)
         return self.find(id)
 
-    def _fill(self, branch: Branch, actor: HistoryRow, limit: int) -> Branch:
+    def _nodes(self, id: str, limit: int, seen: set[str], attempts: int | None) -> list[Branch]:
+        """A child that several nodes share is opened only under the first."""
+        by_path = {}
+        for step in self.steps(id):
+            actor = self.find(step.actor_id) if step.actor_id else None
+            branch = by_path[step.path] = Branch(step, actor)
+            if limit and actor and actor.id not in seen and waited_for(step, actor):
+                seen.add(actor.id)
+                self._fill(branch, actor, limit, seen)
+        return nest(by_path, self.attempts(id, limit=attempts, newest_first=True)[::-1])
+
+    def _fill(self, branch: Branch, actor: HistoryRow, limit: int, seen: set[str]) -> Branch:
         """A loop gives its last parts. A batch gives all its items, or else its first failures."""
         if actor.kind == "run":
-            branch.children = self.nodes(actor.id, limit)
+            branch.children = self._nodes(actor.id, limit, seen, None)
             return branch
         rows: Iterable[ItemRow | PassRow | HistoryRow | None]
         if actor.kind == Kind.RUN_TASKS:
@@ -170,7 +175,7 @@ class Views:
         for row in filter(None, rows):
             is_plain = isinstance(row, ItemRow) and row.status is Status.SUCCEEDED
             branch.children.append(
-                Branch(row, children=[] if is_plain else self.nodes(row.id, limit))
+                Branch(row, children=[] if is_plain else self._nodes(row.id, limit, seen, None))
             )
         branch.omitted = actor.total - len(branch.children)
         return branch

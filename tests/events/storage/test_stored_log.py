@@ -139,6 +139,13 @@ def test_its_pollers_are_found_by_their_inputs(stored, open_runtime):
     assert again.id == rt.get(task="by_cron", key="open").id
 
 
+def test_a_migration_is_no_change_of_definition(stored, open_runtime):
+    before = [row.id for row in Client(stored).views.execution_history(task="by_cron")]
+    rt = open_runtime(*version_1.TASKS)
+    assert [row.id for row in rt.views.execution_history(task="by_cron")] == before != []
+    assert rt.get(task="by_cron", key="open").status == "POLLING"
+
+
 def all_that_is_read(path):
     client = Client(path)
     history = client.views.execution_history()

@@ -115,7 +115,7 @@ class Workload:
 if __name__ == "__main__":
     folder, rounds, synchronous = sys.argv[1:]
     logging.disable()  # the old logs have runs that are BLOCKED, for want of their code
-    files._WAL_BYTES = WAL_BYTES
+    files.WAL_BYTES = WAL_BYTES
     if synchronous == "OFF":
         files.sync_commits = lambda connection: connection.execute("PRAGMA synchronous = OFF")
     Workload(Path(folder), int(rounds)).run()

@@ -1,6 +1,6 @@
 import pytest
 
-from taskloom import BadValue, Component, NotFound, Retry, Step, SubTask, Task, replay
+from taskloom import BadValue, Child, Component, NotFound, Retry, Step, SubTask, Task, replay
 from tests.projections.conftest import invert
 from tests.support import step_named
 
@@ -50,3 +50,18 @@ def test_nodes_stand_inside_their_groups_with_their_latest_attempts(rt, db):
 def test_a_wrong_limit_is_refused(rt, runs):
     with pytest.raises(BadValue, match="limit is -1"):
         rt.views.tree(runs.parent, -1)
+
+
+def test_a_shared_child_is_opened_once(rt):
+    """There are 2 to the 30 ways down."""
+    task = Task("leaf", Step(lambda: 1, name="one"))
+    for depth in range(30):
+        task = Task(f"level{depth}", Child(task, key="one"), Child(task, key="one"))
+    run = rt.start(task)
+    run.wait()
+    nodes = rt.views.nodes(run.id)
+    for _ in range(30):
+        first, second = nodes
+        assert first.actor == second.actor and second.children == []
+        nodes = first.children
+    assert [node.row.name for node in nodes] == ["one"]
