@@ -26,7 +26,7 @@ def columns_of(rows: Sequence[dict[Any, Any]]) -> dict[Any, Column] | None:
 
 
 def picked(rows: Sequence[dict[Any, Any]]) -> dict[Any, Column] | None:
-    """The same, for rows that are known to have as many keys."""
+    """The same, for rows that are known to have, on average, as many keys as the first."""
     try:
         return {key: [row[key] for row in rows] for key in rows[0]}
     except KeyError:

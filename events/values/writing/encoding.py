@@ -6,7 +6,7 @@ data comes through that as the same object.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import datetime
 from enum import Enum
 from itertools import repeat
@@ -41,6 +41,7 @@ from taskloom.events.values.layouts import layout_of
 from taskloom.events.values.scalars import LONG_INT_BITS, SCALARS, is_unicode
 from taskloom.events.values.tables import ColumnType, is_text, rows_of
 from taskloom.events.values.writing.limits import TOO_LARGE, Budget, Inspection, Suspicious
+from taskloom.events.values.writing.small import are_simple, written_at_once
 from taskloom.events.values.writing.storable import (
     Refused,
     as_table,
@@ -52,16 +53,13 @@ from taskloom.events.values.writing.storable import (
 
 Recall = Callable[[Column], Column]
 
-# The most members, and characters, that are looked at one by one
-_FEW, _SHORT = 32, 200
-
 
 def encode(value: object, label: str = "value", recall: Recall | None = None) -> Value:
     """Raises BadValue, which names the place in the value, starting from `label`.
 
     `recall` may put a `Named` in the place of data that came from one.
     """
-    if recall is None and (small := _small(value)):
+    if recall is None and (small := written_at_once(value)):
         return Value(small)
     try:
         try:
@@ -84,44 +82,6 @@ def _write(value: object, recall: Recall | None, *, inspected: bool) -> bytes:
         return to_json(*_Encoder(Budget(inspected=inspected), recall, False).column([value]))
     except (UnicodeEncodeError, TypeError):
         return to_json(*_Encoder(Budget(inspected=inspected), recall, True).column([value]))
-
-
-def _small(value: Any) -> bytes | None:
-    """A short cut for what most steps return, and msgspec writes exactly."""
-    kind: type = type(value)
-    if kind is dict:
-        return to_json(value) if _is_small_row(value) else None
-    if kind is list:
-        return to_json(value) if len(value) < _FEW and _are_simple(value) else None
-    if _are_simple((value,)):
-        return to_json(value)
-    layout = None if isinstance(value, Named) else layout_of(kind)
-    if layout and (row := layout.row(value)) and _is_small_row(row):
-        return to_json({form.RECORD: (layout.name, row)})
-    return None
-
-
-def _is_small_row(row: dict[Any, Any]) -> bool:
-    if len(row) >= _FEW:
-        return False
-    for key in row:
-        if type(key) is not str or len(key) > _SHORT or not key.isascii():
-            return False
-    return (len(row) != 1 or are_plain(row)) and _are_simple(row.values())
-
-
-def _are_simple(members: Iterable[Any]) -> bool:
-    for member in members:
-        kind = type(member)
-        if kind is str:
-            if len(member) > _SHORT or not member.isascii():
-                return False
-        elif kind is int or kind is float:
-            if not abs(member) < 2**60:
-                return False
-        elif member is not None and kind is not bool:
-            return False
-    return True
 
 
 def _located(value: object, refused: Refused) -> Refused:
@@ -155,7 +115,7 @@ class _Encoder:
         if len(kinds) == 1:
             return self._alike(column, *kinds)
         if len(column) < MANY:
-            written = [v if _are_simple((v,)) else self._alike([v], type(v))[0] for v in column]
+            written = [v if are_simple((v,)) else self._alike([v], type(v))[0] for v in column]
             return column if all(map(is_, written, column)) else written
         if kinds <= {str, type(None)} and not self._careful:  # the usual mixed column
             self._budget.spend(sum(map(len, filter(None, column))))
@@ -258,12 +218,14 @@ class _Encoder:
         return tagged(form.COLLECTIONS[kind], written)
 
     def _dicts(self, rows: Column) -> Column:
-        lengths = list(map(len, rows))
-        self._budget.enter(rows, sum(lengths))
+        members = sum(map(len, rows))
+        self._budget.enter(rows, members)
         if len(rows) < MANY or self._careful:
             written = self._entries(rows)
+        elif members == len(rows[0]) * len(rows):
+            written = self._rows(rows)
         else:  # rows with as many keys have the same ones, as a rule
-            written = by_group(rows, lengths, lambda alike, _: self._rows(alike))
+            written = by_group(rows, map(len, rows), lambda alike, _: self._rows(alike))
         self._budget.depth -= 1
         return written
 
@@ -293,7 +255,7 @@ class _Encoder:
         if len(set(names)) > 1 or any(states) or not kinds_of(data) <= {str, int}:
             return None
         bare = list(map(dict(zip(members, data, strict=True)).get, map(id, column)))
-        return ([tag, names[0]], bare) if _are_simple(data) else None
+        return ([tag, names[0]], bare) if are_simple(data) else None
 
     def _entries(self, dicts: Column) -> Column:
         keys, members = flattened(dicts), flattened(map(dict.values, dicts))
