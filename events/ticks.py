@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
-from taskloom.events.instants import Instant, Span, to_datetime, to_instant
+from taskloom.events.instants import SECOND, Instant, Span, to_datetime, to_instant
 
 _RELATIVE = re.compile("L-([12]?[0-9]|30)W?|(0?[1-9]|[12][0-9]|3[01])W")
 
@@ -42,18 +42,42 @@ class Cron(NamedTuple):
     zone: str
 
     def first(self, now: Instant) -> Instant:
-        return next(self._since(now))
+        moments = _Moments(self.expression, self._local(now))
+        # Started in the hour that repeats when clocks go back, cronsim can give a past time.
+        return next(tick for moment in moments if (tick := to_instant(moment, "a tick")) > now)
 
     def after(self, due: Instant, now: Instant) -> Upcoming:
-        return next(
-            Upcoming(tick, missed) for missed, tick in enumerate(self._since(due)) if tick > now
-        )
+        """Counts whole days, hours and minutes at once, since every other run waits meanwhile."""
+        missed, counted_to = 0, due
+        while (tick := self.first(counted_to)) <= now:
+            periods = self._periods(tick)
+            whole = (each for each in periods if counted_to < each.start and each.last <= now)
+            _, counted_to, ticks = next(whole, (tick, tick, 1))
+            missed += ticks
+        return Upcoming(tick, missed)
 
-    def _since(self, start: Instant) -> Iterator[Instant]:
-        for moment in _Moments(self.expression, to_datetime(start).astimezone(ZoneInfo(self.zone))):
-            # Started in the hour that repeats when clocks go back, cronsim can give a past time.
-            if (tick := to_instant(moment, "a tick")) > start:
-                yield tick
+    def _periods(self, tick: Instant) -> Iterator["_Period"]:
+        """The day, hour and minute of a tick, but none in which or at which the clocks change."""
+        local = self._local(tick)
+        line = _Moments(self.expression, local)
+        ticks_a_minute = len(line.seconds)
+        ticks_an_hour = len(line.minutes) * ticks_a_minute
+        ticks_a_day = len(line.hours) * ticks_an_hour
+        into_day = (local.hour * 60 + local.minute) * 60 + local.second
+        for seconds, ticks in ((86_400, ticks_a_day), (3_600, ticks_an_hour), (60, ticks_a_minute)):
+            start = tick - into_day % seconds * SECOND
+            end = start + seconds * SECOND
+            if self._local(start - SECOND).utcoffset() == self._local(end).utcoffset():
+                yield _Period(start, end - SECOND, ticks)
+
+    def _local(self, instant: Instant) -> datetime:
+        return to_datetime(instant).astimezone(ZoneInfo(self.zone))
+
+
+class _Period(NamedTuple):
+    start: Instant
+    last: Instant  # its last second
+    ticks: int
 
 
 class _Moments(CronSim):
