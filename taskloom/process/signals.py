@@ -1,8 +1,10 @@
 """SIGINT and SIGTERM: hearing of them without taking them from the application."""
 
+import math
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -10,6 +12,10 @@ from types import FrameType
 from typing import TypeAlias
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+# `timeout` signals a process and then its group, and a launcher may pass on the terminal's Ctrl-C.
+# The system merges such a pair only if it is quick enough. So this close together, they are one.
+ECHO_SECONDS = 0.1
 
 _Action: TypeAlias = Callable[[int, Callable[[], None]], object]  # the signal, and what it did
 
@@ -67,9 +73,15 @@ class _Handler:
     def __init__(self, number: int, action: _Action) -> None:
         self.action: _Action | None = action
         self.previous = signal.getsignal(number)
+        below = self.previous if isinstance(self.previous, _Handler) else None
+        self._lowest: _Handler = below._lowest if below else self  # it keeps the time for all
+        self._heard_at = -math.inf
         signal.signal(number, self)
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
+        if (now := time.monotonic()) < self._lowest._heard_at + ECHO_SECONDS:
+            return
+        self._lowest._heard_at = now
         for listener in list(listeners):
             listener()
         self.act(number, frame)

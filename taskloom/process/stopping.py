@@ -23,7 +23,7 @@ from taskloom.events.errors import RuntimeClosed, WriteFailed
 # The failure can come before the stop is known here. One that reads like it waits this long for it.
 _SIGNALLED = re.compile(r"SIGINT|SIGTERM|KeyboardInterrupt|told to stop|(status|code) (130|143)\b")
 _SIGNAL_SECONDS = 1
-_EXITING = re.compile(r"interpreter shutdown|atexit after shutdown")
+_EXITING = re.compile(r"interpreter shutdown|(atexit|new futures) after shutdown")
 _EXIT_SECONDS = 10
 
 _RECENT_SECONDS = 5  # a signal this long before the grace begins is part of the same stop

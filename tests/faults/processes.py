@@ -10,6 +10,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from taskloom.process.signals import ECHO_SECONDS
 from tests.support import PATIENCE
 
 ROOT = Path(__file__).parents[2]
@@ -72,6 +73,11 @@ class Program:
 
     def send(self, number):
         self._process.send_signal(number)
+
+    def send_again(self, number):
+        """Once it has heard one signal: late enough not to be taken for the same."""
+        time.sleep(ECHO_SECONDS)
+        self.send(number)
 
     def send_to_group(self, number):
         """As a terminal does: its subprocesses get the signal too."""

@@ -126,7 +126,7 @@ def test_a_second_signal_cuts_the_grace_short_and_still_closes_in_order(launch, 
     program.expect("ready")
     program.send(signal.SIGINT)
     program.expect("draining")
-    program.send(second)
+    program.send_again(second)
     program.wait()
 
     [cut] = (event for event in Client(db).events() if event.type == "attempt_interrupted")

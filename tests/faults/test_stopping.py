@@ -13,6 +13,7 @@ from contextlib import suppress
 import pytest
 
 from taskloom import Client, Runtime, Step, Task, current
+from taskloom.process import signals
 from tests.faults.processes import await_cue, eventually, say
 from tests.support import PATIENCE, Latch
 
@@ -177,6 +178,17 @@ def test_a_step_whose_thread_pool_refuses_work_at_exit_is_interrupted(launch, db
     check_blameless(db)
 
 
+def test_a_step_whose_pool_is_shut_down_just_before_the_closing_is_interrupted(
+    open_runtime, db, caplog
+):
+    """A pool says the same at exit, if one of its threads has noticed that first."""
+    (pool := ThreadPoolExecutor()).shutdown()
+    with open_runtime(clock=None) as rt:
+        rt.start(Task("job", Step(lambda: pool.submit(int), name="submit")))
+        eventually(lambda: caplog.records)
+    check_blameless(db)
+
+
 def stuck():
     threading.Event().wait()
 
@@ -196,10 +208,26 @@ def test_a_second_signal_ends_every_runtimes_grace_even_under_another_handler(la
     program.send(signal.SIGTERM)
     program.expect("heard")
     program.proceed()
-    program.send(signal.SIGTERM)
+    program.send_again(signal.SIGTERM)
     program.finish()
     check_blameless(db)
     check_blameless(f"{db}2")
+
+
+@pytest.mark.parametrize("number", BOTH)
+def test_a_signal_that_is_delivered_twice_leaves_the_grace(db, number, set_handler, monkeypatch):
+    monkeypatch.setattr(signals, "ECHO_SECONDS", PATIENCE)
+    set_handler(signal.SIGINT, signal.default_int_handler)
+
+    def work():
+        wait_until_draining(rt)
+        os.kill(os.getpid(), number)
+        current().sleep(0.2)
+
+    with pytest.raises((KeyboardInterrupt, SystemExit)), Runtime(db, grace=PATIENCE) as rt:
+        run = rt.start(Task("job", work))
+        signal.raise_signal(number)
+    assert Client(db).get(run.id).status == "SUCCEEDED"
 
 
 def test_handlers_come_back_in_whatever_order_runtimes_close(tmp_path):

@@ -1,11 +1,13 @@
 import signal
 import sys
+import time
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 
 from taskloom import Child, Client, Step, Task, WaitFor
+from taskloom.process.signals import ECHO_SECONDS
 from tests.support import PATIENCE, statuses
 from tests.taskloom.cli.streams import read_until, terminal
 
@@ -150,6 +152,7 @@ def test_a_second_signal_cuts_the_grace_short(cli_json, db, launch, write):
     read_until(process.stdout, "second")
     process.terminate()
     read_until(process.stderr, "picks the run up again")
+    time.sleep(ECHO_SECONDS)  # or the two would count as one
     process.terminate()
     assert process.wait(PATIENCE) == 128 + signal.SIGTERM
     assert [row["status"] for row in cli_json("history")] == ["RUNNING"]
