@@ -88,10 +88,11 @@ class Runtime(Endpoint):
         self._ids = Ids()
         self._subscriptions = Subscriptions()
         self._registry = Registry(arguments.named(functions, "functions"), _History(self.path))
+        self._resources = arguments.named(resources, "resources")
         self._router = Router(
             self._registry,
             self._clock,
-            resources=arguments.named(resources, "resources"),
+            resources=self._resources,
             workers=to_count(workers, "workers"),
             processes=None if processes is None else to_count(processes, "processes"),
             cluster=cluster,
@@ -217,6 +218,9 @@ class Runtime(Endpoint):
 
     def _launch(self, command: StartRun | RestartRun) -> Run:
         self._check_usable()
+        if self._resources and isinstance(command, StartRun):
+            for name in sorted(self._resources.keys() & command.inputs.keys()):
+                self._registry.refuse_clash(command.task, name)
         ending = self._subscriptions.ending(command.run_id)
         run_id = str(self._dispatcher.ask(command))
         if run_id != command.run_id:

@@ -15,7 +15,7 @@ from taskloom.definition.signatures import parameter_names
 from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, DefinitionError, TaskloomError, listing
-from taskloom.workers.functions import Function
+from taskloom.workers.functions import Function, ambiguous_input
 from taskloom.workers.same_code import same_code
 
 RetryOn: TypeAlias = tuple[type[BaseException], ...]
@@ -86,6 +86,20 @@ class Registry:
             with self._changing:
                 self._starts[name] -= 1
                 self._changing.notify_all()
+
+    def refuse_clash(self, task: str, name: str) -> None:
+        """Raises AmbiguousInput if a step would take this name, which a resource and an input have.
+
+        A condition, and a run that is started in another way, are refused when they get there.
+        """
+        nodes = list(plans.descend(self._tasks[task].plan.nodes))
+        batches = (n for n in nodes if isinstance(n, plans.RunTasks) and name in n.inputs)
+        settled = {id(node) for batch in batches for node in plans.descend(batch.body)}
+        for step in nodes:
+            if isinstance(step, plans.Step) and id(step) not in settled:
+                function = self.function(task, step.name)
+                if function and function.resources(step, {name: None}):
+                    raise ambiguous_input(step.name, name, "the run's input")
 
     def names(self) -> Collection[str]:
         return self._tasks.keys()

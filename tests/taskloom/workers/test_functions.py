@@ -190,9 +190,13 @@ def use(session):
 )
 def test_a_resource_and_an_input_or_key_of_one_name_are_refused(rt, node):
     both = "could take 'session' from the resource 'session' or from the {} 'session'"
-    run = rt.start(Task("job", node), {"session": "mine"})
-    assert both.format("run's input") in run.wait().error
-    assert attempts(rt, run) == []
+    if isinstance(node, If):
+        run = rt.start(Task("job", node), {"session": "mine"})
+        assert both.format("run's input") in run.wait().error
+        assert attempts(rt, run) == []
+    else:
+        with pytest.raises(BadValue, match=both.format("run's input")):
+            rt.start(Task("job", node), {"session": "mine"})
     batch = RunTasks(Component("each", node), items=[{"session": "mine"}])
     assert both.format("item's key") in rt.start(Task("batch", batch)).wait().error
 
