@@ -85,8 +85,9 @@ class RunTasksBatch(Walker):
             self.halt("stop_on_failure")
 
     def key_prefix(self, path: str) -> str:
-        changed = self.first_event.item_key_prefixes
-        return (changed and changed.get(iteration_of(path))) or super().key_prefix(path)
+        started = self.first_event
+        own = started.item_key_prefixes and started.item_key_prefixes.get(iteration_of(path))
+        return own or started.key_prefix or self.id
 
     def throttle(self, path: str, attempts: int) -> WaitReason | None:
         if not self._counts_as_start(path, attempts):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from taskloom.events import values
 from taskloom.events.errors import BadValue, listing
@@ -34,7 +36,7 @@ class BatchKeys:
         return not self._keys.isdisjoint(names)
 
 
-class Item(NamedTuple):
+class Item(Struct):
     """What the variables of a batch's item began as."""
 
     whole: Value
@@ -72,7 +74,8 @@ class Variables:
     ) -> Variables:
         """An item reads the batch's inputs, then its own keys, then these variables."""
         item = Item(whole, values.fields(whole), inputs, batch_keys or BatchKeys())
-        item.batch_keys.add(item.keys)
+        if item.keys:
+            item.batch_keys.add(item.keys)
         variables = Variables({**item.keys, ITEM: item.keys.get(ITEM, whole), **inputs}, self)
         variables.item = item
         return variables
@@ -120,6 +123,8 @@ class Variables:
 
     def set_error(self, name: str, message: str | None) -> None:
         """Sets or clears the entry of the node called `name`."""
+        if message is None and self._holder(ERRORS) is None:
+            return
         errors = self.errors()
         if errors.pop(name, None) == message:
             return

@@ -17,7 +17,7 @@ _TAKEN = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 
 def write(level: int, event: str, labels: Mapping[str, object], /, **fields: object) -> None:
     """Cheap if nobody listens. A handler that raises must not cost a step its result."""
-    if logger.isEnabledFor(level) or structlog_is_set_up():
+    if logger.isEnabledFor(level) or ("structlog" in sys.modules and structlog_is_set_up()):
         with suppress(Exception):
             method = logging.getLevelName(level).lower()
             getattr(bound_logger(**labels), method)(event, **fields)

@@ -1,7 +1,7 @@
 """Derived tables, changed in memory and written out together."""
 
 import sqlite3
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
 from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 from msgspec import Struct
@@ -21,6 +21,10 @@ _ROWS_IN_MEMORY = 10_000
 
 class Buffer(Protocol):
     name: str
+
+    @property
+    def unwritten(self) -> Sequence[Sized]:
+        """A flush has nothing to do while these are empty."""
 
     def flush(self) -> None: ...
 
@@ -55,12 +59,15 @@ class Table(Generic[Key, Row]):
         self._changed: dict[Key, Row] = {}
         self._new: set[Key] = set()
         self._gone: set[Key] = set()
+        self.unwritten = self._changed, self._gone
 
     def get(self, key: Key) -> Row | None:
         row = self._rows.get(key)
         if row is None and key not in self._gone:
             found = self._connection.execute(self._select, self._columns(key)).fetchone()
             if found:
+                if len(self._rows) > _ROWS_IN_MEMORY and not self._changed:
+                    self._rows.clear()
                 row = self._rows[key] = self._row_type(*found)
         return row
 
@@ -132,6 +139,7 @@ class Appended:
         self._insert = f"INSERT OR REPLACE INTO {name} VALUES {{}}"
         self._rows: list[tuple[object, ...]] = []
         self.add = self._rows.append
+        self.unwritten = (self._rows,)
 
     def flush(self) -> None:
         if self._rows:

@@ -121,6 +121,7 @@ class Projector:
             Items(connection, self.parts),
         ]
         self.buffers = [buffer for each in projections for buffer in each.buffers]
+        self._unwritten = [(rows, buffer) for buffer in self.buffers for rows in buffer.unwritten]
         self._handlers: dict[type[Event], list[Handler]] = {kind: [] for kind in concrete(Event)}
         for projection in projections:
             for base, handler in projection.handlers().items():
@@ -159,8 +160,9 @@ class Projector:
 
     def flush(self) -> None:
         self.parts.flush()
-        for buffer in self.buffers:
-            buffer.flush()
+        for rows, buffer in self._unwritten:
+            if rows:
+                buffer.flush()
 
     def forget(self) -> None:
         self.parts.forget()

@@ -256,7 +256,7 @@ class _Outside:
             return None
         with self._client._connect() as connection:
             ending = stored_ending(Log(connection), entry.id)
-        return ending and Outcome(ending)
+        return Outcome(ending) if ending else None
 
 
 def _answer(receipt: CommandApplied) -> Result:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
+from functools import partial
 from typing import Any, Protocol
 
 from taskloom.actors.system.dispatcher import Dispatcher
@@ -18,6 +19,7 @@ from taskloom.events.instants import SECOND, Instant, Span, to_datetime
 SIGNAL_GLANCE_SECONDS = 0.025
 
 _UNSETTABLE = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)  # both count a suspend
+_elapsed_ns = partial(time.clock_gettime_ns, _UNSETTABLE)
 
 
 class Sleeper(Protocol):
@@ -37,9 +39,9 @@ class Clock:
     def reading(self) -> tuple[Instant, Span]:
         """The time, and its skew: how far it is ahead of a clock that cannot be set."""
         while True:  # or a pause of this thread would look like a step of the clock
-            before, now, after = _elapsed(), self.instant(), _elapsed()
-            if after - before < SECOND // 10:
-                return now, now - after
+            before, now, after = _elapsed_ns(), self.instant(), _elapsed_ns()
+            if after - before < 100_000_000:
+                return now, now - after // 1000
 
     def steady(self) -> Instant:
         """For a step's sleep: it follows the wall clock, but never back."""
@@ -84,7 +86,3 @@ class Clock:
                     ending.exception(SIGNAL_GLANCE_SECONDS)
                     return
         ending.exception(seconds)
-
-
-def _elapsed() -> Span:
-    return time.clock_gettime_ns(_UNSETTABLE) // 1000

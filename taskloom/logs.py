@@ -20,7 +20,7 @@ def write_relayed(line: Line) -> None:
 
 def bind_to_context(labels: Mapping[str, object]) -> None:
     """So that the application's own structlog loggers carry them too."""
-    if structlog_is_set_up():
+    if "structlog" in sys.modules and structlog_is_set_up():
         sys.modules["structlog"].contextvars.bind_contextvars(**labels)
 
 

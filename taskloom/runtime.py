@@ -283,6 +283,7 @@ class _Inside:
         ending = self._watch()
         if not ending.done():
             self._runtime._check_usable()
+            self._runtime._dispatcher.caller_waited = True
             try:
                 self._runtime._clock.wait(ending, seconds, self._stuck)
             except TimeoutError:

@@ -1,5 +1,6 @@
 """Brings the engine its inputs and the time, and has it take turns as long as there is work."""
 
+import queue
 import sqlite3
 import threading
 from collections import deque
@@ -74,7 +75,8 @@ class Dispatcher:
         self._awake = False  # a look at the inputs is coming, so there is no need to ask for one
         self._failing = False
         self._alerted = False  # of a failed commit, and nothing has been written since
-        self._in_sequence = False  # the last turn went from one step to the next, and did no more
+        self._in_sequence = False  # the last turn led to one step, and no other input is likely
+        self.caller_waited = False  # for a run, since the last answer: it may do so again
         self._lock = threading.Lock()  # so that nothing is taken on once `closed_error` is set
         self._turning = threading.Lock()  # held by whichever thread takes a turn
         self._gone = threading.Event()
@@ -145,18 +147,19 @@ class Dispatcher:
 
     def _work(self) -> None:
         """Takes one turn, so that the actor reads its mail however much there is to do."""
-        if (work := self._find_work()) and self._take_turn(*work) and self._find_work():
+        now = self._now()
+        if self._has_work(now) and self._take_turn(now, self._timers()) and self._has_work(now):
             self.wake()
         elif self.closed_error is None:
             self._rest()
 
-    def _find_work(self) -> tuple[Instant, int] | None:
-        """The time, and how many timers may fire, if a turn would do anything."""
+    def _has_work(self, now: Instant) -> bool:
         self._awake = False  # whoever posts from here on wakes it, so nothing can be missed
-        now = self._now()
-        timers = self._clock.timers_allowed(len(self._engine.scheduler.running))
-        wanted = self._inputs or self._engine.has_work(now, timers)
-        return (now, timers) if wanted and self.closed_error is None else None
+        wanted = self._inputs or self._engine.has_work(now, self._timers())
+        return bool(wanted) and self.closed_error is None
+
+    def _timers(self) -> int:
+        return self._clock.timers_allowed(len(self._engine.scheduler.running))
 
     def _now(self) -> Instant:
         now, skew = self._clock.reading()
@@ -187,11 +190,13 @@ class Dispatcher:
         self._alerted &= not self._engine.host.recorded
         if turn.blocked:
             self._on_blocked(turn.blocked)
-        self._in_sequence = (
-            not turn.answers and len(self._engine.scheduler.running) == len(inputs) == 1
-        )
+        self._in_sequence = len(self._engine.scheduler.running) == len(inputs) == 1
+        if turn.answers:
+            self._in_sequence &= self.caller_waited
+            self.caller_waited = False
         self._inputs.extend(turn.unfinished)
-        self._subscriptions.tell(turn.endings)
+        if turn.endings:
+            self._subscriptions.tell(turn.endings)
         for request, answer in turn.answers:
             if isinstance(answer, Exception):
                 request.answer.set_exception(answer)
@@ -275,6 +280,8 @@ class DispatcherActor(pykka.ThreadingActor):
     def __init__(self, dispatcher: Dispatcher) -> None:
         super().__init__()
         self._dispatcher = dispatcher
+        # The default, a queue.Queue, is written in Python, and each start would pass it twice.
+        self.actor_inbox = self.actor_ref.actor_inbox = queue.SimpleQueue()
 
     def on_receive(self, message: Wakeup | TurnRaised) -> None:
         if isinstance(message, TurnRaised):

@@ -7,7 +7,10 @@ before the log says so. There are no threads, workers or clock here: the dispatc
 import sqlite3
 from collections.abc import Sequence
 from concurrent.futures import Future
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from taskloom.actors.context import Job
 from taskloom.actors.messages import Interrupted, Message, Report, Wake
@@ -33,12 +36,12 @@ TIMERS_A_TURN = 100
 _BLOCKING = (Wait.CODE, Wait.CRASH, Wait.FAULT)
 
 
-class JobEnded(NamedTuple):
+class JobEnded(Struct):
     job: Job
     message: Report | Interrupted
 
 
-class Request(NamedTuple):
+class Request(Struct):
     command: Command
     answer: Future[Result]
     id: str | None = None  # from the inbox, which may deliver it more than once
@@ -48,7 +51,7 @@ class Request(NamedTuple):
 Input: TypeAlias = JobEnded | Request
 
 
-class Turn(NamedTuple):
+class Turn(Struct):
     """What is on disk, and is now to be acted on."""
 
     answers: list[tuple[Request, Result | TaskloomError]]
@@ -110,7 +113,7 @@ class Engine:
                 self._roll_back()
                 raise
         self.clock_changes.step = 0
-        turn.abandoned[:], turn.started[:] = self.scheduler.committed()
+        turn.abandoned, turn.started = self.scheduler.committed()
         self.host.committed()
         self._oversized.committed(now)
         self.next_due = min(self.next_due, self._oversized.next_retry)
@@ -175,7 +178,7 @@ class Engine:
         if isinstance(request.command, Reopen):
             turn.blocked.extend(self._store.actors_waiting(*_BLOCKING))
         if isinstance(answer, Prune):
-            turn.unfinished.append(request._replace(command=answer))
+            turn.unfinished.append(replace(request, command=answer))
             return
         turn.answers.append((request, answer))
         if request.id:

@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from taskloom.actors.context import ChildOrder, Job, ParentScope, WaitReason
 from taskloom.actors.messages import Do, Message
@@ -31,7 +32,7 @@ _BYTES_IN_MEMORY = 64 * 2**20
 _SLOW_TO_LOAD = 1_000  # events
 
 
-class Ending(NamedTuple):
+class Ending(Struct):
     actor_id: str
     kind: str
     event: Ended

@@ -4,8 +4,8 @@ Nothing is recorded here, so a refusal leaves no trace. `Host.launch` alone crea
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from taskloom.actors.context import ChildOrder
@@ -20,7 +20,7 @@ from taskloom.events.plans import Parameters, Plan
 from taskloom.events.types import fingerprint
 
 
-class NewRun(NamedTuple):
+class NewRun(Struct):
     created: RunCreated
     signals: Sequence[SignalReceived] = ()
 

@@ -40,7 +40,7 @@ class Progress:
         if isinstance(event, NodeSkipped):
             self._frame_round(event.path).position += 1
             return
-        handler = self.handler(walk, event.path)
+        handler = self.open.get(event.path) or self.handler(walk, event.path)
         if isinstance(event, NodeEnded):
             del self.open[event.path]
             handler.frame.current = None

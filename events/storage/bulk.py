@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import iadd
 
 _ANY_COUNT = 48  # up to here, one statement; beyond, powers of two
 _MOST_ROWS = 256
@@ -16,12 +17,10 @@ def execute_rows(
     `executemany` would give up the GIL once a row, and beside a busy step it takes 5 ms to get it
     back. Rows go in lots whose sizes are few, so that their statements stay compiled.
     """
-    done = 0
-    while left := len(rows) - done:
+    done, total = 0, len(rows)
+    while left := total - done:
         count = left if left <= _ANY_COUNT else min(1 << left.bit_length() - 1, _MOST_ROWS)
-        values: list[object] = []
-        for row in rows[done : done + count]:
-            values += row
+        values = rows[done] if count == 1 else reduce(iadd, rows[done : done + count], [])
         connection.execute(_statement(sql, len(rows[0]), count), values)
         done += count
 

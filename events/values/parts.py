@@ -39,14 +39,16 @@ def split(value: Value) -> list[Value] | None:
 
 
 def is_mapping(value: Value) -> bool:
+    if not _starts_with(value, b"{"):
+        return False
     tag, content = _untagged(value)
-    if tag in _NAMED:
-        return is_mapping(_members(content)[1])
-    return tag == form.DICT if tag else _starts_with(value, b"{")
+    return is_mapping(_members(content)[1]) if tag in _NAMED else tag in (None, form.DICT)
 
 
 def fields(value: Value) -> dict[str, Value]:
     """The entries of a mapping that have text keys. Anything else has none."""
+    if not _starts_with(value, b"{"):
+        return {}
     tag, content = _untagged(value)
     if tag in _NAMED:
         _, data, *rest = _members(content)
@@ -57,7 +59,7 @@ def fields(value: Value) -> dict[str, Value]:
     if tag == form.DICT:
         pairs = ((decode(key), member) for key, member in map(_members, _members(content)))
         return {key: member for key, member in pairs if isinstance(key, str)}
-    return _entries(value) if not tag and _starts_with(value, b"{") else {}
+    return {} if tag else _entries(value)
 
 
 def follow(whole: Value, reference: str) -> Value:

@@ -98,16 +98,16 @@ class Counts:
         self._edit(actor).total = len(event.items)
 
     def _item_started(self, actor: str, seq: int, at: Instant, event: events.ItemStarted) -> None:
-        self._edit(actor).executed += 1
+        self.table.edit(actor).executed += 1
         self._edit(self._lifecycles[actor].run_id).executed += 1
 
     def _item_ended(self, actor: str, seq: int, at: Instant, event: events.ItemEnded) -> None:
-        count = self._edit(actor)
+        count = self.table.edit(actor)
         count.add(event.status)
         if (event.number + 1) % ITEMS_A_TALLY == 0:
             numbers = count.executed, count.succeeded, count.failed, count.aborted
             self._tallies.add((actor, seq, *numbers))
-        self._edit(self._lifecycles[actor].run_id).add(event.status)
+        self.table.edit(self._lifecycles[actor].run_id).add(event.status)
 
     def _pass_started(self, actor: str, seq: int, at: Instant, event: events.PassStarted) -> None:
         self._edit(actor).total = event.number

@@ -60,7 +60,7 @@ class Stopping:
 
     def screen(self, ended: JobEnded) -> JobEnded | None:
         """What the engine is to be told of an end. None if it will be posted again later."""
-        job, message = ended
+        job, message = ended.job, ended.message
         if isinstance(message, Failure) and message.error:
             what = str(message.error)
         elif isinstance(message, Interrupted) and message.suspect:

@@ -5,7 +5,9 @@ import logging
 import re
 from collections.abc import Callable, Coroutine, Mapping
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
+
+from msgspec import Struct
 
 from taskloom import logs
 from taskloom.actors.messages import Failure, Interrupted, Report, Success
@@ -26,7 +28,7 @@ class ValidationFailed(Exception):
     """A validator returned something falsy."""
 
 
-class Call(NamedTuple):
+class Call(Struct):
     """It can be pickled if the function and its resources can."""
 
     function: Function

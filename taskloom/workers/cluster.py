@@ -14,6 +14,7 @@ import cloudpickle  # type: ignore[import-untyped]
 import distributed
 from distributed.comm.addressing import get_address_host_port
 from msgspec import Struct
+from msgspec.structs import replace
 
 from taskloom import logs
 from taskloom.clock import Clock
@@ -47,7 +48,7 @@ class ClusterPool(ThreadPool):
 
     def _perform(self, call: Call, context: StepContext) -> End:
         try:
-            pickled = PickledCall(call._replace(function=call.function.pinned()), dumps)
+            pickled = PickledCall(replace(call, function=call.function.pinned()), dumps)
         except CannotSend as error:
             return call.failure(error, retryable=False)
         client = self._link.client()

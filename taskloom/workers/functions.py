@@ -46,6 +46,7 @@ class Function:
         self._parameters = self._signature.parameters
         # Only the inputs override a keyword that a partial has bound.
         self._unbound = [name for name, each in self._parameters.items() if not each.bound]
+        self._needed = [name for name in self._unbound if not self._parameters[name].optional]
         self._pinned: dict[str, Any] = {}
         self.is_async = self._signature.is_async
         self.may_block = self._signature.plainly_wrapped and not self._signature.needs_a_loop
@@ -80,16 +81,17 @@ class Function:
     ) -> Sources:
         """A parameter takes the step's or batch's `inputs=`, else a resource, else a variable."""
         taken: list[str] = []
-        named = self._open(step).copy()
-        for name in self._open(step) if resources else ():
+        left_open = self._open(step)
+        named = left_open.copy()
+        for name in left_open if resources else ():
             if name in resources and not _is_batch_input(name, variables):
                 taken.append(name)
                 named.remove(name)
         item = variables.item if step.takes_item else None
         if item is None:
             return Sources(taken, named)
-        unset = (name for name in named if name not in item.inputs)
-        first = next((name for name in unset if not self._parameters[name].optional), None)
+        unset = [name for name in self._needed if name in named and name not in item.inputs]
+        first = unset[0] if unset else None
         if self._signature.takes_any:
             spoken_for = {*self._parameters, *self._signature.supplied, *step.inputs}
             named += (key for key in item.keys if key not in spoken_for)

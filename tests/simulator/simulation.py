@@ -283,7 +283,7 @@ class Simulation:
             self._queue.append(Request(self._caller.prune(self._now), None))
 
     def _pruning(self):
-        return any(isinstance(each[0], Prune) for each in self._queue)
+        return any(isinstance(getattr(each, "command", None), Prune) for each in self._queue)
 
     def _deploy(self):
         """With no process up, the next opening brings it in."""

@@ -154,7 +154,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
 
     def _reason_to_wait(self, job: Job) -> WaitReason | None:
         walk = self.walk
-        if self.suspicion.is_proven:
+        if job.suspicion and job.suspicion.is_proven:
             return WaitReason(Wait.CRASH)
         if walk.context.paused_by(walk.run_id):
             return WaitReason(Wait.PAUSE)
