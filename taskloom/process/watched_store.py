@@ -38,7 +38,7 @@ class WatchedStore(SqliteStore):
     def commit(self) -> None:
         if not self._seems_in_place() and (gone := self._look()):
             self.rollback()
-            self._salvage(gone)
+            self._salvage()
             raise sqlite3.OperationalError(self._complaint(gone))
         super().commit()
 
@@ -48,8 +48,8 @@ class WatchedStore(SqliteStore):
 
         def watch() -> None:
             while not stopping.wait(_LOOK_SECONDS):
-                if gone := self._look():
-                    self._salvage(gone)
+                if self._look():
+                    self._salvage()
 
         thread = threading.Thread(target=watch, name="taskloom-files", daemon=True)
         thread.start()
@@ -59,8 +59,8 @@ class WatchedStore(SqliteStore):
             if not self._held.log.closed:  # as it is in a forked child
                 stopping.set()
                 thread.join()
-                if gone := self._look():
-                    self._salvage(gone, closing=True)
+                if self._look():
+                    self._salvage(closing=True)
 
     def _seems_in_place(self) -> bool:
         """Less than a look: on Linux, a `stat` of the write-ahead log slows its next sync."""
@@ -81,13 +81,13 @@ class WatchedStore(SqliteStore):
             return "it has been moved or deleted; move it back, or close this runtime"
         return f"{gone.name} has been deleted or replaced; close this runtime, and open it again"
 
-    def _salvage(self, gone: Path, *, closing: bool = False) -> None:
+    def _salvage(self, *, closing: bool = False) -> None:
         """What fails here is tried again at the next look."""
         with forking.unforked(), self._no_begin:
             with suppress(sqlite3.Error):
                 self._checkpoint()
             with suppress(OSError):
-                if gone == self._path and (closing or gone.exists()):
+                if (closing or self._path.exists()) and not is_at(self._path, self._held.status):
                     self._clear_name()
 
     def _checkpoint(self) -> None:

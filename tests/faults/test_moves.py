@@ -1,11 +1,13 @@
 """The log, its folder and the files beside it are moved, deleted and replaced under a runtime."""
 
 import shutil
+from contextlib import suppress
 
 import pytest
 
 from taskloom import AlreadyRunning, Client, LogError, Runtime, backup
 from taskloom.events.storage import files
+from taskloom.process.watched_store import WatchedStore
 from tests.faults.processes import check_integrity, eventually
 from tests.faults.test_ownership import own, quick
 from tests.support import PATIENCE
@@ -66,6 +68,21 @@ def test_a_log_that_is_moved_under_an_idle_runtime_is_whole_after_a_kill(launch,
     eventually(lambda: not files.sidecar(db, "wal").stat().st_size)
     owner.kill()
     assert runs_in(moved) == [run_id]
+
+
+def test_a_log_that_comes_back_just_as_it_is_missed_keeps_its_files(rt, db, earlier, monkeypatch):
+    checkpoint = WatchedStore._checkpoint
+
+    def move_back_meanwhile(store):
+        checkpoint(store)
+        with suppress(FileNotFoundError):
+            db.parent.with_name("moved.db").rename(db)
+
+    monkeypatch.setattr(WatchedStore, "_checkpoint", move_back_meanwhile)
+    move_the_log(db)
+    eventually(db.exists)
+    later = rt.start(quick)
+    assert runs_in(db) == [earlier, later.id]
 
 
 def test_a_new_log_keeps_the_commits_that_the_last_one_left_behind(launch, db):
