@@ -9,7 +9,7 @@ from tests.faults.power_cuts import trial
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--cuts", type=int, default=600)
-parser.add_argument("--rounds", type=int, default=12, help="of work, at each stage")
+parser.add_argument("--rounds", type=int, default=16, help="of work, at each stage")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--synchronous", choices=["FULL", "OFF"], default="FULL")
 options = parser.parse_args()
