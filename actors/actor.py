@@ -9,6 +9,7 @@ from taskloom.events.events import (
     ActorAborted,
     ActorDone,
     ActorFailed,
+    ActorHeld,
     ActorSucceeded,
     Checkpoint,
     ClockSet,
@@ -50,6 +51,7 @@ class Actor(ABC):
         self.run = run
         self.ended: Ended | None = None
         self.timer: Instant | None = None
+        self.held: ActorHeld | None = None  # what it waits for in place of a timer
         self.length = 0  # how many events it would take to load this actor again
 
     @abstractmethod
@@ -62,7 +64,9 @@ class Actor(ABC):
             case Checkpoint():
                 self.timer, self.length = event.due, 0
             case TimerSet():
-                self.timer = event.due
+                self.timer, self.held = event.due, None
+            case ActorHeld():
+                self.timer, self.held = None, event
             case ClockSet():
                 self.timer = shifted(self.timer, event.by)
             case Ended():

@@ -11,6 +11,7 @@ from taskloom.actors.variables import Variables
 from taskloom.events import plans
 from taskloom.events.events import Ended, Event, RunCreated
 from taskloom.events.instants import Instant, Span
+from taskloom.events.limits import Allowances
 from taskloom.events.plans import Parameters
 from taskloom.events.storage.log import Stored
 from taskloom.events.types import Address, Wait
@@ -54,6 +55,7 @@ class Job(Struct, eq=False):
     run: RunCreated
     idempotency_key: str
     suspicion: Suspicion | None = None  # if it has been running at a crash
+    limits: Allowances = ()
     pool: str = ""
     give_up: Callable[[], None] | None = None  # for the workers to set and call
     abandoned: bool = False
@@ -100,6 +102,9 @@ class ActorContext(Protocol):
 
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
         """Takes the job on, or says why not. `queued`: it has already waited for a worker."""
+
+    def may_take(self, holder: Address, allowances: Allowances) -> bool:
+        """If so, it takes them with its next event. If not, it waits in line until it is woken."""
 
     def abandon(self, address: Address) -> None:
         """Tells the attempt that runs there to give up."""

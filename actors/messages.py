@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from taskloom.events import values
 from taskloom.events.events import Ended
+from taskloom.events.instants import Instant, Span
 from taskloom.events.types import Address, Error, Status
 from taskloom.events.values import NULL, Value
 
@@ -67,6 +68,20 @@ class Wake(Message, frozen=True):
     path: str
 
 
+class Deadlocked(Message, frozen=True):
+    """The wait for a limit at that path could never end."""
+
+    path: str
+    cycle: str
+
+
+class PutOff(Message, frozen=True):
+    """To a debounced run that has yet to begin: another start has come."""
+
+    due: Instant
+    inputs: dict[str, Value]
+
+
 class Recover(Message, frozen=True):
     """Issue again whatever you wait for that is no longer under way."""
 
@@ -102,6 +117,7 @@ class Report(Notice, frozen=True, kw_only=True):
     writes: dict[str, Value] = field(default_factory=dict)
     attempt: int = 0
     retryable: bool = False
+    retry_after: Span | None = None  # the delay that the step asked for
 
     @property
     def value(self) -> Any:

@@ -6,13 +6,13 @@ Abort. Abort, and a failure under `stop_on_failure`, abort the running items and
 Whatever the outcome, its value is the list of results, with None for each that did not succeed.
 """
 
-from collections import OrderedDict, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from taskloom.actors.context import ParentScope, WaitReason
-from taskloom.actors.messages import Do, Message, Wake
+from taskloom.actors.context import ParentScope
+from taskloom.actors.messages import Do, Message
 from taskloom.actors.variables import BatchKeys
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.repeat import set_options, template_reads
@@ -22,19 +22,19 @@ from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
+    ActorHeld,
     BatchStarted,
-    ClockSet,
     Event,
     ItemEnded,
     ItemStarted,
     Kept,
     NodeEvent,
-    StepHeld,
     StepStarted,
 )
 from taskloom.events.ids import iteration_of
 from taskloom.events.instants import Instant
-from taskloom.events.types import Error, Kind, Status, Wait, first_error
+from taskloom.events.limits import Allowance, Allowances
+from taskloom.events.types import Address, Error, Kind, Status, first_error
 from taskloom.events.values import MAX_BYTES, NULL, Value
 
 
@@ -54,9 +54,7 @@ class RunTasksBatch(Walker):
         self._running = 0
         self._failures = 0
         self._first_failure: Error | None = None
-        self._starts: deque[Instant] = deque(maxlen=0)  # the latest, as many as `rate` allows
         self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
-        self._throttled: OrderedDict[str, None] = OrderedDict()  # the steps that `rate` holds back
 
     def handle(self, message: Message) -> None:
         if isinstance(message, Do) and self._queue is None:
@@ -67,7 +65,7 @@ class RunTasksBatch(Walker):
     def proceed(self) -> None:
         if self._result_bytes > MAX_BYTES:
             self.halt("too_large")
-        due = self._release_throttled() or self._fill_free_slots()
+        due = self._fill_free_slots()
         if self._running or (self._queue and not self.halted):
             self.set_timer(due)
         else:
@@ -89,29 +87,29 @@ class RunTasksBatch(Walker):
         own = started.item_key_prefixes and started.item_key_prefixes.get(iteration_of(path))
         return own or started.key_prefix or self.id
 
-    def throttle(self, path: str, attempts: int) -> WaitReason | None:
-        if not self._counts_as_start(path, attempts):
-            return None
-        is_next = next(iter(self._throttled), path) == path
-        return None if is_next and not self._next_start() else WaitReason(Wait.RATE)
+    def own_limits(self, path: str, attempts: int) -> Allowances:
+        """The rate counts each item that starts and each retry.
+
+        An item whose first step was held back counts again when that step starts, or held items
+        would all start in one burst.
+        """
+        counts = self.first_event.rate and (attempts > 0 or iteration_of(path) in self._uncalled)
+        return (Allowance("", self.id),) if counts else ()
 
     def apply(self, event: Event, at: Instant) -> None:
         match event:
             case NodeEvent():
-                if self.first_event.rate:
-                    self._apply_to_rate(event, at)
+                if self._uncalled and isinstance(event, StepStarted):
+                    self._uncalled.discard(iteration_of(event.path))
             case ItemStarted():
-                self._enter_item(event.number, at)
+                self._enter_item(event.number)
                 return
             case ItemEnded():
                 self._leave_item(event)
                 return
-            case ClockSet(by=by):
-                self._starts = deque((start + by for start in self._starts), self._starts.maxlen)
             case BatchStarted():
                 self._queue = deque(event.items)
                 self._keys = BatchKeys(self._queue)
-                self._starts = deque(maxlen=event.rate[0] if event.rate else 0)
                 event = replace(event, items=[])  # an item is let go once it has started
         super().apply(event, at)
 
@@ -177,7 +175,7 @@ class RunTasksBatch(Walker):
         return updated(older, newer) | results
 
     def _fill_free_slots(self) -> Instant | None:
-        """Gives the time at which to go on, if only time keeps the next item from starting."""
+        """Gives the time at which to go on, if the turn has no room for the next item."""
         while (
             self._queue and self._running < self.first_event.max_running_tasks and not self.halted
         ):
@@ -185,9 +183,9 @@ class RunTasksBatch(Walker):
             kept = self.first_event.kept.get(str(number))
             if self.context.busy:
                 return self.context.now
-            if not kept and (due := self._next_start()):
-                return due
-            self.record(ItemStarted(number))
+            if self.first_event.rate and not kept and not self._may_start_item():
+                break
+            self.record(ItemStarted(number, kept is not None))
             if kept:
                 self.record(ItemEnded(number=number, value=kept.value))
             else:
@@ -207,15 +205,15 @@ class RunTasksBatch(Walker):
         status = Status.FAILED if error else Status.SUCCEEDED
         self.finish(Status.ABORTED if self.halted == "abort" else status, results, error)
 
-    def _enter_item(self, number: int, at: Instant) -> None:
+    def _enter_item(self, number: int) -> None:
         assert self._queue is not None
+        self.held = None
         item = self._queue.popleft()
         variables = self.variables.for_item(item, self.first_event.inputs, self._keys)
         self.progress.enter(number, self._node.body, variables)
         self._results.append(NULL)
         self._running += 1
         if self.first_event.rate and str(number) not in self.first_event.kept:
-            self._starts.append(at)
             self._uncalled.add(number)
 
     def _leave_item(self, event: ItemEnded) -> None:
@@ -230,30 +228,10 @@ class RunTasksBatch(Walker):
                 [self._first_failure, event.error.at(f"item {event.number}")]
             )
 
-    # The rate limit counts each item that starts and each retry. An item whose first step was held
-    # back counts again when that step starts, or held items would all start in one burst.
-
-    def _next_start(self) -> Instant | None:
-        """When the rate allows another start, if that is not now."""
-        rate = self.first_event.rate
-        if rate and len(self._starts) == rate[0] and self._starts[0] + rate[1] > self.context.now:
-            return self._starts[0] + rate[1]
-        return None
-
-    def _counts_as_start(self, path: str, attempts: int) -> bool:
-        return attempts > 0 or iteration_of(path) in self._uncalled
-
-    def _release_throttled(self) -> Instant | None:
-        """One at a time, ahead of new items. Gives the time at which to go on, if any are left."""
-        while self._throttled and not (due := self._next_start()):
-            self.handle(Wake(next(iter(self._throttled))))
-        return due if self._throttled else None
-
-    def _apply_to_rate(self, event: NodeEvent, at: Instant) -> None:
-        self._throttled.pop(event.path, None)
-        if isinstance(event, StepHeld) and event.wait is Wait.RATE:
-            self._throttled[event.path] = None
-        elif isinstance(event, StepStarted):
-            if not event.name and self._counts_as_start(event.path, event.attempt - 1):
-                self._starts.append(at)
-            self._uncalled.discard(iteration_of(event.path))
+    def _may_start_item(self) -> bool:
+        rate = (Allowance("", self.id),)
+        if self.context.may_take(Address(self.id), rate):
+            return True
+        if not self.held:
+            self.record(ActorHeld(limits=rate))
+        return False

@@ -1,9 +1,10 @@
 """TaskRun: one execution of a task.
 
-It begins on Do: at once, at its due time, or when the polling run that it replaces has ended. It
-walks its nodes once. It fails if a failure in it counts; otherwise it succeeds, or takes on the
-status of its polling loop. It keeps the signals for itself and its loops and batches, and knows who
-has paused it. A run that replaces a paused poller begins paused.
+It begins on Do: at once, at its due time, or when the polling run that it replaces has ended; and
+then once it has its task's limits. It walks its nodes once. It fails if a failure in it counts;
+otherwise it succeeds, or takes on the status of its polling loop. It keeps the signals for itself
+and its loops and batches, and knows who has paused it. A run that replaces a paused poller begins
+paused.
 """
 
 from collections import deque
@@ -14,10 +15,12 @@ from msgspec.structs import replace
 from taskloom.actors.messages import (
     Abort,
     Claim,
+    Deadlocked,
     Do,
     Message,
     Offer,
     Pause,
+    PutOff,
     Recover,
     Report,
     Resume,
@@ -27,8 +30,11 @@ from taskloom.actors.messages import (
 )
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame
+from taskloom.actors.walk.limits import allowances, deadlock, wait_to_begin
 from taskloom.actors.walk.walker import Walker
+from taskloom.events.errors import BadValue
 from taskloom.events.events import (
+    ActorHeld,
     ClockSet,
     Event,
     NodeEnded,
@@ -37,6 +43,7 @@ from taskloom.events.events import (
     RunCreated,
     RunJoined,
     RunPaused,
+    RunPutOff,
     RunResumed,
     SignalReceived,
     SignalTaken,
@@ -44,7 +51,7 @@ from taskloom.events.events import (
 )
 from taskloom.events.instants import Instant, shifted
 from taskloom.events.plans import Plan, Polling
-from taskloom.events.types import Address, Kind, Status
+from taskloom.events.types import Address, Kind, Status, Wait
 from taskloom.events.values import NULL, Value
 
 
@@ -68,7 +75,7 @@ class TaskRun(Walker):
     def receive(self, message: Message) -> None:
         self.handle(message)
         # These may come ahead of the run's Do or its timer, and must not set it going.
-        if not self.ended and not isinstance(message, (Pause, Resume, Signal)):
+        if not self.ended and (self.held or not isinstance(message, (Pause, Resume, Signal))):
             self.proceed()
 
     def handle(self, message: Message) -> None:
@@ -84,6 +91,10 @@ class TaskRun(Walker):
             case Recover() | Abort():
                 super().handle(message)
                 self._relieve_predecessor()
+            case PutOff(due, inputs):
+                self.record(RunPutOff(due=due, inputs=inputs))
+            case Deadlocked("", cycle):
+                self.finish(Status.FAILED, error=deadlock(cycle))
             case Stop() if not self.stopping:
                 self.record(StopRequested())
                 if self.progress.open and self._is_polling():
@@ -108,9 +119,13 @@ class TaskRun(Walker):
                 super().handle(message)
 
     def proceed(self) -> None:
-        if self.began or self.run.follows:
+        if self.held:
+            self._begin(self.held.carried)
+        elif self.began or self.run.follows:
             return
-        if self.halted or self.stopping or self.run.due is None or self.run.due <= self.context.now:
+        elif (
+            self.halted or self.stopping or self.run.due is None or self.run.due <= self.context.now
+        ):
             self._begin(carried={})
 
     def iteration_ended(self, frame: Frame) -> None:
@@ -131,12 +146,15 @@ class TaskRun(Walker):
                 if isinstance(event, NodeEnded) and self._is_polling():
                     self._polling_status, self._carried = event.status, event.writes
             case RunBegan():
-                self.began, self._carried = True, event.carried
+                self.began, self.held, self._carried = True, None, event.carried
                 self.plan = event.plan or self.plan
                 self.variables.take(event.carried)
                 self.progress.enter(0, self._plans(self.plan).nodes, self.variables)
             case ClockSet() if self.run.delayed:
                 self.run = replace(self.run, due=shifted(self.run.due, event.by))
+            case RunPutOff():
+                self.run, self.held = replace(self.run, due=event.due, inputs=event.inputs), None
+                self.variables = Variables(dict(event.inputs))
             case RunJoined():
                 self._joined.append(event.by)
             case StopRequested():
@@ -158,9 +176,26 @@ class TaskRun(Walker):
     def _begin(self, carried: dict[str, Value]) -> None:
         if self.halted or self.stopping:
             self.finish(Status.ABORTED if self.halted else Status.STOPPED, writes=carried)
-        else:
-            self.record(RunBegan(carried=carried, plan=self._newer_plan()))
-            self.walk(self.progress.frames["0"])
+            return
+        began = RunBegan(carried=carried, plan=self._newer_plan())
+        if uses := self._plans(began.plan or self.plan).limits:
+            try:
+                began.limits = allowances(uses, self.variables)
+            except BadValue as refusal:
+                self.finish(Status.FAILED, error=self.error_for(refusal))
+                return
+            if self._has_to_wait(began):
+                return
+        self.record(began)
+        self.walk(self.progress.frames["0"])
+
+    def _has_to_wait(self, began: RunBegan) -> bool:
+        wait = wait_to_begin(self.context, Address(self.id), self.id, began.limits)
+        if wait:
+            held = ActorHeld(wait, began.limits if wait is Wait.LIMIT else (), began.carried)
+            if held != self.held:
+                self.record(held)
+        return wait is not None
 
     def _newer_plan(self) -> str | None:
         """A run that was scheduled begins on the newest plan, if that can stand in for its own."""
@@ -176,11 +211,11 @@ class TaskRun(Walker):
     def _resume(self, by: str) -> None:
         if by in self.paused_by:
             self.record(RunResumed(by=by))
-        if self.run.follows and not self.began:  # whose paused round it may be waiting for
+        if self.run.follows and not (self.began or self.held):  # whose round may be paused
             self.context.send(self.run.follows, Resume(self.run.follows))
 
     def _relieve_predecessor(self) -> None:
-        if self.run.follows and not self.began:
+        if self.run.follows and not (self.began or self.held):
             self.context.send(self.run.follows, Abort() if self.halted else Stop())
             self.context.send(self.run.follows, Do(Address(self.id)))
 

@@ -10,6 +10,7 @@ from typing import ClassVar, Literal, TypeAlias
 from msgspec import Struct, field
 
 from taskloom.events.instants import Instant, Span
+from taskloom.events.limits import Allowances, Bounds, Rate
 from taskloom.events.plans import Plan
 from taskloom.events.types import Address, Error, Principal, Status, Wait
 from taskloom.events.values import NULL, Value
@@ -59,6 +60,40 @@ class ClockSet(Event):
     until: Instant = 0  # the time from which it was
 
 
+# Limits
+
+
+class LimitRegistered(Event):
+    type = "limit_registered"
+    name: str
+    bounds: Bounds
+    per: str = ""
+
+
+class LimitSet(Event):
+    """Those of these bounds that are given stand in for the registered ones."""
+
+    type = "limit_set"
+    name: str
+    bounds: Bounds = Bounds()
+
+
+class SlotsKept(Event):
+    """An attempt goes on running, though its node may end. It is recorded under its own name."""
+
+    PREFIX: ClassVar = "attempt:"
+
+    type = "slots_kept"
+    run_id: str
+    limits: Allowances
+
+
+class SlotsFreed(Event):
+    """That attempt has ended."""
+
+    type = "slots_freed"
+
+
 # How an actor begins
 
 
@@ -104,12 +139,23 @@ class RunCreated(Opened, kw_only=True):
     fingerprint: str | None = None  # of a polling task's inputs and principal
     follows: str | None = None  # the polling run that it takes over from
     ancestry: dict[str, Span] = {}  # tasks above it, with the delays since, while under an hour
+    priority: int = 0
+    debounced: bool = False  # until it begins, a start under its key may put it off
+
+
+class RunPutOff(Event):
+    """A later start under its key has given a debounced run its inputs and its time."""
+
+    type = "run_put_off"
+    due: Instant
+    inputs: dict[str, Value] = {}
 
 
 class RunBegan(Event):
     type = "run_began"
     carried: dict[str, Value] = {}
     plan: str | None = None  # a newer one than it was scheduled with
+    limits: Allowances = ()
 
 
 class LoopStarted(Opened, kw_only=True):
@@ -129,7 +175,7 @@ class BatchStarted(Opened, kw_only=True):
     items: list[Value] = []
     inputs: dict[str, Value] = {}
     max_running_tasks: int = 1
-    rate: tuple[int, Span] | None = None
+    rate: Rate | None = None
     # For the items that a restart found changed
     item_key_prefixes: dict[int, str] = field(default_factory=dict, name="item_lineages")
 
@@ -178,6 +224,7 @@ class RoundEnded(IterationEnded):
 class ItemStarted(Event):
     type = "item_started"
     number: int
+    kept: bool = False  # a restart has its result, so the batch's rate does not count it
 
 
 class ItemEnded(IterationEnded, kw_only=True):
@@ -204,11 +251,13 @@ class NodeStarted(NodeWaits):
     type = "node_started"
     wait: Wait = Wait.NODES
     actor: str | None = None
+    limits: Allowances = ()  # those that it waits for, or else holds
 
 
 class StepStarted(NodeWaits):
     type = "step_started"
     attempt: int = 1
+    limits: Allowances = ()
 
 
 class StepHeld(NodeWaits):
@@ -216,6 +265,7 @@ class StepHeld(NodeWaits):
     wait: Wait = Wait.WORKER
     detail: str = ""
     cleared: bool = False  # a suspect that was waiting when the process died again
+    limits: Allowances = ()  # those that it waits for, or holds while it waits for a worker
 
 
 class AttemptFailed(NodeEvent):
@@ -263,6 +313,15 @@ class TimerSet(Event):
 
     type = "timer_set"
     due: Instant | None = None
+
+
+class ActorHeld(Event):
+    """In place of its timer: a run may not begin yet, or a batch not start its next item."""
+
+    type = "actor_held"
+    wait: Wait = Wait.LIMIT
+    limits: Allowances = ()
+    carried: dict[str, Value] = {}  # from the poller that it follows
 
 
 class Halted(Event):

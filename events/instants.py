@@ -12,6 +12,7 @@ Duration: TypeAlias = float | timedelta
 SECOND: Span = 1_000_000
 HOUR: Span = 3600 * SECOND
 MAX_YEARS = 100
+NEVER: Instant = 2**63 - 1
 
 _MAX_SECONDS = MAX_YEARS * 366 * 86_400
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

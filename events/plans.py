@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
+from random import Random
 from typing import ClassVar, Literal, TypeAlias
 
 import msgspec
@@ -12,6 +13,7 @@ from msgspec import Struct
 
 from taskloom.events import values
 from taskloom.events.instants import Span
+from taskloom.events.limits import Bounds
 from taskloom.events.values import NULL, Value
 
 OnFailure: TypeAlias = Literal["stop", "continue", "ignore"]
@@ -25,19 +27,32 @@ class Source(Struct, frozen=True, omit_defaults=True):
     value: Value = NULL
 
 
-class Retry(Struct, frozen=True):
+class LimitUse(Struct, frozen=True, omit_defaults=True):
+    """Its bounds are not here: the latest that were registered govern every run."""
+
+    name: str
+    per: str = ""  # a variable
+
+
+class Retry(Struct, frozen=True, omit_defaults=True):
     attempts: int
     delay: Span
     factor: float
     max_delay: Span
     on: tuple[str, ...]  # the classes' bare names; the classes themselves are code
     on_timeout: bool
+    never: tuple[str, ...] = ()
+    jitter: float = 0
 
-    def delay_after(self, failures: int) -> Span:
+    def delay_after(self, failures: int, seed: str) -> Span:
         try:
-            return round(min(self.delay * self.factor ** (failures - 1), self.max_delay))
+            delay = min(self.delay * self.factor ** (failures - 1), self.max_delay)
         except OverflowError:
-            return self.max_delay if self.delay else 0
+            delay = self.max_delay if self.delay else 0
+        if self.jitter:
+            longest = min(delay * (1 + self.jitter), self.max_delay)
+            delay = Random(f"{seed} {failures}").uniform(delay * (1 - self.jitter), longest)
+        return round(delay)
 
 
 class BaseNode(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="node"):
@@ -57,6 +72,7 @@ class Step(BaseNode, frozen=True, kw_only=True, tag="step"):
     on: Place = "thread"
     requires: tuple[str, ...] = ()
     takes_item: bool = False  # it is the whole template of a batch
+    limits: tuple[LimitUse, ...] = ()
 
 
 class Validator(Step, frozen=True, tag="validator"):
@@ -75,8 +91,10 @@ class Group(BaseNode, frozen=True, kw_only=True):
     branches: tuple[Nodes, ...]
 
 
-class Component(Group, frozen=True, tag="component"):
+class Component(Group, frozen=True, kw_only=True, tag="component"):
     kind = "component"
+
+    limits: tuple[LimitUse, ...] = ()
 
 
 class Parallel(Group, frozen=True, tag="parallel"):
@@ -165,11 +183,13 @@ Nodes: TypeAlias = tuple[Node, ...]
 Parameters: TypeAlias = dict[str, tuple[str, ...]]  # of each function, by its step's name
 
 
-class Plan(Struct, frozen=True):
+class Plan(Struct, frozen=True, omit_defaults=True):
     task: str
     release: str
     nodes: Nodes
     parameters: Parameters = {}
+    limits: tuple[LimitUse, ...] = ()  # those that a run holds from its beginning to its end
+    bounds: dict[str, Bounds] = {}  # of each limit that it or one of its nodes uses
 
     @property
     def polling(self) -> Polling | None:
@@ -178,7 +198,13 @@ class Plan(Struct, frozen=True):
 
     def defines_same(self, other: Plan) -> bool:
         """Code, of which a plan knows only the parameters, is no part of a definition."""
-        return self.release == other.release and same(self.nodes, other.nodes)
+        is_alike = (self.release, self.limits) == (other.release, other.limits)
+        return is_alike and same(self.nodes, other.nodes)
+
+    def limit_uses(self) -> set[LimitUse]:
+        """Its own, and those of its nodes."""
+        limited = (node for node in descend(self.nodes) if isinstance(node, Step | Component))
+        return {*self.limits, *(use for node in limited for use in node.limits)}
 
     def signals(self) -> list[str]:
         """The names that its WaitFor nodes have."""

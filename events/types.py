@@ -59,7 +59,8 @@ class Wait(StrEnum):
     TIMER = "timer"
     SIGNAL = "signal"
     RETRY = "retry"  # the delay before its next attempt
-    RATE = "rate"  # the batch's rate limit
+    LIMIT = "limit"
+    RATE = "rate"  # in format 1, the limit that a batch's `rate` is
     WORKER = "worker"
     ATTEMPT = "attempt"  # an abandoned attempt, which has yet to return
     PAUSE = "pause"

@@ -1,7 +1,8 @@
 """Derived tables, changed in memory and written out together."""
 
 import sqlite3
-from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Sized
+from itertools import starmap
 from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 from msgspec import Struct
@@ -51,7 +52,7 @@ class Table(Generic[Key, Row]):
         self._connection = connection
         self._row_type = row_type
         self._compound = "," in key
-        one = f"FROM {name} WHERE ({key}) = ({'?, ?' if self._compound else '?'})"
+        one = f"FROM {name} WHERE ({key}) = (?{', ?' * key.count(',')})"
         self._select, self._delete_one = f"SELECT * {one}", f"DELETE {one}"
         self._replace = f"INSERT OR REPLACE INTO {name} VALUES {{}}"
         self._delete = f"DELETE FROM {name} WHERE ({key}) IN (SELECT * FROM (VALUES {{}}))"
@@ -99,9 +100,17 @@ class Table(Generic[Key, Row]):
             self._gone.add(key)
 
     def where(self, condition: str, *parameters: object) -> list[Row]:
+        return list(self.each(condition, *parameters))
+
+    def first(self, condition: str, *parameters: object) -> Row | None:
+        rows = self.where(f"{condition} LIMIT 1", *parameters)
+        return rows[0] if rows else None
+
+    def each(self, condition: str, *parameters: object) -> Iterator[Row]:
+        """Reads only as many as are taken. The table must not change meanwhile."""
         self.flush()
         rows = self._connection.execute(f"SELECT * FROM {self.name} WHERE {condition}", parameters)
-        return [self._row_type(*row) for row in rows]
+        return starmap(self._row_type, rows)
 
     def update(self, change: str, *parameters: object) -> None:
         """Of many rows at once. `change` is the SQL that follows SET."""

@@ -3,15 +3,29 @@
 import sqlite3
 
 from taskloom.events.errors import NotFound
+from taskloom.events.events import SlotsKept
 from taskloom.events.types import Kind
 from taskloom.projections.projector import Projector
 from taskloom.projections.tables.counts import TASK_PREFIX, Counts
 from taskloom.projections.tables.lifecycles import Lifecycle, Lifecycles
-from taskloom.projections.tables.nodes import SOUND
 from taskloom.projections.tables.tasks import Tasks
-from taskloom.projections.views.waiting_on import AWAITED
+from taskloom.projections.tables.waits import SOUND
+from taskloom.projections.views.waiting_on import claimed
 
 _OPEN = "status IN ('SCHEDULED', 'RUNNING', 'PAUSED', 'BLOCKED', 'POLLING')"
+_LIMIT_NAMES = "SELECT name FROM limit_settings WHERE name != ''"
+
+# Whether a timer or a step is pending in a run, in what it waits for, or in the holders of a limit
+_MOVING = f"""WITH RECURSIVE involved (actor) AS (
+    SELECT ? UNION
+    SELECT coalesce(s.actor, w.child) FROM involved JOIN waits w USING (actor)
+    LEFT JOIN json_each(iif(w.wait = 'limit', w.limits, '[]')) claim
+    LEFT JOIN slots s ON {claimed("s")}
+) SELECT 1 FROM involved LEFT JOIN waits USING (actor) LEFT JOIN lines ON lines.id = waits.detail
+WHERE actor GLOB '{SlotsKept.PREFIX}*' OR {SOUND} AND (
+    waits.due IS NOT NULL OR wait IN ('step', 'worker', 'attempt')
+    OR EXISTS (SELECT 1 FROM lines first WHERE first.gate = lines.gate AND first.due IS NOT NULL)
+) LIMIT 1"""
 
 
 class Lookups:
@@ -42,6 +56,14 @@ class Lookups:
 
     def keyed(self, task: str, key: str) -> str | None:
         return self._newest("task = ? AND key = ?", task, key)
+
+    def open_under(self, task: str, key: str) -> list[Lifecycle]:
+        """The open runs under a key, newest first."""
+        condition = "task = ? AND key = ? AND ended_at IS NULL ORDER BY seq DESC"
+        return self._lifecycles.where(condition, task, key)
+
+    def limit_names(self) -> list[str]:
+        return [name for (name,) in self._connection.execute(_LIMIT_NAMES)]
 
     def polling(self, task: str, fingerprint: str) -> list[str]:
         return self._oldest_first("task = ? AND fingerprint = ?", task, fingerprint)[::-1]
@@ -81,12 +103,7 @@ class Lookups:
         run = self.run(run_id)
         if run.phase == "POLLING" and not run.stopping:
             return False
-        moving = self._connection.execute(
-            f"""{AWAITED}
-            SELECT 1 FROM awaited JOIN waits USING (actor)
-            WHERE (due IS NOT NULL OR wait IN ('step', 'worker', 'attempt')) AND {SOUND} LIMIT 1""",
-            [run_id],
-        )
+        moving = self._connection.execute(_MOVING, [run_id])
         return run.ended_at is not None or moving.fetchone() is not None
 
     def _oldest_first(self, condition: str, *parameters: object) -> list[str]:

@@ -18,12 +18,15 @@ from taskloom.projections.buffers import Handler, Projection
 from taskloom.projections.tables.counts import Counts
 from taskloom.projections.tables.items import Items
 from taskloom.projections.tables.lifecycles import Lifecycles
+from taskloom.projections.tables.limits import Limits
+from taskloom.projections.tables.lines import Lines
 from taskloom.projections.tables.nodes import Nodes
 from taskloom.projections.tables.tasks import Tasks
 from taskloom.projections.views import (
     execution_history,
     execution_summary,
     items,
+    limits,
     polling_history,
     steps,
     totals,
@@ -35,9 +38,12 @@ SCHEMA: list[str] = [
     *Counts.SCHEMA,
     *Nodes.SCHEMA,
     *Items.SCHEMA,
+    *Limits.SCHEMA,
+    *Lines.SCHEMA,
     *execution_history.SCHEMA,
     *execution_summary.SCHEMA,
     *items.SCHEMA,
+    *limits.SCHEMA,
     *polling_history.SCHEMA,
     *steps.SCHEMA,
     *totals.SCHEMA,
@@ -89,7 +95,8 @@ def fold_aside(
 def differences(stored: sqlite3.Connection, replayed: sqlite3.Connection) -> Iterator[str]:
     """The first in each table."""
     for table in Projector(replayed).buffers:
-        ours, theirs = (side.execute(f"SELECT * FROM {table.name}") for side in (stored, replayed))
+        select = f"SELECT {Lines.DERIVED if table.name == 'lines' else '*'} FROM {table.name}"
+        ours, theirs = (side.execute(select) for side in (stored, replayed))
         for row, expected in zip_longest(ours, theirs):
             if row != expected:
                 yield (
@@ -112,12 +119,16 @@ class Projector:
         self.tasks = Tasks(connection)
         self.lifecycles = Lifecycles(connection)
         self.counts = Counts(connection, self.lifecycles)
-        self.nodes = Nodes(connection, self.lifecycles)
+        self.lines = Lines(connection)
+        self.limits = Limits(connection, self.lifecycles, self.lines)
+        self.nodes = Nodes(connection, self.lifecycles, self.limits, self.lines)
         projections: list[Projection] = [
             self.tasks,
             self.lifecycles,
             self.counts,
             self.nodes,
+            self.limits,
+            self.lines,
             Items(connection, self.parts),
         ]
         self.buffers = [buffer for each in projections for buffer in each.buffers]
@@ -154,6 +165,7 @@ class Projector:
             if not seq:
                 return problems
             del problems[_MOST_REPORTED:]
+            self.limits.changed.clear()  # every line that it leaves is ready
             self.flush()
             if progress:
                 progress(seq)

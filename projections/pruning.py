@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 import msgspec
 
 from taskloom.events.errors import DamagedEvent
-from taskloom.events.events import LogPruned, RoundEnded, TickAwaited
+from taskloom.events.events import LogPruned, RoundEnded, SlotsKept, TickAwaited
 from taskloom.events.instants import HOUR, Instant
 from taskloom.events.storage import parts
 from taskloom.events.storage.log import LAST_SEQ, Log, decode_event
@@ -24,7 +24,15 @@ from taskloom.projections.tables.lifecycles import ROUND, Lifecycle
 
 _ROWS_A_TURN = 500
 _RECEIPTS_KEPT = HOUR  # a client may still be waiting to read its answer
-_BY_ACTOR = ("events", "ended_nodes", "past_attempts", "queued_items", "ended_items", "tallies")
+_BY_ACTOR = (
+    "events",
+    "ended_nodes",
+    "past_attempts",
+    "queued_items",
+    "ended_items",
+    "tallies",
+    "limit_starts",
+)
 _FREEING = {"uses": (parts.free_uses, f"parts:{LAST_SEQ}"), "parts": (parts.free_parts, "")}
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -69,13 +77,15 @@ def _prune_runs(
     def may_go(group: Lifecycle) -> bool:
         return group.ended_at is not None and group.ended_at < before and group.id not in needed
 
+    projections.flush()
     doomed: dict[str, Lifecycle] = {}
     for group in rows:
         if group.retention_group == group.id and group.id not in doomed:
-            doomed.update(_with_forerunners(lifecycles, group, may_go))
+            members = _with_forerunners(lifecycles, group, may_go)
+            if members and not _counted_by_a_rate(connection, members, now):
+                doomed.update(members)
     listed = [row for row in doomed.values() if row.kind in (Kind.TASK_RUN, ROUND)]
     counted = {id for row in listed for id in projections.counts.counting(row)}
-    projections.flush()
     _drop(connection, doomed.values())
     projections.forget()
     finished = len(rows) < _ROWS_A_TURN
@@ -96,6 +106,17 @@ def _needed_by_restarts(lifecycles: Table[str, Lifecycle], before: Instant) -> s
                 needed.add(earlier.retention_group)
                 run = earlier
     return needed
+
+
+def _counted_by_a_rate(connection: sqlite3.Connection, actors: Iterable[str], now: Instant) -> bool:
+    """Dropping a start that is still in a limit's window would let the rate be exceeded."""
+    counted = connection.execute(
+        f"""SELECT 1 FROM limit_starts CROSS JOIN limit_settings USING (name)
+        WHERE actor {_AMONG} AND name != ''
+        AND at + max(coalesce(period, 0), coalesce(set_period, 0)) > ? LIMIT 1""",
+        [msgspec.json.encode(list(actors)).decode(), now],
+    )
+    return counted.fetchone() is not None
 
 
 def _with_forerunners(
@@ -163,13 +184,17 @@ def _drop_round(connection: sqlite3.Connection, round: Lifecycle) -> None:
 
 
 def _drop_leftovers(connection: sqlite3.Connection, receipts_before: Instant) -> set[str]:
-    """Old receipts, unused plans and earlier restatements. Gives the ids that those restated."""
+    """Old receipts, unused plans, freed slots and restatements. Gives the ids restated there."""
     connection.execute(
         "DELETE FROM events WHERE actor GLOB 'command:*' AND at < ?", [receipts_before]
     )
     connection.execute(
         """DELETE FROM events WHERE actor GLOB 'plan:*'
         AND actor NOT IN (SELECT plan FROM lifecycles UNION SELECT plan FROM tasks)"""
+    )
+    connection.execute(
+        f"""DELETE FROM events WHERE actor GLOB '{SlotsKept.PREFIX}*'
+        AND actor NOT IN (SELECT actor FROM slots WHERE actor GLOB '{SlotsKept.PREFIX}*')"""
     )
     earlier = f"actor = '' AND type = '{LogPruned.type}'"
     restated: set[str] = set()

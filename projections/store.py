@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 
 from taskloom.events.events import Event
-from taskloom.events.instants import Instant
+from taskloom.events.instants import NEVER, Instant
 from taskloom.events.storage.log import WritableLog
 from taskloom.events.storage.versions import migrate
 from taskloom.events.types import Address, Wait
@@ -12,7 +12,7 @@ from taskloom.projections import pruning
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import Projector, create_tables, is_current
 from taskloom.projections.tables.lifecycles import Lifecycle
-from taskloom.projections.tables.nodes import SOUND, WaitRow
+from taskloom.projections.tables.waits import SOUND, WaitRow
 
 
 class SqliteStore(Lookups):
@@ -26,6 +26,7 @@ class SqliteStore(Lookups):
         self.log = WritableLog(connection, self._projections.parts)
         super().__init__(connection, self._projections)
         self._waits = self._projections.nodes.waits
+        self.limits, self.lines = self._projections.limits, self._projections.lines
 
     def ensure_views(self) -> None:
         if not is_current(self._connection):
@@ -68,16 +69,19 @@ class SqliteStore(Lookups):
         inside = "run_id = ? AND run_id != id AND ended_at IS NULL ORDER BY seq DESC"
         return [*self._lifecycles.where(inside, run_id), self._lifecycles[run_id]]
 
-    def next_due(self) -> Instant | None:
-        rows = self._waits.where(f"due IS NOT NULL AND {SOUND} ORDER BY due LIMIT 1")
-        return rows[0].due if rows else None
+    def next_due(self) -> Instant:
+        row = self._waits.first(f"due IS NOT NULL AND {SOUND} ORDER BY due")
+        return min(NEVER if row is None or row.due is None else row.due, self.lines.next_due())
 
     def due(self, now: Instant, limit: int) -> list[Address]:
         return self._addresses(f"due <= ? AND {SOUND} ORDER BY due, seq LIMIT ?", now, limit)
 
-    def queue(self, wait: Wait, detail: str, limit: int) -> list[Address]:
+    def queue(self, wait: Wait, detail: str, limit: int) -> list[WaitRow]:
         in_line = f"wait = ? AND detail = ? AND {SOUND} ORDER BY seq LIMIT ?"
-        return self._addresses(in_line, wait, detail, limit)
+        return self._waits.where(in_line, wait, detail, limit)
+
+    def held_up_inside(self, holder: Address) -> list[WaitRow]:
+        return self._waits.held_up_inside(holder)
 
     def queues(self, wait: Wait) -> list[WaitRow]:
         return self._waits.where("wait = ? GROUP BY detail", wait)

@@ -8,8 +8,9 @@ from taskloom import testing
 from taskloom.actors.messages import Aborted, Done, Failure, Notice, Success
 from taskloom.backups import backup
 from taskloom.client import Client
-from taskloom.context import StepAborted, StepContext, current
+from taskloom.context import RetryAfter, StepAborted, StepContext, current
 from taskloom.definition.arguments import Retry, Var
+from taskloom.definition.limits import Limit
 from taskloom.definition.nodes.base import Task
 from taskloom.definition.nodes.group import Component, If, Parallel
 from taskloom.definition.nodes.repeat import Polling, RunTasks, SubTask
@@ -46,6 +47,7 @@ __all__ = [
     "Failure",
     "If",
     "KeyConflict",
+    "Limit",
     "LogError",
     "NeverEnds",
     "NotAllowed",
@@ -56,6 +58,7 @@ __all__ = [
     "Polling",
     "Principal",
     "Retry",
+    "RetryAfter",
     "Run",
     "RunFailed",
     "RunTasks",

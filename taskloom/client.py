@@ -10,13 +10,19 @@ from contextlib import suppress
 from typing import Literal
 
 from taskloom.actors.messages import Notice
-from taskloom.actors.system.command_handlers import check_signal_name, check_target, resolve
+from taskloom.actors.system.command_handlers import (
+    check_limit_name,
+    check_signal_name,
+    check_target,
+    resolve,
+)
 from taskloom.actors.system.commands import (
     Prune,
     RestartRun,
     Result,
     Sendable,
     SendSignal,
+    SetLimit,
     StartRun,
     Steer,
 )
@@ -25,7 +31,7 @@ from taskloom.actors.system.from_node import locate
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.loading import creation_of
 from taskloom.actors.system.restarts import check_restartable, check_same_restart
-from taskloom.actors.system.run_factory import check_same
+from taskloom.actors.system.run_factory import check_same, check_start, reused
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
 from taskloom.endpoint import Endpoint
@@ -123,6 +129,9 @@ class Client(Endpoint):
     def _send(self, command: Sendable) -> Result:
         if isinstance(command, Steer | SendSignal) and not self._may_take_effect(command):
             return False
+        if isinstance(command, SetLimit):
+            with self._connect() as connection:
+                check_limit_name(command.name, Lookups(connection).limit_names())
         receipt = self._receipt(self._post(self._new_id(), command))
         return _answer(receipt) if receipt else not isinstance(command, Prune)
 
@@ -135,13 +144,11 @@ class Client(Endpoint):
             elif isinstance(command, RestartRun) and isinstance(queued.command, RestartRun):
                 check_same_restart(queued.id, queued.command, command)
             receipt = self._receipt(queued)
-            run_id = str(_answer(receipt)) if receipt else queued.id
+            run_id = str(_answer(receipt)) if receipt else self._expected_run(queued)
         return Run(run_id, _Outside(self, run_id))
 
     def _existing(self, command: StartRun | RestartRun) -> str | None:
         """The run that the log already has for this command. Raises if the log refuses it."""
-        if isinstance(command, StartRun) and command.key is None:
-            return None
         with self._connect() as connection:
             log, lookups = Log(connection), Lookups(connection)
             if isinstance(command, RestartRun):
@@ -154,12 +161,25 @@ class Client(Endpoint):
                 elif command.from_node:
                     locate(log.plan(lookups.plan_of(old.run.task) or old.plan), command.from_node)
                 return successor
-            found = lookups.keyed(command.task, str(command.key))
-            if found is None:
+            check_start(log.plan(str(lookups.plan_of(command.task))), command)
+            found = reused(log, lookups, command)
+            if found is None or command.debounce is not None:
                 return None
-            check_same(creation_of(log, found), command)
             # Whether a poller is to be replaced is for the runtime to say.
             return None if lookups.run(found).fingerprint and is_owned(self.path) else found
+
+    def _expected_run(self, queued: QueuedCommand) -> str:
+        """That of a start which is only stored, and may join an earlier one under its key."""
+        command = queued.command
+        if not isinstance(command, StartRun) or command.binds_key:
+            return queued.id
+        with files.explained(self.path):
+            first = self._inbox.claimant(command.task, str(command.key))
+        with self._connect() as connection:
+            found = reused(Log(connection), Lookups(connection), command)
+        return found or (
+            first.run_id if isinstance(first, StartRun) and _joins(command, first) else queued.id
+        )
 
     def _may_take_effect(self, command: Steer | SendSignal) -> bool:
         id = command.actor_id if isinstance(command, Steer) else command.run_id
@@ -257,6 +277,14 @@ class _Outside:
         with self._client._connect() as connection:
             ending = stored_ending(Log(connection), entry.id)
         return Outcome(ending) if ending else None
+
+
+def _joins(later: StartRun, first: StartRun) -> bool:
+    """Raises KeyConflict if the runtime would."""
+    if later.debounce is not None and first.debounce is None:
+        return False
+    check_same(first, later)
+    return True
 
 
 def _answer(receipt: CommandApplied) -> Result:

@@ -12,7 +12,7 @@ from taskloom import logs
 from taskloom.clock import Clock
 from taskloom.events import reporting
 from taskloom.events.errors import NotAllowed
-from taskloom.events.instants import Duration, Instant, to_span
+from taskloom.events.instants import SECOND, Duration, Instant, to_span
 from taskloom.events.types import Principal
 
 if TYPE_CHECKING:
@@ -21,6 +21,17 @@ if TYPE_CHECKING:
 
 class StepAborted(BaseException):
     """Raised by `current().sleep` once the attempt is given up. It passes `except Exception`."""
+
+
+class RetryAfter(Exception):
+    """A step raises it to fail this attempt, and have the next one start that much later."""
+
+    def __init__(self, duration: Duration) -> None:
+        super().__init__(duration)
+        self.span = to_span(duration, "RetryAfter's duration")
+
+    def __str__(self) -> str:
+        return f"the step asked to be tried again in {self.span / SECOND:g} s"
 
 
 class Identity(NamedTuple):

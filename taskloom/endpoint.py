@@ -7,24 +7,27 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from types import TracebackType
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from taskloom.actors.messages import Notice
 from taskloom.actors.system.commands import (
     Prune,
     RestartRun,
     Result,
+    Reuse,
     Sendable,
     SendSignal,
+    SetLimit,
     StartRun,
     Steer,
 )
 from taskloom.clock import Clock
 from taskloom.definition import arguments
+from taskloom.definition.limits import to_bounds
 from taskloom.definition.nodes.base import Task
 from taskloom.events import values
 from taskloom.events.errors import BadValue, NotFound, listing
-from taskloom.events.instants import Duration, to_count, to_instant, to_span
+from taskloom.events.instants import Duration, Span, to_count, to_instant, to_span
 from taskloom.events.types import MAX_KEY, Principal, check_name
 from taskloom.process import forking
 from taskloom.process.inbox import Inbox
@@ -56,24 +59,36 @@ class Endpoint(ABC):
         delay: Duration | None = None,
         at: datetime | None = None,
         mode: Literal["execution", "design"] = "execution",
+        priority: int = 0,
+        reuse: Reuse = "always",
+        debounce: Duration | None = None,
     ) -> Run:
         """Starts a run: now, after `delay`, or at `at`.
 
         The same task and `key` give the same run, ended or not; with other inputs or another
         principal they raise KeyConflict. A run in design mode is left out of summary and history.
+
+        priority: a higher one goes first, for limits and for workers. Children inherit it.
+        reuse: with "open", the key gives the same run only until that has ended.
+        debounce: it begins once no start has come under the key for that long, on the last inputs.
         """
         arguments.one_of(mode, "mode", ("execution", "design"))
         if principal is not None and not isinstance(principal, Principal):
             raise BadValue(f"principal is {principal!r:.60}; give Principal(name, permissions)")
         if delay is not None and at is not None:
             raise BadValue("give delay= or at=, not both")
+        if type(priority) is not int or abs(priority) >= 2**63:
+            raise BadValue(f"priority is {priority!r:.60}; give a whole number that fits 64 bits")
+        quiet = None
+        if reuse != "always" or debounce is not None:
+            quiet = _check_sharing(key, reuse, debounce, is_timed=(delay, at) != (None, None))
         due = None if at is None else to_instant(at, "at")
         if delay is not None:
             due = self._clock.instant() + to_span(delay, "delay")
         encoded, key = _encode_inputs(inputs), _optional_key(key)
         with self._starting(task) if isinstance(task, Task) else nullcontext():
             name = self._known(task.name if isinstance(task, Task) else task)
-            terms = key, principal, due, mode, delay is not None
+            terms = key, principal, due, mode, delay is not None, priority, reuse, quiet
             return self._launch(StartRun(self._new_id(), name, encoded, *terms))
 
     def get(
@@ -113,6 +128,16 @@ class Endpoint(ABC):
         """Gives a value to the run's `WaitFor(name)`. False if `key` is a repeat."""
         run_id, name = check_name(run_id, "run_id"), check_name(name, "the signal's name")
         return bool(self._send(SendSignal(run_id, name, values.encode(value), _optional_key(key))))
+
+    def set_limit(
+        self, name: str, at_once: int | None = None, rate: tuple[int, Duration] | None = None
+    ) -> None:
+        """Changes what is given, whatever is registered later. With neither, it resets the limit.
+
+        `at_once=0` holds everything back. Those that hold the limit go on.
+        """
+        name = check_name(name, "the limit's name")
+        self._send(SetLimit(name, to_bounds(name, at_once, rate, least=0)))
 
     def prune(self, before: datetime | timedelta) -> int:
         """Drops the runs and rounds that ended before that time, or longer ago than that.
@@ -191,6 +216,19 @@ class Endpoint(ABC):
     def _keyed(self, task: str, key: str) -> str | None:
         with self._connect() as connection:
             return Lookups(connection).keyed(task, key)
+
+
+def _check_sharing(key: object, reuse: object, debounce: object, *, is_timed: bool) -> Span | None:
+    """Of the options by which starts share a run. Gives the length of `debounce`."""
+    arguments.one_of(reuse, "reuse", get_args(Reuse))
+    if key is None:
+        option = "reuse" if debounce is None else "debounce"
+        raise BadValue(f"{option}= goes by the key; give key= too")
+    if debounce is None:
+        return None
+    if is_timed or reuse != "always":
+        raise BadValue("debounce= settles which run it is, and when; drop delay=, at= and reuse=")
+    return to_span(debounce, "debounce", positive=True)
 
 
 def _optional_key(key: object) -> str | None:

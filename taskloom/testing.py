@@ -11,10 +11,9 @@ from typing import Any
 
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Engine
-from taskloom.actors.system.host import NEVER
 from taskloom.clock import Clock, Sleeper
 from taskloom.events.errors import NeverEnds, RuntimeClosed
-from taskloom.events.instants import Duration, Instant, Span, to_instant, to_span
+from taskloom.events.instants import NEVER, Duration, Instant, Span, to_instant, to_span
 
 __all__ = ["VirtualClock"]
 

@@ -82,7 +82,8 @@ def unmentioned(names, pages):
     spans = [
         token.content for page in pages for token in tokens(page) if token.type == "code_inline"
     ]
-    return sorted(set(names) - set(re.findall(r"\w+", " ".join(spans))))
+    text = " ".join(spans)
+    return sorted(set(names) - {*re.findall(r"\w+", text), *re.findall(r"[\w-]+", text)})
 
 
 def each_page(pages):

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import pykka
 
 from taskloom.actors.system.clock_changes import LEAST_STEP
-from taskloom.actors.system.host import NEVER
-from taskloom.events.instants import SECOND, Instant, Span
+from taskloom.events.instants import NEVER, SECOND, Instant, Span
 
 # A wait runs on the monotonic clock, so the wall clock is read this often in case it has jumped.
 # It is also the pace at which a commit that failed is tried again.

@@ -4,7 +4,16 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from taskloom.actors.messages import Abort, Interrupted, Pause, Recover, Resume, Signal, Stop
+from taskloom.actors.messages import (
+    Abort,
+    Interrupted,
+    Pause,
+    PutOff,
+    Recover,
+    Resume,
+    Signal,
+    Stop,
+)
 from taskloom.actors.system import restarts, run_factory
 from taskloom.actors.system.commands import (
     Command,
@@ -15,6 +24,7 @@ from taskloom.actors.system.commands import (
     RestartRun,
     Result,
     SendSignal,
+    SetLimit,
     StartRun,
     Steer,
     Suspend,
@@ -23,7 +33,8 @@ from taskloom.actors.system.commands import (
 from taskloom.actors.system.store_protocol import Entry
 from taskloom.actors.system.supervisor import Supervisor
 from taskloom.events.errors import NotAllowed, NotFound, listing
-from taskloom.events.events import PlanStored, TaskRegistered
+from taskloom.events.events import LimitRegistered, LimitSet, PlanStored, TaskRegistered
+from taskloom.events.limits import Allowance, Bounds
 from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind, Wait
@@ -33,7 +44,7 @@ def carry_out(host: Supervisor, command: Command) -> Result | Prune:
     """Raises TaskloomError to refuse. A command that is given back has more to do next turn."""
     match command:
         case StartRun():
-            return host.launch(run_factory.start(host.store, command), command.run_id)
+            return _start(host, command)
         case RestartRun():
             command = replace(command, old_id=resolve(host.store.log, command.old_id))
             return host.launch(restarts.restart(host.store, command), command.run_id)
@@ -41,6 +52,8 @@ def carry_out(host: Supervisor, command: Command) -> Result | Prune:
             return _steer(host, command)
         case SendSignal():
             return _signal(host, command)
+        case SetLimit():
+            _set_limit(host, command)
         case Prune():
             dropped, cursor = host.store.prune(host.now, command.before, command.cursor)
             dropped += command.dropped
@@ -96,6 +109,30 @@ def check_target(
     return entry
 
 
+def check_limit_name(name: str, names: list[str]) -> None:
+    if name not in names:
+        raise NotFound(f"no limit called {name!r} is registered; there is {listing(names)}")
+
+
+def _start(host: Supervisor, command: StartRun) -> str:
+    if command.debounce is not None:
+        command = replace(command, due=host.now + command.debounce, delayed=True)
+    run = run_factory.start(host.store, command)
+    if isinstance(run, str) and command.debounce is not None and command.due is not None:
+        _check_sound(host, run)
+        host.tell(run, PutOff(command.due, command.inputs))
+    return host.launch(run, command.run_id)
+
+
+def _set_limit(host: Supervisor, command: SetLimit) -> None:
+    check_limit_name(command.name, host.store.limits.names())
+    settings = host.store.limits.settings(Allowance(command.name))
+    assert settings is not None
+    bounds = settings.changed | command.bounds if command.bounds != Bounds() else Bounds()
+    if bounds != settings.changed:
+        host.record("", LimitSet(name=command.name, bounds=bounds))
+
+
 def _steer(host: Supervisor, command: Steer) -> bool:
     id, action = resolve(host.store.log, command.actor_id), command.action
     entry = check_target(host.store.log, host.store.entry(id), command, host.store.plan_of)
@@ -131,12 +168,17 @@ def _register(host: Supervisor, command: Register) -> None:
             host.record(digest, PlanStored(plan=plan))
         if host.store.plan_of(plan.task) != digest:
             host.record("", TaskRegistered(task=plan.task, plan=digest))
+        for use in sorted(plan.limit_uses(), key=lambda use: use.name) if plan.bounds else ():
+            old, bounds = host.store.limits.settings(Allowance(use.name)), plan.bounds[use.name]
+            if old is None or (old.registered, old.per) != (bounds, use.per):
+                host.record("", LimitRegistered(name=use.name, bounds=bounds, per=use.per))
     host.scheduler.code_changed()
 
 
 def _reopen(host: Supervisor) -> None:
     """Only actors with a step under way are loaded. The others wait on, as the log says."""
     host.scheduler.closed = False
+    host.free_kept_slots()
     for run_id in host.store.actors_waiting(Wait.FAULT):
         host.retry(run_id)
     busy = host.store.actors_waiting(Wait.STEP, Wait.ATTEMPT)
@@ -149,6 +191,7 @@ def _reopen(host: Supervisor) -> None:
 
 def _suspend(host: Supervisor) -> None:
     host.scheduler.closed = True
+    host.free_kept_slots()
     for job in list(host.scheduler.running.values()):
         host.abandon(job.address)
         if not job.abandoned:

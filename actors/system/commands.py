@@ -4,12 +4,14 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from taskloom.events.instants import Instant
+from taskloom.events.instants import Instant, Span
+from taskloom.events.limits import Bounds
 from taskloom.events.plans import Plan
 from taskloom.events.types import Principal
 from taskloom.events.values import Value
 
 Result: TypeAlias = str | bool | int | None
+Reuse: TypeAlias = Literal["always", "open"]
 
 
 class _Command(Struct, tag_field="command"):
@@ -25,6 +27,14 @@ class StartRun(_Command, tag="start"):
     due: Instant | None
     mode: Literal["execution", "design"]
     delayed: bool = False  # `due` came from a delay
+    priority: int = 0
+    reuse: Reuse = "always"
+    debounce: Span | None = None
+
+    @property
+    def binds_key(self) -> bool:
+        """Whether its key stands for one run for good."""
+        return self.reuse == "always" and self.debounce is None
 
 
 class RestartRun(_Command, tag="restart"):
@@ -44,6 +54,11 @@ class SendSignal(_Command, tag="signal"):
     name: str
     value: Value
     key: str | None
+
+
+class SetLimit(_Command, tag="set_limit"):
+    name: str
+    bounds: Bounds  # with neither given, it goes back to those that were registered
 
 
 class Prune(_Command, tag="prune"):
@@ -76,5 +91,5 @@ class Suspend(_Command):
     """The steps that still run are given up, to be run again at the next opening."""
 
 
-Sendable: TypeAlias = StartRun | RestartRun | Steer | SendSignal | Prune
+Sendable: TypeAlias = StartRun | RestartRun | Steer | SendSignal | SetLimit | Prune
 Command: TypeAlias = Sendable | Register | TakeOver | Reopen | Drain | Suspend

@@ -15,10 +15,9 @@ from taskloom.actors.context import Job
 from taskloom.actors.system.alarm import Alarm, RingAt, Wakeup
 from taskloom.actors.system.commands import Command, Result, Suspend
 from taskloom.actors.system.engine import Engine, Input, JobEnded, Request
-from taskloom.actors.system.host import NEVER
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
-from taskloom.events.instants import Instant, Span
+from taskloom.events.instants import NEVER, Instant, Span
 from taskloom.events.reporting import alert
 
 _INPUTS_A_TURN = 250

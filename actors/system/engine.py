@@ -17,7 +17,7 @@ from taskloom.actors.messages import Interrupted, Message, Report, Wake
 from taskloom.actors.system.clock_changes import ClockChanges
 from taskloom.actors.system.command_handlers import carry_out
 from taskloom.actors.system.commands import Command, Prune, Reopen, Result, SendSignal, Steer
-from taskloom.actors.system.host import NEVER, Ending
+from taskloom.actors.system.host import Ending
 from taskloom.actors.system.oversized import DoesNotFit, Oversized
 from taskloom.actors.system.scheduler import Pools, StepScheduler
 from taskloom.actors.system.store_protocol import Store
@@ -26,7 +26,7 @@ from taskloom.events import errors
 from taskloom.events.errors import TaskloomError
 from taskloom.events.events import CommandApplied, FaultFound, StepHeld
 from taskloom.events.ids import Ids
-from taskloom.events.instants import Instant
+from taskloom.events.instants import NEVER, Instant
 from taskloom.events.storage import room
 from taskloom.events.storage.log import CLOCK, receipt_address
 from taskloom.events.types import Error, Wait
@@ -73,6 +73,7 @@ class Engine:
     def __init__(self, store: Store, pools: Pools, ids: Ids) -> None:
         self.scheduler = StepScheduler(store, pools)
         self.host = Supervisor(store, self.scheduler, ids)
+        self._limiter = self.host.limiter
         self.next_due: Instant = -NEVER  # no timer is due before this
         self.clock_changes = ClockChanges(store.log)
         self._store = store
@@ -82,7 +83,7 @@ class Engine:
     def has_work(self, now: Instant, timers: int) -> bool:
         """Whether a turn without inputs would do anything."""
         due = self._timers_to_fire(now, timers) or self.clock_changes.step
-        return bool(due) or self.scheduler.has_work()
+        return bool(due) or self.scheduler.has_work() or self._limiter_has_work()
 
     def turn(self, inputs: Sequence[Input], now: Instant, timers: int = TIMERS_A_TURN) -> Turn:
         """Fires at most `timers` timers.
@@ -135,13 +136,14 @@ class Engine:
         for position, input in enumerate(inputs):
             if isinstance(input, JobEnded):
                 self.scheduler.release(input.job)
+                if input.job.limits:
+                    host.free_kept_slots(input.job)
                 self._tell(input.job.address.actor, input.message)
             else:
                 self._serve(input, _label(position), turn)
         if count := self._timers_to_fire(now, timers):
             self._fire(now, count)
-        for address in self.scheduler.dequeue():
-            self._tell(address.actor, Wake(address.path))
+        self._dequeue(now)
         self._oversized.check()
         self._store.commit()
         for actor, event in host.events:
@@ -150,6 +152,17 @@ class Engine:
         self.next_due = min(self.next_due, host.earliest_timer)
         self._yielded |= host.earliest_timer <= now
         return turn
+
+    def _dequeue(self, now: Instant) -> None:
+        """Limits come first, since a step that gets them may then have to wait for a worker."""
+        for actor, message in self._limiter.dequeue(now) if self._limiter_has_work() else ():
+            self._tell(actor, message)
+        for waiting in self.scheduler.dequeue():
+            self._tell(waiting.actor, Wake(waiting.path))
+        self.next_due = min(self.next_due, self._limiter.settle(now))
+
+    def _limiter_has_work(self) -> bool:
+        return self._limiter.has_work() and not self.scheduler.closed
 
     def _tell(self, to: str, message: Message) -> None:
         self._oversized.begin_cause(to)
@@ -213,14 +226,15 @@ class Engine:
             self.host.drain()
         for address in self._store.due(now, count):
             self._tell(address.actor, Wake(address.path))
-        due = self._store.next_due()
-        self.next_due = NEVER if due is None else due
+        self._limiter.fire(now, count)
+        self.next_due = self._store.next_due()
         self._yielded &= self.next_due <= now
 
     def _roll_back(self) -> None:
         self._store.rollback()
         self.host.forget()
         self.scheduler.rolled_back()
+        self._limiter.rolled_back()
         self.next_due = -NEVER
 
 

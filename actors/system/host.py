@@ -9,6 +9,7 @@ from msgspec import Struct
 from taskloom.actors.context import ChildOrder, Job, ParentScope, WaitReason
 from taskloom.actors.messages import Do, Message
 from taskloom.actors.system import loading, restarts, run_factory
+from taskloom.actors.system.limiter import Limiter
 from taskloom.actors.system.run_factory import NewRun
 from taskloom.actors.system.scheduler import StepScheduler
 from taskloom.actors.system.store_protocol import Store
@@ -16,15 +17,14 @@ from taskloom.actors.task_run import TaskRun
 from taskloom.actors.walk.nodes.step import StepHandler
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.errors import DamagedEvent, NotFound
-from taskloom.events.events import Ended, Event
+from taskloom.events.events import Ended, Event, SlotsFreed, SlotsKept
 from taskloom.events.ids import Ids
-from taskloom.events.instants import Instant
+from taskloom.events.instants import NEVER, Instant
+from taskloom.events.limits import Allowances
 from taskloom.events.plans import Parameters, Plan
 from taskloom.events.storage.log import Stored
 from taskloom.events.types import Address
 from taskloom.events.values import Value
-
-NEVER: Instant = 2**63 - 1
 
 _EVENTS_A_TURN = 1_000
 _ACTORS_IN_MEMORY = 500
@@ -43,6 +43,7 @@ class Host:
     def __init__(self, store: Store, scheduler: StepScheduler, ids: Ids) -> None:
         self.store = store
         self.scheduler = scheduler
+        self.limiter = Limiter(store)
         self.ids = ids
         self.now: Instant = 0
         self.events: list[tuple[str, Event]] = []  # of this turn, with their actors
@@ -85,6 +86,20 @@ class Host:
             nodes = self.actor(actor_id).progress.open.values()
             return sum(isinstance(node, StepHandler) and node.is_running_suspect for node in nodes)
         return 0
+
+    def keep_slots(self, job: Job) -> None:
+        """For as long as it really runs, whatever becomes of its node."""
+        keeper = _keeper(job)
+        if not self.scheduler.closed and not self.store.limits.holds(keeper, job.limits[0]):
+            self.record(keeper.actor, SlotsKept(run_id=job.run_id, limits=job.limits))
+
+    def free_kept_slots(self, job: Job | None = None) -> None:
+        """With no job, all of them: attempts do not outlive their runtime."""
+        if job is None:
+            for keeper in self.store.limits.given_up():
+                self.record(keeper, SlotsFreed())
+        elif self.store.limits.holds(_keeper(job), job.limits[0]):
+            self.record(_keeper(job).actor, SlotsFreed())
 
     def unload(self, actor_id: str) -> None:
         self._live.pop(actor_id, None)
@@ -164,8 +179,12 @@ class Host:
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
         return self.scheduler.admit(job, queued=queued)
 
+    def may_take(self, holder: Address, allowances: Allowances) -> bool:
+        return self.limiter.allows(holder, allowances, self.now, closed=self.scheduler.closed)
+
     def abandon(self, address: Address) -> None:
-        self.scheduler.abandon(address)
+        if (job := self.scheduler.abandon(address)) and job.limits:
+            self.keep_slots(job)
 
     def running_suspects(self) -> int:
         return len(self.scheduler.suspects)
@@ -185,3 +204,7 @@ class Host:
 
     def history(self, actor_id: str) -> Iterator[Stored]:
         return loading.history(self.store.log, actor_id)
+
+
+def _keeper(job: Job) -> Address:
+    return Address(f"{SlotsKept.PREFIX}{job.address.actor}.{job.address.path}")

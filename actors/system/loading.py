@@ -1,6 +1,10 @@
 """Making actors, and bringing them back from their events."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import cast
+
+from msgspec.structs import replace
 
 from taskloom.actors.context import ParentScope
 from taskloom.actors.polling_loop import PollingLoop
@@ -10,8 +14,8 @@ from taskloom.actors.task_run import TaskRun
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.errors import NotFound
-from taskloom.events.events import LoopStarted, Opened, PollingStarted, RunCreated
-from taskloom.events.storage.log import Log, Stored
+from taskloom.events.events import LoopStarted, Opened, PollingStarted, RunCreated, RunPutOff
+from taskloom.events.storage.log import Log, Stored, decode_event
 from taskloom.events.values import Value
 
 
@@ -77,7 +81,13 @@ def variables_of(log: Log, run_id: str) -> dict[str, Value]:
 
 
 def creation_of(log: Log, run_id: str) -> RunCreated:
+    """With the inputs and time of the latest start, if it was debounced."""
     first = log.first(run_id)
     if first is None or not isinstance(first.event, RunCreated):
         raise NotFound(f"there is no run {run_id!r}")
+    if first.event.debounced:
+        latest = islice(log.seqs(run_id, type=RunPutOff.type, newest_first=True), 1)
+        for seq, _, _, type, data in log.rows_at(latest):
+            later = cast("RunPutOff", decode_event(seq, type, data))
+            return replace(first.event, due=later.due, inputs=later.inputs)
     return first.event

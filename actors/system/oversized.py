@@ -11,11 +11,10 @@ from itertools import pairwise
 
 import msgspec
 
-from taskloom.actors.system.host import NEVER
 from taskloom.actors.system.supervisor import Supervisor
 from taskloom.events.errors import WriteFailed
 from taskloom.events.events import Event
-from taskloom.events.instants import SECOND, Instant, Span
+from taskloom.events.instants import NEVER, SECOND, Instant, Span
 from taskloom.events.storage import room
 from taskloom.events.storage.log import WritableLog
 from taskloom.events.types import Error

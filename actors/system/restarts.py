@@ -50,7 +50,7 @@ def restart(store: Store, command: RestartRun) -> str | NewRun:
     created = replace(
         old.run, parent=None, parent_id=None, retention_group=None, key_prefix=None, kept={}
     )
-    created.restart_of, created.from_node = old.id, command.from_node
+    created.restart_of, created.from_node, created.debounced = old.id, command.from_node, False
     if not (command.from_start or command.from_node):
         return _going_on(created, old, _kept(store, old))
     plan = on_newest_plan(store, created)

@@ -11,12 +11,15 @@ from msgspec.structs import replace
 from taskloom.actors.context import ChildOrder
 from taskloom.actors.system.commands import StartRun
 from taskloom.actors.system.loading import creation_of
-from taskloom.actors.system.store_protocol import Store
+from taskloom.actors.system.store_protocol import Keys, Store
+from taskloom.actors.variables import Variables
+from taskloom.actors.walk.limits import allowances
 from taskloom.events import values
 from taskloom.events.errors import KeyConflict, NotAllowed, NotFound
 from taskloom.events.events import RunCreated, SignalReceived
 from taskloom.events.instants import HOUR, Instant
 from taskloom.events.plans import Parameters, Plan
+from taskloom.events.storage.log import Log
 from taskloom.events.types import fingerprint
 
 
@@ -28,15 +31,45 @@ class NewRun(Struct):
 def start(store: Store, command: StartRun) -> str | NewRun:
     created = _wanted(command)
     created.mode, created.due, created.delayed = command.mode, command.due, command.delayed
+    created.priority, created.debounced = command.priority, command.debounce is not None
     plan = on_newest_plan(store, created)
-    existing = _polling_twin(store, created, plan) if plan.polling else keyed(store, created)
+    check_start(plan, command)
+    if plan.polling:
+        existing = _polling_twin(store, created, plan, command)
+    else:
+        existing = reused(store.log, store, command) if command.key else None
     return existing or NewRun(created)
+
+
+def check_start(plan: Plan, command: StartRun) -> None:
+    if plan.polling and command.debounce is not None:
+        raise NotAllowed(f"{plan.task!r} is a polling task, which takes no debounce=; leave it out")
+    if plan.limits:
+        allowances(plan.limits, Variables(command.inputs))
+
+
+def reused(log: Log, keys: Keys, command: StartRun) -> str | None:
+    """The run that a start leads to by its key, if there is one."""
+    if command.key is None:
+        return None
+    if command.binds_key:
+        found = keys.keyed(command.task, command.key)
+    elif command.debounce is None:
+        found = next((run.id for run in keys.open_under(command.task, command.key)), None)
+    else:
+        waiting = (
+            run.id for run in keys.open_under(command.task, command.key) if run.started_at is None
+        )
+        found = next((id for id in waiting if creation_of(log, id).debounced), None)
+    if found:
+        check_same(creation_of(log, found), command)
+    return found
 
 
 def child(store: Store, order: ChildOrder, now: Instant) -> RunCreated:
     """The run that the order asks for, unless its key or a restart leads to another."""
     parent, created = order.parent_run, _wanted(order)
-    created.parent_id = order.parent_id
+    created.parent_id, created.priority = order.parent_id, parent.priority
     if order.delay is None:
         created.parent, created.retention_group = order.node, order.retention_group
     else:
@@ -72,7 +105,10 @@ def keyed(store: Store, created: RunCreated) -> str | None:
 
 def check_same(first: RunCreated | StartRun, second: RunCreated | StartRun) -> None:
     """Two starts under one key must mean the same."""
-    if first.principal != second.principal or not values.same(first.inputs, second.inputs):
+    replaces = isinstance(second, StartRun) and second.debounce is not None
+    if first.principal != second.principal or not (
+        replaces or values.same(first.inputs, second.inputs)
+    ):
         other = "other inputs" if first.principal == second.principal else "another principal"
         raise KeyConflict(
             f"key {first.key!r} of task {first.task!r} already stands for a run with {other}; "
@@ -106,13 +142,13 @@ def _wanted(by: StartRun | ChildOrder) -> RunCreated:
     )
 
 
-def _polling_twin(store: Store, created: RunCreated, plan: Plan) -> str | None:
+def _polling_twin(store: Store, created: RunCreated, plan: Plan, command: StartRun) -> str | None:
     """The run that already does this polling. One that is on its way out is followed."""
     if plan.polling and plan.polling.problems:
         created.key = created.due = None
         return None
     created.fingerprint = fingerprint(created.inputs, created.principal)
-    by_key = keyed(store, created)
+    by_key = reused(store.log, store, command)
     alike = store.polling(created.task, created.fingerprint)  # which leaves out records' classes
     twins = (id for id in alike if values.same(creation_of(store.log, id).inputs, created.inputs))
     twin = store.entry(next(twins, ""))

@@ -2,15 +2,19 @@
 
 A step that may not start yet is not kept here: the log says what it waits for, so a queue of any
 length costs no memory and survives a crash. This only knows which queues may have someone in.
+
+A free worker goes to the highest priority, and within that to the run that has fewest, counting
+those of its children. Runs that have equally many take turns.
 """
 
+import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 from taskloom.actors.context import Job, WaitReason
 from taskloom.actors.suspicion import MOST_SUSPECTS_AT_ONCE
-from taskloom.actors.system.store_protocol import Store
+from taskloom.actors.system.store_protocol import Line, Store, Waiting
 from taskloom.events.plans import Place
 from taskloom.events.types import Address, Wait
 
@@ -49,6 +53,7 @@ class StepScheduler:
         self._code_changed = True
         self._starting: dict[Address, Job] = {}
         self._abandoning: list[Job] = []
+        self._queue_for = {pool: WaitReason(Wait.WORKER, pool) for pool in pools.capacities}
         self._assume_queues()
 
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
@@ -58,8 +63,10 @@ class StepScheduler:
         pool = self._pools.pool(task, step.name, step.on)
         if pool is None:
             return WaitReason(Wait.CODE, f"function {step.name!r} of task {task!r}")
-        workers = WaitReason(Wait.WORKER, pool)
-        for queue in (_QUEUE_FOR[job.among], workers) if job.among else (workers,):
+        workers = self._queue_for[pool]
+        for queue in (
+            (_QUEUE_FOR[job.among], workers) if job.suspicion and job.among else (workers,)
+        ):
             if self._room(queue) <= 0 or (queue in self._backlog and not queued):
                 self._backlog[queue] = None
                 return queue
@@ -70,11 +77,14 @@ class StepScheduler:
             self.suspects.add(job)
         return None
 
-    def abandon(self, address: Address) -> None:
+    def abandon(self, address: Address) -> Job | None:
+        """Gives the job if it has started, and so may go on running."""
         if job := self._starting.pop(address, None):
             self.release(job)
-        elif job := self.running.get(address):
+            return None
+        if job := self.running.get(address):
             self._abandoning.append(job)
+        return job
 
     def release(self, job: Job) -> None:
         """The job has really ended, so its worker is free."""
@@ -86,7 +96,7 @@ class StepScheduler:
 
     def actors_with_suspects(self) -> list[str]:
         """Those that wait to run alone."""
-        return [address.actor for address in self._store.queue(*_QUEUE_FOR[1], _MOST_AT_ONCE)]
+        return [waiting.actor for waiting in self._store.queue(*_QUEUE_FOR[1], _MOST_AT_ONCE)]
 
     def code_changed(self) -> None:
         self._code_changed = True
@@ -94,16 +104,22 @@ class StepScheduler:
     def has_work(self) -> bool:
         if self.closed:
             return False
-        return self._code_changed or any(self._room(queue) > 0 for queue in self._backlog)
+        return self._code_changed or (
+            bool(self._backlog) and max(map(self._room, self._backlog)) > 0
+        )
 
-    def dequeue(self) -> Iterator[Address]:
+    def dequeue(self) -> Iterator[Waiting]:
         """The held steps whose turn has come. The caller wakes each before it takes the next."""
         if self._code_changed:
             self._code_changed = False
             self._find_restored_code()
         for queue in list(self._backlog):
             room = max(0, min(self._room(queue), _MOST_AT_ONCE))
-            if room:
+            if room and queue.detail in self._queue_for:
+                yield from self._fair_share(queue.detail, room)
+                if self._store.lines.first_at(queue.detail) is None:
+                    del self._backlog[queue]
+            elif room:
                 waiting = self._store.queue(queue.wait, queue.detail, room + 1)
                 if len(waiting) <= room:
                     del self._backlog[queue]
@@ -129,6 +145,30 @@ class StepScheduler:
         self._abandoning.clear()
         self._assume_queues()
 
+    def _fair_share(self, pool: str, room: int) -> Iterator[Waiting]:
+        """A line is one run's, with its children. Lines come in the order of their turns."""
+        busy = Counter(
+            job.run.retention_group or job.run_id
+            for job in self.running.values()
+            if job.pool == pool and not job.abandoned
+        )
+        contenders: list[tuple[int, int, int, Line]] = []
+        idle = 0
+        for turn, line in enumerate(self._store.lines.at(pool)):
+            load = busy[line.group]
+            contenders.append((-line.priority, load, turn, line))
+            if (idle := idle + (load == 0)) == room:  # no later one could come before these
+                break
+        heapq.heapify(contenders)
+        for turn in range(len(contenders), len(contenders) + room):
+            if not contenders:
+                return
+            rank, load, _, line = heapq.heappop(contenders)
+            waiting = self._store.queue(Wait.WORKER, line.id, 2)
+            if len(waiting) > 1:
+                heapq.heappush(contenders, (rank, load + 1, turn, line))
+            yield from waiting[:1]
+
     def _room(self, queue: WaitReason) -> int:
         if self.closed:
             return 0
@@ -141,7 +181,7 @@ class StepScheduler:
         return room + min(len(self.hung), _MOST_HUNG_THREADS) if queue.detail == "thread" else room
 
     def _assume_queues(self) -> None:
-        pools = (WaitReason(Wait.WORKER, pool) for pool in self._pools.capacities)
+        pools = self._queue_for.values()
         self._backlog = dict.fromkeys([*pools, *_SUSPECTS])  # suspects wait for lesser ones
         self._code_changed = True
 

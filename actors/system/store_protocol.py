@@ -1,10 +1,11 @@
 """What the system that hosts the actors needs of the store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from taskloom.events.events import Event
 from taskloom.events.instants import Instant
+from taskloom.events.limits import Allowance, Bounds
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Address, Wait
 
@@ -31,16 +32,117 @@ class Waiting(Protocol):
     actor: str
     path: str
     run_id: str
+    seq: int  # of its arrival
     name: str
+    kind: str
     detail: str
     child: str
+    limits: str
 
 
-class Store(Protocol):
+class Line(Protocol):
+    """Waiters of which only the first can be next. The limiter may change its notes."""
+
+    id: str  # the `detail` of its waiters
+    priority: int
+    seq: int
+    limits: str
+    group: str  # for workers, the run or round whose line it is
+    gate: str
+    due: Instant | None
+    cause: str
+
+
+class Lines(Protocol):
+    """They come by priority, and then by `seq`."""
+
+    may_be_ready: bool
+
+    def edit(self, id: str) -> Line: ...
+
+    def make_ready(self, id: str) -> None: ...
+
+    def first_ready(self) -> Line | None: ...
+
+    def at(self, gate: str) -> Iterator[Line]: ...
+
+    def first_at(self, gate: str) -> Line | None: ...
+
+    def gates(self, prefix: str) -> Iterator[str]: ...
+
+    def due(self, now: Instant, limit: int) -> Sequence[Line]: ...
+
+
+class Settings(Protocol):
+    per: str
+
+    @property
+    def registered(self) -> Bounds: ...
+
+    @property
+    def changed(self) -> Bounds:
+        """Those that `set_limit` has given."""
+
+    @property
+    def bounds(self) -> Bounds:
+        """Those in force."""
+
+
+class Usage(Protocol):
+    """How many wait for an allowance, and how many hold it: in all, and for each kind of `Hold`."""
+
+    waiting: int
+    held: int
+    pending: int
+    given_up: int
+    group: int
+
+
+class Slot(Protocol):
+    actor: str
+    path: str
+    run_id: str
+
+
+class Limits(Protocol):
+    changed: set[Allowance]  # those with waiters whose usage has changed, for the limiter to clear
+
+    def names(self) -> list[str]: ...
+
+    def settings(self, allowance: Allowance) -> Settings | None: ...
+
+    def usage(self, allowance: Allowance) -> Usage: ...
+
+    def holds(self, holder: Address, allowance: Allowance) -> bool: ...
+
+    def holders(self, allowance: Allowance) -> Iterator[Slot]: ...
+
+    def given_up(self) -> list[str]:
+        """The names under which attempts have kept their slots."""
+
+    def latest_starts(self, allowance: Allowance, count: int) -> Sequence[Instant]:
+        """At most that many, oldest first."""
+
+
+class Keys(Protocol):
+    def keyed(self, task: str, key: str) -> str | None:
+        """The newest run under that key."""
+
+    def open_under(self, task: str, key: str) -> Sequence[Entry]:
+        """Newest first."""
+
+
+class Store(Keys, Protocol):
     """Every question is answered as of the events appended so far, committed or not."""
 
     @property
     def log(self) -> Log: ...
+
+    @property
+    def limits(self) -> Limits: ...
+
+    @property
+    def lines(self) -> Lines: ...
 
     def begin(self) -> None: ...
 
@@ -58,8 +160,6 @@ class Store(Protocol):
     def plan_of(self, task: str) -> str | None:
         """The digest of the newest plan registered under that name."""
 
-    def keyed(self, task: str, key: str) -> str | None: ...
-
     def polling(self, task: str, fingerprint: str) -> Sequence[str]:
         """The open runs of a polling task with those inputs and that principal, newest first."""
 
@@ -69,12 +169,15 @@ class Store(Protocol):
     def successor(self, run_id: str) -> str | None:
         """The run that restarted this one."""
 
-    def next_due(self) -> Instant | None: ...
+    def next_due(self) -> Instant: ...
 
     def due(self, now: Instant, limit: int) -> Sequence[Address]: ...
 
-    def queue(self, wait: Wait, detail: str, limit: int) -> Sequence[Address]:
+    def queue(self, wait: Wait, detail: str, limit: int) -> Sequence[Waiting]:
         """The nodes that wait for the same thing, oldest first."""
+
+    def held_up_inside(self, holder: Address) -> Sequence[Waiting]:
+        """Those that wait for a limit in a run or node, or in what that waits for at any depth."""
 
     def queues(self, wait: Wait) -> Sequence[Waiting]:
         """One node out of each queue of that kind."""

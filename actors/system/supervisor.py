@@ -57,6 +57,9 @@ class Supervisor(Host):
         if run and run.ended_at is None and not run.faulty and run_id in self.faults:
             self.record(run_id, FaultFound(error=self.faults[run_id]))
             self.unload(run_id)
+            for job in self.scheduler.running.values():
+                if job.run_id == run_id and job.limits:
+                    self.keep_slots(job)
         return bool(run and run.faulty)
 
     def retry(self, run_id: str) -> None:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 import msgspec
 
 from taskloom.actors.actor import ABORTED
-from taskloom.actors.context import ActorContext, ParentScope, WaitReason
+from taskloom.actors.context import ActorContext, ParentScope
 from taskloom.actors.messages import Do, Message, Offer, Recover
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.reads import Digests, StaleResult
@@ -27,6 +27,7 @@ from taskloom.events.events import (
     RunCreated,
 )
 from taskloom.events.instants import Instant
+from taskloom.events.limits import Allowances
 from taskloom.events.plans import Parameters
 from taskloom.events.types import Address, Error, Status, Wait, first_error
 from taskloom.events.values import NULL, Value
@@ -58,7 +59,7 @@ class Walk(Protocol):
 
     def instruct(self, do: Do) -> Do: ...
 
-    def throttle(self, path: str, attempts: int) -> WaitReason | None: ...
+    def own_limits(self, path: str, attempts: int) -> Allowances: ...
 
 
 class Frame:
@@ -240,6 +241,11 @@ class NodeHandler(ABC, Generic[Node]):
 def named_inputs(inputs: dict[str, plans.Source]) -> dict[str, plans.Source]:
     """For `sources`."""
     return {f"inputs[{name!r}]": source for name, source in inputs.items()}
+
+
+def limit_names(uses: Sequence[plans.LimitUse]) -> list[str]:
+    """For `describe`."""
+    return [f"limit={use.name}" + (f" per {use.per}" if use.per else "") for use in uses]
 
 
 def options(unit: str = "", **sources: plans.Source | None) -> list[str]:

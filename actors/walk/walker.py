@@ -14,9 +14,10 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from taskloom.actors.actor import ABORTED, Actor
-from taskloom.actors.context import ParentScope, WaitReason
+from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import (
     Abort,
+    Deadlocked,
     Do,
     Done,
     Interrupted,
@@ -30,6 +31,7 @@ from taskloom.actors.messages import (
 )
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, NodeHandler
+from taskloom.actors.walk.limits import deadlock
 from taskloom.actors.walk.progress import Progress
 from taskloom.actors.walk.reads import Digests, StaleResult
 from taskloom.actors.walk.restart_state import Replay
@@ -45,6 +47,7 @@ from taskloom.events.events import (
     RunCreated,
 )
 from taskloom.events.instants import Instant, shifted
+from taskloom.events.limits import Allowances
 from taskloom.events.types import Error
 
 
@@ -95,9 +98,9 @@ class Walker(Actor):
         """Adds to the Do for a loop or batch of this actor."""
         return do
 
-    def throttle(self, path: str, attempts: int) -> WaitReason | None:
-        """A reason of the actor's own to go on holding a step back."""
-        return None
+    def own_limits(self, path: str, attempts: int) -> Allowances:
+        """Those of the actor that a step needs too, if it has been held back or is retried."""
+        return ()
 
     # Messages
 
@@ -124,6 +127,10 @@ class Walker(Actor):
                     self.walk(node.frame)
             case Abort():
                 self.halt("abort", message.path)
+            case Deadlocked(path, cycle):
+                node = self.progress.open[path]
+                node.end(error=deadlock(cycle))
+                self.walk(node.frame)
             case Offer():  # the node that has waited longest gets it
                 any(node.take(message) for node in self.progress.open.values())
             case Pause() | Resume():

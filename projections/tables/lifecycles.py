@@ -61,6 +61,10 @@ class Lifecycle(Struct, gc=False):
     faulty: int = 0
     stopping: int = 0
     on_wall: int = 0  # its own timer is for a time of day, and not for a duration
+    priority: int = 0
+    holds: str = ""  # a run's allowances
+    rated: int = 0  # it is a batch with a rate
+    held: int = 0  # it has waited for a limit, and may do so now
 
 
 class Lifecycles:
@@ -71,7 +75,8 @@ class Lifecycles:
             release TEXT, principal TEXT, parent_id TEXT, listing TEXT, listed_at INT, status TEXT,
             phase TEXT, started_at INT, ended_at INT, plan TEXT, key TEXT, fingerprint TEXT,
             restart_of TEXT, next_round_at INT, error TEXT, exit TEXT, timed INT, pauses INT,
-            blocks INT, faulty INT, stopping INT, on_wall INT
+            blocks INT, faulty INT, stopping INT, on_wall INT, priority INT, holds TEXT,
+            rated INT, held INT
         ) WITHOUT ROWID""",
         # Two indexes serve every filter: a query merges the listings and statuses it wants.
         """CREATE INDEX lifecycles_by_status ON lifecycles (listing, status, listed_at, seq)
@@ -82,6 +87,8 @@ class Lifecycles:
         """CREATE INDEX lifecycles_by_group ON lifecycles (retention_group)
             WHERE retention_group != id""",
         "CREATE INDEX lifecycles_by_key ON lifecycles (task, key, seq) WHERE key IS NOT NULL",
+        """CREATE INDEX lifecycles_open_by_key ON lifecycles (task, key, seq)
+            WHERE key IS NOT NULL AND ended_at IS NULL""",
         """CREATE INDEX lifecycles_by_fingerprint ON lifecycles (task, fingerprint, seq)
             WHERE fingerprint IS NOT NULL""",
         """CREATE INDEX lifecycles_by_restart ON lifecycles (restart_of)
@@ -160,6 +167,7 @@ class Lifecycles:
             restart_of=event.restart_of,
             on_wall=int(not event.delayed),
             timed=int(event.due is not None or event.follows is not None),
+            priority=event.priority,
         )
         self.table.add(actor, row)
 

@@ -1,60 +1,26 @@
-"""The `waits`, `ended_nodes` and `past_attempts` tables: what is open, and what has been.
-
-`waits` has a row for each open node and for each actor's own timer. It is also the runtime's list
-of timers and its queues for workers, which is why a run that only waits needs no memory.
-"""
+"""What nodes and actors wait for, and the `ended_nodes` and `past_attempts` tables."""
 
 import sqlite3
 from collections.abc import Mapping
 from typing import ClassVar
 
-from msgspec import Struct
-
 from taskloom.events import events
 from taskloom.events.ids import iteration_of
 from taskloom.events.instants import Instant
-from taskloom.events.types import Error, Wait
-from taskloom.projections.buffers import Appended, Buffer, Handler, Table
-from taskloom.projections.tables.lifecycles import Lifecycles
-
-# In place of a node's path
-OWN_TIMER = ""
-FAULT = "~"
-
-# A faulty run cannot be woken, so its timers and its places in the queues are passed over.
-SOUND = "run_id NOT IN (SELECT run_id FROM waits WHERE wait = 'fault')"
+from taskloom.events.limits import Allowance
+from taskloom.events.types import Address, Error, Wait
+from taskloom.projections.buffers import Appended, Buffer, Handler
+from taskloom.projections.tables.lifecycles import Lifecycle, Lifecycles
+from taskloom.projections.tables.limits import Limits
+from taskloom.projections.tables.lines import Lines
+from taskloom.projections.tables.waits import FAULT, OWN_TIMER, WaitRow, Waits
 
 _BLOCKING = frozenset({Wait.CODE.value, Wait.CRASH.value})
 
 
-class WaitRow(Struct, gc=False):
-    actor: str
-    path: str
-    run_id: str
-    seq: int
-    name: str = ""
-    kind: str = ""
-    wait: str = ""
-    detail: str = ""
-    due: Instant | None = None
-    child: str = ""
-    attempts: int = 0
-    started_at: Instant = 0  # zero while a step has yet to start
-    attempt_at: Instant = 0
-    choice: int = -1
-
-
 class Nodes:
     SCHEMA: ClassVar = [
-        """CREATE TABLE waits (
-            actor TEXT, path TEXT, run_id TEXT, seq INT, name TEXT, kind TEXT, wait TEXT,
-            detail TEXT, due INT, child TEXT, attempts INT, started_at INT, attempt_at INT,
-            choice INT, PRIMARY KEY (actor, path)
-        ) WITHOUT ROWID""",
-        "CREATE INDEX waits_in_line ON waits (wait, detail, seq)",
-        "CREATE INDEX waits_by_due ON waits (due, seq) WHERE due IS NOT NULL",
-        """CREATE INDEX waits_that_block ON waits (run_id)
-            WHERE wait = 'code' OR wait = 'crash' OR wait = 'fault'""",
+        *Waits.SCHEMA,
         """CREATE TABLE ended_nodes (
             actor TEXT, part INT, seq INT, path TEXT, name TEXT, kind TEXT, status TEXT,
             attempts INT, started_at INT, ended_at INT, error TEXT, traceback TEXT, child TEXT,
@@ -66,10 +32,11 @@ class Nodes:
         ) WITHOUT ROWID""",
     ]
 
-    def __init__(self, connection: sqlite3.Connection, lifecycles: Lifecycles) -> None:
-        self.waits: Table[tuple[str, str], WaitRow] = Table(
-            connection, "waits", WaitRow, "actor, path"
-        )
+    def __init__(
+        self, connection: sqlite3.Connection, lifecycles: Lifecycles, limits: Limits, lines: Lines
+    ) -> None:
+        self.waits = Waits(connection, lifecycles, limits, lines)
+        self._lines = lines
         self._ended = Appended(connection, "ended_nodes")
         self._attempts = Appended(connection, "past_attempts")
         self.buffers: list[Buffer] = [self.waits, self._ended, self._attempts]
@@ -88,27 +55,42 @@ class Nodes:
             events.RunCreated: self._run_created,
             events.Checkpoint: self._timer_set,
             events.TimerSet: self._timer_set,
+            events.RunPutOff: self._timer_set,
+            events.ActorHeld: self._actor_held,
+            events.ItemStarted: self._item_started,
+            events.RunJoined: self._run_joined,
             events.RunBegan: self._timer_cleared,
             events.RoundStarted: self._timer_cleared,
             events.Ended: self._actor_ended,
             events.ClockSet: self._clock_set,
             events.FaultFound: self._fault_found,
-            events.FaultCleared: lambda actor, *_: self.waits.discard((actor, FAULT)),
+            events.FaultCleared: self._fault_cleared,
         }
 
     # Nodes
 
     def _node_started(self, actor: str, seq: int, at: Instant, event: events.NodeStarted) -> None:
         row = self._wait(actor, seq, event, str(event.wait))
-        row.started_at, row.child = at, event.actor or ""
+        row.started_at = 0 if event.wait in (Wait.LIMIT, Wait.PAUSE) else at
+        row.child = event.actor or ""
+        if event.limits:
+            self.waits.enter(row, seq, at, event.limits)
 
     def _step_started(self, actor: str, seq: int, at: Instant, event: events.StepStarted) -> None:
         row = self._wait(actor, seq, event, "step")
-        row.attempts, row.attempt_at, row.started_at = event.attempt, at, row.started_at or at
+        row.attempts, row.since, row.started_at = event.attempt, at, row.started_at or at
+        if event.limits:
+            self.waits.enter(row, seq, at, event.limits)
+        elif event.attempt > 1 and self._lifecycles.table[actor].rated:  # as format 1 has it
+            self.waits.enter(row, seq, at, (Allowance("", actor),))
 
     def _step_held(self, actor: str, seq: int, at: Instant, event: events.StepHeld) -> None:
-        row = self._wait(actor, seq, event, str(event.wait))
+        wait, limits = event.wait, event.limits
+        if wait is Wait.RATE:
+            wait, limits = Wait.LIMIT, (Allowance("", actor),)
+        row = self._wait(actor, seq, event, str(wait))
         row.detail = event.detail
+        self.waits.enter(row, seq, at, limits)
         if row.wait in _BLOCKING:
             self._lifecycles.amend(row.run_id, blocks=1)
 
@@ -121,10 +103,14 @@ class Nodes:
             self.waits.add((actor, event.path), row)
             return row
         row = self.waits.edit((actor, event.path))
+        self._stop_waiting(row, seq)
+        row.wait, row.due = wait, event.due
+        return row
+
+    def _stop_waiting(self, row: WaitRow, seq: int) -> None:
+        self.waits.leave(row, seq)
         if row.wait in _BLOCKING:
             self._lifecycles.amend(row.run_id, blocks=-1)
-        row.wait, row.detail, row.due = wait, "", event.due
-        return row
 
     def _attempt_failed(
         self, actor: str, seq: int, at: Instant, event: events.AttemptFailed
@@ -140,23 +126,25 @@ class Nodes:
         self, actor: str, seq: int, at: Instant, path: str, outcome: str, error: Error
     ) -> WaitRow:
         row = self.waits.edit((actor, path))
+        self.waits.leave(row, seq)
         row.wait = "retry"
         where = actor, iteration_of(path), seq, path, row.name
         self._attempts.add(
-            (*where, row.attempts, outcome, row.attempt_at, at, str(error), error.traceback)
+            (*where, row.attempts, outcome, row.since, at, str(error), error.traceback)
         )
         return row
 
     def _branch_chosen(self, actor: str, seq: int, at: Instant, event: events.BranchChosen) -> None:
         row = self.waits.edit((actor, event.path))
+        self.waits.leave(row, seq)
         row.wait, row.due, row.choice = "nodes", None, int(event.choice)
 
     def _node_ended(self, actor: str, seq: int, at: Instant, event: events.NodeEnded) -> None:
         path, error = event.path, event.error
         row = self.waits[actor, path]
         self.waits.discard((actor, path))
-        if row.wait in _BLOCKING:
-            self._lifecycles.amend(row.run_id, blocks=-1)
+        if row.wait != "step" or row.limits:
+            self._stop_waiting(row, seq)
         self._ended.add(
             (
                 actor,
@@ -194,25 +182,54 @@ class Nodes:
             self.waits.add((actor, OWN_TIMER), row)
 
     def _timer_set(
-        self, actor: str, seq: int, at: Instant, event: events.TimerSet | events.Checkpoint
+        self,
+        actor: str,
+        seq: int,
+        at: Instant,
+        event: events.TimerSet | events.Checkpoint | events.RunPutOff,
     ) -> None:
-        if event.due is None:
-            self.waits.discard((actor, OWN_TIMER))
-        else:
-            owner = self._lifecycles.table[actor]
+        owner = self._lifecycles.table[actor]
+        self._drop_own(owner, seq)
+        if event.due is not None:
             row = WaitRow(
                 actor, OWN_TIMER, owner.run_id, seq, "", owner.kind, "timer", "", event.due
             )
             self.waits.put((actor, OWN_TIMER), row)
 
+    def _actor_held(self, actor: str, seq: int, at: Instant, event: events.ActorHeld) -> None:
+        """One that was held already keeps its place."""
+        owner, earlier = self._lifecycles.table.edit(actor), self.waits.get((actor, OWN_TIMER))
+        arrival = earlier.seq if earlier and earlier.wait in ("limit", "pause") else seq
+        self._drop_own(owner, seq)
+        owner.held = owner.timed = 1
+        row = WaitRow(actor, OWN_TIMER, owner.run_id, arrival, "", owner.kind, str(event.wait))
+        self.waits.put((actor, OWN_TIMER), row)
+        self.waits.enter(row, seq, at, event.limits)
+
     def _timer_cleared(self, actor: str, seq: int, at: Instant, event: events.Event) -> None:
-        if self._lifecycles.table[actor].timed:
-            self.waits.discard((actor, OWN_TIMER))
+        if (owner := self._lifecycles.table[actor]).timed:
+            self._drop_own(owner, seq)
+
+    def _item_started(self, actor: str, seq: int, at: Instant, event: events.ItemStarted) -> None:
+        owner = self._lifecycles.table[actor]
+        if owner.held and (row := self.waits.get((actor, OWN_TIMER))) and row.wait == "limit":
+            self._drop_own(owner, seq)
+
+    def _drop_own(self, owner: Lifecycle, seq: int) -> None:
+        if owner.held and (row := self.waits.get((owner.id, OWN_TIMER))):
+            self.waits.leave(row, seq)
+        self.waits.discard((owner.id, OWN_TIMER))
 
     def _actor_ended(self, actor: str, seq: int, at: Instant, event: events.Ended) -> None:
         self._timer_cleared(actor, seq, at, event)
         if self._lifecycles.table[actor].faulty:
             self.waits.discard((actor, FAULT))
+
+    def _run_joined(self, actor: str, seq: int, at: Instant, event: events.RunJoined) -> None:
+        """The node that now waits for it may hold what it needs, so those waits are judged anew."""
+        if self._lines.table.first("true"):
+            for row in self.waits.held_up_inside(Address(actor)):
+                self._lines.make_ready(row.detail)
 
     def _clock_set(self, actor: str, seq: int, at: Instant, event: events.ClockSet) -> None:
         on_wall = "path = '' AND (SELECT on_wall FROM lifecycles WHERE id = waits.actor)"
@@ -222,3 +239,8 @@ class Nodes:
     def _fault_found(self, actor: str, seq: int, at: Instant, event: events.FaultFound) -> None:
         row = WaitRow(actor, FAULT, actor, seq, wait="fault", detail=str(event.error))
         self.waits.put((actor, FAULT), row)
+        self.waits.set_aside(actor, seq)
+
+    def _fault_cleared(self, actor: str, seq: int, at: Instant, event: events.FaultCleared) -> None:
+        self.waits.discard((actor, FAULT))
+        self.waits.put_back(actor, seq)

@@ -19,6 +19,7 @@ from taskloom.projections.views import execution_history, execution_summary, pol
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.execution_summary import SummaryRow
 from taskloom.projections.views.items import ItemRow, failed_items, items_among
+from taskloom.projections.views.limits import LimitRow
 from taskloom.projections.views.paging import Page, Paging, listed, sql_words
 from taskloom.projections.views.polling_history import PollingRow
 from taskloom.projections.views.steps import AttemptRow, StepRow
@@ -88,6 +89,13 @@ class Views:
     def totals(self) -> list[TotalsRow]:
         """Each task that has been registered, with counts of all its runs."""
         return self._rows(TotalsRow, "SELECT * FROM totals ORDER BY task", [])
+
+    def limits(self) -> list[LimitRow]:
+        """Each limit that has been registered, with how many hold it and wait for it."""
+        rows = self._fetch("SELECT * FROM limits ORDER BY name", [])
+        for row in rows:
+            row["rate"] = row["rate_starts"] and (row["rate_starts"], row["rate_seconds"])
+        return msgspec.convert(rows, list[LimitRow], strict=False)
 
     def entry(self, id: str) -> HistoryRow:
         """The row of any run, round, loop or batch, whether or not execution history lists it."""

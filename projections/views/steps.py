@@ -68,7 +68,7 @@ SCHEMA = [
         CAST(CASE
             WHEN w.wait IN ('code', 'crash') THEN 'BLOCKED'
             WHEN w.wait = 'pause' THEN 'PAUSED'
-            WHEN w.wait IN ('worker', 'retry', 'rate', 'attempt') THEN 'SCHEDULED'
+            WHEN w.wait IN ('worker', 'retry', 'limit', 'attempt') THEN 'SCHEDULED'
             WHEN w.kind = 'polling' THEN 'POLLING'
             ELSE 'RUNNING'
         END AS TEXT),

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from taskloom.events.instants import local_time
 from taskloom.projections.buffers import iso
+from taskloom.projections.views.limits import AT_ONCE
 
 _LAST_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z(?=\)?$)")
 _DUE = iso("w.due")
@@ -14,6 +15,38 @@ _NODE = "w.kind || ' ''' || w.name || ''''"
 # The actor given as a parameter, and every child run, loop and batch that it is waiting on
 AWAITED = """WITH RECURSIVE awaited (actor) AS (
     SELECT ? UNION SELECT child FROM awaited JOIN waits USING (actor) WHERE child != ''
+)"""
+
+
+def claimed(table: str) -> str:
+    """SQL that matches a row of that table to `claim`, a member of a list of allowances."""
+    name, key = (f"json_extract(claim.value, '$[{position}]')" for position in (0, 1))
+    return f"{table}.name = {name} AND {table}.key = {key}"
+
+
+# The first line at the gate where w is held up, which has the time at which that opens
+_FIRST = """FROM lines WHERE gate = (SELECT gate FROM lines WHERE id = w.detail)
+    ORDER BY priority DESC, seq LIMIT 1"""
+
+# Of the limits that w waits for: one that is full, or else the one whose rate it waits for
+_LIMIT = f"""(
+    SELECT iif(name = '',
+        'a timer: the ' || iif(w.path = '', 'next item starts', 'rate limit holds ' || {_NODE})
+            || coalesce(iif(w.path = '', ' at ', ' until ') || {iso("opens")}, ''),
+        'the limit ''' || name || '''' || iif(key = '', '', ' for ''' || key || '''') || CASE
+            WHEN at_once = 0 THEN ', which is set to 0'
+            WHEN is_full THEN coalesce(', which ' || holder || ' holds', '')
+            WHEN opens THEN ', whose rate allows the next start at ' || {iso("opens")}
+            ELSE ', for which others are ahead'
+        END
+    ) FROM (
+        SELECT a.name, a.key, {AT_ONCE} AS at_once, coalesce(a.held >= {AT_ONCE}, 0) AS is_full,
+            (SELECT nullif(due, 0) {_FIRST}) AS opens, (SELECT cause {_FIRST}) AS cause,
+            (SELECT iif(hold = 'given_up', 'an abandoned attempt of run ', 'run ') || run_id
+                FROM slots WHERE name = a.name AND key = a.key LIMIT 1) AS holder
+        FROM json_each(w.limits) claim CROSS JOIN allowances a ON {claimed("a")}
+        LEFT JOIN limit_settings s ON s.name = a.name AND s.batch = ''
+    ) ORDER BY is_full DESC, at_once IS 0 DESC, name = cause DESC LIMIT 1
 )"""
 
 # For one row of `waits`, called w
@@ -30,14 +63,13 @@ WORDS = f"""CASE w.wait
         ELSE {_NODE} || ' ends' END || ' at ' || {_DUE}
     WHEN 'signal' THEN 'the signal ''' || w.name || '''' || coalesce(', until ' || {_DUE}, '')
     WHEN 'retry' THEN 'a timer: ' || {_NODE} || ' is tried again at ' || {_DUE}
-    WHEN 'rate' THEN 'a timer: the rate limit holds ' || {_NODE} || coalesce(
-        ' until ' || (SELECT {iso("due")} FROM waits WHERE actor = w.actor AND path = ''), '')
+    WHEN 'limit' THEN coalesce({_LIMIT}, 'a limit')
     WHEN 'worker' THEN iif(w.detail = 'alone' OR w.detail GLOB 'among *',
         'other suspects to end: ' || {_NODE} || ' was running at several crashes, as they were',
         'a free worker for ' || {_NODE})
     WHEN 'attempt' THEN 'the abandoned attempt of ' || {_NODE} || ', which is still running'
         || coalesce(', until ' || {_DUE}, '')
-    WHEN 'pause' THEN 'resume: ' || {_NODE} || ' is paused'
+    WHEN 'pause' THEN 'resume: ' || iif(w.path = '', 'the run', {_NODE}) || ' is paused'
     WHEN 'code' THEN 'missing code: ' || w.detail
     WHEN 'crash' THEN 'resume: the process keeps dying while ' || {_NODE} || ' runs'
     WHEN 'fault' THEN iif(w.detail GLOB 'DoesNotFit: *',

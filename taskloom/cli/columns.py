@@ -29,6 +29,16 @@ POLLING: Columns = {
 
 TOTALS: Columns = _fields("task", "executed", "succeeded", "failed", "aborted")
 
+LIMITS: Columns = {
+    **_fields("name"),
+    "AT ONCE": attrgetter("at_once"),
+    "RATE": lambda row: row.rate and "{}/{:.10g}s".format(*row.rate),
+    **_fields("per"),
+    "CHANGED": lambda row: "yes" if row.changed else None,
+    **_fields("running", "waiting"),
+    "OLDEST WAIT": attrgetter("oldest_wait"),
+}
+
 ITEMS: Columns = {
     **_fields("id", "status"),
     "ITEM": lambda row: to_text(row.item),

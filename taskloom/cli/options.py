@@ -30,6 +30,13 @@ def duration(text: str) -> timedelta:
     raise click.BadParameter(f"{text!r} is not a duration such as 90s, 5m, 12h or 30d")
 
 
+def rate(text: str) -> tuple[int, timedelta]:
+    """Starts, a slash, and a duration, whose number may be left out."""
+    if found := re.fullmatch(r"(\d{1,15})/(\d.*|[smhdw])", text):
+        return int(found[1]), duration(found[2] if found[2][0].isdecimal() else f"1{found[2]}")
+    raise click.BadParameter(f"{text!r} is not a rate such as 5/s, 100/m or 20/10s")
+
+
 def time(text: str) -> datetime:
     """ISO 8601. Without an offset it is local time, as in the output."""
     with suppress(ValueError, OverflowError):

@@ -37,7 +37,7 @@ STYLES = {
 
 STORED = "No runtime is up: this is stored, and takes effect when one opens the log."
 
-_USERS_TEXT = ("TASK", "DETAIL", "ITEM", "RESULT", "VALUE")
+_USERS_TEXT = ("TASK", "NAME", "PER", "DETAIL", "ITEM", "RESULT", "VALUE")
 _WIDEST_CELL = 120
 _ENDLESS_LINE = 100_000
 

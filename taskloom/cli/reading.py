@@ -81,6 +81,14 @@ def totals(as_json: bool, db: Path) -> None:
 
 
 @click.command()
+@options.as_json
+@options.db
+def limits(as_json: bool, db: Path) -> None:
+    """List the limits, with how many hold each and wait for it."""
+    _print_rows(columns.LIMITS, Client(db).views.limits(), as_json)
+
+
+@click.command()
 @click.argument("id", metavar="BATCH")
 @click.option("--failed", is_flag=True, help="Only those that failed.")
 @_limit

@@ -132,7 +132,7 @@ def _unfinished(
     """The task's runs that have begun, then those that stored commands will begin."""
     log, lookups, inbox = Log(connection), Lookups(connection), Inbox(path)
     for run in map(lookups.run, lookups.open_runs(task)):
-        if not run.fingerprint and run.status != Status.SCHEDULED:
+        if not run.fingerprint and (run.status != Status.SCHEDULED or run.held):
             yield run.id, creation_of(log, run.id)
     for name in inbox.names():
         with suppress(OSError, ValueError, NotFound):  # the runtime deals with such a file

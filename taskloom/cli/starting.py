@@ -1,13 +1,15 @@
 """The options with which `run` and `start` say what kind of run they want."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from functools import wraps
-from typing import IO, Any, Literal, TypedDict
+from typing import IO, Any, Literal, TypedDict, get_args
 
 import click
 
+from taskloom.actors.system.commands import Reuse
 from taskloom.cli import inputs
-from taskloom.cli.options import together
+from taskloom.cli.options import duration, together
 from taskloom.events.types import Principal
 
 
@@ -17,6 +19,9 @@ class Terms(TypedDict):
     key: str | None
     principal: Principal | None
     mode: Literal["execution", "design"]
+    priority: int
+    reuse: Reuse
+    debounce: timedelta | None
 
 
 _options = together(
@@ -35,6 +40,18 @@ _options = together(
         help="Inputs as a JSON object; - reads standard input. --input overrides them.",
     ),
     click.option("--key", help="The same task and key give the same run, ended or not."),
+    click.option(
+        "--reuse",
+        type=click.Choice(get_args(Reuse)),
+        default="always",
+        help="With open, the key gives the same run only until that has ended.",
+    ),
+    click.option(
+        "--debounce",
+        type=duration,
+        help="Begin once no start has come under the key for this long, with the last inputs.",
+    ),
+    click.option("--priority", default=0, help="A higher one goes first, for limits and workers."),
     click.option("--principal", metavar="NAME", help="Who the run acts as."),
     click.option(
         "--permission",
@@ -58,12 +75,22 @@ def starting(command: Callable[..., None]) -> Callable[..., None]:
         principal: str | None,
         permissions: tuple[str, ...],
         design: bool,
+        priority: int,
+        reuse: Reuse,
+        debounce: timedelta | None,
         **others: Any,
     ) -> None:
         if permissions and principal is None:
             raise click.BadParameter("say whose it is with --principal", param_hint="--permission")
         who = None if principal is None else Principal(principal, permissions)
-        terms = Terms(key=key, principal=who, mode="design" if design else "execution")
+        terms = Terms(
+            key=key,
+            principal=who,
+            mode="design" if design else "execution",
+            priority=priority,
+            reuse=reuse,
+            debounce=debounce,
+        )
         command(given=inputs.gather(pairs, file), terms=terms, **others)
 
     return _options(gather)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from taskloom.cli import inputs, options
-from taskloom.cli.exits import FAILED
+from taskloom.cli.exits import FAILED, Refusal
 from taskloom.cli.lookup import entry_of, whole_id
 from taskloom.cli.output import STORED, prints_aside, say
 from taskloom.cli.scripts import load_task, split_target
@@ -124,6 +124,23 @@ def signal(id: str, name: str, value: str, key: str | None, db: Path) -> None:
         say(f"No effect: {id} has already had a signal with the key {key!r}.")
         sys.exit(FAILED)
     _tell(client, id, True, f"has the signal {name!r}")
+
+
+@click.command("set-limit")
+@click.argument("name")
+@click.option("--at-once", type=click.IntRange(min=0), metavar="N", help="0 holds everything back.")
+@click.option("--rate", type=options.rate, help="Starts in any period, such as 5/s or 20/10m.")
+@click.option("--reset", is_flag=True, help="Go back to the registered settings.")
+@options.db
+def set_limit(
+    name: str, at_once: int | None, rate: tuple[int, timedelta] | None, reset: bool, db: Path
+) -> None:
+    """Change a limit while it is in use, until it is reset."""
+    if reset == (at_once is not None or rate is not None):
+        raise Refusal("give --at-once or --rate, or else --reset")
+    client = Client(db)
+    client.set_limit(name, at_once, rate)
+    _tell(client, f"The limit {name!r}", True, "is reset" if reset else "is changed")
 
 
 def _stored_uses(client: Client, task: str) -> list[Use]:

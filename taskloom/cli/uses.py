@@ -1,6 +1,6 @@
 """Which variables a task reads, and as what type."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -36,7 +36,8 @@ class Uses:
     def of_task(self, task: str) -> list[Use]:
         if task not in self._of_task:
             self._of_task[task] = []  # what a task that is its own child finds
-            self._of_task[task] = list(self._of_nodes(task, self._plan_of(task).nodes))
+            plan = self._plan_of(task)
+            self._of_task[task] = [*_of_limits(plan.limits), *self._of_nodes(task, plan.nodes)]
         return self._of_task[task]
 
     def _of_nodes(self, task: str, nodes: plans.Nodes) -> Iterator[Use]:
@@ -48,6 +49,7 @@ class Uses:
     def _of_node(self, task: str, node: plans.Node) -> Iterator[Use]:
         for option, annotation in _OPTIONS.items():
             yield from _of_source(getattr(node, option, None), annotation)
+        yield from _of_limits(getattr(node, "limits", ()))
         match node:
             case plans.Step():
                 yield from _through(node.inputs, self._of_function(task, node.name))
@@ -80,6 +82,11 @@ def _passed(inputs: Mapping[str, plans.Source], inner: list[Use]) -> Iterator[Us
     for name, source in inputs.items():
         for annotation in [use.annotation for use in inner if use.name == name] or [Any]:
             yield from _of_source(source, annotation)
+
+
+def _of_limits(uses: Iterable[plans.LimitUse]) -> Iterator[Use]:
+    for use in uses:
+        yield from _of_source(plans.Source(var=use.per), Any)
 
 
 def _of_source(source: plans.Source | None, annotation: Any) -> Iterator[Use]:

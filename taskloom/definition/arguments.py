@@ -41,9 +41,10 @@ class Var:
 
 @dataclass(frozen=True)
 class Retry:
-    """Up to `attempts` calls in all, for as long as they raise one of `on`.
+    """Up to `attempts` calls in all, for as long as they raise one of `on` and none of `never`.
 
     The first wait is `delay`, and each later one `factor` times as long, up to `max_delay`.
+    `jitter` is the share by which each may be shorter or longer.
     """
 
     attempts: int
@@ -51,6 +52,8 @@ class Retry:
     factor: float = 2
     max_delay: Duration = 3600
     on: type[BaseException] | ExceptionClasses = Exception
+    jitter: float = 0
+    never: type[BaseException] | ExceptionClasses = ()
 
 
 def data(given: object, label: str) -> Source:
@@ -145,25 +148,32 @@ def rate(given: object) -> tuple[Source, Source]:
     return count(given[0], "rate's count"), duration(given[1], "rate's period", positive=True)
 
 
-def retry(given: object) -> tuple[plans.Retry, ExceptionClasses]:
+def retry(given: object, keep: Callable[[ExceptionClasses], tuple[str, ...]]) -> plans.Retry:
+    """`keep` takes the classes, of which a plan has only the names."""
     if not isinstance(given, Retry):
         raise BadValue(f"retry is {given!r:.60}; give Retry(attempts)")
-    on = tuple(given.on) if isinstance(given.on, tuple | list) else (given.on,)
-    if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in on):
-        raise BadValue(
-            f"Retry's on is {given.on!r:.60}; give an exception class, or a tuple of them"
-        )
+    on, never = classes(given.on, "Retry's on"), classes(given.never, "Retry's never")
     if not isinstance(given.factor, int | float) or not 1 <= given.factor < math.inf:
         raise BadValue(f"Retry's factor is {given.factor!r:.60}; give a number of 1 or more")
-    planned = plans.Retry(
+    if type(given.jitter) not in (int, float) or not 0 <= given.jitter <= 1:
+        raise BadValue(f"Retry's jitter is {given.jitter!r:.60}; give a share from 0 to 1")
+    return plans.Retry(
         attempts=to_count(given.attempts, "Retry's attempts"),
         delay=to_span(given.delay, "Retry's delay"),
         factor=float(given.factor),
         max_delay=to_span(given.max_delay, "Retry's max_delay"),
-        on=tuple(kind.__qualname__ for kind in on),
-        on_timeout=issubclass(TimeoutError, on),
+        on=keep(on),
+        on_timeout=issubclass(TimeoutError, on) and not issubclass(TimeoutError, never),
+        never=keep(never),
+        jitter=float(given.jitter),
     )
-    return planned, on
+
+
+def classes(given: object, label: str) -> ExceptionClasses:
+    listed = tuple(given) if isinstance(given, tuple | list) else (given,)
+    if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in listed):
+        raise BadValue(f"{label} is {given!r:.60}; give an exception class, or a tuple of them")
+    return listed
 
 
 def _inputs(given: object) -> dict[str, Source]:

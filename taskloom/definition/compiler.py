@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from taskloom.definition.arguments import ExceptionClasses, Function
+from taskloom.definition.limits import PlannedLimit, disagreement, plan_limits
 from taskloom.definition.nodes.base import Node, Task, name_of
 from taskloom.definition.nodes.repeat import Polling
 from taskloom.definition.nodes.step import Step
@@ -40,7 +41,8 @@ class Compiled:
     located: list[Located] = field(default_factory=list)
     held: dict[str, list[Task]] = field(default_factory=dict)  # its children, if not just named
     functions: dict[str, Function] = field(default_factory=dict)
-    retry_on: dict[tuple[str, tuple[str, ...]], ExceptionClasses] = field(default_factory=dict)
+    classes: dict[tuple[str, tuple[str, ...]], ExceptionClasses] = field(default_factory=dict)
+    limits: dict[str, PlannedLimit] = field(default_factory=dict)
     mistakes: list[str] = field(default_factory=list)  # wrong arguments
     broken_rules: list[str] = field(default_factory=list)  # nodes where they may not stand
 
@@ -56,7 +58,9 @@ def compile_task(task: Task) -> Compiled:
         name, release = check_name(task.name, "its name"), check_name(task.release, "release")
         planned = compiler.sequence(task.nodes, "its nodes")
         parameters = {name: parameter_names(code) for name, code in compiled.functions.items()}
-        compiled.plan = plans.Plan(name, release, planned, parameters)
+        uses = compiler.limits(task.limit)
+        bounds = {name: each.bounds for name, each in sorted(compiled.limits.items())}
+        compiled.plan = plans.Plan(name, release, planned, parameters, uses, bounds)
     except (BadValue, _TooLarge) as error:
         compiled.mistakes.append(f"{_place(task)}: {error}")
         compiled.located.clear()  # with no plan, the rules have nothing to judge them by
@@ -79,9 +83,18 @@ class _Compiler:
         if self._compiled.functions.setdefault(name, function) != function:
             raise BadValue(f"two different functions are called {name!r}; give one of them name=")
 
-    def keep_retry_on(self, name: str, retry: plans.Retry, on: ExceptionClasses) -> None:
-        if self._compiled.retry_on.setdefault((name, retry.on), on) != on:
+    def keep_classes(self, name: str, classes: ExceptionClasses) -> tuple[str, ...]:
+        names = tuple(kind.__qualname__ for kind in classes)
+        if self._compiled.classes.setdefault((name, names), classes) != classes:
             raise BadValue("another step of this name retries on other classes; give it name=")
+        return names
+
+    def limits(self, given: object) -> tuple[plans.LimitUse, ...]:
+        planned = plan_limits(given)
+        for limit in planned:
+            if self._compiled.limits.setdefault(limit.use.name, limit) != limit:
+                raise BadValue(disagreement(limit.use.name, "elsewhere in this task"))
+        return tuple(limit.use for limit in planned)
 
     def _node(self, node: Node) -> plans.Node | None:
         """None, with the problem noted, for a node that cannot be planned."""

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from taskloom.definition import rules
 from taskloom.definition.compiler import Compiled, compile_task
+from taskloom.definition.endless_waits import endless_waits
+from taskloom.definition.limits import disagreement
 from taskloom.definition.nodes.base import Task
 from taskloom.events import plans
 from taskloom.events.errors import DefinitionError, listing
@@ -35,7 +37,17 @@ def compile_family(tasks: Iterable[Task], known: Mapping[str, Compiled]) -> dict
     """These tasks and the ones that they hold as children, each with all its problems."""
     family = _gather(tasks)
     everyone = {**known, **family}
+    plans_by_name = {name: compiled.plan for name, compiled in everyone.items()}
+    definers = {limit: each for each in everyone.values() for limit in each.limits}
+    definers |= {
+        limit: known[name] for name in known.keys() - family.keys() for limit in known[name].limits
+    }
     for compiled in family.values():
+        for name, limit in compiled.limits.items():
+            if definers[name].limits[name] != limit:
+                problem = disagreement(name, f"in task {definers[name].plan.task!r}")
+                compiled.mistakes.append(f"task {compiled.plan.task!r}: {problem}")
+        compiled.mistakes += endless_waits(compiled.plan, plans_by_name)
         for located, child in rules.children(compiled):
             if child.task not in everyone:
                 compiled.mistakes.append(

@@ -44,12 +44,14 @@ class Inbox:
     def post(self, id: str, command: Sendable) -> QueuedCommand:
         """Returns once the command is on disk.
 
-        If a waiting command asks for the same run, that one is posted again and given back.
+        If a waiting command asks for the same run, that one is posted again and given back. A start
+        whose key may pass to another run is always posted, for the runtime to judge.
         """
         self._make_folders()
         draft = self._write(command)
         try:
-            if (earlier := self._claim(command, draft)) is not None:
+            earlier = self._claim(command, draft)
+            if earlier and (not isinstance(command, StartRun) or command.binds_key):
                 draft.unlink()
                 id, command, draft = earlier.run_id, earlier, self._write(earlier)
             name = f"{self._new_stamp()}-{id}.json"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pykka
 
-from taskloom.actors.system.commands import Prune, Result, Sendable, Steer
+from taskloom.actors.system.commands import Prune, Result, Sendable, SetLimit, Steer
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Request
 from taskloom.actors.system.oversized import DoesNotFit
@@ -151,6 +151,6 @@ class InboxReader(pykka.ThreadingActor):
 
 
 def _subject(command: Sendable) -> str:
-    if isinstance(command, Prune):
+    if isinstance(command, Prune | SetLimit):
         return ""
     return command.actor_id if isinstance(command, Steer) else command.run_id

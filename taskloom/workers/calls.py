@@ -16,6 +16,7 @@ from taskloom.events import exceptions, reporting, values
 from taskloom.workers.awaiting import off_the_loop, until_given_up
 from taskloom.workers.functions import Arguments, Function, missing_input
 from taskloom.workers.generators import Yields
+from taskloom.workers.retrying import RetryOn, delay_asked
 
 End: TypeAlias = Report | Interrupted
 Reply: TypeAlias = Callable[[End], None]
@@ -36,19 +37,19 @@ class Call(Struct):
     kind: str
     path: str
     identity: Identity
-    retry_on: tuple[type[BaseException], ...]
+    retry_on: RetryOn
 
     def failure(self, error: BaseException, *, retryable: bool = True) -> Failure:
         """Without `retryable`, another attempt would fail the same way, whatever `Retry` says.
 
         Its text is whole and unmasked until it passes the router, which knows every resource.
         """
-        covered = any(isinstance(each, self.retry_on) for each in exceptions.inside(error))
         return Failure(
             path=self.path,
             attempt=self.identity.attempt,
             error=exceptions.describe(error),
-            retryable=retryable and covered,
+            retryable=retryable and self.retry_on.covers(error),
+            retry_after=delay_asked(error),
         )
 
     def interruption(self, reason: str, *, suspect: bool = False) -> Interrupted:

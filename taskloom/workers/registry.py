@@ -1,7 +1,7 @@
 """The tasks that a runtime knows, and the newest code under each (task, name)."""
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import SequenceMatcher
@@ -9,6 +9,7 @@ from typing import Protocol, TypeAlias
 
 from msgspec.structs import replace
 
+from taskloom.definition.arguments import ExceptionClasses
 from taskloom.definition.compiler import Compiled
 from taskloom.definition.nodes.base import Task
 from taskloom.definition.signatures import parameter_names
@@ -16,11 +17,14 @@ from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, DefinitionError, TaskloomError, listing
 from taskloom.workers.functions import Function, ambiguous_input
+from taskloom.workers.retrying import RetryOn
 from taskloom.workers.same_code import same_code
 
-RetryOn: TypeAlias = tuple[type[BaseException], ...]
 Check: TypeAlias = Callable[[plans.Step, Function, RetryOn], None]
 Store: TypeAlias = Callable[[list[plans.Plan]], object]  # puts plans in the log
+_Classes: TypeAlias = dict[tuple[str, tuple[str, ...]], ExceptionClasses]  # by step and their names
+
+_NO_RETRY = RetryOn()
 
 
 class History(Protocol):
@@ -39,7 +43,7 @@ class Registry:
         self._history = history
         self._tasks: dict[str, Compiled] = {}
         self._functions: dict[tuple[str, str], Function] = {}
-        self._retry_on: dict[tuple[str, str, tuple[str, ...]], RetryOn] = {}
+        self._classes: dict[str, _Classes] = defaultdict(dict)  # by task
         self._checks: list[Check] = []
         self._unmatched = set(overrides)  # no plan is yet known to have them
         self._starts = Counter[str]()  # those under way, by task
@@ -67,8 +71,7 @@ class Registry:
             for task, compiled in family.items():
                 for name, code in compiled.functions.items():
                     self._functions[task, name] = Function(code)
-                for (name, on), classes in compiled.retry_on.items():
-                    self._retry_on[task, name, on] = classes
+                self._classes[task].update(compiled.classes)
             store(planned)
             self._tasks.update(family)
 
@@ -108,10 +111,7 @@ class Registry:
         return self._overrides.get(name) or self._functions.get((task, name))
 
     def retry_on(self, task: str, step: plans.Step) -> RetryOn:
-        """If the definition that named the classes is gone, `Retry`'s default stands in."""
-        if step.retry is None:
-            return ()
-        return self._retry_on.get((task, step.name, step.retry.on), (Exception,))
+        return _retry_on(step, self._classes[task]) if step.retry else _NO_RETRY
 
     def _plan_of(self, compiled: Compiled) -> plans.Plan:
         """With the parameters of the functions that will really be called."""
@@ -125,7 +125,7 @@ class Registry:
             step = located.planned
             if isinstance(step, plans.Step) and step.on != "thread":
                 function = self._overrides.get(step.name) or Function(compiled.functions[step.name])
-                retry_on = compiled.retry_on[step.name, step.retry.on] if step.retry else ()
+                retry_on = _retry_on(step, compiled.classes)
                 try:
                     for check in self._checks:
                         check(step, function, retry_on)
@@ -172,6 +172,15 @@ class Registry:
             size = len(found)
             found |= {name for name, each in self._tasks.items() if each.held.keys() & found}
         return found
+
+
+def _retry_on(step: plans.Step, classes: _Classes) -> RetryOn:
+    """If the definition that named the classes is gone, `Retry`'s default stands in for `on`."""
+    if step.retry is None:
+        return _NO_RETRY
+    on = classes.get((step.name, step.retry.on), (Exception,))
+    never = classes.get((step.name, step.retry.never))
+    return RetryOn(on, never or (), step.retry.never if never is None else ())
 
 
 def _function(name: str, code: object) -> Function:

@@ -20,7 +20,8 @@ from taskloom.workers.calls import Call, End, Pool, log_trouble
 from taskloom.workers.coroutines import LoopPool
 from taskloom.workers.functions import Function
 from taskloom.workers.masking import Secrets
-from taskloom.workers.registry import Registry, RetryOn
+from taskloom.workers.registry import Registry
+from taskloom.workers.retrying import RetryOn
 from taskloom.workers.threads import ThreadPool
 
 MAX_ASYNC_STEPS = 10_000
@@ -108,7 +109,9 @@ class Router:
         else:
             self._pool("cluster")
             from taskloom.workers.cluster import dumps
-        sending.check(dumps, function.code, function.resources(step, self._resources), retry_on)
+        sending.check(
+            dumps, function.code, function.resources(step, self._resources), retry_on.classes
+        )
 
     def _call(self, job: Job) -> Call:
         task, step = job.run.task, job.step

@@ -74,7 +74,7 @@ class PickledCall:
         try:
             self._contents = dumps(call)
         except Exception as error:
-            check(dumps, call.function.code, call.arguments.resources, call.retry_on)
+            check(dumps, call.function.code, call.arguments.resources, call.retry_on.classes)
             raise CannotSend(
                 f"a class in the step's annotations cannot be sent to another process ({error}); "
                 f"{FUNCTION_REMEDY}"

@@ -25,6 +25,7 @@ class FakeContext:
         self.now = 0
         self.busy = False
         self.hold = None  # the answer to every step that asks to start
+        self.slots = 0  # how many more requests for limits are granted
         self.newest = "digest"
         self.histories = {}
         self.events, self.sent, self.jobs, self.orders, self.abandoned = [], [], [], [], []
@@ -71,6 +72,10 @@ class FakeContext:
         if self.hold is None:
             self.jobs.append(job)
         return self.hold
+
+    def may_take(self, holder, allowances):
+        self.slots, had = max(self.slots - 1, 0), self.slots
+        return had > 0
 
     def abandon(self, address):
         self.abandoned.append(address.path)

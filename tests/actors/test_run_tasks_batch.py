@@ -2,15 +2,15 @@ from taskloom import Retry, RunTasks, Step, Var
 from taskloom.actors.messages import Abort, Do, Done, Success, Wake
 from taskloom.events.events import (
     ActorDone,
+    ActorHeld,
     ActorSucceeded,
     BatchStarted,
     ItemEnded,
     ItemStarted,
     StepHeld,
     StepStarted,
-    TimerSet,
 )
-from taskloom.events.instants import SECOND
+from taskloom.events.limits import Allowance
 from taskloom.events.types import Status, Wait
 from taskloom.events.values import decode, encode
 from tests.actors.context import PARENT, actor_of, fetch, raised, returned, types
@@ -92,16 +92,23 @@ def test_an_item_reads_inputs_then_its_keys_then_the_run():
     ]
 
 
-def test_the_rate_holds_items_back_on_a_timer():
+RATE = (Allowance("", "nested"),)
+
+
+def test_the_rate_is_a_limit_that_the_batch_waits_for_before_each_item():
     context = actor_of(RunTasks(fetch, ITEMS, rate=(2, 10)))
-    assert context.when(Do(PARENT))[1:] == [*running(0), *running(1), TimerSet(due=10 * SECOND)]
-    assert context.when(Wake(""), at=10) == [*running(2), TimerSet()]
+    context.slots = 2
+    assert context.when(Do(PARENT))[1:] == [*running(0), *running(1), ActorHeld(limits=RATE)]
+    assert context.when(Wake("")) == []
+    context.slots = 1
+    assert context.when(Wake("")) == running(2)
 
 
 def test_the_rate_counts_retries():
     context = actor_of(RunTasks(Step(fetch, retry=Retry(2, delay=0)), ["a"], rate=(1, 10)))
+    context.slots = 1
     context.when(Do(PARENT), raised("0.0"))
-    assert context.when(Wake("0.0")) == [StepHeld("0.0", wait=Wait.RATE), TimerSet(due=10 * SECOND)]
+    assert context.when(Wake("0.0")) == [StepHeld("0.0", wait=Wait.LIMIT, limits=RATE)]
 
 
 def test_items_that_are_not_a_list_fail_the_batch_and_say_so():

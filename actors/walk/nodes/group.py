@@ -2,17 +2,19 @@
 
 from typing import TypeVar
 
+from taskloom.actors.messages import Message, Recover, Resume, Wake
 from taskloom.actors.variables import Variables
-from taskloom.actors.walk.handler import Frame, NodeHandler
+from taskloom.actors.walk.handler import Frame, NodeHandler, limit_names
+from taskloom.actors.walk.limits import allowances, wait_to_begin
 from taskloom.events import plans, values
 from taskloom.events.events import Kept, NodeEnded, NodeEvent, NodeStarted
-from taskloom.events.types import Status, first_error
+from taskloom.events.types import Status, Wait, first_error
 from taskloom.events.values import NULL, Value
 
 Group = TypeVar("Group", bound=plans.Group)
 
 
-class GroupHandler(NodeHandler[Group], handles=[plans.Component]):
+class GroupHandler(NodeHandler[Group]):
     """It ends when all its branches have. They share the variables of the frame round it."""
 
     _finished = 0  # how many of the first branches are known to be
@@ -68,6 +70,43 @@ class GroupHandler(NodeHandler[Group], handles=[plans.Component]):
                 frame.variables.own[self.node.into] = value
             frame.stopped = any(branch.stopped and branch.error for branch in self.branches)
             frame.error = first_error([frame.error, ended.error])
+
+
+class ComponentHandler(GroupHandler[plans.Component], handles=[plans.Component]):
+    """With limits, it first waits for them, and holds them until it ends."""
+
+    def start(self) -> None:
+        if not self.node.limits:
+            self.begin()
+            return
+        walk, needed = self.walk, allowances(self.node.limits, self.frame.variables)
+        wait = wait_to_begin(walk.context, self.address, walk.run_id, needed) or Wait.NODES
+        if wait is not self.wait:
+            name, limits = "" if self.wait else self.node.name, () if wait is Wait.PAUSE else needed
+            walk.record(NodeStarted(self.path, name, self.node.kind, wait=wait, limits=limits))
+
+    def wake(self) -> None:
+        if not self.branches:
+            self.start()
+
+    def receive(self, message: Message) -> None:
+        if isinstance(message, Resume) and self.wait is Wait.PAUSE:
+            self.walk.context.send(self.walk.id, Wake(self.path))
+
+    def recover(self, cause: Recover) -> None:
+        if self.wait is Wait.PAUSE:
+            self.walk.context.send(self.walk.id, Wake(self.path))
+
+    def abort(self) -> None:
+        if not self.branches:
+            self.end()
+
+    def opens_branches(self, event: NodeEvent) -> bool:
+        return isinstance(event, NodeStarted) and event.wait is Wait.NODES
+
+    @classmethod
+    def describe(cls, node: plans.Component) -> list[str]:
+        return limit_names(node.limits)
 
 
 class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):

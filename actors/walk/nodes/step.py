@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import cast
 
+from msgspec.structs import replace
+
 from taskloom.actors.context import Job, WaitReason
 from taskloom.actors.messages import Interrupted, Message, Recover, Report, Resume
 from taskloom.actors.suspicion import Suspicion
 from taskloom.actors.variables import Variables
-from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options
+from taskloom.actors.walk.handler import Node, NodeHandler, limit_names, named_inputs, options
+from taskloom.actors.walk.limits import allowances
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.events import (
@@ -17,14 +20,16 @@ from taskloom.events.events import (
     StepHeld,
     StepStarted,
 )
-from taskloom.events.instants import SECOND
+from taskloom.events.instants import SECOND, Span
 from taskloom.events.plans import Parameters
 from taskloom.events.types import Error, Wait
 
 HANG_SECONDS = 5  # how long a retry waits for the attempt that was given up
 
 # In these states a step is ready, and being woken is all that it needs to try again.
-_READY = frozenset({Wait.RETRY, Wait.RATE, Wait.WORKER, Wait.ATTEMPT, Wait.PAUSE, Wait.CODE})
+_READY = frozenset(
+    {Wait.RETRY, Wait.LIMIT, Wait.RATE, Wait.WORKER, Wait.ATTEMPT, Wait.PAUSE, Wait.CODE}
+)
 
 
 class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
@@ -51,6 +56,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             return
         try:
             timeout = step.timeout and variables.span(step.timeout, "timeout", positive=True)
+            limits = allowances(step.limits, variables) if step.limits else ()
         except BadValue as error:
             self.end(error=Error.of("BadValue", str(error)))
             return
@@ -58,14 +64,16 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         job = Job(self.address, self.attempts + 1, step, variables, walk.run_id, walk.run, key)
         if self.suspicion.crashes:
             job.suspicion = self.suspicion
+        job.limits = limits + walk.own_limits(self.path, self.attempts) if self.wait else limits
         name, kind = ("", "step") if self.wait else (self.node.name, self.node.kind)
         reason = self._reason_to_wait(job)
         if reason is None:
             due = walk.context.now + timeout if timeout else None
-            walk.record(StepStarted(self.path, name, kind, due, job.attempt))
+            walk.record(StepStarted(self.path, name, kind, due, job.attempt, job.limits))
         elif reason != (self.wait, self._detail):
             due = walk.context.now + HANG_SECONDS * SECOND if reason.wait is Wait.ATTEMPT else None
-            walk.record(StepHeld(self.path, name, kind, due, reason.wait, reason.detail))
+            limits = job.limits if reason.wait in (Wait.LIMIT, Wait.WORKER) else ()
+            walk.record(StepHeld(self.path, name, kind, due, *reason, limits=limits))
 
     def returned(self, report: Report) -> None:
         self.end(report.data)
@@ -82,7 +90,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             among = self.walk.context.running_suspects() + 1
             self._interrupt(message.reason, message.suspect, among)
         elif message.error:
-            self._fail(message.error, retryable=message.retryable)
+            self._fail(message.error, retryable=message.retryable, delay=message.retry_after)
         else:
             self.returned(message)
 
@@ -124,7 +132,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
     def describe(cls, node: Node) -> list[str]:
         assert isinstance(node, plans.Step)
         retry = [f"up to {node.retry.attempts} attempts"] if node.retry else []
-        return options("s", timeout=node.timeout) + retry
+        return options("s", timeout=node.timeout) + retry + limit_names(node.limits)
 
     def apply(self, event: NodeEvent) -> None:
         match event:
@@ -158,8 +166,14 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             return WaitReason(Wait.CRASH)
         if walk.context.paused_by(walk.run_id):
             return WaitReason(Wait.PAUSE)
-        throttled = self.wait and walk.throttle(self.path, self.attempts)
-        return throttled or walk.context.admit(job, queued=self.wait is Wait.WORKER)
+        # An earlier attempt that still runs has the slots, and the wait for that is a short one.
+        if (
+            job.limits
+            and not walk.context.is_running(job.address)
+            and not walk.context.may_take(job.address, job.limits)
+        ):
+            return WaitReason(Wait.LIMIT)
+        return walk.context.admit(job, queued=self.wait is Wait.WORKER)
 
     def _interrupt(self, reason: str, suspect: bool, among: int) -> None:
         """The attempt spends no retry: the next one starts as soon as it may."""
@@ -176,10 +190,13 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             'on="process", where it can be killed',
         )
 
-    def _fail(self, error: Error, *, retryable: bool) -> None:
+    def _fail(self, error: Error, *, retryable: bool, delay: Span | None = None) -> None:
         retry, failures = self.step.retry, self.failures + 1
         if retry and retryable and failures < retry.attempts:
-            due = self.walk.context.now + retry.delay_after(failures)
-            self.walk.record(AttemptFailed(self.path, error, due))
+            if delay is None:
+                delay = retry.delay_after(failures, seed=f"{self.walk.id}.{self.path}")
+            self.walk.record(AttemptFailed(self.path, error, self.walk.context.now + delay))
+        elif delay is not None and not retry:
+            self.end(error=replace(error, message=f"{error.message}, but has no retry=Retry(...)"))
         else:
             self.end(error=error)

@@ -7,6 +7,7 @@ from typing import Protocol, TypeAlias, TypedDict, get_args
 
 from taskloom.definition import arguments
 from taskloom.definition.arguments import ExceptionClasses, Function, Var
+from taskloom.definition.limits import Limits
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
 from taskloom.events.plans import OnFailure
@@ -20,7 +21,10 @@ class Compiler(Protocol):
 
     def keep_function(self, name: str, function: Function) -> None: ...
 
-    def keep_retry_on(self, name: str, retry: plans.Retry, on: ExceptionClasses) -> None: ...
+    def keep_classes(self, name: str, classes: ExceptionClasses) -> tuple[str, ...]:
+        """For the node of that name. Gives their names."""
+
+    def limits(self, given: object) -> tuple[plans.LimitUse, ...]: ...
 
 
 class Placement(TypedDict, total=False):
@@ -95,15 +99,22 @@ class Task:
     """Nodes that run in order. A bare function stands for `Step(function)`.
 
     A task and its children share a `release`. `flat=True` enforces the stricter rules of RPA tools.
+    A run holds the `limit`, or all of a list of them, from its beginning to its end.
     """
 
     def __init__(
-        self, name: str, *nodes: NodeLike, release: str = "default", flat: bool = False
+        self,
+        name: str,
+        *nodes: NodeLike,
+        release: str = "default",
+        flat: bool = False,
+        limit: Limits = None,
     ) -> None:
         self.name = name
         self.nodes = nodes
         self.release = release
         self.flat = flat
+        self.limit = limit
 
     def __repr__(self) -> str:
         return f"<Task {self.name!r}>"

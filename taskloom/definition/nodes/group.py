@@ -5,6 +5,7 @@ from typing import Unpack
 
 from taskloom.definition import arguments
 from taskloom.definition.arguments import Function, Var
+from taskloom.definition.limits import Limits
 from taskloom.definition.nodes.base import (
     Compiler,
     Node,
@@ -50,15 +51,21 @@ class If(Node):
 
 
 class Component(Node):
-    """Nodes to use in many places. They behave as if written there."""
+    """Nodes to use in many places. They behave as if written there.
 
-    def __init__(self, name: str, *nodes: NodeLike, **options: Unpack[Placement]) -> None:
+    The `limit`, or all of a list of them, is held for as long as they take.
+    """
+
+    def __init__(
+        self, name: str, *nodes: NodeLike, limit: Limits = None, **options: Unpack[Placement]
+    ) -> None:
         super().__init__(name=name, **options)
         self.nodes = nodes
+        self.limit = limit
 
     def plan(self, compiler: Compiler) -> plans.Component:
-        body = compiler.sequence(self.nodes, "its nodes")
-        return plans.Component(branches=(body,), **self.common(on_failure=None))
+        body, limits = compiler.sequence(self.nodes, "its nodes"), compiler.limits(self.limit)
+        return plans.Component(branches=(body,), limits=limits, **self.common(on_failure=None))
 
 
 class Parallel(Node):

@@ -1,10 +1,12 @@
 """The nodes that call a function."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Unpack, get_args
 
 from taskloom.definition import arguments
 from taskloom.definition.arguments import Function, Retry, Var
+from taskloom.definition.limits import Limits
 from taskloom.definition.nodes.base import Compiler, Inputs, Node, Options, held
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
@@ -21,6 +23,7 @@ class Step(Node):
     on: "thread", "process" or "cluster". An `async` function needs no thread.
     requires: permissions that the run's principal must have.
     tags: for the flat rules, which know "db" and "datatable".
+    limit: a `Limit`, or a list of them, which each attempt holds until it has ended.
     """
 
     def __init__(
@@ -32,6 +35,8 @@ class Step(Node):
         on: Place = "thread",
         requires: Iterable[str] = (),
         tags: Iterable[str] = (),
+        *,
+        limit: Limits = None,
         **options: Unpack[Options],
     ) -> None:
         super().__init__(**options)
@@ -42,6 +47,7 @@ class Step(Node):
         self.on = on
         self.requires = held(requires)
         self.tags = held(tags)
+        self.limit = limit
 
     def named_after(self) -> object:
         return self.fn
@@ -55,14 +61,14 @@ class Step(Node):
         check_names(self.tags, "tags")
         retry = None
         if self.retry is not None:
-            retry, classes = arguments.retry(self.retry)
-            compiler.keep_retry_on(common["name"], retry, classes)
+            retry = arguments.retry(self.retry, partial(compiler.keep_classes, common["name"]))
         return (plans.Validator if isinstance(self, Validator) else plans.Step)(
             inputs=arguments.inputs_for(self.fn, self.inputs),
             retry=retry,
             timeout=arguments.optional_duration(self.timeout, "timeout", positive=True),
             on=self.on,
             requires=check_names(self.requires, "requires"),
+            limits=compiler.limits(self.limit),
             **common,
         )
 

@@ -48,6 +48,9 @@ RESULTS = {
 TOTALS = {"between_passes": 3, "between_rounds": 6, "by_cron": 1, "in_round": 6}
 
 
+TYPES_IN_FORMAT_1 = 38
+
+
 def execute(db, script):
     with closing(sqlite3.connect(db)) as connection:
         connection.executescript(script)
@@ -69,7 +72,7 @@ def stored(db, clock):
 
 def test_it_holds_every_type_of_event_and_runs_in_every_open_state(stored):
     types = {type for (type,) in query(stored, "SELECT type FROM events")}
-    assert types == {kind.type for kind in concrete(Event)} - {"clock_set"}  # new in format 2
+    assert types <= {kind.type for kind in concrete(Event)} and len(types) == TYPES_IN_FORMAT_1
     past = replay(stored)
     assert past.problems == []
     assert {row.status for row in past.views.execution_history()} >= {
@@ -82,7 +85,7 @@ def test_its_runs_wait_for_every_kind_of_thing(stored):
     assert rebuild(stored) == []
     waits = {wait for (wait,) in query(stored, "SELECT wait FROM waits")}
     # An abandoned attempt ends with its process, and a rate limit holds only retries this way.
-    assert waits == set(Wait) - {Wait.ATTEMPT, Wait.RATE}
+    assert waits == set(Wait) - {Wait.ATTEMPT, Wait.RATE, Wait.LIMIT}
 
 
 def test_every_open_run_in_it_finishes_as_it_should(stored, open_runtime, clock):
