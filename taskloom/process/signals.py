@@ -32,8 +32,23 @@ def handled(action: Callable[[int], object]) -> AbstractContextManager[None]:
 
 
 def heard() -> AbstractContextManager[None]:
-    """Signals do what they did, but a SIGTERM that would kill the process raises SystemExit."""
-    return _handling(lambda _, pass_on: pass_on(), _catchable())
+    """Signals do what they did, but a SIGTERM that would kill the process raises SystemExit.
+
+    Two that come together raise once: a second exception would break the clean-up after the first.
+    """
+    raised_at = -math.inf
+
+    def raise_once(_number: int, pass_on: Callable[[], None]) -> None:
+        nonlocal raised_at
+        may_raise = time.monotonic() >= raised_at + ECHO_SECONDS
+        try:
+            pass_on()
+        except BaseException:
+            if may_raise:
+                raised_at = time.monotonic()
+                raise
+
+    return _handling(raise_once, _catchable())
 
 
 @contextmanager

@@ -230,6 +230,20 @@ def test_a_signal_that_is_delivered_twice_leaves_the_grace(db, number, set_handl
     assert Client(db).get(run.id).status == "SUCCEEDED"
 
 
+def test_two_signals_at_once_raise_once_and_end_the_grace(db, set_handler, monkeypatch):
+    monkeypatch.setattr(signals, "ECHO_SECONDS", PATIENCE)
+    set_handler(signal.SIGINT, signal.default_int_handler)
+    latch = Latch()
+    with pytest.raises(SystemExit), Runtime(db, grace=10 * PATIENCE) as rt:
+        rt.start(Task("job", Step(lambda: latch.hold(), name="hold")))
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        finally:
+            signal.raise_signal(signal.SIGINT)
+    latch.release()
+    check_blameless(db)
+
+
 def test_handlers_come_back_in_whatever_order_runtimes_close(tmp_path):
     before = handlers()
     with Runtime(tmp_path / "a.db") as first, Runtime(tmp_path / "b.db"):
