@@ -144,9 +144,9 @@ class Host:
         return self.recorded >= _EVENTS_A_TURN
 
     def record(self, actor_id: str, event: Event) -> None:
-        self.store.append(self.now, actor_id, event)
-        self.events.append((actor_id, event))
+        self.events.append((actor_id, event))  # first, so it is blamed if it fills the disk
         self.recorded += 1
+        self.store.append(self.now, actor_id, event)
         due = getattr(event, "due", None)
         if due is not None and due < self.earliest_timer:
             self.earliest_timer = due

@@ -170,6 +170,19 @@ def test_a_result_that_is_too_large_holds_back_only_its_run_until_there_is_room(
     check_integrity(db)
 
 
+def hold_back_what_overflows_the_cache(db):
+    Complaints()
+    vast = Task("vast", Step(lambda: random.Random(0).randbytes(ROOM).hex(), name="vast"))
+    with Runtime(db, [quick], clock=(clock := VirtualClock())) as rt, full_disk(ROOM):
+        run = rt.start(vast)
+        clock.advance()
+        assert (run.status, rt.start(quick).result(), run.abort()) == ("BLOCKED", 0, True)
+
+
+def test_a_result_that_fills_the_disk_before_the_commit_holds_back_only_its_run(launch):
+    launch(hold_back_what_overflows_the_cache).finish()
+
+
 def test_a_value_that_would_fit_only_in_the_write_ahead_log_waits_too(rt, clock, monkeypatch):
     usage = shutil.disk_usage(rt.path)._replace(free=len(HUGE) // 2)
     with monkeypatch.context() as patch:
