@@ -34,7 +34,7 @@ from taskloom.clock import Clock
 from taskloom.definition import arguments
 from taskloom.definition.nodes.base import Task
 from taskloom.endpoint import Endpoint
-from taskloom.events.errors import BadValue, RuntimeClosed
+from taskloom.events.errors import BadValue, LogError, RuntimeClosed
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND, Duration, Instant, to_count, to_span
 from taskloom.events.plans import Plan
@@ -133,15 +133,15 @@ class Runtime(Endpoint):
         """Blocks until SIGINT or SIGTERM, or until another thread closes the runtime."""
         self._check_usable()
         woken: queue.SimpleQueue[None] = queue.SimpleQueue()  # safe to use in a signal handler
-        never = self._subscriptions.ending("")  # of no run, so only closing or dying completes it
-        never.add_done_callback(lambda _: woken.put(None))
+        dismissed = self._subscriptions.dismissed
+        dismissed.add_done_callback(lambda _: woken.put(None))
         with signals.handled(lambda _: woken.put(None)):
             while True:
                 with suppress(queue.Empty):
                     woken.get(timeout=self._stopping.glance_seconds)
                     break
-        if never.done() and not self._closed:
-            never.result()
+        if dismissed.done() and not self._closed:
+            dismissed.result()
 
     def close(self) -> None:
         """Aborts nothing: no new step starts, and open runs go on at the next opening."""
@@ -158,7 +158,7 @@ class Runtime(Endpoint):
     def _open(self, parts: ExitStack, plans: list[Plan]) -> None:
         """Closing undoes these steps, last first."""
         parts.callback(self._subscriptions.close, _SUBSCRIBERS_SECONDS)
-        store = parts.enter_context(owning(self.path))
+        store = parts.enter_context(owning(self.path, self._subscriptions.fail_waits))
         with forking.unforked(), files.explained(self.path):
             store.ensure_views()
         parts.callback(self._router.close)
@@ -300,6 +300,8 @@ class _Inside:
         return bool(self._runtime._send(Steer(self._run_id, action)))
 
     def _watch(self) -> Future[Ending]:
+        if (known := self._ending) and known.done() and isinstance(known.exception(), LogError):
+            self._ending = None  # the log may be back
         if self._ending is None:
             ending = self._runtime._subscriptions.ending(self._run_id)
             with self._runtime._connect() as connection:

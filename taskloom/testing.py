@@ -132,7 +132,10 @@ class VirtualClock(Clock):
 
         if self._dispatcher:
             try:
-                self._dispatcher.when_idle(at_rest).result()
+                idle = self._dispatcher.when_idle(at_rest)
+                futures.wait([idle, ending or idle], return_when=futures.FIRST_COMPLETED)
+                if not (ending and ending.done() and ending.exception()):
+                    idle.result()  # which never comes while the log cannot be written
             except RuntimeClosed:
                 if ending and not ending.done():
                     raise

@@ -43,7 +43,7 @@ class Subscriptions:
         self._lock = threading.Lock()
         self._endings: WeakValueDictionary[str, Future[Ending]] = WeakValueDictionary()
         self._notifiers: list[pykka.ActorRef[Notifier]] = []
-        self._dismissal: BaseException | None = None
+        self.dismissed: Future[None] = Future()  # fails once no more runs will end
 
     def ending(self, run_id: str) -> Future[Ending]:
         """Done when the run ends, if it ends after this call and the future is still held."""
@@ -52,8 +52,8 @@ class Subscriptions:
             if future is None:
                 future = Future()
                 future.set_running_or_notify_cancel()  # one waiter cannot cancel it for the others
-                if self._dismissal:
-                    future.set_exception(self._dismissal)
+                if self.dismissed.done():
+                    future.set_exception(self.dismissed.exception())
                 else:
                     self._endings[run_id] = future
             return future
@@ -83,8 +83,12 @@ class Subscriptions:
 
     def dismiss(self, error: BaseException) -> None:
         """No more runs will end, so whoever waits gets `error`."""
+        self.dismissed.set_exception(error)
+        self.fail_waits(error)
+
+    def fail_waits(self, error: BaseException) -> None:
+        """Whoever waits just now gets `error`, and may ask for the ending again."""
         with self._lock:
-            self._dismissal = error
             futures = list(self._endings.values())
             self._endings.clear()
         for future in futures:

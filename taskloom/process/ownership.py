@@ -9,12 +9,12 @@ import fcntl
 import os
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 
-from taskloom.events.errors import AlreadyRunning
+from taskloom.events.errors import AlreadyRunning, LogError
 from taskloom.events.storage import files, locks
 from taskloom.process import forking
 from taskloom.process.watched_store import WatchedStore
@@ -24,7 +24,9 @@ _PATIENCE_SECONDS = 0.5  # an owner that has just been killed needs a moment to 
 
 
 @contextmanager
-def owning(path: Path) -> Iterator[SqliteStore]:
+def owning(
+    path: Path, on_gone: Callable[[LogError], None] = lambda _: None
+) -> Iterator[SqliteStore]:
     with ExitStack() as parts:
         with forking.unforked(), files.explained(path):
             if not locks.soon(lambda: not is_owned(path), _PATIENCE_SECONDS):
@@ -40,7 +42,7 @@ def owning(path: Path) -> Iterator[SqliteStore]:
             store = WatchedStore(connection, path, held)
             parts.enter_context(held.keeping_files())
             held.keep_index(files.sidecar(path, "shm"))
-            parts.enter_context(store.watching())
+            parts.enter_context(store.watching(on_gone))
         yield store
 
 

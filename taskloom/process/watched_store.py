@@ -8,10 +8,11 @@ wherever that is now.
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from taskloom.events.errors import LogError
 from taskloom.events.storage import files
 from taskloom.events.storage.locks import Locks, is_at
 from taskloom.process import forking
@@ -39,16 +40,18 @@ class WatchedStore(SqliteStore):
         if not self._seems_in_place() and (gone := self._look()):
             self.rollback()
             self._salvage()
-            raise sqlite3.OperationalError(self._complaint(gone))
+            raise self._complaint(gone)
         super().commit()
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
+    def watching(self, on_gone: Callable[[LogError], None]) -> Iterator[None]:
+        """Calls `on_gone` at each look that finds a file gone."""
         stopping = threading.Event()
 
         def watch() -> None:
             while not stopping.wait(_LOOK_SECONDS):
-                if self._look():
+                if gone := self._look():
+                    on_gone(files.explain(self._path, self._complaint(gone)))
                     self._salvage()
 
         thread = threading.Thread(target=watch, name="taskloom-files", daemon=True)
@@ -76,10 +79,11 @@ class WatchedStore(SqliteStore):
         self._gone = first = next(gone, None)
         return first
 
-    def _complaint(self, gone: Path) -> str:
+    def _complaint(self, gone: Path) -> sqlite3.Error:
+        what = f"{gone.name} has been deleted or replaced; close this runtime, and open it again"
         if gone == self._path and not os.access(gone, os.F_OK):
-            return "it has been moved or deleted; move it back, or close this runtime"
-        return f"{gone.name} has been deleted or replaced; close this runtime, and open it again"
+            what = "it has been moved or deleted; move it back, or close this runtime"
+        return sqlite3.OperationalError(what)
 
     def _salvage(self, *, closing: bool = False) -> None:
         """What fails here is tried again at the next look."""

@@ -1,13 +1,16 @@
 """The log, its folder and the files beside it are moved, deleted and replaced under a runtime."""
 
+import asyncio
 import shutil
+import threading
 from contextlib import suppress
 
 import pytest
 
-from taskloom import AlreadyRunning, Client, LogError, Runtime, backup
+from taskloom import AlreadyRunning, Client, LogError, Runtime, Task, WaitFor, backup
 from taskloom.events.storage import files
 from taskloom.process.watched_store import WatchedStore
+from taskloom.testing import VirtualClock
 from tests.faults.processes import check_integrity, eventually
 from tests.faults.test_ownership import own, quick
 from tests.support import PATIENCE
@@ -59,6 +62,43 @@ def test_work_goes_on_once_the_log_is_moved_back(rt, db, earlier):
     later = rt.start(quick)
     assert later.result() == 0
     assert runs_in(db) == [earlier, later.id]
+
+
+def delete_the_log(db):
+    db.unlink()
+
+
+def delete_the_wal(db):
+    files.sidecar(db, "wal").unlink()
+
+
+async def awaited(run):
+    return await asyncio.wait_for(run, PATIENCE)
+
+
+@pytest.mark.parametrize("harm", [move_the_log, move_the_folder, delete_the_log, delete_the_wal])
+@pytest.mark.parametrize("virtual", [False, True])
+def test_a_wait_ends_once_its_run_cannot_be_recorded(open_runtime, db, harm, virtual):
+    def step():
+        harm(db)
+
+    rt = open_runtime(clock=VirtualClock() if virtual else None)
+    run = rt.start(Task("job", step))
+    for wait in (lambda: run.result(PATIENCE), lambda: asyncio.run(awaited(run))):
+        with pytest.raises(LogError, match=r"runs\.db"):
+            wait()
+
+
+def test_a_wait_may_be_repeated_once_the_log_is_back_and_serving_goes_on(open_runtime, db):
+    rt = open_runtime(clock=None)
+    (serving := threading.Thread(target=rt.serve)).start()
+    run = rt.start(Task("job", WaitFor("word")))
+    moved = move_the_log(db)
+    with pytest.raises(LogError):
+        run.result(PATIENCE)
+    moved.rename(db)
+    rt.signal(run.id, "word", "back")
+    assert run.result(PATIENCE) == "back" and serving.is_alive()
 
 
 def test_a_log_that_is_moved_under_an_idle_runtime_is_whole_after_a_kill(launch, db):
