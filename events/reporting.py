@@ -20,7 +20,10 @@ def write(level: int, event: str, labels: Mapping[str, object], /, **fields: obj
     if logger.isEnabledFor(level) or ("structlog" in sys.modules and structlog_is_set_up()):
         with suppress(Exception):
             method = logging.getLevelName(level).lower()
-            getattr(bound_logger(**labels), method)(event, **fields)
+            if "structlog" in sys.modules:
+                getattr(bound_logger(**labels), method)(event, **fields)
+            else:  # importing it would keep a step's end from the log for a tenth of a second
+                logger.log(level, **_to_record(None, method, {**labels, **fields, "event": event}))
 
 
 def alert(event: str, cause: BaseException | None = None, /, **fields: object) -> None:

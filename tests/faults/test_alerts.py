@@ -2,6 +2,8 @@
 
 import io
 import logging
+import subprocess
+import sys
 from contextlib import redirect_stderr, suppress
 
 import pytest
@@ -10,7 +12,7 @@ from structlog.testing import LogCapture
 
 from taskloom import LogError, Runtime, RuntimeClosed, Step, Task, WaitFor
 from taskloom.actors.system.engine import Engine
-from tests.faults.processes import eventually
+from tests.faults.processes import ROOT, eventually
 from tests.faults.test_full_disk import full_disk, quick
 
 old = Task("old", WaitFor("go"), Step(int, name="retired"))
@@ -92,6 +94,20 @@ def refuse_three_starts(db):
 
 def test_a_full_disk_is_one_line(launch):
     launch(refuse_three_starts).finish()
+
+
+FAIL_ONCE = """
+import logging, sys, taskloom
+logging.basicConfig(format="%(step)s: %(message)s", stream=sys.stdout)
+with taskloom.Runtime(sys.argv[1]) as rt:
+    rt.start(taskloom.Task("job", taskloom.Step(lambda: 1 / 0, name="divide"))).wait()
+assert "structlog" not in sys.modules
+"""
+
+
+def test_a_failure_is_logged_without_waiting_for_structlog_to_load(db):
+    said = subprocess.check_output([sys.executable, "-c", FAIL_ONCE, db], cwd=ROOT, text=True)
+    assert said.startswith("divide: step failed run=") and "ZeroDivisionError" in said
 
 
 def test_the_runtimes_own_errors_go_to_structlog(open_runtime, errors):
