@@ -1,17 +1,19 @@
-"""Copies customers from a paginated HTTP API into SQLite, through throttling and outages.
+"""Copies three collections from a paginated HTTP API into SQLite, within the API's rate.
 
-    python examples/sync_api.py
+    python examples/sync_api.py [ADDRESS]
 
-It brings its own unreliable API, on 127.0.0.1, and writes to demo/sync_api. There is one sync a
-day: killed and run again, it goes on from the page that it had reached.
+Without an address it brings its own unreliable API, on 127.0.0.1. It writes to demo/sync_api. Each
+collection has one run a day. Killed and run again, each goes on from the page that it had reached,
+and the rate and any Retry-After still hold.
 """
 
 import json
 import logging
 import sqlite3
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -21,33 +23,39 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
-from taskloom import Retry, Runtime, Step, SubTask, Task, current
+from taskloom import Limit, Retry, RetryAfter, Runtime, Step, SubTask, Task
+
+COLLECTIONS = ("customers", "orders", "invoices")
+
+# The API allows 10 requests in any second, whichever run makes them. A request counts here when it
+# is logged, and there when it arrives. So the margin is the 2 that may be on their way.
+api_limit = Limit("api", at_once=2, rate=(8, 1))
 
 
 @dataclass
 class Page:
-    customers: list[dict[str, Any]]
+    rows: list[dict[str, Any]]
     next: str | None
 
 
-def fetch_page(api: str, cursor: str = "0") -> Page:
+def fetch_page(api: str, collection: str, cursor: str = "0") -> Page:
     try:
-        with urlopen(f"{api}/customers?cursor={cursor}", timeout=10) as response:
+        with urlopen(f"{api}/{collection}?cursor={cursor}", timeout=10) as response:
             return Page(**json.load(response))
     except HTTPError as error:
         error.close()
         if error.code == 429:
-            current().sleep(int(error.headers.get("Retry-After", 0)))
-        elif error.code < 500:
+            raise RetryAfter(int(error.headers.get("Retry-After", 1))) from error
+        if error.code < 500:
             raise ValueError(f"the API refused the request with {error.code}") from error
         raise
 
 
-def store_page(page: Page, database: Path) -> str | None:
+def store_page(page: Page, collection: str, database: Path) -> str | None:
     """A step that is cut short runs again, so storing a page twice must be harmless."""
     with closing(sqlite3.connect(database)) as connection, connection:
-        connection.execute("CREATE TABLE IF NOT EXISTS customers (id INTEGER PRIMARY KEY, name)")
-        connection.executemany("REPLACE INTO customers VALUES (:id, :name)", page.customers)
+        connection.execute(f"CREATE TABLE IF NOT EXISTS {collection} (id INT PRIMARY KEY, name)")
+        connection.executemany(f"REPLACE INTO {collection} VALUES (:id, :name)", page.rows)
     return page.next
 
 
@@ -58,30 +66,45 @@ def no_more_pages(cursor: str | None) -> bool:
 sync = Task(
     "sync",
     SubTask(
-        Step(fetch_page, retry=Retry(5, delay=0.1, on=OSError), timeout=60, into="page"),
+        Step(fetch_page, limit=api_limit, retry=Retry(8, delay=0.1, on=OSError), into="page"),
         Step(store_page, into="cursor"),
         until=no_more_pages,
     ),
 )
 
 
+def main(api: str, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    database = folder / "copy.sqlite"
+    # The address is a resource, since it changes from one launch to the next. So would a token be.
+    with Runtime(folder / "runs.db", [sync], resources={"api": api}) as rt:
+        runs = [
+            rt.start(sync, {"collection": name, "database": database}, key=f"{name} {date.today()}")
+            for name in COLLECTIONS
+        ]
+        for name, run in zip(COLLECTIONS, runs, strict=True):
+            run.result()
+            print(f"{rt.views.steps(run.id)[0].passes} pages of {name} are in {database}")
+
+
 @contextmanager
-def unreliable_api(total: int = 250, page_size: int = 50) -> Iterator[str]:
-    """Stands in for the real service, and gives its address."""
-    statuses = cycle([200, 503, 200, 200, 429, 500, 200])
+def unreliable_api(record: Callable[[str, int], None] = print) -> Iterator[str]:
+    """Stands in for the real service, and gives its address. It records each path and status."""
+    statuses = cycle([200, 503, 200, 429, 200, 200, 500, 200, 200])
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            status = next(statuses) if self.path.startswith("/customers?") else 404
-            self.send_response(status)
+            collection, _, cursor = self.path[1:].partition("?cursor=")
+            status = next(statuses) if collection in COLLECTIONS else 404
+            record(self.path, status)
+            self.send_response_only(status)
             if status == 429:
                 self.send_header("Retry-After", "1")
             self.end_headers()
             if status == 200:
-                start = int(self.path.partition("cursor=")[2])
-                end = min(start + page_size, total)
-                customers = [{"id": id, "name": f"Customer {id}"} for id in range(start, end)]
-                page = {"customers": customers, "next": str(end) if end < total else None}
+                ids = range(int(cursor), int(cursor) + 50)
+                rows = [{"id": id, "name": f"{collection} {id}"} for id in ids]
+                page = {"rows": rows, "next": str(ids.stop) if ids.stop < 200 else None}
                 self.wfile.write(json.dumps(page).encode())
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -94,14 +117,5 @@ def unreliable_api(total: int = 250, page_size: int = 50) -> Iterator[str]:
 
 if __name__ == "__main__":
     logging.basicConfig(format="%(message)s")  # shows each attempt that fails
-    folder = Path("demo/sync_api")
-    folder.mkdir(parents=True, exist_ok=True)
-    database = folder / "customers.sqlite"
-    # The address is a resource, since it changes from one launch to the next. So would a token be.
-    with (
-        unreliable_api() as api,
-        Runtime(folder / "runs.db", [sync], resources={"api": api}) as rt,
-    ):
-        run = rt.start(sync, {"database": database}, key=str(date.today()))
-        run.result()
-        print(f"{rt.views.steps(run.id)[0].passes} pages are in {database}")
+    with nullcontext(sys.argv[1]) if sys.argv[1:] else unreliable_api() as address:
+        main(address, Path("demo/sync_api"))
