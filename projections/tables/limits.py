@@ -13,6 +13,7 @@ from taskloom.events.limits import Allowance, Allowances, Bounds, Hold, from_tex
 from taskloom.events.types import Address
 from taskloom.projections.buffers import Appended, Buffer, Handler, Table
 from taskloom.projections.tables.lifecycles import Lifecycles
+from taskloom.projections.tables.limit_totals import LimitTotals
 from taskloom.projections.tables.lines import Lines
 
 _WINDOWS_IN_MEMORY = 1_000
@@ -90,6 +91,7 @@ class Limits:
             actor TEXT, seq INT, name TEXT, key TEXT, at INT, PRIMARY KEY (actor, seq, name, key)
         ) WITHOUT ROWID""",
         "CREATE INDEX limit_starts_by_time ON limit_starts (name, key, at)",
+        *LimitTotals.SCHEMA,
     ]
 
     def __init__(
@@ -106,6 +108,8 @@ class Limits:
         )
         self._starts = _Starts(connection)
         self.buffers: list[Buffer] = [self._settings, self._usage, self._slots, self._starts]
+        self._totals = LimitTotals(connection)
+        self.buffers += self._totals.buffers
         self.changed: set[Allowance] = set()  # those with waiters, until the limiter has seen it
         self._lifecycles = lifecycles.table
         self._lines = lines
@@ -125,20 +129,23 @@ class Limits:
 
     # For the projection of nodes
 
-    def count_waiter(self, allowances: Allowances, change: int) -> None:
+    def count_waiter(self, allowances: Allowances, since: Instant, change: int) -> None:
         for allowance in allowances:
             self._count(allowance, change, "waiting")
+            self._totals.count_waiter(allowance.name, since, change)
 
     def take(self, holder: Address, run_id: str, allowances: Allowances, hold: Hold) -> None:
         for each in allowances:
             key = holder.actor, holder.path, each.name, each.key
             self._slots.add(key, Slot(*key, run_id, hold))
             self._count(each, 1, "held", hold)
+            self._totals.count_holder(each.name, 1)
 
     def free(self, holder: Address, allowances: Allowances) -> None:
         for each in allowances:
             key = holder.actor, holder.path, each.name, each.key
             self._count(each, -1, "held", self._slots[key].hold)
+            self._totals.count_holder(each.name, -1)
             self._slots.discard(key)
 
     def count_start(self, actor: str, seq: int, at: Instant, allowances: Allowances) -> None:

@@ -125,7 +125,7 @@ class Waits(Table[tuple[str, str], WaitRow]):
     def _join(self, row: WaitRow, seq: int) -> None:
         run = self._lifecycles[row.run_id]
         if row.wait == "limit":
-            self._limits.count_waiter(from_text(row.limits), 1)
+            self._limits.count_waiter(from_text(row.limits), row.since, 1)
             self._lines.join(Line(row.detail, run.priority, row.seq, row.limits))
         else:
             pool = row.detail.partition(" ")[0]
@@ -134,7 +134,7 @@ class Waits(Table[tuple[str, str], WaitRow]):
     def _leave_line(self, row: WaitRow, seq: int) -> None:
         self._lines.leave(row.detail, seq)
         if row.wait == "limit":
-            self._limits.count_waiter(from_text(row.limits), -1)
+            self._limits.count_waiter(from_text(row.limits), row.since, -1)
 
     def _of_run(self, run_id: str) -> list[WaitRow]:
         """For the caller to change."""

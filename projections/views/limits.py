@@ -23,18 +23,13 @@ AT_ONCE = "coalesce(s.set_at_once, s.at_once)"
 
 SCHEMA = [
     f"""CREATE VIEW limits AS
-    WITH used AS (
-        SELECT name, sum(held) AS running, sum(waiting) AS waiting FROM allowances GROUP BY name
-    ), oldest AS (
-        SELECT json_extract(claim.value, '$[0]') AS name, min(w.since) AS since
-        FROM waits w, json_each(w.limits) claim WHERE w.wait = 'limit' GROUP BY 1
-    )
     SELECT
         s.name, {AT_ONCE} AS at_once, coalesce(s.set_starts, s.starts) AS rate_starts,
         coalesce(s.set_period, s.period) / 1e6 AS rate_seconds, nullif(s.per, '') AS per,
         coalesce(s.set_at_once, s.set_starts) IS NOT NULL AS changed,
         coalesce(used.running, 0) AS running, coalesce(used.waiting, 0) AS waiting,
-        {iso("oldest.since")} AS oldest_wait
-    FROM limit_settings s LEFT JOIN used USING (name) LEFT JOIN oldest USING (name)
+        (SELECT {iso("since")} FROM limit_arrivals WHERE name = s.name ORDER BY since LIMIT 1)
+            AS oldest_wait
+    FROM limit_settings s LEFT JOIN limit_totals used USING (name)
     WHERE s.name != ''"""
 ]
