@@ -11,7 +11,17 @@ import click
 
 from benchmarks import machine
 from benchmarks.fresh import TrialFailed
-from benchmarks.scale import batch, big_log, fairness, findings, folding, poller, sleepers, views
+from benchmarks.scale import (
+    batch,
+    big_log,
+    fairness,
+    findings,
+    folding,
+    limits,
+    poller,
+    sleepers,
+    views,
+)
 from benchmarks.settings import Settings
 from benchmarks.speed import chart, comparison
 from benchmarks.speed.comparison import WORKLOADS
@@ -25,6 +35,7 @@ SCALE_CASES = {
     "views": views.measure,
     "replay": folding.measure,
     "fairness": fairness.measure,
+    "limits": limits.measure,
 }
 # Writing these logs takes most of the time and is not timed, so it is done side by side, first.
 _PREPARATIONS: dict[str, Callable[[Settings], object]] = {
@@ -87,7 +98,7 @@ def main(
 
     \b
     speed: steps, runs, batch, latency, first-result
-    scale: big-batch, sleepers, waking, poller, views, replay, fairness
+    scale: big-batch, sleepers, waking, poller, views, replay, fairness, limits
 
     A missed bar is only reported. The exit status is 1 if a trial did not do its work.
     """
