@@ -55,5 +55,6 @@ def to_span(duration: object, label: str, *, positive: bool = False) -> Span:
 
 def to_count(count: object, label: str, *, least: int = 1) -> int:
     if isinstance(count, bool) or not isinstance(count, int) or not least <= count < 2**53:
-        raise BadValue(f"{label} is {count!r:.60}; give a whole number of {least} or more")
+        most = ", below 2**53" if isinstance(count, int) and count >= 2**53 else ""
+        raise BadValue(f"{label} is {count!r:.60}; give a whole number of {least} or more{most}")
     return count

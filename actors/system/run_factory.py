@@ -110,9 +110,10 @@ def check_same(first: RunCreated | StartRun, second: RunCreated | StartRun) -> N
         replaces or values.same(first.inputs, second.inputs)
     ):
         other = "other inputs" if first.principal == second.principal else "another principal"
+        passes_on = isinstance(second, StartRun) and second.reuse == "open"
         raise KeyConflict(
             f"key {first.key!r} of task {first.task!r} already stands for a run with {other}; "
-            "use a new key for new work"
+            f"{'wait until that has ended, or ' if passes_on else ''}use a new key for new work"
         )
 
 

@@ -15,6 +15,8 @@ from taskloom.projections.tables.limits import Limits
 from taskloom.projections.tables.lines import Lines
 from taskloom.projections.tables.waits import FAULT, OWN_TIMER, WaitRow, Waits
 
+DEBOUNCED = "debounced"  # the `detail` of a timer that another start would put off
+
 _BLOCKING = frozenset({Wait.CODE.value, Wait.CRASH.value})
 
 
@@ -176,9 +178,8 @@ class Nodes:
             row = WaitRow(actor, OWN_TIMER, actor, seq, wait="actor", child=event.follows)
             self.waits.add((actor, OWN_TIMER), row)
         elif event.due is not None:
-            row = WaitRow(
-                actor, OWN_TIMER, actor, seq, kind="task_run", wait="timer", due=event.due
-            )
+            detail = DEBOUNCED if event.debounced else ""
+            row = WaitRow(actor, OWN_TIMER, actor, seq, "", "task_run", "timer", detail, event.due)
             self.waits.add((actor, OWN_TIMER), row)
 
     def _timer_set(
@@ -191,8 +192,9 @@ class Nodes:
         owner = self._lifecycles.table[actor]
         self._drop_own(owner, seq)
         if event.due is not None:
+            detail = DEBOUNCED if isinstance(event, events.RunPutOff) else ""
             row = WaitRow(
-                actor, OWN_TIMER, owner.run_id, seq, "", owner.kind, "timer", "", event.due
+                actor, OWN_TIMER, owner.run_id, seq, "", owner.kind, "timer", detail, event.due
             )
             self.waits.put((actor, OWN_TIMER), row)
 

@@ -25,6 +25,7 @@ class HistoryRow(Struct, frozen=True):
     error: str | None
     run_id: str
     key: str | None
+    priority: int
     restart_of: str | None
     restarted_as: str | None
     executed: int
@@ -40,7 +41,8 @@ LISTINGS = (Listing.ROOT, Listing.CHILD)
 _SELECT = f"""SELECT
     l.id, iif(l.kind = 'task_run', 'run', l.kind) AS kind, l.task, l.release, l.status, l.parent_id,
     l.principal, {iso("l.started_at")} AS started_at, {iso("l.ended_at")} AS ended_at,
-    {WAITING_ON} AS waiting_on, l.error, l.run_id, l.key, l.restart_of,
+    {WAITING_ON} AS waiting_on, l.error, l.run_id, l.key,
+    (SELECT priority FROM lifecycles WHERE id = l.run_id) AS priority, l.restart_of,
     (SELECT id FROM lifecycles WHERE restart_of = l.id) AS restarted_as,
     coalesce(c.executed, 0) AS executed, coalesce(c.succeeded, 0) AS succeeded,
     coalesce(c.failed, 0) AS failed, coalesce(c.aborted, 0) AS aborted,

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from taskloom.events.instants import local_time
 from taskloom.projections.buffers import iso
+from taskloom.projections.tables.nodes import DEBOUNCED
 from taskloom.projections.views.limits import AT_ONCE
 
 _LAST_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z(?=\)?$)")
@@ -28,12 +29,14 @@ def claimed(table: str) -> str:
 _FIRST = """FROM lines WHERE gate = (SELECT gate FROM lines WHERE id = w.detail)
     ORDER BY priority DESC, seq LIMIT 1"""
 
-# Of the limits that w waits for: one that is full, or else the one whose rate it waits for
+# Of the limits that w waits for: one that is full, or else the one whose rate it waits for.
+# A replay of one run knows neither their settings nor their holders, and gives no reason.
 _LIMIT = f"""(
     SELECT iif(name = '',
         'a timer: the ' || iif(w.path = '', 'next item starts', 'rate limit holds ' || {_NODE})
             || coalesce(iif(w.path = '', ' at ', ' until ') || {iso("opens")}, ''),
         'the limit ''' || name || '''' || iif(key = '', '', ' for ''' || key || '''') || CASE
+            WHEN NOT is_known THEN ''
             WHEN at_once = 0 THEN ', which is set to 0'
             WHEN is_full THEN coalesce(', which ' || holder || ' holds', '')
             WHEN opens THEN ', whose rate allows the next start at ' || {iso("opens")}
@@ -41,6 +44,7 @@ _LIMIT = f"""(
         END
     ) FROM (
         SELECT a.name, a.key, {AT_ONCE} AS at_once, coalesce(a.held >= {AT_ONCE}, 0) AS is_full,
+            s.name IS NOT NULL AS is_known,
             (SELECT nullif(due, 0) {_FIRST}) AS opens, (SELECT cause {_FIRST}) AS cause,
             (SELECT iif(hold = 'given_up', 'an abandoned attempt of run ', 'run ') || run_id
                 FROM slots WHERE name = a.name AND key = a.key LIMIT 1) AS holder
@@ -56,7 +60,9 @@ WORDS = f"""CASE w.wait
     WHEN 'actor' THEN
         iif(w.path = '', 'the polling run that it replaces', {_NODE}) || ' (' || w.child || ')'
     WHEN 'timer' THEN 'a timer: ' || CASE w.kind
-        WHEN 'task_run' THEN 'it starts'
+        WHEN 'task_run' THEN
+            iif(w.detail = '{DEBOUNCED}', 'unless another start comes under its key, ', '')
+            || 'it starts'
         WHEN 'polling_loop' THEN 'the next round is'
         WHEN 'subtask_loop' THEN 'the loop goes on'
         WHEN 'run_tasks' THEN 'the next item starts'

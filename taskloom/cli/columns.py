@@ -2,6 +2,7 @@
 
 from operator import attrgetter
 
+from taskloom.cli.options import rate_text
 from taskloom.cli.output import Columns
 from taskloom.cli.text import duration, to_text
 from taskloom.projections.views.waiting_on import in_local_time
@@ -32,7 +33,7 @@ TOTALS: Columns = _fields("task", "executed", "succeeded", "failed", "aborted")
 LIMITS: Columns = {
     **_fields("name"),
     "AT ONCE": attrgetter("at_once"),
-    "RATE": lambda row: row.rate and "{}/{:.10g}s".format(*row.rate),
+    "RATE": lambda row: row.rate and rate_text(*row.rate),
     **_fields("per"),
     "CHANGED": lambda row: "yes" if row.changed else None,
     **_fields("running", "waiting"),

@@ -127,6 +127,7 @@ def _origins(row: HistoryRow) -> str:
         "part of": row.parent_id,
         "as": row.principal,
         "key": row.key,
+        "priority": row.priority,
         "restart of": row.restart_of,
         "restarted as": row.restarted_as,
     }

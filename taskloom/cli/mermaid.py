@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from taskloom.actors.walk.handler import NodeHandler
+from taskloom.actors.walk.handler import NodeHandler, limit_names
 from taskloom.cli.text import printable
 from taskloom.events import plans
 
@@ -33,7 +33,8 @@ def flowchart(task: str, plan_of: Mapping[str, plans.Plan]) -> str:
     chart = _Chart()
     chart.id_of(task)
     for name in chart.tasks:  # which grows as children are met
-        chart.box(chart.id_of(name), _label(f"Task {name}"), plan_of[name].nodes)
+        plan = plan_of[name]
+        chart.box(chart.id_of(name), _label(f"Task {name}", *limit_names(plan.limits)), plan.nodes)
     return "\n".join(["flowchart TD", *chart.lines, *chart.arrows])
 
 

@@ -11,7 +11,7 @@ import click
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 
 def together(*options: Decorator) -> Decorator:
@@ -25,16 +25,26 @@ def together(*options: Decorator) -> Decorator:
 
 def duration(text: str) -> timedelta:
     """Seconds, or a number with a unit."""
-    if found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([smhdw]?)", text):
+    if found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?(ms|[smhdw]?)", text):
         return timedelta(seconds=float(found[1]) * _SECONDS_IN[found[2] or "s"])
     raise click.BadParameter(f"{text!r} is not a duration such as 90s, 5m, 12h or 30d")
 
 
 def rate(text: str) -> tuple[int, timedelta]:
     """Starts, a slash, and a duration, whose number may be left out."""
-    if found := re.fullmatch(r"(\d{1,15})/(\d.*|[smhdw])", text):
+    if found := re.fullmatch(r"(\d{1,15})/(\d.*|ms|[smhdw])", text):
         return int(found[1]), duration(found[2] if found[2][0].isdecimal() else f"1{found[2]}")
     raise click.BadParameter(f"{text!r} is not a rate such as 5/s, 100/m or 20/10s")
+
+
+def rate_text(starts: int, seconds: float) -> str:
+    """As `rate` reads it, in the largest unit that divides the period."""
+    period = timedelta(seconds=seconds)
+    for unit, length in reversed(_SECONDS_IN.items()):
+        count, rest = divmod(period, timedelta(seconds=length))
+        if not rest and (unit != "ms" or count < 1000):
+            return f"{starts}/{'' if count == 1 else count}{unit}"
+    return f"{starts}/{f'{seconds:f}'.rstrip('0')}s"
 
 
 def time(text: str) -> datetime:

@@ -1,5 +1,6 @@
 """The options with which `run` and `start` say what kind of run they want."""
 
+import re
 from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
@@ -10,7 +11,10 @@ import click
 from taskloom.actors.system.commands import Reuse
 from taskloom.cli import inputs
 from taskloom.cli.options import duration, together
+from taskloom.events.errors import BadValue
 from taskloom.events.types import Principal
+
+_KEYWORD = re.compile(r"\b(at|debounce|delay|key|reuse)=")
 
 
 class Terms(TypedDict):
@@ -91,6 +95,14 @@ def starting(command: Callable[..., None]) -> Callable[..., None]:
             reuse=reuse,
             debounce=debounce,
         )
-        command(given=inputs.gather(pairs, file), terms=terms, **others)
+        try:
+            command(given=inputs.gather(pairs, file), terms=terms, **others)
+        except BadValue as error:
+            raise BadValue(_with_options(str(error))) from None
 
     return _options(gather)
+
+
+def _with_options(refusal: str) -> str:
+    """In place of `start`'s keywords, unless it quotes something, which may be the user's text."""
+    return refusal if {"'", '"'} & set(refusal) else _KEYWORD.sub(r"--\1", refusal)

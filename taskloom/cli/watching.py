@@ -15,6 +15,7 @@ from taskloom.events.errors import NotFound
 from taskloom.events.types import Kind, Status
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.queries import Views
+from taskloom.projections.views.waiting_on import in_local_time
 from taskloom.run import Outcome, Run
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class _Bars:
             if id not in self._shown:
                 name, total = shortened(printable(row.task), 30), row.total if batches else None
                 self._shown[id] = self._bars.add_task(name, total=total, detail="")
-            detail = _counts(row) if batches else printable(row.waiting_on or "")
+            detail = _counts(row) if batches else printable(_reason(row))
             paused = "PAUSED: " if run.status is Status.PAUSED else ""
             self._bars.update(self._shown[id], completed=_ended(row), detail=paused + detail)
 
@@ -75,11 +76,15 @@ class _Remarks:
         self._next_at = time.monotonic() + 1
 
     def show(self, run: HistoryRow, batches: list[HistoryRow]) -> None:
-        doing = "; ".join(map(_counts, batches)) or f"waiting on {run.waiting_on}"
+        doing = "; ".join(map(_counts, batches)) or f"waiting on {_reason(run)}"
         remark = printable(f"{run.status}: {doing}")
         if remark != self._last and time.monotonic() >= self._next_at:
             say(remark)
             self._last, self._next_at = remark, time.monotonic() + _REMARK_SECONDS
+
+
+def _reason(run: HistoryRow) -> str:
+    return in_local_time(run.waiting_on or "")
 
 
 def _ended(batch: HistoryRow) -> int:

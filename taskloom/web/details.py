@@ -67,6 +67,7 @@ def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
             lifecycle=then,
             parent=run.parent_id and live.views.find(run.parent_id),
             polls=plan.polling is not None,
+            limits=plan.limits,
             signals=plan.signals(),
             slider=slider,
             replaying=at is not None,
