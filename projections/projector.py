@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice, zip_longest
+from itertools import compress, islice, zip_longest
 from pathlib import Path
 
 from taskloom.events.errors import DamagedEvent
@@ -132,7 +132,8 @@ class Projector:
             Items(connection, self.parts),
         ]
         self.buffers = [buffer for each in projections for buffer in each.buffers]
-        self._unwritten = [(rows, buffer) for buffer in self.buffers for rows in buffer.unwritten]
+        self._unwritten = [rows for buffer in self.buffers for rows in buffer.unwritten]
+        self._flushes = [buffer.flush for buffer in self.buffers for _ in buffer.unwritten]
         self._handlers: dict[type[Event], list[Handler]] = {kind: [] for kind in concrete(Event)}
         for projection in projections:
             for base, handler in projection.handlers().items():
@@ -172,9 +173,8 @@ class Projector:
 
     def flush(self) -> None:
         self.parts.flush()
-        for rows, buffer in self._unwritten:
-            if rows:
-                buffer.flush()
+        for flush in compress(self._flushes, self._unwritten):
+            flush()
 
     def forget(self) -> None:
         self.parts.forget()
