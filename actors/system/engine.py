@@ -226,7 +226,7 @@ class Engine:
             self.host.drain()
         for address in self._store.due(now, count):
             self._tell(address.actor, Wake(address.path))
-        self._limiter.fire(now, count)
+        self._limiter.fire(now)
         self.next_due = self._store.next_due()
         self._yielded &= self.next_due <= now
 

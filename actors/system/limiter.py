@@ -33,6 +33,7 @@ class Opening(NamedTuple):
 class Limiter:
     def __init__(self, store: Store) -> None:
         self._earliest_timer = NEVER  # of those set in this turn
+        self._more_are_due = False  # lines, than one turn could make ready
         self._store = store
         self._limits = store.limits
         self._lines = store.lines
@@ -44,25 +45,34 @@ class Limiter:
     def allows(
         self, holder: Address, allowances: Allowances, now: Instant, *, closed: bool
     ) -> bool:
-        """Whether it may take them all, or keep them if it has them and waited for a worker."""
+        """Whether it may have them all. A step that waited for a worker may hold some already."""
         if self._woken and self._woken == (holder, to_text(allowances)):
             self._woken = None
             return True
-        has_them = bool(holder.path) and self._limits.holds(holder, allowances[0])
-        if not has_them and (closed or any(self._limits.usage(a).waiting for a in allowances)):
-            return False
-        return self._opening(allowances, now, places=0 if has_them else 1).due == READY
+        for allowance in allowances:
+            has_it = bool(holder.path) and self._limits.holds(holder, allowance)
+            if not has_it and (closed or self._limits.usage(allowance).waiting):
+                return False
+            if self._opening([allowance], now, places=0 if has_it else 1).due != READY:
+                return False
+        return True
 
     def has_work(self) -> bool:
         return self._lines.may_be_ready or bool(self._limits.changed)
 
-    def fire(self, now: Instant, count: int) -> None:
-        for line in self._lines.due(now, count):
+    def fire(self, now: Instant) -> None:
+        due = self._lines.due(now, _LOOKS_A_TURN + 1)
+        self._more_are_due = len(due) > _LOOKS_A_TURN
+        for line in due[:_LOOKS_A_TURN]:
             self._lines.make_ready(line.id)
             self._limits.changed.update(from_text(line.limits))
 
     def dequeue(self, now: Instant) -> Iterator[tuple[str, Message]]:
         """The caller delivers each message before it takes the next."""
+        if self._more_are_due:
+            self.fire(now)
+        if self._more_are_due:  # one of those may come before any that is ready
+            return
         for _ in range(_LOOKS_A_TURN):
             self._mark_gates(now)
             if (line := self._lines.first_ready()) is None:

@@ -165,9 +165,10 @@ class StepScheduler:
                 return
             rank, load, _, line = heapq.heappop(contenders)
             waiting = self._store.queue(Wait.WORKER, line.id, 2)
-            if len(waiting) > 1:
-                heapq.heappush(contenders, (rank, load + 1, turn, line))
+            running = len(self.running)
             yield from waiting[:1]
+            if len(waiting) > 1:  # the first may have been held back for another reason
+                heapq.heappush(contenders, (rank, load + len(self.running) - running, turn, line))
 
     def _room(self, queue: WaitReason) -> int:
         if self.closed:

@@ -5,7 +5,8 @@
 
 A seed decides the tasks (`tasks`, `deployment`), what their steps return (`script`), and the
 commands (`caller`), completions, clock jumps and faults (`simulation`). Each committed event is
-read back from the file into a `history`, where `rules`, `limits` and `restarts` judge it.
+read back from the file into a `history`, where `rules`, `limits`, `starts` and `restarts` judge
+it. A `ledger` follows who holds and waits for each `Limit`, for `sharing` and `cycles` to judge.
 `inspection` judges the state between turns. `reference` and `restart_reference` say how each
 undisturbed run should have ended, and `comparison` holds it to that.
 """

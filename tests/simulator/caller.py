@@ -6,11 +6,20 @@ from typing import NamedTuple
 from taskloom import Principal
 from taskloom.actors.messages import Abort
 from taskloom.actors.system import command_handlers
-from taskloom.actors.system.commands import Prune, RestartRun, SendSignal, StartRun, Steer, TakeOver
+from taskloom.actors.system.commands import (
+    Prune,
+    RestartRun,
+    SendSignal,
+    SetLimit,
+    StartRun,
+    Steer,
+    TakeOver,
+)
 from taskloom.events import plans, values
 from taskloom.events.errors import KeyConflict, NotAllowed, NotFound
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
+from taskloom.events.limits import Bounds
 from taskloom.events.types import Status, Wait
 from tests.simulator.places import labelled
 from tests.simulator.script import SIGNALS
@@ -41,6 +50,7 @@ class Caller:
         self._history = history
         self._tasks = tasks
         self._principal = random.choice([None, Principal("a"), Principal("b", [PERMISSION])])
+        self._priorities = random.choice([[0], [0, 0, 1], [-1, 0, 1, 5]])
         self._successors = {}
         self._signal_keys = set()
         self._pruned = False
@@ -57,7 +67,30 @@ class Caller:
             given = inputs(x, pick([1, 2, 3]), again=True)
         encoded = {name: values.encode(value) for name, value in given.items()}
         due, mode = pick([None, None, None, now + 5 * SECOND]), pick(["execution"] * 5 + ["design"])
-        return StartRun(self.ids.new(), task, encoded, key, self._principal, due, mode)
+        command = StartRun(self.ids.new(), task, encoded, key, self._principal, due, mode)
+        command.priority = pick(self._priorities)
+        self._history.starts[command.run_id] = command
+        return command
+
+    def share(self, now):
+        """A start under a key that passes from one run to the next."""
+        pick = self._random.choice
+        command = self.start(now, pick([task for task in self._tasks if task != POLLER][-2:]))
+        command.key, command.mode = "shared", "execution"
+        if self._random.random() < 0.5:
+            command.due, command.debounce = None, pick([1, 3, 10]) * SECOND
+        else:
+            given = inputs(pick([0, 0, 0, 1]))
+            command.inputs = {name: values.encode(value) for name, value in given.items()}
+            command.reuse = "open"
+        return command
+
+    def set_limit(self, now):
+        pick = self._random.choice
+        names = sorted({name for plan in self._history.plans.values() for name in plan.bounds})
+        rate = pick([1, 2, 4]), pick([1, 5, 20]) * SECOND
+        bounds = Bounds(pick([None, None, 0, 0, 1, 2, 4]), pick([None, None, rate]))
+        return SetLimit(pick(names), bounds) if names else None
 
     def abort(self, now):
         everyone = self._history.actors if self._random.random() < 0.1 else self._history.open
@@ -130,6 +163,8 @@ class Caller:
                 (KeyConflict, NotAllowed, NotFound) if self._pruned else (KeyConflict, NotAllowed)
             )
             is_fair = isinstance(answer, fair)
+            if isinstance(command, SetLimit) or getattr(command, "debounce", None):
+                is_fair = False
             if isinstance(command, RestartRun):
                 is_fair = self._may_refuse(command, answer)
             require(is_fair, "a refusal has a reason", command, repr(answer))
@@ -138,7 +173,8 @@ class Caller:
         match command:
             case StartRun():
                 require(answer in actors, "an acknowledged start is on disk", command)
-                same = actors[answer].opened.inputs == command.inputs
+                run = actors[answer]
+                same = command.inputs in [run.opened.inputs, *run.earlier_inputs]
                 require(same, "a start gives a run with its inputs", command)
             case RestartRun():
                 require(actors[answer].opened.restart_of == command.old_id, "restarts link", answer)

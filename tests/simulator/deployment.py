@@ -1,16 +1,37 @@
 """The tasks as they are now, and how they change while their runs are open or await a restart."""
 
 from copy import deepcopy
+from unittest.mock import patch
 
-from taskloom import Component, If, Parallel, Step, SubTask, Task, Var
+from taskloom import Component, If, Limit, Parallel, Step, SubTask, Task, Var
+from taskloom.definition import validation
 from taskloom.definition.validation import compile_family, runnable_plan
 from tests.simulator.definitions import in_order
 from tests.simulator.tasks import POLLER, Author
 
 
+class SharedLimit(Limit):
+    """One object for all the tasks and their copies, so that one change reaches them all."""
+
+    def __deepcopy__(self, memo):
+        return self
+
+    def draw_bounds(self, random):
+        at_once = random.choice([1, 1, 2, 2, 3, None])
+        has_rate = at_once is None or random.random() < 0.25
+        rate = random.choice([1, 2, 3]), random.choice([1, 3, 10])
+        vars(self).update(at_once=at_once, rate=rate if has_rate else None)
+
+
 class Deployment:
     def __init__(self, random):
-        self._random, self._author = random, Author(random)
+        self.limits = [
+            SharedLimit(name, per=random.choice([None, None, None, Var("x"), Var("n")]))
+            for name in "abcd"[: random.choice([0, 0, 0, 1, 2, 2, 3, 4])]
+        ]
+        for limit in self.limits:
+            limit.draw_bounds(random)
+        self._random, self._author = random, Author(random, self.limits)
         names = [f"task{number}" for number in range(random.randint(1, 3))]
         self.tasks = {name: self._author.task(name) for name in names}
         if random.random() < 0.3:
@@ -28,8 +49,14 @@ class Deployment:
         self.tasks[name] = _edited(self.tasks[name], self._author, self._random)
         self._compile()
 
+    def change_limit(self):
+        self._random.choice(self.limits).draw_bounds(self._random)
+        self._compile()
+
     def _compile(self):
-        family = compile_family(self.tasks.values(), known={})
+        """Waits that can never end are let through, for the engine to find."""
+        with patch.object(validation, "endless_waits", lambda *_: ()):
+            family = compile_family(self.tasks.values(), known={})
         self.plans = [runnable_plan(compiled) for compiled in family.values()]
         for plan in self.plans:
             if plan.task != POLLER:
@@ -56,7 +83,7 @@ def _edited(task, author, random):
         chosen[:] = [node for node in chosen if node is not step]
         if change == "move":
             chosen.insert(random.randint(0, len(chosen)), step)
-    return Task(task.name, *nodes)
+    return Task(task.name, *nodes, limit=task.limit)
 
 
 def _lists(node):

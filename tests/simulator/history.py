@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from taskloom.events import events, plans, values
 from taskloom.events.instants import SECOND
 from taskloom.events.storage.log import SELECT_EVENTS, decode_event
@@ -23,6 +25,7 @@ class NodeRecord:
     attempt: int = 0
     failures: int = 0
     report: object = None  # what the latest attempt gave, once it has ended
+    asked: int | None = None  # the seconds of the RetryAfter that it raises
     awaited: "ActorRecord | None" = None
     child: "ActorRecord | None" = None  # the run that it started or found, awaited or not
     chose: bool = False
@@ -65,6 +68,8 @@ class ActorRecord:
     stopping: bool = False
     # Of a run
     plan: str = ""
+    began: bool = False
+    earlier_inputs: list[dict] = field(default_factory=list)  # those that a debounce replaced
     paused: bool = False  # by a command aimed at this very run
     signals: Counter = field(default_factory=Counter)  # those not yet taken
     nodes: dict[tuple, NodeRecord] = field(default_factory=dict)  # by place
@@ -115,6 +120,8 @@ class History:
         self.plans = {}
         self.newest = {}  # the digest of each task's plan
         self.restarts = {}  # the commands, by the id that each would give its run
+        self.starts = {}  # likewise
+        self.receipts = {}  # the seq of each, by its address
         self.seq = 0
         self.now = 0  # of the event in hand
         self.setbacks = 0  # how often the time has gone back between events
@@ -160,6 +167,8 @@ class History:
         match event:
             case events.PlanStored():
                 self.plans[id] = event.plan
+            case events.CommandApplied():
+                self.receipts[id] = self.seq
             case events.TaskRegistered():
                 self.newest[event.task] = event.plan
             case events.Opened():
@@ -168,8 +177,12 @@ class History:
                     self._await(actor.parent, actor)
                 elif actor.predecessor:
                     actor.predecessor.successor = actor
-            case events.RunBegan() if event.plan:
-                actor.plan, actor.body = event.plan, self.plans[event.plan].nodes
+            case events.RunPutOff():
+                actor.earlier_inputs.append(actor.opened.inputs)
+                actor.opened = replace(actor.opened, inputs=event.inputs, due=event.due)
+            case events.RunBegan():
+                actor.began, actor.plan = True, event.plan or actor.plan
+                actor.body = self.plans[actor.plan].nodes
             case events.PassStarted() | events.RoundStarted() | events.ItemStarted():
                 actor.started_parts += 1
                 actor.open_parts.add(event.number)
@@ -194,7 +207,7 @@ class History:
                 actor.signals[event.name] -= 1
             case events.Ended():
                 actor.ended = event
-                actor.run.disturbed |= event.exit == "max_time"
+                actor.run.disturbed |= event.exit == "max_time" or not actor.run.began
                 self.just_ended.append(self.open.pop(id))
             case events.ActorDone():
                 actor.done = True
@@ -242,5 +255,7 @@ class History:
         node.ended = event
         if node.awaited:
             node.awaited.waiters.remove(node)
-        elif event.error and event.error.type in ("TimeoutError", "KeyConflict"):
+        elif node.wait is Wait.LIMIT or (
+            event.error and event.error.type in ("TimeoutError", "KeyConflict")
+        ):
             run.disturbed = True

@@ -11,7 +11,9 @@ from tests.simulator.violation import require
 class Timers:
     def __init__(self, history):
         self._history = history
+        self.tally = Counter()
         self._due = {}  # of each delayed child
+        self._were_due = set()
 
     def on_node_started(self, actor, event):
         planned, child = actor.node_at(event.path), self._history.actors.get(event.actor)
@@ -19,14 +21,34 @@ class Timers:
             self._due.setdefault(child, self._history.now + actor.span(planned.delay))
 
     def on_run_began(self, run, event):
-        self._not_before(self._due.get(run, run.opened.due or 0), run)
+        """The clock may go back while a run that was due waits for its limits."""
+        if not run.parent and run not in self._were_due:
+            self._not_before(self._due.get(run, run.opened.due or 0), run)
+            self._were_due.add(run)
+
+    on_actor_held = on_run_began
+
+    def on_run_put_off(self, run, event):
+        self._were_due.discard(run)
 
     def on_step_started(self, actor, event):
         node = actor.open.get(event.path)
         if node and node.wait is Wait.RETRY and node.due is not None:
-            retry = node.planned.retry
-            delay = min(retry.delay * retry.factor ** (node.failures - 1), retry.max_delay)
-            self._not_before(node.since + int(delay), node)
+            self._not_before(node.due, node)
+
+    on_step_held = on_step_started
+
+    def on_attempt_failed(self, actor, event):
+        node = actor.open[event.path]
+        retry, delay = node.planned.retry, event.due - self._history.now
+        if event.error.type == "RetryAfter":
+            require(delay == node.asked * SECOND, "RetryAfter sets the delay", node, delay)
+            self.tally["RetryAfters"] += 1
+            return
+        plain = min(retry.delay * retry.factor**node.failures, retry.max_delay)
+        fits = abs(delay - plain) <= plain * retry.jitter and delay <= retry.max_delay
+        require(fits, "a retry's delay is within its jitter", node, delay)
+        self.tally["jittered delays"] += delay != plain
 
     def on_node_ended(self, actor, event):
         node = actor.open[event.path]
@@ -111,15 +133,22 @@ class Pollers:
         self._history = history
         self.tally = Counter()
         self._ticks = Counter()  # those that have become a round or been counted as missed
+        self._paused = set()  # the runs that were so when they began, or waited to
         self._variables = {}  # of each polling run, as its latest round left them
+
+    def on_actor_held(self, actor, event):
+        if actor.paused:
+            self._paused.add(actor)
 
     def on_tick_awaited(self, poller, event):
         self._variables[poller.run] = event.writes
 
     def on_run_began(self, run, event):
+        self.on_actor_held(run, event)
         if earlier := self._history.actors.get(run.opened.follows):
             require(earlier.ended, "a poller takes over once the old one has ended", run)
-            require(run.paused or not earlier.paused, "a takeover inherits a pause", run)
+            inherits = run in self._paused or not earlier.paused
+            require(inherits, "a takeover inherits a pause", run)
             self.tally.update(["takeovers", *["inherited pauses"] * earlier.paused])
             if earlier.ended.status is Status.STOPPED and earlier in self._variables:
                 require(event.carried == self._variables[earlier], "variables carry over", run)

@@ -13,6 +13,7 @@ from taskloom import (
     Component,
     If,
     Parallel,
+    RetryAfter,
     RunTasks,
     Sleep,
     Step,
@@ -158,7 +159,9 @@ class Reference:
                 result = Raised(AssertionError)
             if not isinstance(result, Raised):
                 return result
-            if step.retry and not issubclass(result.error, step.retry.on):
+            if not step.retry or issubclass(result.error, step.retry.never):
+                break
+            if not issubclass(result.error, (step.retry.on, RetryAfter)):
                 break
         raise Failed
 

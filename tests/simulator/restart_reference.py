@@ -183,7 +183,7 @@ class RestartReference(Reference):
     def _let_stand(self, level, writer, is_value):
         failures = self._failures[level]
         for ignored in [place for place in failures if failures[place]]:
-            is_round = writer in failures and is_within(writer, ignored)
+            is_round = _has_failed(writer, failures) and is_within(writer, ignored)
             if is_round or (is_value and is_within(ignored, writer)):
                 for place in self._unsettled(level):
                     self.memory[place].stands = is_within(place, ignored)
@@ -194,3 +194,11 @@ class RestartReference(Reference):
         return [
             place for place, each in results.items() if each and each.failed and not each.stands
         ]
+
+
+def _has_failed(place, failures):
+    """A group with no `on_failure` is not among them, and fails with any node that counts."""
+    inside = {each: ignored for each, ignored in failures.items() if is_within(each, place)}
+    excused = [each for each, ignored in inside.items() if ignored]
+    counted = (each for each in inside if not any(is_within(each, outer) for outer in excused))
+    return place in failures or any(counted)

@@ -1,5 +1,7 @@
 """What no log may say of actors, steps and restarts. Each method judges one type of event."""
 
+from msgspec.structs import replace
+
 from taskloom.actors.messages import Failure, Success
 from taskloom.events import events
 from taskloom.events.types import Wait
@@ -58,6 +60,7 @@ class Attempts:
         node = actor.open[event.path]
         self._check_failure(node, event.error)
         require(node.failures + 1 < node.planned.retry.attempts, "retries keep their limit", node)
+        require(event.error.type not in node.planned.retry.never, "`never` is not retried", node)
 
     def on_branch_chosen(self, actor, event):
         node = actor.open[event.path]
@@ -80,5 +83,9 @@ class Attempts:
             due = node.since + node.actor.span(node.planned.timeout)
             require(self._history.now >= due, "no timer fires early", node)
         else:
-            own = isinstance(node.report, Failure) and node.report.error == error
+            own = isinstance(node.report, Failure) and node.report.error == _as_raised(error)
             require(own, "a result is that of the current attempt", node, error)
+
+
+def _as_raised(error):
+    return replace(error, message=error.message.removesuffix(", but has no retry=Retry(...)"))

@@ -4,11 +4,14 @@ import hashlib
 import json
 from typing import NamedTuple
 
+from taskloom import RetryAfter
+
 SIGNALS = {"go": 7, "ok": 0}  # each name always carries the same value
 
 
 class Raised(NamedTuple):
     error: type[Exception]
+    seconds: int = 0  # that a RetryAfter asks for
 
 
 class Script:
@@ -21,7 +24,10 @@ class Script:
         call = json.dumps([self._seed, run_id, place, arguments, failures], sort_keys=True)
         luck, kind, number = hashlib.blake2b(call.encode(), digest_size=3).digest()
         if luck < 256 * self._failure_rate:
-            return Raised(ConnectionError if kind % 3 else ValueError)
+            if kind % 7 == 0:
+                return Raised(RetryAfter, (0, 2, 9)[number % 3])
+            lost = ConnectionError if number % 4 else BrokenPipeError
+            return Raised(lost if kind % 3 else ValueError)
         if name.startswith("list"):
             return [(number + index) % 3 for index in range(kind % 4)]
         return number if kind % 3 else 0

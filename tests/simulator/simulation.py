@@ -11,11 +11,22 @@ from functools import partial
 from random import Random
 from unittest.mock import patch
 
-from taskloom.actors.system import engine, host, scheduler
-from taskloom.actors.system.commands import Drain, Prune, Register, Reopen, Suspend, TakeOver
+from taskloom.actors.system import engine, host, limiter, scheduler
+from taskloom.actors.system.commands import (
+    Drain,
+    Prune,
+    Register,
+    Reopen,
+    SetLimit,
+    StartRun,
+    Suspend,
+    TakeOver,
+)
 from taskloom.actors.system.engine import Engine, JobEnded, Request
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
+from taskloom.events.limits import Bounds
+from taskloom.events.storage.log import receipt_address
 from taskloom.projections import buffers, pruning
 from taskloom.projections.store import SqliteStore
 from tests.simulator import limits, rules
@@ -28,6 +39,8 @@ from tests.simulator.inspection import Inspection
 from tests.simulator.probe import Probe
 from tests.simulator.restarts import Restarts
 from tests.simulator.script import Script
+from tests.simulator.sharing import Sharing
+from tests.simulator.starts import Starts
 from tests.simulator.tasks import POLLER
 from tests.simulator.violation import Violation, require
 from tests.simulator.workers import Workers
@@ -35,15 +48,13 @@ from tests.simulator.workers import Workers
 _START = 1_900_000_000 * SECOND
 _MOST_TURNS = 5_000  # no seed comes near it
 _MOST_EMPTY_TURNS = 10
-_JUDGES = (
-    *(rules.Lifetimes, rules.Attempts),
-    *(limits.Timers, limits.Loops, limits.Batches),
-)
+_JUDGES = rules.Lifetimes, rules.Attempts, limits.Timers, limits.Loops, limits.Batches
 # Bounds that tasks this small would never reach. A seed lowers some, to go down those paths too.
 _BOUNDS = (
     (host, "_EVENTS_A_TURN"),
     (engine, "TIMERS_A_TURN"),
     (scheduler, "_MOST_AT_ONCE"),
+    (limiter, "_LOOKS_A_TURN"),
     (pruning, "_ROWS_A_TURN"),
     (buffers, "_ROWS_IN_MEMORY"),
 )
@@ -71,8 +82,11 @@ class Simulation:
         self._inspection = Inspection(disk, self._history, self._comparison)
         self._probe = Probe(self._history)
         self._restarts = Restarts(self._history, self._probe)
-        self._pollers = limits.Pollers(self._history)
-        for judge in [*(kind(self._history) for kind in _JUDGES), self._restarts, self._pollers]:
+        self._starts = Starts(self._history)
+        self._sharing = Sharing(self._history, self._probe, disk.views)
+        self._judges = [kind(self._history) for kind in (*_JUDGES, limits.Pollers)]
+        self._judges += [self._restarts, self._starts, *self._sharing.judges]
+        for judge in self._judges:
             self._history.consult(judge)
         self._caller = Caller(random, self._history, list(self._tasks))
         self._now = _START
@@ -89,10 +103,9 @@ class Simulation:
             self._calm()
             self._repair()
         self._inspection.check_replay()
-        judges = self._comparison, self._restarts, self._pollers, self._caller
-        return sum(
-            (judge.tally for judge in judges), self._tally + Counter(events=self._history.seq)
-        )
+        judges = self._comparison, self._caller, *self._judges
+        tallies = (judge.tally for judge in judges if hasattr(judge, "tally"))
+        return sum(tallies, self._tally + Counter(events=self._history.seq))
 
     def _storm(self):
         """Each seed leaves out some kinds of trouble, so that the others go deeper."""
@@ -102,6 +115,10 @@ class Simulation:
         trouble += [self._prune, self._redeliver, self._deploy, self._close, self._die]
         trouble += [self._evict, self._evict, self._leap, self._set_back, self._kill_worker]
         trouble += [self._reach_timer] * 4 + [self._abort_part] * 2 + [self._edit]
+        trouble += [partial(self._command, caller.share)] * 3
+        if self._deployment.limits:
+            trouble += [partial(self._command, caller.set_limit)] * 2 + [self._change_limit]
+            trouble += [partial(self._command, caller.start)] * 3
         actions = [action for action in trouble if random.random() < 0.5]
         actions += [partial(self._command, make) for make in (caller.start, caller.signal)]
         actions += [partial(self._command, caller.resume)]
@@ -132,6 +149,8 @@ class Simulation:
                 self._queue += [Request(command, None) for command in remedies]
             elif self._workers.running:
                 self._finish_job()
+            elif self._engine.next_due == host.NEVER and (names := self._sharing.lowered()):
+                self._queue.append(Request(SetLimit(self._random.choice(names), Bounds()), None))
             elif self._history.open:
                 stuck = [*self._history.open.values(), *self._history.open_nodes()]
                 require(self._engine.next_due != host.NEVER, "every run that can end does", *stuck)
@@ -158,10 +177,12 @@ class Simulation:
         inputs, self._queue = self._queue, []
         if not inputs and not self._engine.has_work(self._now, timers):
             self._inspection.check_idle(self._workers, self._now)
+            self._sharing.check_idle(self._workers, self._now)
             return False
         seq = self._history.seq
         if self._turn(inputs, timers):
             self._inspection.check_workers(self._workers)
+            self._sharing.capacity.check_calls(self._workers)
             self._empty_turns = 0 if inputs or self._history.seq > seq else self._empty_turns + 1
             require(self._empty_turns < _MOST_EMPTY_TURNS, "the engine never spins", self._now)
             if self._random.random() < 0.15:
@@ -175,6 +196,8 @@ class Simulation:
             raise Violation(f"the engine never spins: {_MOST_TURNS} turns, and runs are open")
         self._trace(f"turn at {(self._now - _START) / SECOND}", *map(_brief, inputs))
         self._arm_fault()
+        self._starts.begin_turn()
+        self._sharing.capacity.begin_turn()
         seq, running = self._history.seq, len(self._workers.running)
         try:
             turn = self._engine.turn(inputs, self._now, timers)
@@ -197,16 +220,24 @@ class Simulation:
         self._inspection.after_commit(turn.endings)
         self._queue += turn.unfinished
         for request, answer in turn.answers:
-            self._take_answer(request, answer)
+            self._take_answer(request, answer, seq)
+        self._sharing.capacity.check_settings()
         return True
 
-    def _take_answer(self, request, answer):
+    def _take_answer(self, request, answer, seq):
+        """`seq` is that of the last event before the turn."""
         self._trace("  answer", repr(answer))
         if request.id in self._answered:
             first = self._answered[request.id][1]
             require(repr(answer) == repr(first), "redelivery changes nothing", request, first)
             return
-        self._caller.judge(request.command, answer)
+        self._caller.judge(command := request.command, answer)
+        if request.id and self._history.receipts[receipt_address(request.id)] <= seq:
+            pass  # a process that died has carried it out
+        elif isinstance(command, SetLimit):
+            self._sharing.capacity.answered(command)
+        elif isinstance(command, StartRun) and not command.binds_key and isinstance(answer, str):
+            self._starts.answered(command, answer)
         if request.id:
             self._answered[request.id] = self._inbox.pop(request.id), answer
 
@@ -297,6 +328,10 @@ class Simulation:
 
     def _edit(self):
         self._deployment.edit()
+        self._register()
+
+    def _change_limit(self):
+        self._deployment.change_limit()
         self._register()
 
     def _abort_part(self):

@@ -9,6 +9,7 @@ from taskloom import (
     Parallel,
     Polling,
     Retry,
+    RetryAfter,
     RunTasks,
     Sleep,
     Step,
@@ -25,6 +26,8 @@ POLLER = "poller"
 
 _MOST_COST = 14  # about how many nodes one run may reach, with its children's
 _MOST_DEPTH = 3
+# How many of each have limits. A seed picks one share.
+_SHARES = {Step: [0.3, 0.6, 0.9], Component: [0, 0.3, 0.7], Task: [0, 0, 0.3, 0.7]}
 
 
 def scripted(name, parameters=()):
@@ -47,8 +50,10 @@ def inputs(x, n=1, again=False):
 class Author:
     """Writes one task after another. Each may have the earlier ones as children."""
 
-    def __init__(self, random):
+    def __init__(self, random, limits):
         self._random = random
+        self._limits = limits
+        self._limited = {kind: random.choice(_SHARES[kind]) for kind in _SHARES}
         self._costs = {}
         self._count = 0
         self._timed = random.random() < 0.5
@@ -69,7 +74,7 @@ class Author:
             itself = Child(name, delay=3600, inputs=inputs(Var("x")), name=self._name("self"))
             nodes.append(If(Var("again"), then=[itself], name=self._name("if")))
         self._costs[name] = self._cost
-        return Task(name, *self._shuffled(nodes))
+        return Task(name, *self._shuffled(nodes), limit=self._some_limits(Task))
 
     def poller(self):
         self._cost, self._variables, self._names = 0, ["x"], []
@@ -88,7 +93,7 @@ class Author:
             children.append(Step(scripted("stray")))  # against the rules, so it is INVALIDATED
         ticks = self._pick({"every": 5}, {"every": 30}, {"every": Var("n")}, {"cron": "* * * * *"})
         before = [self._step(1, ())] if self._chance(0.3) else []
-        return Task(POLLER, *before, Polling(*children, **ticks))
+        return Task(POLLER, *before, Polling(*children, **ticks), limit=self._some_limits(Task))
 
     def new_step(self):
         self._variables, self._names = ["x"], []
@@ -120,8 +125,10 @@ class Author:
     def _step(self, times, inside, label="step"):
         kind = Validator if label == "step" and self._chance(0.2) else Step
         on = self._pick(Exception, ConnectionError)
-        retry = Retry(self._pick(2, 3), delay=self._pick(0, 1, 4), max_delay=6, on=on)
-        timeout = self._limit(0.4)
+        never = self._pick((), (), (), BrokenPipeError, (ValueError, TimeoutError), RetryAfter)
+        delays = {"delay": self._pick(0, 1, 4), "max_delay": 6, "jitter": self._pick(0, 0, 0.25, 1)}
+        retry = Retry(self._pick(2, 3), on=on, never=never, **delays)
+        timeout = self._time_limit(0.4)
         function = self._function(label, inside)
         name = self._pick("given", "given", "given", *function.parameters)
         return kind(
@@ -131,6 +138,7 @@ class Author:
             timeout=timeout,
             on="process" if self._chance(0.15) else "thread",
             requires=[PERMISSION] if self._chance(0.05) else [],
+            limit=self._some_limits(Step),
             **self._options(label, inside),
         )
 
@@ -140,7 +148,7 @@ class Author:
     def _wait_for(self, times, inside):
         options = self._options("signal", inside)
         options["into"] = options["into"] or options["name"]
-        return WaitFor(**options | {"name": self._pick(*SIGNALS)}, timeout=self._limit(0.5))
+        return WaitFor(**options | {"name": self._pick(*SIGNALS)}, timeout=self._time_limit(0.5))
 
     def _child(self, times, inside):
         room = 2 * _MOST_COST - self._cost
@@ -165,7 +173,8 @@ class Author:
 
     def _component(self, times, inside):
         nodes = self._nodes(times, (*inside, Component))
-        component = Component(self._name("component"), *nodes, **self._placement(inside))
+        options = {"limit": self._some_limits(Component), **self._placement(inside)}
+        component = Component(self._name("component"), *nodes, **options)
         return Component(self._name("twice"), *[component] * 2) if self._chance(0.1) else component
 
     def _parallel(self, times, inside):
@@ -174,7 +183,7 @@ class Author:
 
     def _subtask(self, times, inside):
         nodes = self._nodes(2 * times, (*inside, SubTask))
-        count, max_time = self._pick(1, 2, 3, Var("n")), self._limit(0.4)
+        count, max_time = self._pick(1, 2, 3, Var("n")), self._time_limit(0.4)
         forms = [
             {"max_loops": count},
             {"times": count},
@@ -260,7 +269,14 @@ class Author:
             self._random.shuffle(nodes)
         return nodes
 
-    def _limit(self, chance):
+    def _some_limits(self, kind):
+        if not self._limits or not self._chance(self._limited[kind]):
+            return None
+        return self._random.sample(
+            self._limits, min(self._pick(1, 1, 1, 2, 2, 3), len(self._limits))
+        )
+
+    def _time_limit(self, chance):
         return self._pick(1, 5, 8, Var("n")) if self._timed and self._chance(chance) else None
 
     def _name(self, label):

@@ -14,6 +14,10 @@ MUST_OCCUR = (
     *("compared", "crashes", "failed commits", "evictions", "aborted parts", "takeovers"),
     *("kept", "stale", "standing", "kept items", "loops gone on with", "children taken up"),
     *("from_start", "from_node", "from_node on a changed plan", "restarts of restarts"),
+    *("limits taken by a step", "limits taken by a component", "limits taken by a run"),
+    *("waits for several limits", "overtakings", "slots of calls given up", "deadlocks"),
+    *("limits taken by priority", "workers taken by priority", "limits set to 0", "limits reset"),
+    *("RetryAfters", "jittered delays", "runs put off", "open runs reused"),
 )
 
 

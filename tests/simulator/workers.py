@@ -1,10 +1,14 @@
 """Workers with no threads: a job ends when the simulation says so."""
 
+import builtins
+
+from taskloom import RetryAfter
 from taskloom.actors.messages import Failure, Interrupted, Success
 from taskloom.actors.system.engine import JobEnded
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.types import Error, Wait
+from taskloom.workers.retrying import RetryOn, delay_asked
 from tests.simulator.script import Raised
 from tests.simulator.violation import require
 
@@ -70,12 +74,20 @@ class Workers:
         except BadValue as error:
             return Failure(**where, error=Error("BadValue", str(error)))
         result = self._script.call(job.run_id, step.name, node.place, arguments, node.failures)
+        node.asked = result.seconds if getattr(result, "error", None) is RetryAfter else None
         if isinstance(step, plans.Validator) and not result:
             result = Raised(AssertionError)
         if isinstance(result, Raised):
-            classes = {kind.__name__ for kind in result.error.__mro__}
-            retryable = bool(step.retry and classes.intersection(step.retry.on))
+            raised = result.error(result.seconds)
+            retryable = bool(step.retry) and _retry_on(step.retry).covers(raised)
             error = Error(result.error.__name__, f"attempt {job.attempt}")
-            return Failure(**where, error=error, retryable=retryable)
+            return Failure(
+                **where, error=error, retryable=retryable, retry_after=delay_asked(raised)
+            )
         result = bool(result) if isinstance(step, plans.Condition) else result
         return Success(**where, data=values.encode(result))
+
+
+def _retry_on(retry):
+    classes = vars(builtins) | {"RetryAfter": RetryAfter}
+    return RetryOn(*(tuple(classes[name] for name in names) for names in (retry.on, retry.never)))

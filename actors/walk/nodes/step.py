@@ -21,6 +21,7 @@ from taskloom.events.events import (
     StepStarted,
 )
 from taskloom.events.instants import SECOND, Span
+from taskloom.events.limits import Allowances
 from taskloom.events.plans import Parameters
 from taskloom.events.types import Error, Wait
 
@@ -36,6 +37,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
     attempts = failures = 0
     suspicion = Suspicion()
     _detail = ""  # of what it waits for
+    _limits: Allowances = ()  # those that it waits for, or holds while it waits for a worker
 
     @property
     def step(self) -> plans.Step:
@@ -70,9 +72,11 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         if reason is None:
             due = walk.context.now + timeout if timeout else None
             walk.record(StepStarted(self.path, name, kind, due, job.attempt, job.limits))
-        elif reason != (self.wait, self._detail):
+            return
+        # Whether its batch's rate counts it may change while it waits, and its line with that.
+        limits = job.limits if reason.wait in (Wait.LIMIT, Wait.WORKER) else ()
+        if (*reason, limits) != (self.wait, self._detail, self._limits):
             due = walk.context.now + HANG_SECONDS * SECOND if reason.wait is Wait.ATTEMPT else None
-            limits = job.limits if reason.wait in (Wait.LIMIT, Wait.WORKER) else ()
             walk.record(StepHeld(self.path, name, kind, due, *reason, limits=limits))
 
     def returned(self, report: Report) -> None:
@@ -116,7 +120,8 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             suspect = cause.crashed and self.step.on == "thread"
             self._interrupt("the runtime ended while it ran", suspect, max(cause.suspects, 1))
         elif cause.crashed and self.wait is Wait.WORKER and self.suspicion.alone:
-            self.walk.record(StepHeld(self.path, detail=self._detail, cleared=True))
+            held = StepHeld(self.path, detail=self._detail, cleared=True, limits=self._limits)
+            self.walk.record(held)
 
     @classmethod
     def sources(cls, node: Node) -> dict[str, plans.Source]:
@@ -140,6 +145,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
                 self.wait, self.due, self.attempts = Wait.STEP, event.due, event.attempt
             case StepHeld():
                 self.wait, self.due, self._detail = event.wait, event.due, event.detail
+                self._limits = event.limits
                 if event.cleared or event.wait is Wait.CRASH:
                     self.suspicion = self.suspicion.eased()
             case AttemptFailed():
@@ -167,11 +173,10 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         if walk.context.paused_by(walk.run_id):
             return WaitReason(Wait.PAUSE)
         # An earlier attempt that still runs has the slots, and the wait for that is a short one.
-        if (
-            job.limits
-            and not walk.context.is_running(job.address)
-            and not walk.context.may_take(job.address, job.limits)
-        ):
+        if job.limits and walk.context.is_running(job.address):
+            reason = walk.context.admit(job, queued=False)
+            return WaitReason(Wait.LIMIT) if reason and reason.wait is Wait.WORKER else reason
+        if job.limits and not walk.context.may_take(job.address, job.limits):
             return WaitReason(Wait.LIMIT)
         return walk.context.admit(job, queued=self.wait is Wait.WORKER)
 
