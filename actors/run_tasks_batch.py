@@ -181,7 +181,7 @@ class RunTasksBatch(Walker):
         ):
             number = len(self._results)
             kept = self.first_event.kept.get(str(number))
-            if self.context.busy:
+            if self.context.busy and not self.held:  # or it would lose its place in line
                 return self.context.now
             if self.first_event.rate and not kept and not self._may_start_item():
                 break

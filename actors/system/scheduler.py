@@ -147,10 +147,11 @@ class StepScheduler:
 
     def _fair_share(self, pool: str, room: int) -> Iterator[Waiting]:
         """A line is one run's, with its children. Lines come in the order of their turns."""
+        given_up = set(self._abandoning)
         busy = Counter(
             job.run.retention_group or job.run_id
             for job in self.running.values()
-            if job.pool == pool and not job.abandoned
+            if job.pool == pool and not (job.abandoned or job in given_up)
         )
         contenders: list[tuple[int, int, int, Line]] = []
         idle = 0

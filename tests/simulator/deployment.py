@@ -9,6 +9,9 @@ from taskloom.definition.validation import compile_family, runnable_plan
 from tests.simulator.definitions import in_order
 from tests.simulator.tasks import POLLER, Author
 
+_LIMITS = 0, 0, 0, 1, 2, 2, 3, 4  # how many a seed has
+_SHARES = {Step: [0.3, 0.6, 0.9], Component: [0, 0.3, 0.7], Task: [0, 0, 0.3, 0.7]}
+
 
 class SharedLimit(Limit):
     """One object for all the tasks and their copies, so that one change reaches them all."""
@@ -25,13 +28,15 @@ class SharedLimit(Limit):
 
 class Deployment:
     def __init__(self, random):
-        self.limits = [
-            SharedLimit(name, per=random.choice([None, None, None, Var("x"), Var("n")]))
-            for name in "abcd"[: random.choice([0, 0, 0, 1, 2, 2, 3, 4])]
-        ]
-        for limit in self.limits:
-            limit.draw_bounds(random)
-        self._random, self._author = random, Author(random, self.limits)
+        # Only many steps on a few tight limits overtake one another often enough to be given way.
+        self.is_crowded = random.random() < 0.15
+        if self.is_crowded:
+            self.limits = [SharedLimit(name, at_once=1) for name in "ab"]
+            shares = {Step: 1, Component: 0, Task: 0}
+        else:
+            self.limits = [_limit(name, random) for name in "abcd"[: random.choice(_LIMITS)]]
+            shares = {kind: random.choice(choices) for kind, choices in _SHARES.items()}
+        self._random, self._author = random, Author(random, self.limits, shares)
         names = [f"task{number}" for number in range(random.randint(1, 3))]
         self.tasks = {name: self._author.task(name) for name in names}
         if random.random() < 0.3:
@@ -61,6 +66,12 @@ class Deployment:
         for plan in self.plans:
             if plan.task != POLLER:
                 self.versions[plan.digest()] = self.tasks[plan.task]
+
+
+def _limit(name, random):
+    limit = SharedLimit(name, per=random.choice([None, None, None, Var("x"), Var("n")]))
+    limit.draw_bounds(random)
+    return limit
 
 
 def _edited(task, author, random):

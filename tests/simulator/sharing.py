@@ -14,7 +14,7 @@ class Sharing:
 
     def __init__(self, history, probe, views):
         self._ledger, self._views = Ledger(history, probe), views
-        self.capacity = Capacity(self._ledger)
+        self.capacity, self.places = Capacity(self._ledger), PlacesLeftFree(self._ledger)
         self._order, self._cycles = LimitOrder(history, self._ledger), Cycles(self._ledger)
         self.judges = [self.capacity, self._order, self._cycles, WorkerOrder(history), self._ledger]
 
@@ -147,6 +147,50 @@ class LimitOrder:
         holders, at_once = self._ledger.holders(allowance), self._ledger.bounds(allowance).at_once
         is_full = at_once is not None and len(holders) >= at_once
         return is_full and any(claim.state == GROUP for claim in holders)
+
+
+class PlacesLeftFree:
+    """It judges the plain case: a waiter for limits that have only `at_once`, and no `per`."""
+
+    def __init__(self, ledger):
+        self._ledger = ledger
+        self._overtaken = defaultdict(set)  # by waiter
+        ledger.watchers.append(self._check)
+
+    def forget(self):
+        """A process that dies, or whose commit fails, may lose count."""
+        self._overtaken.clear()
+
+    def _check(self, claim, earlier):
+        if claim.state == WAITING or (earlier and earlier.state == PENDING):
+            return
+        waiters = sorted(self._ledger.waiters(), key=lambda waiter: waiter.rank)
+        firsts = {waiter.unkeyed: waiter for waiter in reversed(waiters)}.values()
+        for waiter in self._overtaken.keys() - set(firsts):
+            del self._overtaken[waiter]
+        for waiter in firsts:
+            common = waiter.unkeyed & claim.needs
+            if waiter.rank > claim.rank or waiter.unkeyed == claim.unkeyed:
+                self._overtaken[waiter] -= common
+            elif common and self._is_plain(waiter):
+                takes_last = any(self._room(each) == 1 for each in common)
+                is_fair = not (takes_last and self._is_owed(waiter))
+                require(is_fair, "a place is left free for one that was overtaken", claim, waiter)
+                self._overtaken[waiter] |= common
+
+    def _is_plain(self, waiter):
+        has_rate = any(self._ledger.bounds(each).rate for each in waiter.needs)
+        return waiter.needs == waiter.unkeyed and not has_rate and not waiter.actor.is_paused
+
+    def _is_owed(self, waiter):
+        lacking = {each for each in waiter.needs if self._room(each) <= 0}
+        states = {claim.state for each in lacking for claim in self._ledger.holders(each)}
+        is_shut = not all(self._ledger.bounds(each).at_once for each in lacking)
+        opens_soon = states <= {ATTEMPT, PENDING} and not is_shut
+        return lacking and lacking <= self._overtaken[waiter] and opens_soon
+
+    def _room(self, allowance):
+        return self._ledger.bounds(allowance).at_once - len(self._ledger.holders(allowance))
 
 
 class WorkerOrder:

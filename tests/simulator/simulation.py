@@ -124,7 +124,7 @@ class Simulation:
         actions += [partial(self._command, caller.resume)]
         actions += [self._finish_job] * 9 + [self._pass_time] * 4
         self._open()
-        for task in list(self._tasks)[-2:]:
+        for task in list(self._tasks)[-2:] * (6 if self._deployment.is_crowded else 1):
             self._command(partial(caller.start, task=task))
         self._fault_rate = random.choice([0, 0.05, 0.25])
         for _ in range(random.randint(15, 70)):
@@ -208,6 +208,7 @@ class Simulation:
             if error.args != ("simulated",):
                 raise
             self._note("failed commits")
+            self._sharing.places.forget()
             self._history.catch_up()
             unchanged = (seq, running) == (self._history.seq, len(self._workers.running))
             require(unchanged, "a failed commit does nothing", seq)
@@ -252,6 +253,7 @@ class Simulation:
 
     def _open(self, missing=()):
         self._note("openings", missing)
+        self._sharing.places.forget()
         capacities = {"thread": self._random.choice([1, 2, 3, 8]), "process": 1}
         self._workers = Workers(self._history, self._script, self._restarts, capacities, missing)
         ids = Ids(self._random.getrandbits(59))

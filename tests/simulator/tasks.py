@@ -26,8 +26,6 @@ POLLER = "poller"
 
 _MOST_COST = 14  # about how many nodes one run may reach, with its children's
 _MOST_DEPTH = 3
-# How many of each have limits. A seed picks one share.
-_SHARES = {Step: [0.3, 0.6, 0.9], Component: [0, 0.3, 0.7], Task: [0, 0, 0.3, 0.7]}
 
 
 def scripted(name, parameters=()):
@@ -50,10 +48,10 @@ def inputs(x, n=1, again=False):
 class Author:
     """Writes one task after another. Each may have the earlier ones as children."""
 
-    def __init__(self, random, limits):
+    def __init__(self, random, limits, shares):
+        """`shares` say how many steps, components and tasks have some of the limits."""
         self._random = random
-        self._limits = limits
-        self._limited = {kind: random.choice(_SHARES[kind]) for kind in _SHARES}
+        self._limits, self._shares = limits, shares
         self._costs = {}
         self._count = 0
         self._timed = random.random() < 0.5
@@ -270,10 +268,10 @@ class Author:
         return nodes
 
     def _some_limits(self, kind):
-        if not self._limits or not self._chance(self._limited[kind]):
+        if not self._limits or not self._chance(self._shares[kind]):
             return None
         return self._random.sample(
-            self._limits, min(self._pick(1, 1, 1, 2, 2, 3), len(self._limits))
+            self._limits, min(self._pick(1, 1, 1, 1, 2, 2, 3), len(self._limits))
         )
 
     def _time_limit(self, chance):

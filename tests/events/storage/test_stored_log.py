@@ -106,6 +106,28 @@ def test_every_open_run_in_it_finishes_as_it_should(stored, open_runtime, clock)
     assert len(rt.views.execution_history(task="napper")) == 1
 
 
+def test_an_item_that_its_batchs_rate_holds_goes_on_in_its_turn(stored, open_runtime, clock):
+    batch, hour, began = "9aherbk2e42y", 3_600_000_000, 1_893_456_002_000_000
+    later = [
+        ("item_started", '{"number":1}'),
+        ("step_held", '{"path":"1.0","name":"double","detail":"thread"}'),
+        ("step_held", '{"path":"1.0","wait":"rate"}'),
+        ("timer_set", f'{{"due":{began + 2 * hour}}}'),
+    ]
+    with closing(sqlite3.connect(stored)) as connection, connection:
+        rows = [(began + hour, batch, *event) for event in later]
+        connection.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", rows)
+    clock.advance(timedelta(hours=1))
+
+    rt = open_runtime(*version_1.TASKS, workers=16)
+    run = rt.get(task="rate_limited", key="open")
+    clock.advance()
+    assert "the rate limit holds step 'double'" in rt.views.entry(run.id).waiting_on
+    assert run.result() == [2, 4, 6]
+    starts = "SELECT at FROM events WHERE actor = ? AND type = 'step_started' ORDER BY seq"
+    assert [(at - began) / hour for (at,) in query(stored, starts, batch)] == [0, 2, 3]
+
+
 def test_the_commands_in_its_inbox_take_effect(stored, open_runtime, clock):
     shutil.copytree(INBOX, files.sidecar(stored, "inbox"))
     added = Client(stored).start("leaf", {"number": 4}, key="from this version")
