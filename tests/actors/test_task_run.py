@@ -1,4 +1,4 @@
-from taskloom import Child, If, Parallel, Retry, Sleep, Step, Task, Var, WaitFor
+from taskloom import Child, If, Limit, Parallel, Retry, Sleep, Step, Task, Var, WaitFor
 from taskloom.actors.context import WaitReason
 from taskloom.actors.messages import (
     Abort,
@@ -145,6 +145,13 @@ def test_a_step_that_is_there_at_every_crash_runs_alone_and_then_waits_for_resum
     assert context.when(*[Recover(crashed=True)] * 4)[-1] == StepHeld("0.0", wait=Wait.CRASH)
     assert [job.among for job in context.jobs] == [0, 1, 1]
     assert context.when(Resume("run")) == [StepStarted("0.0", attempt=5)]
+
+
+def test_a_suspect_that_is_cleared_while_it_waits_keeps_its_limits():
+    context = run_of(Step(fetch, limit=Limit("api", at_once=1))).given(*FETCHING)
+    context.hold, context.slots = WaitReason(Wait.WORKER, "alone"), 1
+    *_, held, cleared = context.when(Recover(crashed=True), Recover(crashed=True))
+    assert cleared.cleared and cleared.limits == held.limits != ()
 
 
 def test_a_step_with_no_worker_is_held_until_it_is_woken():

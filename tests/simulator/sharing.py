@@ -47,7 +47,8 @@ class Capacity:
             self.tally["waits for several limits"] += len(claim.needs) > 1
             return
         self.tally[f"limits taken by a {_kind(claim)}"] += 1
-        for allowance in claim.needs:
+        goes_on_waiting = earlier and earlier.state == claim.state == PENDING
+        for allowance in claim.needs - earlier.needs if goes_on_waiting else claim.needs:
             bounds, holders = self._ledger.bounds(allowance), self._ledger.holders(allowance)
             if bounds.at_once is not None:
                 fits = len(holders) < bounds.at_once
