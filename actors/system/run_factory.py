@@ -84,13 +84,13 @@ def child(store: Store, order: ChildOrder, now: Instant) -> RunCreated:
 
 
 def replacements(store: Store, task: str) -> Iterator[NewRun]:
-    """For the pollers whose definition has changed. One that has yet to begin needs none."""
+    """For the pollers whose definition has changed. One scheduled for a time needs none."""
     for entry in filter(None, map(store.entry, store.open_pollers(task))):
         if entry.stopping or entry.faulty or entry.plan == store.plan_of(task):
             continue
         old = creation_of(store.log, entry.id)
         plan = on_newest_plan(store, created := replace(old, follows=entry.id, due=None))
-        is_under_way = entry.started_at is not None or old.follows
+        is_under_way = entry.started_at is not None or old.due is None
         is_sound = plan.polling and not plan.polling.problems
         if is_under_way and is_sound and not plan.defines_same(store.log.plan(entry.plan)):
             yield NewRun(created)

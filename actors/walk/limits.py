@@ -11,6 +11,8 @@ from taskloom.events.limits import Allowance, Allowances
 from taskloom.events.types import MAX_NAME, Address, Error, Wait, storable_text
 from taskloom.events.values import Value
 
+_MOST_BITS = 2_000  # `str` may refuse a longer number
+
 
 def allowances(uses: Iterable[plans.LimitUse], variables: Variables) -> Allowances:
     """Raises BadValue if a `per` variable is not set."""
@@ -44,7 +46,8 @@ def _as_text(value: Value) -> str:
     data = values.decode(value)
     if type(data) is float and data.is_integer():
         data = int(data)
-    if type(data) in (str, int, UUID) and data != "":
+    is_number = type(data) is int and data.bit_length() <= _MOST_BITS
+    if is_number or (type(data) in (str, UUID) and data != ""):
         text = str(data)
     else:
         text = values.canonical({"": value}).decode()[len('{"":') : -1]

@@ -75,8 +75,9 @@ def test_a_blocked_holder_keeps_only_a_groups_slot_and_that_until_it_is_aborted(
     rewrite_first_event(db, ids[0], "?")
     rt = open_runtime(task)
     clock.advance(100)
-    assert rt.get(ids[0]).status is Status.BLOCKED and rt.get(ids[0]).abort()
-    assert finish(map(rt.get, ids[1:])) == ["SUCCEEDED"] * 2
+    holder, *waiters = map(rt.get, ids)
+    assert holder.status is Status.BLOCKED and holder.abort()
+    assert finish(waiters) == ["SUCCEEDED"] * 2
     assert script.times("b") == [0 if isinstance(task.nodes[0], Step) else 100]
     clock.advance(1)
     assert rt.prune(timedelta(0)) == 3 and usage(rt) == {"one": (0, 0)}

@@ -1,8 +1,8 @@
-"""Limits where they meet a batch's rate, a crowded turn, a closing, and the queue for workers."""
+"""Limits where they meet a batch's rate, a crowded turn, a closing, a takeover, or workers."""
 
-from taskloom import Component, Limit, Parallel, RunTasks, Sleep, Step, Task, Var
+from taskloom import Child, Component, Limit, Parallel, Polling, RunTasks, Sleep, Step, Task, Var
 from taskloom.actors.system import host, limiter
-from tests.behaviour.test_limits import ONE, TWO, finish, noting, usage
+from tests.behaviour.test_limits import EACH, ONE, TWO, finish, noting, usage
 from tests.support import Latch
 
 
@@ -69,3 +69,24 @@ def test_a_step_that_closing_cuts_short_queues_again_by_its_priority(open_runtim
     rt = open_runtime(task, clock=None)
     finish(map(rt.get, ids))
     assert calls == ["low", "high", "low"] and usage(rt) == {"one": (0, 0)}
+
+
+def test_a_poller_that_waits_for_its_limit_is_taken_over_by_a_new_definition(
+    rt, script, clock, reopen
+):
+    def watch(every):
+        look = Child(Task("look", script.step("look")))
+        return Task("watch", Polling(look, every=every), limit=ONE)
+
+    holder = Task("holder", Sleep(100), limit=ONE)
+    rt.start(holder)
+    rt.start(watch(60))
+    reopen(rt, holder, watch(10))
+    clock.advance(125)
+    assert script.times("look") == [100, 110, 120]
+
+
+def test_a_number_too_long_to_print_is_a_key(rt, script):
+    task = Task("job", Step(script.step("call", takes=1), limit=EACH))
+    finish([rt.start(task, {"customer": 10**5000 + last}) for last in (0, 1, 0)])
+    assert script.times("call") == [0, 0, 1]
