@@ -84,6 +84,12 @@ class ActorContext(Protocol):
 
     def send(self, to: str, message: Message) -> None: ...
 
+    def defer(self, order: int, to: str, message: Message) -> None:
+        """Sends it in this turn, once no other message is under way. The lowest goes first."""
+
+    def waiting_for_signal(self, run_id: str, name: str, match: str) -> Address | None:
+        """The node that has waited longest, in the run or in its loops and batches."""
+
     def announce(self, actor_id: str, ended: Ended) -> None:
         """The actor has ended: tell the subscribers once that is on disk."""
 

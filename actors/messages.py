@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from taskloom.events import values
-from taskloom.events.events import Ended
+from taskloom.events.events import Cause, Ended
 from taskloom.events.instants import Instant, Span
 from taskloom.events.types import Address, Error, Status
 from taskloom.events.values import NULL, Value
@@ -28,6 +28,7 @@ class Do(Message, frozen=True):
 
 class Abort(Message, frozen=True):
     path: str = ""  # of one node, branch or item, if not the whole actor
+    cause: Cause = "abort"
 
 
 class Stop(Message, frozen=True):
@@ -47,19 +48,23 @@ class Signal(Message, frozen=True):
     name: str
     value: Value
     key: str | None
-
-
-class Offer(Message, frozen=True):
-    """From a run to its loops and batches: a signal has come."""
-
-    name: str
+    match: str = ""
+    returned: bool = False
 
 
 class Claim(Message, frozen=True):
-    """To a run: this node wants a signal. The answer, if there is one to give, is Success."""
+    """To a run: a node waits for this signal, and gets it as a Success."""
 
     name: str
-    reply_to: Address
+    match: str = ""
+
+
+class Offer(Message, frozen=True):
+    """From a run to itself: give this signal to the node that has waited longest, if any."""
+
+    name: str
+    match: str
+    arrival: int
 
 
 class Wake(Message, frozen=True):

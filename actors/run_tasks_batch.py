@@ -2,8 +2,9 @@
 
 Do queues every item. They start in order, and each one that ends makes room for the next. The
 outcome is Success if all succeeded, Failure once all have finished if any failed, and Aborted on
-Abort. Abort, and a failure under `stop_on_failure`, abort the running items and skip the queued.
-Whatever the outcome, its value is the list of results, with None for each that did not succeed.
+Abort. Failures within `tolerate` do not count. Abort, one failure more than that, and any under
+`stop_on_failure` abort the running items and skip the queued. Whatever the outcome, its value is
+the list of results, with None for each that did not succeed.
 """
 
 from collections import defaultdict, deque
@@ -16,6 +17,7 @@ from taskloom.actors.messages import Do, Message
 from taskloom.actors.variables import BatchKeys
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.repeat import set_options, template_reads
+from taskloom.actors.walk.progress import PartEvent, is_of_part
 from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.restart_state import updated, with_new_keys
 from taskloom.actors.walk.walker import Walker
@@ -54,6 +56,7 @@ class RunTasksBatch(Walker):
         self._running = 0
         self._failures = 0
         self._first_failure: Error | None = None
+        self._failed: dict[int, Value] = {}  # for `failures_into`
         self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
 
     def handle(self, message: Message) -> None:
@@ -79,7 +82,8 @@ class RunTasksBatch(Walker):
         self.record(
             ItemEnded(number=number, status=status, error=frame.error and frame.error.brief())
         )
-        if self._node.stop_on_failure:
+        stops_early = self._node.stop_on_failure or self.first_event.tolerated is not None
+        if stops_early and self._has_failed():
             self.halt("stop_on_failure")
 
     def key_prefix(self, path: str) -> str:
@@ -152,9 +156,9 @@ class RunTasksBatch(Walker):
     ) -> dict[str, Kept]:
         """The result of each item that succeeded, and what is kept inside each of the others."""
         results = {path: kept for path, kept in old.kept.items() if "." not in path}
-        unfinished: dict[int, list[NodeEvent]] = defaultdict(list)
+        unfinished: dict[int, list[PartEvent]] = defaultdict(list)
         for event in history:
-            if isinstance(event, NodeEvent):
+            if is_of_part(event):
                 unfinished[iteration_of(event.path)].append(event)
             elif isinstance(event, ItemEnded) and event.status is Status.SUCCEEDED:
                 results[str(event.number)] = Kept(True, event.value)
@@ -194,16 +198,22 @@ class RunTasksBatch(Walker):
 
     def _conclude(self) -> None:
         results, error = values.join(self._results + [NULL] * len(self._queue or ())), None
-        if self._first_failure:
+        if self._first_failure and self._has_failed():
             total = len(self._results) + len(self._queue or ())
             summary = f"{self._failures} of {total} items failed, first {self._first_failure}"
             is_stale = self._first_failure.is_stale
             error = self._first_failure if is_stale else Error.of("ItemsFailed", summary)
-        if len(results) > MAX_BYTES:
+        failures = values.join(self._failed[number] for number in sorted(self._failed))
+        if max(len(results), len(failures)) > MAX_BYTES:
             reason = f"the results are over the limit of {MAX_BYTES // 2**20} MiB; return less"
-            results, error = NULL, Error("BadValue", reason)
+            results, failures, error = NULL, NULL, Error("BadValue", reason)
         status = Status.FAILED if error else Status.SUCCEEDED
-        self.finish(Status.ABORTED if self.halted == "abort" else status, results, error)
+        writes = {self._node.failures_into: failures} if self._node.failures_into else None
+        self.finish(Status.ABORTED if self.halted == "abort" else status, results, error, writes)
+
+    def _has_failed(self) -> bool:
+        is_stale = self._first_failure is not None and self._first_failure.is_stale
+        return is_stale or self._failures > (self.first_event.tolerated or 0)
 
     def _enter_item(self, number: int) -> None:
         assert self._queue is not None
@@ -217,7 +227,7 @@ class RunTasksBatch(Walker):
             self._uncalled.add(number)
 
     def _leave_item(self, event: ItemEnded) -> None:
-        del self.progress.frames[str(event.number)]
+        item = self.progress.frames.pop(str(event.number)).variables.item
         self._results[event.number] = event.value
         self._result_bytes += len(event.value)
         self._running -= 1
@@ -227,6 +237,10 @@ class RunTasksBatch(Walker):
             self._first_failure = first_error(
                 [self._first_failure, event.error.at(f"item {event.number}")]
             )
+            if self._node.failures_into and item:
+                index, error = values.encode(event.number), values.encode(str(event.error))
+                entry = values.mapping({"index": index, "item": item.whole, "error": error})
+                self._failed[event.number] = entry
 
     def _may_start_item(self) -> bool:
         rate = (Allowance("", self.id),)

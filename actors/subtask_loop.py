@@ -13,6 +13,7 @@ from taskloom.actors.messages import Do, Message
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.repeat import set_limits
+from taskloom.actors.walk.progress import PartEvent, is_of_part
 from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.restart_state import updated, with_new_keys
 from taskloom.actors.walk.walker import Walker
@@ -23,7 +24,6 @@ from taskloom.events.events import (
     Ended,
     Event,
     LoopStarted,
-    NodeEvent,
     PassEnded,
     PassStarted,
 )
@@ -111,7 +111,7 @@ class SubtaskLoop(Walker):
     ) -> dict[str, Value]:
         """Goes on from the pass at which the earlier loop ended. One that retried begins again."""
         writes: dict[str, Value] = {}
-        nodes: list[NodeEvent] = []
+        nodes: list[PartEvent] = []
         last_pass = None
         for _, event in self.context.history(earlier):
             match event:
@@ -119,7 +119,7 @@ class SubtaskLoop(Walker):
                     started.key_prefix, started.kept = event.key_prefix or earlier, event.kept
                 case PassStarted():
                     started.first, writes = event.number, event.writes
-                case NodeEvent():
+                case _ if is_of_part(event):
                     nodes.append(event)
                 case PassEnded():
                     last_pass = event.status

@@ -1,13 +1,12 @@
 """TaskRun: one execution of a task.
 
 It begins on Do: at once, at its due time, or when the polling run that it replaces has ended; and
-then once it has its task's limits. It walks its nodes once. It fails if a failure in it counts;
-otherwise it succeeds, or takes on the status of its polling loop. It keeps the signals for itself
-and its loops and batches, and knows who has paused it. A run that replaces a paused poller begins
-paused.
+then once it has its task's limits. It walks its nodes once. It fails if a failure in it counts, or
+at its timeout; otherwise it succeeds, or takes on the status of its polling loop. It keeps the
+signals for itself and its loops and batches, and knows who has paused it. A run that replaces a
+paused poller begins paused.
 """
 
-from collections import deque
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -29,8 +28,9 @@ from taskloom.actors.messages import (
     Success,
 )
 from taskloom.actors.variables import Variables
-from taskloom.actors.walk.handler import Frame
+from taskloom.actors.walk.handler import Frame, timed_out
 from taskloom.actors.walk.limits import allowances, deadlock, wait_to_begin
+from taskloom.actors.walk.signals import Signals
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
@@ -66,8 +66,7 @@ class TaskRun(Walker):
         self.began = False
         self.stopping = False
         self.paused_by: list[str] = []
-        self.signals: dict[str, deque[SignalReceived]] = {}
-        self._signal_keys: set[str] = set()
+        self.signals = Signals()
         self._joined: list[Address] = []
         self._carried: dict[str, Value] = {}  # a poller's variables, on their way to the next one
         self._polling_status: Status | None = None
@@ -108,13 +107,13 @@ class TaskRun(Walker):
                     reached.add(self.id)
                     self._resume(by)
                     super().handle(message)
-            case Signal(name, value, key) if key not in self._signal_keys:
-                self.record(SignalReceived(name=name, value=value, key=key))
-                super().handle(Offer(name))
-            case Claim(name, reply_to) if name in self.signals:
-                value = self.signals[name][0].value
-                self.record(SignalTaken(name=name))
-                self.context.send(reply_to.actor, Success(path=reply_to.path, data=value))
+            case Signal(name, value, key, match, returned) if key not in self.signals.keys:
+                self.record(SignalReceived(name, value, key, match, returned))
+                self._offer_later(name, match)
+            case Claim(name, match):
+                self._offer_later(name, match)
+            case Offer():
+                self._give(message)
             case _:
                 super().handle(message)
 
@@ -122,13 +121,17 @@ class TaskRun(Walker):
         if self.held:
             self._begin(self.held.carried)
         elif self.began or self.run.follows:
-            return
+            if self.timer is not None and self.timer <= self.context.now:
+                self.halt("timeout")
         elif (
             self.halted or self.stopping or self.run.due is None or self.run.due <= self.context.now
         ):
             self._begin(carried={})
 
     def iteration_ended(self, frame: Frame) -> None:
+        if self.halted == "timeout":
+            self.finish(Status.FAILED, error=timed_out("run"))
+            return
         status = frame.status_with(frame.error)
         if self._polling_status is Status.INVALIDATED or status is Status.SUCCEEDED:
             status = self._polling_status or status
@@ -164,13 +167,9 @@ class TaskRun(Walker):
             case RunResumed():
                 self.paused_by.remove(event.by)
             case SignalReceived():
-                self.signals.setdefault(event.name, deque()).append(event)
-                if event.key is not None:
-                    self._signal_keys.add(event.key)
+                self.signals.add(event)
             case SignalTaken():
-                self.signals[event.name].popleft()
-                if not self.signals[event.name]:
-                    del self.signals[event.name]
+                self.signals.remove(event)
         super().apply(event, at)
 
     def _begin(self, carried: dict[str, Value]) -> None:
@@ -178,15 +177,18 @@ class TaskRun(Walker):
             self.finish(Status.ABORTED if self.halted else Status.STOPPED, writes=carried)
             return
         began = RunBegan(carried=carried, plan=self._newer_plan())
-        if uses := self._plans(began.plan or self.plan).limits:
-            try:
-                began.limits = allowances(uses, self.variables)
-            except BadValue as refusal:
-                self.finish(Status.FAILED, error=self.error_for(refusal))
-                return
-            if self._has_to_wait(began):
-                return
+        plan = self._plans(began.plan or self.plan)
+        try:
+            began.limits = allowances(plan.limits, self.variables) if plan.limits else ()
+            timeout = plan.timeout and self.variables.span(plan.timeout, "timeout", positive=True)
+        except BadValue as refusal:
+            self.finish(Status.FAILED, error=self.error_for(refusal))
+            return
+        if began.limits and self._has_to_wait(began):
+            return
         self.record(began)
+        if timeout:
+            self.set_timer(self.context.now + timeout)
         self.walk(self.progress.frames["0"])
 
     def _has_to_wait(self, began: RunBegan) -> bool:
@@ -207,6 +209,23 @@ class TaskRun(Walker):
         old, new = self._plans(self.plan), self._plans(digest)
         fits = (old.polling is None) == (new.polling is None) and old.release == new.release
         return digest if fits and not (new.polling and new.polling.problems) else None
+
+    def _offer_later(self, name: str, match: str) -> None:
+        """Once all else has settled, so that no signal goes to a node that is about to be aborted.
+
+        Of the signals that are waited for by then, the one that came first goes first.
+        """
+        if self.began and (first := self.signals.first(name, match)):
+            self.context.defer(first.arrival, self.id, Offer(name, match, first.arrival))
+
+    def _give(self, offer: Offer) -> None:
+        name, match = offer.name, offer.match
+        first = self.signals.first(name, match)
+        if first is None or first.arrival != offer.arrival:
+            self._offer_later(name, match)
+        elif waiter := self.context.waiting_for_signal(self.id, name, match):
+            self.record(SignalTaken(name=name, match=match))
+            self.context.send(waiter.actor, Success(path=waiter.path, data=first.signal.value))
 
     def _resume(self, by: str) -> None:
         if by in self.paused_by:

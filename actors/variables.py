@@ -16,6 +16,8 @@ from taskloom.events.values import NULL, Value
 ERRORS = "errors"
 ITEM = "item"
 
+_CLASSES = f"{ERRORS}.$"  # before a node's name: the classes of its error, which no step sees
+
 
 class BatchKeys:
     """The keys that any item of a batch has. Those still queued are read only if that is asked."""
@@ -86,7 +88,7 @@ class Variables:
         return holder.item if holder else None
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.own, *(self.outer.names() if self.outer else ())]))
+        return list(dict.fromkeys([*public(self.own), *(self.outer.names() if self.outer else ())]))
 
     def resolve(self, source: Source) -> Value:
         if not source.var:
@@ -134,6 +136,10 @@ class Variables:
         else:
             self.own[ERRORS] = values.encode(errors | {name: message} if message else errors)
 
+    def set_classes(self, name: str, classes: Iterable[str]) -> None:
+        """Those of the error of the node called `name`."""
+        self.own[classes_variable(name)] = values.encode(list(classes))
+
     def take(self, writes: Mapping[str, Value]) -> None:
         """Takes in what a loop or branch hands back."""
         self.own.update({name: value for name, value in writes.items() if name != ERRORS})
@@ -154,6 +160,14 @@ class Variables:
             part = values.follow(whole, reference)
             self._parts[reference] = whole, part
         return part
+
+
+def classes_variable(node: str) -> str:
+    return _CLASSES + node
+
+
+def public(variables: Mapping[str, Value]) -> dict[str, Value]:
+    return {name: value for name, value in variables.items() if not name.startswith(_CLASSES)}
 
 
 def _entries(errors: Value) -> dict[str, Any]:

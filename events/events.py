@@ -15,7 +15,7 @@ from taskloom.events.plans import Plan
 from taskloom.events.types import Address, Error, Principal, Status, Wait
 from taskloom.events.values import NULL, Value
 
-Cause: TypeAlias = Literal["abort", "max_time", "stop_on_failure", "too_large"]
+Cause: TypeAlias = Literal["abort", "timeout", "max_time", "race", "stop_on_failure", "too_large"]
 
 
 class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -176,6 +176,7 @@ class BatchStarted(Opened, kw_only=True):
     inputs: dict[str, Value] = {}
     max_running_tasks: int = 1
     rate: Rate | None = None
+    tolerated: int | None = None  # how many items may fail
     # For the items that a restart found changed
     item_key_prefixes: dict[int, str] = field(default_factory=dict, name="item_lineages")
 
@@ -252,6 +253,7 @@ class NodeStarted(NodeWaits):
     wait: Wait = Wait.NODES
     actor: str | None = None
     limits: Allowances = ()  # those that it waits for, or else holds
+    match: str = ""  # that of the signal that it waits for
 
 
 class StepStarted(NodeWaits):
@@ -295,7 +297,7 @@ class NodeEnded(NodeEvent):
     status: Status = Status.SUCCEEDED
     value: Value = NULL
     error: Error | None = None
-    writes: dict[str, Value] = {}  # the variables that a loop set
+    writes: dict[str, Value] = {}  # the variables that it set, other than its `into`
     kept: bool = False
 
 
@@ -358,11 +360,14 @@ class SignalReceived(Event):
     name: str
     value: Value = NULL
     key: str | None = None
+    match: str = ""
+    returned: bool = False  # by a branch that had taken it, and has lost its race
 
 
 class SignalTaken(Event):
     type = "signal_taken"
     name: str
+    match: str = ""
 
 
 class FaultFound(Event):

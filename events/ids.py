@@ -1,4 +1,4 @@
-"""Ids for actors and commands."""
+"""Ids for actors, commands and queues."""
 
 import itertools
 import secrets
@@ -30,3 +30,8 @@ def iteration_id(actor_id: str, number: int) -> str:
 def iteration_of(path: str) -> int:
     """The pass, round or item that a node's path is in."""
     return int(path.partition(".")[0])
+
+
+def signal_queue(run_id: str, name: str, match: str) -> str:
+    """Of the nodes that wait for the same signal. A match has no line break."""
+    return f"{run_id} {name}\n{match}"

@@ -61,6 +61,7 @@ class BaseNode(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     name: str
     into: str | None = None
     on_failure: OnFailure | None = "stop"  # None: whatever the nodes inside it say
+    notes_classes: bool = False  # an If asks what class of error it failed with
 
 
 class Step(BaseNode, frozen=True, kw_only=True, tag="step"):
@@ -89,6 +90,7 @@ class Group(BaseNode, frozen=True, kw_only=True):
     """A node whose branches are walked by the actor that reaches it."""
 
     branches: tuple[Nodes, ...]
+    timeout: Source | None = None
 
 
 class Component(Group, frozen=True, kw_only=True, tag="component"):
@@ -97,8 +99,28 @@ class Component(Group, frozen=True, kw_only=True, tag="component"):
     limits: tuple[LimitUse, ...] = ()
 
 
-class Parallel(Group, frozen=True, tag="parallel"):
+class Parallel(Group, frozen=True, kw_only=True, tag="parallel"):
     kind = "parallel"
+
+    first: int | None = None
+    stop_on_failure: bool = False
+
+
+class Graph(Group, frozen=True, kw_only=True, tag="graph"):
+    """Each branch is one node."""
+
+    kind = "graph"
+
+    needs: tuple[tuple[int, ...], ...]  # for each branch, those that must end before it
+    max_running_tasks: Source | None = None
+
+    def dependents(self) -> list[list[int]]:
+        """For each branch, those that need it."""
+        dependents: list[list[int]] = [[] for _ in self.needs]
+        for number, needs in enumerate(self.needs):
+            for needed in needs:
+                dependents[needed].append(number)
+        return dependents
 
 
 class If(Group, frozen=True, kw_only=True, tag="if"):
@@ -108,6 +130,7 @@ class If(Group, frozen=True, kw_only=True, tag="if"):
 
     function: Condition | None = None
     source: Source = Source()
+    raised: tuple[str, ...] = ()  # `source` is an entry of `errors`, which must be of such a class
 
 
 class Sleep(BaseNode, frozen=True, kw_only=True, tag="sleep"):
@@ -120,6 +143,7 @@ class WaitFor(BaseNode, frozen=True, kw_only=True, tag="wait_for"):
     kind = "wait_for"
 
     timeout: Source | None = None
+    match: Source | None = None
 
 
 class Child(BaseNode, frozen=True, kw_only=True, tag="child"):
@@ -129,6 +153,13 @@ class Child(BaseNode, frozen=True, kw_only=True, tag="child"):
     inputs: dict[str, Source] = {}
     delay: Source | None = None
     key: Source | None = None
+    timeout: Source | None = None
+    among: tuple[str, ...] = ()  # with these, `task` is the variable that names one of them
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        """Those that it may run."""
+        return self.among or (self.task,)
 
 
 class Repeat(BaseNode, frozen=True, kw_only=True):
@@ -164,6 +195,9 @@ class RunTasks(Repeat, frozen=True, kw_only=True, tag="run_tasks"):
     stop_on_failure: bool = False
     inputs: dict[str, Source] = {}
     rate: tuple[Source, Source] | None = None
+    timeout: Source | None = None
+    tolerate: Source | None = None
+    failures_into: str | None = None
 
 
 Node: TypeAlias = (
@@ -171,6 +205,7 @@ Node: TypeAlias = (
     | Validator
     | Component
     | Parallel
+    | Graph
     | If
     | Sleep
     | WaitFor
@@ -190,6 +225,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     parameters: Parameters = {}
     limits: tuple[LimitUse, ...] = ()  # those that a run holds from its beginning to its end
     bounds: dict[str, Bounds] = {}  # of each limit that it or one of its nodes uses
+    timeout: Source | None = None
 
     @property
     def polling(self) -> Polling | None:
@@ -206,10 +242,12 @@ class Plan(Struct, frozen=True, omit_defaults=True):
         limited = (node for node in descend(self.nodes) if isinstance(node, Step | Component))
         return {*self.limits, *(use for node in limited for use in node.limits)}
 
+    def waits(self) -> list[WaitFor]:
+        return [node for node in descend(self.nodes) if isinstance(node, WaitFor)]
+
     def signals(self) -> list[str]:
         """The names that its WaitFor nodes have."""
-        waits = (node for node in descend(self.nodes) if isinstance(node, WaitFor))
-        return list(dict.fromkeys(node.name for node in waits))
+        return list(dict.fromkeys(node.name for node in self.waits()))
 
     def positions(self) -> Iterator[tuple[str, Node]]:
         """The nodes that a run walks itself, by path: not those inside its loops and batches."""
@@ -249,6 +287,29 @@ def descend(nodes: Nodes) -> Iterator[Node]:
                 yield from descend(branch)
         elif isinstance(node, Repeat):
             yield from descend(node.body)
+
+
+def node_at(nodes: Nodes, path: str) -> Node:
+    """`nodes` are the list that the path's first number stands for."""
+    _, position, *rest = map(int, path.split("."))
+    node = nodes[position]
+    for branch, position in zip(rest[::2], rest[1::2], strict=True):
+        assert isinstance(node, Group)
+        node = node.branches[branch][position]
+    return node
+
+
+def written_by(nodes: Nodes) -> set[str]:
+    """The variables that these nodes may set for those that follow them."""
+    names = {node.into for node in nodes if node.into}
+    for node in nodes:
+        if isinstance(node, Group):
+            names.update(*map(written_by, node.branches))
+        elif isinstance(node, SubTask):
+            names |= written_by(node.body)
+        elif isinstance(node, RunTasks) and node.failures_into:
+            names.add(node.failures_into)
+    return names
 
 
 def same(first: Nodes, second: Nodes) -> bool:

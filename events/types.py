@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
+from uuid import UUID
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,6 +21,8 @@ MAX_MESSAGE = 4_000
 MAX_TRACEBACK = 16_000
 
 STALE = "StaleResult"
+
+_MOST_BITS = 2_000  # `str` may refuse a longer number
 
 
 class Status(StrEnum):
@@ -95,6 +98,7 @@ class Error(Struct, frozen=True, omit_defaults=True):
     message: str
     traceback: str = ""
     where: str = ""
+    classes: tuple[str, ...] = ()  # see `exceptions.classes_of`
 
     @classmethod
     def of(cls, type: str, message: str) -> Self:
@@ -135,6 +139,22 @@ def fingerprint(inputs: dict[str, Value], principal: Principal | None) -> str:
     """The same for two starts that mean the same. Open pollers are looked up by it."""
     who = principal and (principal.name, sorted(principal.permissions))
     return hashlib.sha256(values.canonical(inputs) + ascii(who).encode()).hexdigest()[:24]
+
+
+def as_key(value: Value) -> str:
+    """Short, printable text for a value. An id is the same whether it comes as text or not."""
+    data = values.decode(value)
+    if type(data) is float and data.is_integer():
+        data = int(data)
+    is_number = type(data) is int and data.bit_length() <= _MOST_BITS
+    if is_number or (type(data) in (str, UUID) and data != ""):
+        text = str(data)
+    else:
+        text = values.canonical({"": value}).decode()[len('{"":') : -1]
+    if text.isprintable() and len(text) <= MAX_NAME:
+        return text
+    shown = storable_text(ascii(text), MAX_NAME // 2)
+    return f"{shown} {values.digest(values.encode(text))}"
 
 
 def check_name(name: object, label: str, limit: int = MAX_NAME) -> str:

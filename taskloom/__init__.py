@@ -9,9 +9,10 @@ from taskloom.actors.messages import Aborted, Done, Failure, Notice, Success
 from taskloom.backups import backup
 from taskloom.client import Client
 from taskloom.context import RetryAfter, StepAborted, StepContext, current
-from taskloom.definition.arguments import Retry, Var
+from taskloom.definition.arguments import Failed, Retry, Var
 from taskloom.definition.limits import Limit
 from taskloom.definition.nodes.base import Task
+from taskloom.definition.nodes.graph import Graph
 from taskloom.definition.nodes.group import Component, If, Parallel
 from taskloom.definition.nodes.repeat import Polling, RunTasks, SubTask
 from taskloom.definition.nodes.step import Step, Validator
@@ -44,7 +45,9 @@ __all__ = [
     "Component",
     "DefinitionError",
     "Done",
+    "Failed",
     "Failure",
+    "Graph",
     "If",
     "KeyConflict",
     "Limit",

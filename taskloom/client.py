@@ -12,7 +12,7 @@ from typing import Literal
 from taskloom.actors.messages import Notice
 from taskloom.actors.system.command_handlers import (
     check_limit_name,
-    check_signal_name,
+    check_signal,
     check_target,
     resolve,
 )
@@ -191,7 +191,7 @@ class Client(Endpoint):
         except NotFound:
             _Outside(self, id).entry()  # raises, unless its start was still in the inbox
         if isinstance(command, SendSignal) and (plans := self._plans_of_waiting(id)):
-            check_signal_name(command.name, plans)
+            check_signal(command, plans)
         return True
 
     def _plans_of_waiting(self, run_id: str) -> list[Plan]:

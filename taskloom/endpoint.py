@@ -28,7 +28,7 @@ from taskloom.definition.nodes.base import Task
 from taskloom.events import values
 from taskloom.events.errors import BadValue, NotFound, listing
 from taskloom.events.instants import Duration, Span, to_count, to_instant, to_span
-from taskloom.events.types import MAX_KEY, Principal, check_name
+from taskloom.events.types import MAX_KEY, Principal, as_key, check_name
 from taskloom.process import forking
 from taskloom.process.inbox import Inbox
 from taskloom.process.ownership import is_owned
@@ -124,10 +124,20 @@ class Endpoint(ABC):
         run_id = check_name(run_id, "run_id")
         return self._launch(RestartRun(self._new_id(), run_id, bool(from_start), from_node))
 
-    def signal(self, run_id: str, name: str, value: object = None, key: str | None = None) -> bool:
-        """Gives a value to the run's `WaitFor(name)`. False if `key` is a repeat."""
+    def signal(
+        self,
+        run_id: str,
+        name: str,
+        value: object = None,
+        key: str | None = None,
+        *,
+        match: object = None,
+    ) -> bool:
+        """Gives a value to the run's `WaitFor(name, match=match)`. False if `key` is a repeat."""
         run_id, name = check_name(run_id, "run_id"), check_name(name, "the signal's name")
-        return bool(self._send(SendSignal(run_id, name, values.encode(value), _optional_key(key))))
+        text = "" if match is None else as_key(values.encode(match, "match"))
+        signal = SendSignal(run_id, name, values.encode(value), _optional_key(key), text)
+        return bool(self._send(signal))
 
     def set_limit(
         self, name: str, at_once: int | None = None, rate: tuple[int, Duration] | None = None

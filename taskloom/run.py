@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
 
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.loading import load_run
+from taskloom.actors.variables import public
 from taskloom.events import values
 from taskloom.events.errors import DamagedEvent, TaskloomError
 from taskloom.events.instants import SECOND, Duration, to_span
@@ -42,7 +43,7 @@ class Outcome:
 
     @cached_property
     def variables(self) -> dict[str, Any]:
-        return values.decode_all(self._variables)
+        return values.decode_all(public(self._variables))
 
     def __repr__(self) -> str:
         detail = f"error={self.error!r}" if self.error else f"value={self.value!r:.200}"

@@ -79,12 +79,19 @@ def resolve(log: Log, id: str) -> str:
     return receipt.result if receipt and isinstance(receipt.result, str) else id
 
 
-def check_signal_name(name: str, plans: list[Plan]) -> None:
-    """`plans` are those that the run may walk."""
-    names = list(dict.fromkeys(known for plan in plans for known in plan.signals()))
-    if name not in names:
+def check_signal(signal: SendSignal, plans: list[Plan]) -> None:
+    """Refuses one that no node could take. `plans` are those that the run may walk."""
+    name, task = signal.name, plans[0].task
+    waits = [node for plan in plans for node in plan.waits()]
+    matches = {node.match is not None for node in waits if node.name == name}
+    if not matches:
+        names = list(dict.fromkeys(node.name for node in waits))
         there = f"it waits for {listing(names)}" if names else "it has no WaitFor"
-        raise NotAllowed(f"task {plans[0].task!r} takes no signal called {name!r}; {there}")
+        raise NotAllowed(f"task {task!r} takes no signal called {name!r}; {there}")
+    if signal.match and True not in matches:
+        raise NotAllowed(f"task {task!r} takes the signal {name!r} with no match; leave it out")
+    if not signal.match and False not in matches:
+        raise NotAllowed(f"task {task!r} takes the signal {name!r} only with a match; give one")
 
 
 def check_target(
@@ -105,7 +112,7 @@ def check_target(
         raise NotAllowed(f"run {id} has ended as {entry.status}, so it takes no signal")
     if isinstance(command, SendSignal):
         later = entry.started_at is None and newest(entry.task)  # a scheduled run may begin on it
-        check_signal_name(command.name, [log.plan(plan) for plan in (entry.plan, later) if plan])
+        check_signal(command, [log.plan(plan) for plan in (entry.plan, later) if plan])
     return entry
 
 
@@ -152,7 +159,7 @@ def _signal(host: Supervisor, command: SendSignal) -> bool:
     check_target(host.store.log, host.store.entry(run_id), command, host.store.plan_of)
     _check_sound(host, run_id)
     recorded = host.recorded
-    host.tell(run_id, Signal(command.name, command.value, command.key))
+    host.tell(run_id, Signal(command.name, command.value, command.key, command.match))
     return host.recorded > recorded
 
 

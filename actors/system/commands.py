@@ -54,6 +54,7 @@ class SendSignal(_Command, tag="signal"):
     name: str
     value: Value
     key: str | None
+    match: str = ""
 
 
 class SetLimit(_Command, tag="set_limit"):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from taskloom.actors.walk.dataflow import following, outwards
 from taskloom.actors.walk.handler import NodeHandler
-from taskloom.actors.walk.restart_state import precedes
 from taskloom.events import plans, values
 from taskloom.events.errors import NotAllowed, NotFound, listing
 from taskloom.events.events import Kept
@@ -34,11 +34,13 @@ def carry_over(
 ) -> dict[str, Kept]:
     """From the old plan's paths to the new one's. An earlier step keeps its idempotency key."""
     start, before = locate(new, label), {name: (path, node) for name, path, node in _numbered(old)}
-    carried = {}
+    follows, carried = following(new.nodes, [start]), {}
     for name, path, node in _numbered(new):
-        if name in before and not _follows(path, start):
+        if name in before and not (start in outwards(path) or follows(path)):
             old_path, old_node = before[name]
             work = kept.get(old_path, Kept())
+            if _is_walked_again(old_node, node, work, holds_start=path in outwards(start)):
+                work = Kept()
             if work.actor and not (work.succeeded or work.error or _alike(old_node, node)):
                 raise NotAllowed(
                     f"{node.name!r} was left unfinished, and its definition has changed since; "
@@ -60,9 +62,10 @@ def _numbered(plan: plans.Plan) -> Iterator[tuple[str, str, plans.Node]]:
             yield f"{label}#1" if label == node.name else label, path, node
 
 
-def _follows(path: str, start: str) -> bool:
-    """Whether it is that node, inside it or after it, and not just in a branch beside it."""
-    return f"{path}.".startswith(f"{start}.") or precedes(start, path)
+def _is_walked_again(old: plans.Node, new: plans.Node, work: Kept, *, holds_start: bool) -> bool:
+    """A group is kept whole only as the kind that it was, and if no node in it is redone."""
+    is_group = isinstance(old, plans.Group) or isinstance(new, plans.Group)
+    return is_group and bool(work.succeeded or work.error) and (holds_start or old.kind != new.kind)
 
 
 def _alike(old: plans.Node, new: plans.Node) -> bool:

@@ -1,5 +1,7 @@
 """Where the actors live: it loads them, holds their mail, and is their context."""
 
+import heapq
+import itertools
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -18,12 +20,12 @@ from taskloom.actors.walk.nodes.step import StepHandler
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.errors import DamagedEvent, NotFound
 from taskloom.events.events import Ended, Event, SlotsFreed, SlotsKept
-from taskloom.events.ids import Ids
+from taskloom.events.ids import Ids, signal_queue
 from taskloom.events.instants import NEVER, Instant
 from taskloom.events.limits import Allowances
 from taskloom.events.plans import Parameters, Plan
 from taskloom.events.storage.log import Stored
-from taskloom.events.types import Address
+from taskloom.events.types import Address, Wait
 from taskloom.events.values import Value
 
 _EVENTS_A_TURN = 1_000
@@ -53,6 +55,8 @@ class Host:
         self._live: dict[str, Walker] = {}
         self._idle: dict[str, Walker] = {}  # dropped at the next eviction, unless used before it
         self._mail: deque[tuple[str, Message]] = deque()
+        self._deferred: list[tuple[int, int, str, Message]] = []  # a heap
+        self._deferrals = itertools.count()
         self._crowded_at = _ACTORS_IN_MEMORY
         self._traffic_at_eviction = 0
 
@@ -126,6 +130,7 @@ class Host:
         self._live.clear()
         self._idle.clear()
         self._mail.clear()
+        self._deferred.clear()
 
     def _adopt(self, actor: Walker) -> Walker:
         actor.context = self
@@ -153,6 +158,13 @@ class Host:
 
     def send(self, to: str, message: Message) -> None:
         self._mail.append((to, message))
+
+    def defer(self, order: int, to: str, message: Message) -> None:
+        heapq.heappush(self._deferred, (order, next(self._deferrals), to, message))
+
+    def waiting_for_signal(self, run_id: str, name: str, match: str) -> Address | None:
+        first = self.store.queue(Wait.SIGNAL, signal_queue(run_id, name, match), 1)
+        return Address(first[0].actor, first[0].path) if first else None
 
     def announce(self, actor_id: str, ended: Ended) -> None:
         actor = self._live.pop(actor_id)

@@ -11,6 +11,7 @@ from taskloom.actors.polling_loop import PollingLoop
 from taskloom.actors.run_tasks_batch import RunTasksBatch
 from taskloom.actors.subtask_loop import SubtaskLoop
 from taskloom.actors.task_run import TaskRun
+from taskloom.actors.variables import public
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.errors import NotFound
@@ -77,7 +78,7 @@ def variables_of(log: Log, run_id: str) -> dict[str, Value]:
                 actor.variables.take(shared(load(log, opened.actor, lambda _: actor)))
         return actor.variables.own
 
-    return shared(load_run(log, run_id))
+    return public(shared(load_run(log, run_id)))
 
 
 def creation_of(log: Log, run_id: str) -> RunCreated:

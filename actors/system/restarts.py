@@ -1,7 +1,5 @@
 """Which run the restart of a run, or of a child in it, leads to. Nothing is recorded here."""
 
-from itertools import chain
-
 from msgspec.structs import replace
 
 from taskloom.actors.system.commands import RestartRun
@@ -11,11 +9,12 @@ from taskloom.actors.system.run_factory import NewRun, on_newest_plan, parameter
 from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.variables import Variables
+from taskloom.actors.walk.progress import is_of_part
 from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.restart_state import Replay, updated, with_new_keys
 from taskloom.events import values
 from taskloom.events.errors import NotAllowed
-from taskloom.events.events import Kept, NodeEvent, RunCreated
+from taskloom.events.events import Kept, RunCreated
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Status
 
@@ -60,7 +59,7 @@ def restart(store: Store, command: RestartRun) -> str | NewRun:
         return NewRun(created)
     prefix, before = old.run.key_prefix or old.id, store.log.plan(old.plan)
     created.kept = carry_over(_kept(store, old), prefix, before, plan, command.from_node)
-    return NewRun(created, [*chain(*old.signals.values())])
+    return NewRun(created, old.signals.unused())
 
 
 def take_up(
@@ -97,7 +96,7 @@ def take_up(
 def _kept(store: Store, old: TaskRun) -> dict[str, Kept]:
     """It includes what an earlier restart kept, and this run never reached."""
     plan = store.log.plan(old.plan)
-    events = (event for _, event in store.log.history(old.id) if isinstance(event, NodeEvent))
+    events = (event for _, event in store.log.history(old.id) if is_of_part(event))
     replay = Replay(old, plan.nodes, parameters_of(store, plan), changed={})
     return updated(old.run.kept, replay.kept(0, Variables(dict(old.run.inputs)), events))
 
@@ -106,7 +105,7 @@ def _going_on(created: RunCreated, old: TaskRun, kept: dict[str, Kept]) -> NewRu
     """With the old run's plan and signals and, unless it has its own, its idempotency keys."""
     created.plan, created.release, created.restart_of = old.plan, old.run.release, old.id
     created.key_prefix, created.kept = created.key_prefix or old.run.key_prefix or old.id, kept
-    return NewRun(created, [*chain(*old.signals.values())])
+    return NewRun(created, old.signals.unused())
 
 
 def _only(run: RunCreated, name: str) -> dict[str, values.Value]:

@@ -5,6 +5,7 @@ Messages to it are then dropped, since recovery asks for them again, but its ste
 by. Resuming it, or opening the log, tries it afresh. Abort ends it without loading it.
 """
 
+import heapq
 import sqlite3
 
 from taskloom.actors.actor import ABORTED
@@ -48,8 +49,9 @@ class Supervisor(Host):
         self.drain()
 
     def drain(self) -> None:
-        while self._mail:
-            self._deliver(*self._mail.popleft())
+        while self._mail or self._deferred:
+            to, message = self._mail.popleft() if self._mail else heapq.heappop(self._deferred)[2:]
+            self._deliver(to, message)
 
     def is_faulty(self, run_id: str) -> bool:
         """Whether the run is faulty. A fault that has just been found is recorded here."""

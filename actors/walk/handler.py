@@ -14,11 +14,12 @@ import msgspec
 
 from taskloom.actors.actor import ABORTED
 from taskloom.actors.context import ActorContext, ParentScope
-from taskloom.actors.messages import Do, Message, Offer, Recover
+from taskloom.actors.messages import Abort, Do, Message, Recover, Signal
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.reads import Digests, StaleResult
-from taskloom.events import plans, values
+from taskloom.events import exceptions, plans, values
 from taskloom.events.events import (
+    Cause,
     Event,
     Kept,
     NodeEnded,
@@ -66,11 +67,12 @@ class Frame:
     """One list of nodes being walked: that of a run, pass, round or item, or a branch in one."""
 
     current: NodeHandler[Any] | None = None
-    halted = False  # it is being aborted
+    halted: Cause | None = None  # why it is being aborted
     stopped = False  # the remaining nodes are skipped
     error: Error | None = None  # the first failure that counts
     value: Value | None = None  # that of the last node that ran
     choice = False  # that of the latest If
+    signals: tuple[Signal, ...] = ()  # those that a branch has taken, ready to be returned
 
     def __init__(
         self,
@@ -97,6 +99,13 @@ class Frame:
     def node_path(self) -> str:
         return f"{self.path}.{self.position}"
 
+    def move_on(self) -> None:
+        """Its node has ended, or is skipped."""
+        self.current = None
+        self.position += 1
+        if self.group and self.finished:
+            self.group.branch_ended(self)
+
     def inside(self) -> Iterator[Frame | NodeHandler[Any]]:
         """Itself, and all that is open in it."""
         yield self
@@ -120,7 +129,7 @@ class NodeHandler(ABC, Generic[Node]):
     due: Instant | None = None  # when `wake` is called
     actor = ""  # the child run, loop or batch that it waits for
     branches: Sequence[Frame] = ()
-    halted = False  # it is being aborted, alone or with what is round it
+    halted: Cause | None = None  # why it is being aborted, alone or with what is round it
 
     def __init_subclass__(cls, handles: Sequence[type[plans.BaseNode]] = ()) -> None:
         super().__init_subclass__()
@@ -155,10 +164,6 @@ class NodeHandler(ABC, Generic[Node]):
     def receive(self, message: Message) -> None:
         """A report for this node, or a Pause, Resume or Stop for all that are open."""
 
-    def take(self, offer: Offer) -> bool:
-        """Whether it claims the signal that has come."""
-        return False
-
     def abort(self) -> None:
         """It must end in this turn."""
         self.end()
@@ -166,12 +171,24 @@ class NodeHandler(ABC, Generic[Node]):
     def recover(self, cause: Recover) -> None:
         """Asks again for what it waits for, since messages and workers do not outlive a process."""
 
+    def next_branch(self) -> Frame | None:
+        """One that is to be walked now. It is asked until it has none."""
+        return None
+
+    def branch_ended(self, branch: Frame) -> None:
+        """Like `apply`, it changes state and decides nothing."""
+
     def may_end(self) -> bool:
         """For a node with branches: whether `conclude` is to be called."""
         return False
 
     def conclude(self) -> None:
         """Ends a node whose branches have been walked."""
+
+    def whole(self, ended: NodeEnded) -> Kept | None:
+        """What a restart may keep of it as one node. None if only the nodes inside can be kept."""
+        succeeded = ended.status is Status.SUCCEEDED
+        return Kept(succeeded, ended.value, ended.writes, self.actor or None, error=ended.error)
 
     @classmethod
     def sources(cls, node: Node) -> dict[str, plans.Source]:
@@ -207,12 +224,28 @@ class NodeHandler(ABC, Generic[Node]):
         self.walk.record(NodeStarted(self.path, self.node.name, self.node.kind, due, wait, actor))
 
     def end(self, value: Value = NULL, error: Error | None = None) -> None:
-        """To the frame round it, a node that was aborted by itself has failed."""
         if self.wait is None:
             self.begin()
-        if self.halted and not self.frame.halted:
-            error = ABORTED
+        if self.halted:
+            error = self.error_if_halted() or error
         self.walk.record(NodeEnded(self.path, self.frame.status_with(error), value, error))
+
+    def deadline(self, timeout: plans.Source | None) -> Instant | None:
+        if timeout is None:
+            return None
+        return self.walk.context.now + self.frame.variables.span(timeout, "timeout", positive=True)
+
+    def halt(self, cause: Cause) -> None:
+        """Has all that is open in it aborted, in this turn."""
+        self.walk.context.send(self.walk.id, Abort(self.path, cause))
+
+    def error_if_halted(self) -> Error | None:
+        """To the frame round it, a node that was aborted by itself has failed."""
+        if self.frame.halted:
+            return None
+        if self.halted == "timeout":
+            return timed_out("batch" if self.node.kind == "run_tasks" else self.node.kind)
+        return ABORTED if self.halted == "abort" else None
 
     def changed(self, kept: Kept) -> dict[str, str]:
         return self.walk.digests.changed(kept.read, self.frame.variables)
@@ -233,9 +266,15 @@ class NodeHandler(ABC, Generic[Node]):
         if node.into and (error is None or self.walk.failure_clears_into):
             frame.variables.own[node.into] = value
         frame.variables.set_error(node.name, (error.message or error.type) if error else None)
+        if error and node.notes_classes:
+            frame.variables.set_classes(node.name, exceptions.classes_of(error))
         if error and (error.is_stale or node.on_failure != "ignore"):
             frame.error = first_error([frame.error, error.at(node.name)])
             frame.stopped = error.is_stale or node.on_failure != "continue"
+
+
+def timed_out(what: str) -> Error:
+    return Error("TimeoutError", f"the {what} ran past its timeout")
 
 
 def named_inputs(inputs: dict[str, plans.Source]) -> dict[str, plans.Source]:

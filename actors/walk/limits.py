@@ -1,17 +1,13 @@
 """Which allowances a run or node needs, and whether it has to wait for them."""
 
 from collections.abc import Iterable
-from uuid import UUID
 
 from taskloom.actors.context import ActorContext
 from taskloom.actors.variables import Variables
-from taskloom.events import plans, values
+from taskloom.events import plans
 from taskloom.events.errors import BadValue
 from taskloom.events.limits import Allowance, Allowances
-from taskloom.events.types import MAX_NAME, Address, Error, Wait, storable_text
-from taskloom.events.values import Value
-
-_MOST_BITS = 2_000  # `str` may refuse a longer number
+from taskloom.events.types import Address, Error, Wait, as_key
 
 
 def allowances(uses: Iterable[plans.LimitUse], variables: Variables) -> Allowances:
@@ -38,20 +34,4 @@ def _key(use: plans.LimitUse, variables: Variables) -> str:
         value = variables.resolve(plans.Source(var=use.per))
     except BadValue as error:
         raise BadValue(f"the limit {use.name!r} is per {use.per!r}, but {error}") from None
-    return _as_text(value)
-
-
-def _as_text(value: Value) -> str:
-    """An id is the same whether it comes as text or not."""
-    data = values.decode(value)
-    if type(data) is float and data.is_integer():
-        data = int(data)
-    is_number = type(data) is int and data.bit_length() <= _MOST_BITS
-    if is_number or (type(data) in (str, UUID) and data != ""):
-        text = str(data)
-    else:
-        text = values.canonical({"": value}).decode()[len('{"":') : -1]
-    if text.isprintable() and len(text) <= MAX_NAME:
-        return text
-    shown = storable_text(ascii(text), MAX_NAME // 2)
-    return f"{shown} {values.digest(values.encode(text))}"
+    return as_key(value)

@@ -1,12 +1,20 @@
 """How far an actor has come through its lists of nodes. Only events move it on."""
 
-from typing import Any
+from typing import Any, TypeAlias, TypeGuard
 
 import taskloom.actors.walk.nodes  # noqa: F401  (it makes the kinds of node known)
+from taskloom.actors.actor import ABORTED
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, NodeHandler, Walk
 from taskloom.events import plans
-from taskloom.events.events import NodeEnded, NodeEvent, NodeSkipped
+from taskloom.events.events import Event, Halted, NodeEnded, NodeEvent, NodeSkipped
+
+PartEvent: TypeAlias = NodeEvent | Halted
+
+
+def is_of_part(event: Event) -> TypeGuard[PartEvent]:
+    """Whether it is about a node, branch or item, and not about the whole actor."""
+    return isinstance(event, NodeEvent | Halted) and event.path != ""
 
 
 class Progress:
@@ -38,14 +46,27 @@ class Progress:
 
     def apply(self, walk: Walk, event: NodeEvent) -> None:
         if isinstance(event, NodeSkipped):
-            self._frame_round(event.path).position += 1
+            self._frame_round(event.path).move_on()
             return
         handler = self.open.get(event.path) or self.handler(walk, event.path)
+        handler.apply(event)
         if isinstance(event, NodeEnded):
             del self.open[event.path]
-            handler.frame.current = None
-            handler.frame.position += 1
-        handler.apply(event)
+            handler.frame.move_on()
+
+    def halt(self, event: Halted) -> None:
+        for part in self.parts_at(event.path):
+            part.halted = part.halted or event.cause
+        if event.path and (frame := self.frame(event.path)):
+            frame.error = frame.error or ABORTED
+
+    def parts_at(self, path: str) -> list[Frame | NodeHandler[Any]]:
+        """The node, branch or item there, or with no path each list, and all that is open in it."""
+        if not path:
+            return [part for frame in self.frames.values() for part in frame.inside()]
+        outermost = self.open.get(path) or self.frame(path)
+        is_over = isinstance(outermost, Frame) and outermost.finished
+        return list(outermost.inside()) if outermost and not is_over else []
 
     def _frame_round(self, path: str) -> Frame:
         frame = self.frame(path.rpartition(".")[0])

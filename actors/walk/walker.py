@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
-from taskloom.actors.actor import ABORTED, Actor
+from taskloom.actors.actor import Actor
 from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import (
     Abort,
@@ -22,7 +22,6 @@ from taskloom.actors.messages import (
     Done,
     Interrupted,
     Message,
-    Offer,
     Pause,
     Recover,
     Report,
@@ -126,13 +125,11 @@ class Walker(Actor):
                     node.wake()
                     self.walk(node.frame)
             case Abort():
-                self.halt("abort", message.path)
+                self.halt(message.cause, message.path)
             case Deadlocked(path, cycle):
                 node = self.progress.open[path]
                 node.end(error=deadlock(cycle))
                 self.walk(node.frame)
-            case Offer():  # the node that has waited longest gets it
-                any(node.take(message) for node in self.progress.open.values())
             case Pause() | Resume():
                 self.broadcast(message)
             case Recover():
@@ -144,7 +141,7 @@ class Walker(Actor):
 
     def halt(self, cause: Cause, path: str = "") -> None:
         """Aborts the node, branch or item at `path`, or with none the whole actor."""
-        parts = [part for part in self._parts_at(path) if not part.halted]
+        parts = [part for part in self.progress.parts_at(path) if not part.halted]
         if self.halted or (path and not parts):
             return
         self.record(Halted(cause=cause, path=path))
@@ -154,24 +151,14 @@ class Walker(Actor):
         if isinstance(event, NodeEvent):
             self.progress.apply(self, event)
         elif isinstance(event, Halted):
-            for part in self._parts_at(event.path):
-                part.halted = True
+            self.progress.halt(event)
             if not event.path:
                 self.halted = event.cause
-            elif frame := self.progress.frame(event.path):
-                frame.error = frame.error or ABORTED
         else:
             if isinstance(event, ClockSet):
                 for node in self.progress.open.values():
                     node.due = shifted(node.due, event.by)
             super().apply(event, at)
-
-    def _parts_at(self, path: str) -> list[Frame | NodeHandler[Any]]:
-        if not path:
-            return [part for frame in self.progress.frames.values() for part in frame.inside()]
-        outermost = self.progress.open.get(path) or self.progress.frame(path)
-        is_over = isinstance(outermost, Frame) and outermost.finished
-        return list(outermost.inside()) if outermost and not is_over else []
 
     def _each(
         self, nodes: Iterable[NodeHandler[Any]], act: Callable[[NodeHandler[Any]], None]
@@ -191,15 +178,13 @@ class Walker(Actor):
             if frame.group is None:
                 self.iteration_ended(frame)
                 return
-            if not frame.group.may_end():
-                return
             frame = frame.group.frame
 
     def _advance(self, frame: Frame) -> bool:
         """Whether the frame is finished."""
         while not frame.finished:
             if node := frame.current:
-                for branch in node.branches:
+                while branch := node.next_branch():
                     self._advance(branch)
                 if not node.may_end():
                     return False

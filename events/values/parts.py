@@ -23,6 +23,13 @@ def join(values: Iterable[Value]) -> Value:
     return Value(to_json(list(values)))
 
 
+def mapping(entries: dict[str, Value]) -> Value:
+    """The dict of these values."""
+    if form.are_plain(entries):
+        return Value(to_json(entries))
+    return Value(to_json({form.DICT: [*entries.items()]}))
+
+
 def split(value: Value) -> list[Value] | None:
     """The members of a list, tuple, set, deque or range; None for anything else."""
     tag, content = _untagged(value)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from taskloom.events import events
-from taskloom.events.ids import iteration_of
+from taskloom.events.ids import iteration_of, signal_queue
 from taskloom.events.instants import Instant
 from taskloom.events.limits import Allowance
-from taskloom.events.types import Address, Error, Wait
+from taskloom.events.types import Address, Error, Kind, Wait
 from taskloom.projections.buffers import Appended, Buffer, Handler
 from taskloom.projections.tables.lifecycles import Lifecycle, Lifecycles
 from taskloom.projections.tables.limits import Limits
@@ -75,6 +75,8 @@ class Nodes:
         row = self._wait(actor, seq, event, str(event.wait))
         row.started_at = 0 if event.wait in (Wait.LIMIT, Wait.PAUSE) else at
         row.child = event.actor or ""
+        if event.wait is Wait.SIGNAL:
+            row.detail = signal_queue(row.run_id, row.name, event.match)
         if event.limits:
             self.waits.enter(row, seq, at, event.limits)
 
@@ -190,6 +192,9 @@ class Nodes:
         event: events.TimerSet | events.Checkpoint | events.RunPutOff,
     ) -> None:
         owner = self._lifecycles.table[actor]
+        if owner.kind == Kind.TASK_RUN and isinstance(event, events.TimerSet):  # its timeout
+            self._lifecycles.table.edit(actor)
+            owner.timed, owner.on_wall = 1, 0
         self._drop_own(owner, seq)
         if event.due is not None:
             detail = DEBOUNCED if isinstance(event, events.RunPutOff) else ""

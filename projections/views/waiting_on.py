@@ -11,6 +11,8 @@ from taskloom.projections.views.limits import AT_ONCE
 
 _LAST_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z(?=\)?$)")
 _DUE = iso("w.due")
+_UNTIL = f"coalesce(', until ' || {_DUE}, '')"
+_MATCH = "nullif(substr(w.detail, length(w.run_id) + length(w.name) + 3), '')"
 _NODE = "w.kind || ' ''' || w.name || ''''"
 
 # The actor given as a parameter, and every child run, loop and batch that it is waiting on
@@ -56,9 +58,10 @@ _LIMIT = f"""(
 # For one row of `waits`, called w
 WORDS = f"""CASE w.wait
     WHEN 'step' THEN {_NODE} || ' is running'
-    WHEN 'nodes' THEN 'the nodes inside it'
+    WHEN 'nodes' THEN 'the nodes inside it' || {_UNTIL}
     WHEN 'actor' THEN
         iif(w.path = '', 'the polling run that it replaces', {_NODE}) || ' (' || w.child || ')'
+        || {_UNTIL}
     WHEN 'timer' THEN 'a timer: ' || CASE w.kind
         WHEN 'task_run' THEN
             iif(w.detail = '{DEBOUNCED}', 'unless another start comes under its key, ', '')
@@ -67,14 +70,15 @@ WORDS = f"""CASE w.wait
         WHEN 'subtask_loop' THEN 'the loop goes on'
         WHEN 'run_tasks' THEN 'the next item starts'
         ELSE {_NODE} || ' ends' END || ' at ' || {_DUE}
-    WHEN 'signal' THEN 'the signal ''' || w.name || '''' || coalesce(', until ' || {_DUE}, '')
+    WHEN 'signal' THEN 'the signal ''' || w.name || ''''
+        || coalesce(' for ''' || {_MATCH} || '''', '') || {_UNTIL}
     WHEN 'retry' THEN 'a timer: ' || {_NODE} || ' is tried again at ' || {_DUE}
     WHEN 'limit' THEN coalesce({_LIMIT}, 'a limit')
     WHEN 'worker' THEN iif(w.detail = 'alone' OR w.detail GLOB 'among *',
         'other suspects to end: ' || {_NODE} || ' was running at several crashes, as they were',
         'a free worker for ' || {_NODE})
     WHEN 'attempt' THEN 'the abandoned attempt of ' || {_NODE} || ', which is still running'
-        || coalesce(', until ' || {_DUE}, '')
+        || {_UNTIL}
     WHEN 'pause' THEN 'resume: ' || iif(w.path = '', 'the run', {_NODE}) || ' is paused'
     WHEN 'code' THEN 'missing code: ' || w.detail
     WHEN 'crash' THEN 'resume: the process keeps dying while ' || {_NODE} || ' runs'

@@ -2,10 +2,11 @@
 
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from taskloom.actors.walk.handler import NodeHandler, limit_names
+from taskloom.actors.walk.handler import NodeHandler, limit_names, options
 from taskloom.cli.text import printable
 from taskloom.events import plans
 
@@ -34,7 +35,8 @@ def flowchart(task: str, plan_of: Mapping[str, plans.Plan]) -> str:
     chart.id_of(task)
     for name in chart.tasks:  # which grows as children are met
         plan = plan_of[name]
-        chart.box(chart.id_of(name), _label(f"Task {name}", *limit_names(plan.limits)), plan.nodes)
+        details = options("s", timeout=plan.timeout) + limit_names(plan.limits)
+        chart.box(chart.id_of(name), _label(f"Task {name}", *details), plan.nodes)
     return "\n".join(["flowchart TD", *chart.lines, *chart.arrows])
 
 
@@ -52,18 +54,32 @@ class _Chart:
         return f"task{self.tasks.index(task) + 1}"
 
     def box(self, id: str, label: str, nodes: plans.Nodes) -> None:
+        with self._subgraph(id, label):
+            self._sequence(nodes, [])
+
+    def _graph(self, id: str, label: str, graph: plans.Graph) -> None:
+        ids = [f"node{next(self._numbers)}" for _ in graph.branches]
+        with self._subgraph(id, label):
+            exits = [self._node(id, node) for id, (node,) in zip(ids, graph.branches, strict=True)]
+        for target, needs in zip(ids, graph.needs, strict=True):
+            self._lead([exit for needed in needs for exit in exits[needed]], target)
+
+    @contextmanager
+    def _subgraph(self, id: str, label: str) -> Iterator[None]:
         self._write(f"subgraph {id} [{label}]")
         self._depth += 1
         self._write("direction TB")
-        self._sequence(nodes, [])
+        yield
         self._depth -= 1
         self._write("end")
+
+    def _lead(self, exits: list[_Exit], id: str) -> None:
+        self.arrows += (f"    {source} -->{label and f'|{label}|'} {id}" for source, label in exits)
 
     def _sequence(self, nodes: plans.Nodes, exits: list[_Exit]) -> list[_Exit]:
         for node in nodes:
             id = f"node{next(self._numbers)}"
-            for source, label in exits:
-                self.arrows.append(f"    {source} -->{label and f'|{label}|'} {id}")
+            self._lead(exits, id)
             exits = self._node(id, node)
         return exits
 
@@ -72,9 +88,12 @@ class _Chart:
         if isinstance(node, plans.Repeat | plans.Component):
             self.box(id, label, node.body if isinstance(node, plans.Repeat) else node.branches[0])
             return [_Exit(id)]
+        if isinstance(node, plans.Graph):
+            self._graph(id, label, node)
+            return [_Exit(id)]
         self._write(id + _SHAPES.get(node.kind, "[%s]") % label)
-        if isinstance(node, plans.Child):
-            self.arrows.append(f"    {id} -.-> {self.id_of(node.task)}")
+        for task in node.tasks if isinstance(node, plans.Child) else ():
+            self.arrows.append(f"    {id} -.-> {self.id_of(task)}")
         if not isinstance(node, plans.Group):
             return [_Exit(id)]
         labels = ["yes", "no"] if isinstance(node, plans.If) else [""] * len(node.branches)

@@ -112,15 +112,17 @@ def resume(id: str, db: Path) -> None:
 @click.argument("name")
 @click.argument("value", default="null")
 @click.option("--key", help="A signal that repeats a key is dropped.")
+@click.option("--match", help="For a WaitFor that has match=. It is read as VALUE is.")
 @options.db
-def signal(id: str, name: str, value: str, key: str | None, db: Path) -> None:
+def signal(id: str, name: str, value: str, key: str | None, match: str | None, db: Path) -> None:
     """Send a value to a run's WaitFor(NAME).
 
     VALUE is read as JSON if it is that, and else as text.
     """
     client = Client(db)
     id = whole_id(client, id)
-    if not client.signal(id, name, inputs.json_or_text(value), key):
+    wanted = None if match is None else inputs.json_or_text(match)
+    if not client.signal(id, name, inputs.json_or_text(value), key, match=wanted):
         say(f"No effect: {id} has already had a signal with the key {key!r}.")
         sys.exit(FAILED)
     _tell(client, id, True, f"has the signal {name!r}")

@@ -18,6 +18,8 @@ _OPTIONS: dict[str, Any] = {
     **dict.fromkeys(["delay", "duration", "every", "max_time", "timeout"], timedelta),
     "items": list,
     "key": str,
+    "match": Any,
+    "tolerate": int | float,
 }
 
 
@@ -37,7 +39,8 @@ class Uses:
         if task not in self._of_task:
             self._of_task[task] = []  # what a task that is its own child finds
             plan = self._plan_of(task)
-            self._of_task[task] = [*_of_limits(plan.limits), *self._of_nodes(task, plan.nodes)]
+            own = [*_of_limits(plan.limits), *_of_source(plan.timeout, timedelta)]
+            self._of_task[task] = [*own, *self._of_nodes(task, plan.nodes)]
         return self._of_task[task]
 
     def _of_nodes(self, task: str, nodes: plans.Nodes) -> Iterator[Use]:
@@ -54,7 +57,8 @@ class Uses:
             case plans.Step():
                 yield from _through(node.inputs, self._of_function(task, node.name))
             case plans.Child():
-                yield from _passed(node.inputs, self.of_task(node.task))
+                yield from _of_source(plans.Source(var=node.task), str) if node.among else ()
+                yield from _passed(node.inputs, [u for t in node.tasks for u in self.of_task(t)])
             case plans.RunTasks():
                 for source, annotation in zip(node.rate or (), (int, timedelta), strict=False):
                     yield from _of_source(source, annotation)
@@ -65,8 +69,10 @@ class Uses:
                 yield from _of_source(node.source, Any)
                 yield from self._of_function(task, node.name) if node.function else ()
         if isinstance(node, plans.Group):
-            for branch in node.branches:
-                yield from self._of_nodes(task, branch)
+            for number, branch in enumerate(node.branches):
+                needs = node.needs[number] if isinstance(node, plans.Graph) else ()
+                written = {node.branches[each][0].into for each in needs}
+                yield from (use for use in self._of_nodes(task, branch) if use.name not in written)
 
     def _of_function(self, task: str, name: str) -> list[Use]:
         return [Use(*parameter) for parameter in self._parameters(task, name).items()]

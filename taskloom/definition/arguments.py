@@ -39,6 +39,25 @@ class Var:
         raise DefinitionError(f"{self!r} has no value until a run reads it; format it in a step")
 
 
+class Failed:
+    """The condition that the node of that name has failed: with any error, or with one of these."""
+
+    def __init__(self, node: str, *classes: type[BaseException] | ExceptionClasses) -> None:
+        self.node = node
+        self.classes = classes
+
+    @property
+    def name(self) -> str:
+        return f"{self.node!s:.190} failed"
+
+    def __repr__(self) -> str:
+        return f"Failed({self.node!r})"
+
+    def __bool__(self) -> NoReturn:
+        """Or `not Failed("a")` would quietly be false for every run."""
+        raise DefinitionError(f"{self!r} has no value until an If reads it; nest Ifs to combine it")
+
+
 @dataclass(frozen=True)
 class Retry:
     """Up to `attempts` calls in all, for as long as they raise one of `on` and none of `never`.
@@ -86,6 +105,14 @@ def optional_duration(given: object, label: str, *, positive: bool = False) -> S
 
 def optional_count(given: object, label: str) -> Source | None:
     return None if given is None else count(given, label)
+
+
+def optional_data(given: object, label: str) -> Source | None:
+    return None if given is None else data(given, label)
+
+
+def timeout(given: object) -> Source | None:
+    return optional_duration(given, "timeout", positive=True)
 
 
 def key(given: object) -> Source:

@@ -5,9 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from taskloom.definition import arguments
 from taskloom.definition.arguments import ExceptionClasses, Function
 from taskloom.definition.limits import PlannedLimit, disagreement, plan_limits
 from taskloom.definition.nodes.base import Node, Task, name_of
+from taskloom.definition.nodes.graph import Graph
 from taskloom.definition.nodes.repeat import Polling
 from taskloom.definition.nodes.step import Step
 from taskloom.definition.nodes.wait import Child
@@ -52,15 +56,26 @@ class _TooLarge(Exception):
 
 
 def compile_task(task: Task) -> Compiled:
+    """An If that asks for the class of an error changes the plan of a node before it."""
+    compiled = _compile(task, asked_about=set())
+    conditions = (node for node in plans.descend(compiled.plan.nodes) if isinstance(node, plans.If))
+    asked_about = {each.source.var.partition(".")[2] for each in conditions if each.raised}
+    return _compile(task, asked_about) if asked_about else compiled
+
+
+def _compile(task: Task, asked_about: set[str]) -> Compiled:
     compiled = Compiled(task, plans.Plan(str(task.name), str(task.release), ()))
-    compiler = _Compiler(compiled)
+    compiler = _Compiler(compiled, asked_about)
     try:
         name, release = check_name(task.name, "its name"), check_name(task.release, "release")
         planned = compiler.sequence(task.nodes, "its nodes")
-        parameters = {name: parameter_names(code) for name, code in compiled.functions.items()}
+        parameters = {name: compiler.parameters(name) for name in compiled.functions}
         uses = compiler.limits(task.limit)
         bounds = {name: each.bounds for name, each in sorted(compiled.limits.items())}
-        compiled.plan = plans.Plan(name, release, planned, parameters, uses, bounds)
+        timeout = arguments.timeout(task.timeout)
+        if timeout and compiled.polls:
+            raise BadValue("a polling task runs until it is stopped; give timeout= to its children")
+        compiled.plan = plans.Plan(name, release, planned, parameters, uses, bounds, timeout)
     except (BadValue, _TooLarge) as error:
         compiled.mistakes.append(f"{_place(task)}: {error}")
         compiled.located.clear()  # with no plan, the rules have nothing to judge them by
@@ -68,16 +83,26 @@ def compile_task(task: Task) -> Compiled:
 
 
 class _Compiler:
-    def __init__(self, compiled: Compiled) -> None:
+    def __init__(self, compiled: Compiled, asked_about: set[str]) -> None:
         self._compiled = compiled
+        self._asked_about = asked_about
+        self._parameters: plans.Parameters = {}
         self._path: list[Node] = []
         self._count = 0
 
     def sequence(self, given: object, label: str) -> plans.Nodes:
+        return tuple(planned for _, planned in self.each(given, label))
+
+    def each(self, given: object, label: str) -> list[tuple[Node, plans.Node]]:
         if not isinstance(given, Sequence) or isinstance(given, str):
             raise BadValue(f"{label} is {given!r:.60}; give a list of nodes")
-        planned = [self._node(node) for node in _in_order([_as_node(each) for each in given])]
-        return tuple(node for node in planned if node)
+        written = _in_order([_as_node(each) for each in given])
+        return [(node, planned) for node in written if (planned := self._node(node))]
+
+    def parameters(self, name: str) -> tuple[str, ...]:
+        if name not in self._parameters:
+            self._parameters[name] = parameter_names(self._compiled.functions[name])
+        return self._parameters[name]
 
     def keep_function(self, name: str, function: Function) -> None:
         if self._compiled.functions.setdefault(name, function) != function:
@@ -112,15 +137,20 @@ class _Compiler:
                 rule = "only Child nodes may stand inside Polling; put this in a task of its own"
                 compiled.broken_rules.append(self._here(rule))
                 return None
+            if node.after != () and not (inside and isinstance(inside[-1], Graph)):
+                raise BadValue("after= is for the nodes of a Graph; leave it out")
             planned = node.plan(self)
         except BadValue as error:
             compiled.mistakes.append(self._here(str(error)))
             return None
         finally:
             self._path.pop()
+        if planned.name in self._asked_about:
+            planned = replace(planned, notes_classes=True)
         compiled.located.append(Located(node, planned, compiled.task, inside))
-        if isinstance(node, Child) and isinstance(node.task, Task):
-            compiled.held.setdefault(node.task.name, []).append(node.task)
+        for child in node.tasks() if isinstance(node, Child) else ():
+            if isinstance(child, Task):
+                compiled.held.setdefault(child.name, []).append(child)
         return planned
 
     def _here(self, problem: str) -> str:

@@ -51,9 +51,10 @@ class _Search:
                 yield from self._in_nodes(node.body, tuple(h for h in held if not h.use.per), task)
             elif isinstance(node, plans.Repeat):
                 yield from self._in_nodes(node.body, held, task)
-            elif isinstance(node, plans.Child) and not node.delay and node.task in self._tasks:
+            elif isinstance(node, plans.Child) and not node.delay:
                 passed = tuple(each for each in held if _is_passed(each.use.per, node))
-                yield from self.in_task(self._tasks[node.task], passed) if passed else ()
+                for child in filter(None, map(self._tasks.get, node.tasks)) if passed else ():
+                    yield from self.in_task(child, passed)
             written = {each.into for each in plans.descend((node,))} if held else set()
             held = tuple(each for each in held if _variable(each.use.per) not in written)
 

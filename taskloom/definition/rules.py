@@ -1,8 +1,12 @@
 """Where a node may stand, and which tasks may run which."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from msgspec.structs import replace
+
+from taskloom.definition.arguments import Failed
 from taskloom.definition.compiler import Compiled, Located
 from taskloom.definition.nodes.base import Node
 from taskloom.definition.nodes.group import Component, If
@@ -17,10 +21,17 @@ _DATA_TAGS = frozenset({"db", "datatable"})
 
 
 def broken_rules(compiled: Compiled, tasks: Mapping[str, Compiled]) -> Iterator[str]:
+    by_name: dict[str, list[Located]] = defaultdict(list)
     for located in compiled.located:
-        broken = [*_placement(compiled, located)]
-        if isinstance(located.planned, plans.Child) and located.planned.task in tasks:
-            broken += _kinship(compiled, tasks[located.planned.task])
+        by_name[located.planned.name].append(located)
+    for located in compiled.located:
+        broken, written = [*_placement(compiled, located)], located.written
+        for child in located.planned.tasks if isinstance(located.planned, plans.Child) else ():
+            broken += _kinship(compiled, tasks[child]) if child in tasks else ()
+        asked = getattr(written, "until" if isinstance(written, SubTask) else "condition", None)
+        if isinstance(asked, Failed) and not compiled.mistakes:
+            inside = (*located.inside, written)
+            broken += _failure_asked_about(inside, asked.node, by_name[asked.node])
         if compiled.task.flat:
             broken += (f"in a flat task, {rule}" for rule in _flat(located))
         yield from (f"{located.where}: {rule}" for rule in broken)
@@ -28,9 +39,10 @@ def broken_rules(compiled: Compiled, tasks: Mapping[str, Compiled]) -> Iterator[
 
 
 def children(compiled: Compiled) -> Iterator[tuple[Located, plans.Child]]:
+    """One that chooses its task stands for a child for each."""
     for located in compiled.located:
-        if isinstance(located.planned, plans.Child):
-            yield located, located.planned
+        if isinstance(child := located.planned, plans.Child):
+            yield from ((located, replace(child, task=task, among=())) for task in child.tasks)
 
 
 def _placement(compiled: Compiled, located: Located) -> Iterator[str]:
@@ -41,22 +53,39 @@ def _placement(compiled: Compiled, located: Located) -> Iterator[str]:
             yield "nothing may follow Polling; make it the last node of its task"
         case plans.Child(delay=delay) if delay and _is_inside(located, Polling):
             yield "a Child inside Polling may not have a delay; leave it out"
-        case plans.Parallel(branches=branches):
+        case plans.Parallel(first=1):
+            pass
+        case plans.Parallel(branches=branches) | plans.Graph(branches=branches):
             seen: set[str] = set()
-            for written in map(_written_by, branches):
+            parts = "nodes" if isinstance(located.planned, plans.Graph) else "branches"
+            for written in map(plans.written_by, branches):
                 for name in sorted(seen & written):
-                    yield f"two branches write {name!r}; give one of them another into="
+                    yield f"two {parts} write {name!r}; give one of them another into="
                 seen |= written
 
 
-def _written_by(branch: plans.Nodes) -> set[str]:
-    names = {node.into for node in branch if node.into}
-    for node in branch:
-        if isinstance(node, plans.Group):
-            names.update(*map(_written_by, node.branches))
-        elif isinstance(node, plans.SubTask):
-            names |= _written_by(node.body)
-    return names
+def _failure_asked_about(
+    inside: tuple[Node, ...], name: str, named: list[Located]
+) -> Iterator[str]:
+    """`named` are the task's nodes of that name. Those of an item are not seen outside it."""
+    seen = [
+        each
+        for each in named
+        if all(outer in inside for outer in each.inside if isinstance(outer, RunTasks))
+    ]
+    if not seen:
+        where = "outside a batch " if named else ""
+        yield f"no node {where}is called {name!r}; give Failed the name of an earlier node"
+    elif all(each.planned.on_failure is None for each in seen):
+        yield f'{name!r} leaves failing to its nodes; name one, or give it on_failure="ignore"'
+    elif all(_stops(each, inside) for each in seen):
+        yield f'a failure of {name!r} would skip this node; give {name!r} on_failure="ignore"'
+
+
+def _stops(first: Located, inside: tuple[Node, ...]) -> bool:
+    """Whether its failure is sure to skip the last of those. A loop's next pass may ask."""
+    is_round_it = first.inside == inside[: len(first.inside)]
+    return first.planned.on_failure == "stop" and is_round_it and not _is_inside(first, SubTask)
 
 
 def _kinship(parent: Compiled, child: Compiled) -> Iterator[str]:

@@ -38,7 +38,8 @@ def _send(client: Client, id: str, action: str, form: dict[str, str]) -> bool | 
         case "restart":
             return client.restart(id, from_start="from_start" in form).id
         case "signal":
-            return client.signal(id, form.get("name", ""), _json(form.get("value", "")))
+            name, value = form.get("name", ""), _json(form.get("value", ""))
+            return client.signal(id, name, value, match=form.get("match") or None)
     raise NotFound(f"there is no action {action!r:.60}")
 
 

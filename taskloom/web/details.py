@@ -69,6 +69,7 @@ def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
             polls=plan.polling is not None,
             limits=plan.limits,
             signals=plan.signals(),
+            matches=any(node.match for node in plan.waits()),
             slider=slider,
             replaying=at is not None,
             variables=_variables(snapshot, run.id) if wanted else None,

@@ -55,6 +55,12 @@ class FakeContext:
     def send(self, to, message):
         self.sent.append((to, message))
 
+    def defer(self, order, to, message):
+        self.send(to, message)
+
+    def waiting_for_signal(self, run_id, name, match):
+        return next((node.address for node in self.actor.progress.open.values()), None)
+
     def announce(self, actor, ended):
         self.sent.append(("subscribers", ended.status))
 

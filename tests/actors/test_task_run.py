@@ -6,6 +6,7 @@ from taskloom.actors.messages import (
     Claim,
     Do,
     Done,
+    Offer,
     Pause,
     Recover,
     Resume,
@@ -222,10 +223,11 @@ def test_parallel_ends_when_all_its_branches_have():
 
 def test_a_signal_that_came_early_is_kept_for_the_node_that_claims_it():
     context = run_of(WaitFor("go")).given(SignalReceived(name="go", value=encode(7)))
-    claim = Claim("go", Address("run", "0.0"))
+    claim, offer = Claim("go"), Offer("go", "", arrival=1)
     context.when(Do())
     assert context.sent == [("run", claim)]
-    assert context.when(claim) == [SignalTaken(name="go")]
+    assert (context.when(claim), context.sent) == ([], [("run", offer)])
+    assert context.when(offer) == [SignalTaken(name="go")]
     assert context.sent == [("run", Success(path="0.0", data=encode(7)))]
 
 

@@ -143,3 +143,36 @@ def test_a_scheduled_run_takes_a_signal_for_the_plan_that_it_will_begin_on(rt, r
     rt = reopen(rt, Task("job", WaitFor("new")))
     rt.signal(run.id, "new", 7)
     assert rt.get(run.id).result() == 7
+
+
+REPLIES = Task("job", RunTasks(WaitFor("reply", match=Var("item")), Var("ids"), 100))
+
+
+def test_each_item_gets_the_reply_that_matches_it_early_or_late(rt, reopen, db):
+    run = rt.start(REPLIES, {"ids": [7, "b", {"x": 1, "y": 2}]}, delay=1)
+    rt.signal(run.id, "reply", "for b", match="b")
+    rt = reopen(rt, REPLIES, downtime=1)
+    rt.signal(run.id, "reply", "for nobody", match=8)
+    rt.signal(run.id, "reply", "for the dict", match={"y": 2, "x": 1})
+    assert rt.views.entry(run.id).waiting_on.endswith("the signal 'reply' for '7'")
+    Client(db).signal(run.id, "reply", "for 7", match="7")
+    assert rt.get(run.id).result() == ["for 7", "for b", "for the dict"]
+
+
+def test_a_signal_that_no_node_could_match_is_refused(rt):
+    with pytest.raises(NotAllowed, match="only with a match"):
+        rt.signal(rt.start(REPLIES, {"ids": [1]}).id, "reply")
+    with pytest.raises(NotAllowed, match="with no match"):
+        rt.signal(rt.start(Task("other", WaitFor("go"))).id, "go", match=1)
+
+
+def test_a_match_of_none_fails_the_node(rt):
+    assert "match is None" in rt.start(REPLIES, {"ids": [None]}).wait().error
+
+
+def test_unused_signals_move_to_a_restart_with_their_matches(rt):
+    run = rt.start(REPLIES, {"ids": [1, 2]}, delay=5)
+    rt.signal(run.id, "reply", "two", match=2)
+    rt.signal(run.id, "reply", "one", match=1)
+    run.abort()
+    assert rt.restart(run.id).result() == ["one", "two"]

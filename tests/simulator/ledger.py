@@ -135,7 +135,8 @@ class Ledger:
         self._enter(actor, event.path, event.wait, self._needs(actor, event))
 
     def on_node_started(self, actor, event):
-        if isinstance(actor.node_at(event.path), plans.Component):
+        kept = actor.opened.kept.get(event.path, events.Kept())
+        if isinstance(actor.node_at(event.path), plans.Component) and not kept.error:
             self._enter(actor, event.path, event.wait, self._needs(actor, event))
 
     def on_slots_kept(self, id, event):

@@ -1,5 +1,13 @@
 """One handler for each kind of node. Importing its file is what makes a kind known."""
 
-from taskloom.actors.walk.nodes import child, conditional, group, repeat, signal, sleep, step
-
-__all__ = ["child", "conditional", "group", "repeat", "signal", "sleep", "step"]
+from taskloom.actors.walk.nodes import (  # noqa: F401
+    child,
+    conditional,
+    graph,
+    group,
+    parallel,
+    repeat,
+    signal,
+    sleep,
+    step,
+)

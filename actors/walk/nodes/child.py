@@ -8,6 +8,7 @@ from taskloom.actors.context import ChildOrder
 from taskloom.actors.messages import Abort, Do, Interrupted, Message, Pause, Recover, Report
 from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options
 from taskloom.events import plans, values
+from taskloom.events.errors import BadValue, listing
 from taskloom.events.events import Kept, NodeEnded
 from taskloom.events.types import MAX_KEY, Error, Status, Wait, check_name
 from taskloom.events.values import NULL
@@ -35,10 +36,14 @@ class ActorHandler(NodeHandler[Node]):
             failed = message.status is Status.ABORTED and not self.frame.halted
             status = Status.FAILED if failed else message.status
             value = message.data if self.has_value_on_failure or not message.error else NULL
-            error = message.error
+            error = message.error and (self.error_if_halted() or message.error)
             if error and error.is_stale and not self.walk.run.restart_of:
                 error = Error.of("ChildFailed", str(error))  # of a restart that it found by key
             self.walk.record(NodeEnded(self.path, status, value, error, message.writes))
+
+    def wake(self) -> None:
+        if self.due is not None:
+            self.halt("timeout")
 
     def abort(self) -> None:
         self.walk.context.send(self.actor, Abort())
@@ -51,7 +56,7 @@ class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
     def start(self, kept: Kept = NOTHING_KEPT) -> None:
         node, walk, variables = self.node, self.walk, self.frame.variables
         order = ChildOrder(
-            task=node.task,
+            task=self._choice() if node.among else node.task,
             inputs=variables.resolve_all(node.inputs),
             key=_key(variables.read(node.key)) if node.key else None,
             delay=variables.span(node.delay, "delay") if node.delay else None,
@@ -62,8 +67,9 @@ class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
             parent_run=walk.run,
             retention_group=walk.retention_group(),
         )
+        due = self.deadline(node.timeout)
         child = walk.context.child(order)
-        self.begin(Wait.ACTOR, actor=child)
+        self.begin(Wait.ACTOR, due, child)
         if node.delay:
             walk.context.send(child, Do())
             self.end(values.encode(child))
@@ -74,11 +80,18 @@ class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
 
     @classmethod
     def sources(cls, node: plans.Child) -> dict[str, plans.Source]:
-        return named_inputs(node.inputs) | ({"key": node.key} if node.key else {})
+        choice = {"its task": plans.Source(var=node.task)} if node.among else {}
+        return choice | named_inputs(node.inputs) | ({"key": node.key} if node.key else {})
 
     @classmethod
     def describe(cls, node: plans.Child) -> list[str]:
-        return options("s", delay=node.delay)
+        return options("s", delay=node.delay, timeout=node.timeout)
+
+    def _choice(self) -> str:
+        variable, among = self.node.task, list(self.node.among)
+        if (name := self.frame.variables.read(plans.Source(var=variable))) not in among:
+            raise BadValue(f"Var({variable!r}) is {name!r:.60}; give one of {listing(among)}")
+        return str(name)
 
 
 def _key(value: object) -> str:

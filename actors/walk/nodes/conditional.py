@@ -1,12 +1,12 @@
-"""If: a group that first chooses its branch, by a variable or by calling a function as a step."""
+"""If: a group that first chooses its branch, by a variable, a failure or a function's answer."""
 
 from collections.abc import Iterator
 
 from taskloom.actors.messages import Report
-from taskloom.actors.variables import Variables
+from taskloom.actors.variables import Variables, classes_variable
 from taskloom.actors.walk.nodes.group import GroupHandler
 from taskloom.actors.walk.nodes.step import StepHandler
-from taskloom.events import plans
+from taskloom.events import exceptions, plans
 from taskloom.events.events import BranchChosen, Kept, NodeEnded, NodeEvent
 from taskloom.events.plans import Parameters
 from taskloom.events.types import Wait
@@ -23,12 +23,13 @@ class IfHandler(GroupHandler[plans.If], StepHandler[plans.If], handles=[plans.If
         if self.node.function:
             self.call()
         else:
-            self._choose(self.frame.variables.read(self.node.source))
+            holds = self.frame.variables.read(self.node.source)
+            self._choose(holds and (not self.node.raised or self._is_of_class()))
 
     def restart(self, kept: Kept) -> None:
         """A choice is made again if what it depended on has changed."""
         if kept.error:
-            StepHandler.restart(self, kept)
+            super().restart(kept)
         elif self.node.function and kept.choice is not None and not self.changed(kept):
             self._choose(kept.choice)
         else:
@@ -36,6 +37,9 @@ class IfHandler(GroupHandler[plans.If], StepHandler[plans.If], handles=[plans.If
 
     def returned(self, report: Report) -> None:
         self._choose(report.value)
+
+    def wake(self) -> None:
+        StepHandler.wake(self)
 
     def abort(self) -> None:
         if not self.branches:
@@ -47,11 +51,12 @@ class IfHandler(GroupHandler[plans.If], StepHandler[plans.If], handles=[plans.If
 
     @classmethod
     def reads(cls, node: plans.If, parameters: Parameters, variables: Variables) -> Iterator[str]:
-        return super().reads(node, parameters if node.function else {}, variables)
+        yield from super().reads(node, parameters if node.function else {}, variables)
+        yield from [_classes(node).var] if node.raised else ()
 
     @classmethod
     def describe(cls, node: plans.If) -> list[str]:
-        return []
+        return [" or ".join(name.partition(".")[2] for name in node.raised)] if node.raised else []
 
     def opens_branches(self, event: NodeEvent) -> bool:
         return isinstance(event, BranchChosen)
@@ -68,7 +73,15 @@ class IfHandler(GroupHandler[plans.If], StepHandler[plans.If], handles=[plans.If
             self.frame.variables.set_error(self.node.name, None)
         super().close(ended, value)
 
+    def _is_of_class(self) -> bool:
+        classes = self.frame.variables.read(_classes(self.node)) or ()
+        return any(exceptions.is_among(name, classes) for name in self.node.raised)
+
     def _choose(self, choice: object) -> None:
         if self.wait is None:
             self.begin()
         self.walk.record(BranchChosen(self.path, bool(choice)))
+
+
+def _classes(node: plans.If) -> plans.Source:
+    return plans.Source(var=classes_variable(node.source.var.partition(".")[2]))

@@ -1,12 +1,14 @@
-"""Component and Parallel: nodes whose branches are walked in place, by the same actor."""
+"""Component, and what it has in common with all nodes whose branches are walked in place."""
 
+from collections import deque
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from taskloom.actors.messages import Message, Recover, Resume, Wake
 from taskloom.actors.variables import Variables
-from taskloom.actors.walk.handler import Frame, NodeHandler, limit_names
+from taskloom.actors.walk.handler import Frame, NodeHandler, limit_names, options
 from taskloom.actors.walk.limits import allowances, wait_to_begin
-from taskloom.events import plans, values
+from taskloom.events import plans
 from taskloom.events.events import Kept, NodeEnded, NodeEvent, NodeStarted
 from taskloom.events.types import Status, Wait, first_error
 from taskloom.events.values import NULL, Value
@@ -15,50 +17,101 @@ Group = TypeVar("Group", bound=plans.Group)
 
 
 class GroupHandler(NodeHandler[Group]):
-    """It ends when all its branches have. They share the variables of the frame round it."""
+    """It ends when all its branches have, and at its timeout it aborts them."""
 
-    _finished = 0  # how many of the first branches are known to be
+    ended_branches = 0
+    ready: deque[Frame] | None = None  # the branches that may begin, until they are walked
+
+    @property
+    def has_own_variables(self) -> bool:
+        """Whether each branch has, until they are merged at the end. If not, it has the frame's."""
+        return self.node.timeout is not None
+
+    @property
+    def is_atomic(self) -> bool:
+        """Whether timing has decided what ran in it, so that it cannot be walked again."""
+        return self.halted is not None and self.has_own_variables
 
     def start(self) -> None:
-        self.begin()
+        self.begin(due=self.deadline(self.node.timeout))
 
-    def restart(self, kept: Kept) -> None:
-        """It is the nodes inside that are kept."""
-        self.start()
+    def wake(self) -> None:
+        if self.due is not None:
+            self.halt("timeout")
 
     def abort(self) -> None:
         """It ends after the nodes inside."""
 
+    def next_branch(self) -> Frame | None:
+        """After a load it gives those that have begun again, which does no harm."""
+        return self.ready.popleft() if self.ready else None
+
+    def branch_ended(self, branch: Frame) -> None:
+        self.ended_branches += 1
+
     def may_end(self) -> bool:
-        """It does not look again at the finished ones, so a wide group costs no more a branch."""
-        while self._finished < len(self.branches) and self.branches[self._finished].finished:
-            self._finished += 1
-        return self._finished == len(self.node.branches)
+        return self.ended_branches == len(self.node.branches)
 
     def conclude(self) -> None:
         self.end(error=first_error(branch.error for branch in self.branches))
+
+    def whole(self, ended: NodeEnded) -> Kept | None:
+        if ended.kept or not self.branches:
+            return super().whole(ended)
+        if not self.is_atomic:
+            return None
+        value = NULL if ended.error else self.join() or NULL
+        return Kept(ended.status is Status.SUCCEEDED, value, self.writes(), error=ended.error)
+
+    @classmethod
+    def describe(cls, node: Group) -> list[str]:
+        return options("s", timeout=node.timeout)
 
     def apply(self, event: NodeEvent) -> None:
         super().apply(event)
         if self.opens_branches(event):
             self.branches = [
-                Frame(f"{self.path}.{number}", nodes, self.variables_for_branch(), self)
+                Frame(f"{self.path}.{number}", nodes, self._variables_for_branch(), self)
                 for number, nodes in enumerate(self.node.branches)
             ]
+            self.ready = deque(self.first_branches())
+            for branch in self.branches:
+                if branch.finished:
+                    self.branch_ended(branch)
 
     def opens_branches(self, event: NodeEvent) -> bool:
         return isinstance(event, NodeStarted)
 
-    def variables_for_branch(self) -> Variables:
-        return self.frame.variables
+    def first_branches(self) -> Iterable[Frame]:
+        return self.branches
+
+    def branches_that_count(self) -> Sequence[Frame]:
+        return self.branches
 
     def join(self) -> Value | None:
-        """Closes the branches, and gives the group's value: None if no node in it ran."""
+        """The group's value: None if no node in it ran."""
         return next((branch.value for branch in self.branches if branch.value is not None), None)
 
+    def writes(self) -> dict[str, Value]:
+        """What its branches hand back."""
+        return self.merged(branch.variables.own for branch in self.branches)
+
+    def merged(self, writes: Iterable[dict[str, Value]]) -> dict[str, Value]:
+        together = Variables({}, self.frame.variables, hands_back=True)
+        for each in writes:
+            together.take(each)
+        return together.own
+
     def close(self, ended: NodeEnded, value: Value) -> None:
+        if ended.kept:
+            super().close(ended, value)
+            return
         frame, before, joined = self.frame, self.frame.value, self.join()
         value = NULL if ended.error else joined or NULL
+        if self.has_own_variables:
+            frame.variables.take(self.writes())
+        if frame.group:
+            frame.signals += tuple(s for each in self.branches_that_count() for s in each.signals)
         if self.node.on_failure or not self.branches or (self.halted and not frame.halted):
             super().close(ended, value)
             frame.value = before if joined is None and self.branches else value
@@ -71,22 +124,33 @@ class GroupHandler(NodeHandler[Group]):
             frame.stopped = any(branch.stopped and branch.error for branch in self.branches)
             frame.error = first_error([frame.error, ended.error])
 
+    def _variables_for_branch(self) -> Variables:
+        outer = self.frame.variables
+        return Variables({}, outer, hands_back=True) if self.has_own_variables else outer
+
 
 class ComponentHandler(GroupHandler[plans.Component], handles=[plans.Component]):
-    """With limits, it first waits for them, and holds them until it ends."""
+    """With limits, it first waits for them, and holds them until it ends.
+
+    Its timeout does not count that wait.
+    """
 
     def start(self) -> None:
         if not self.node.limits:
-            self.begin()
+            super().start()
             return
+        due = self.deadline(self.node.timeout)
         walk, needed = self.walk, allowances(self.node.limits, self.frame.variables)
         wait = wait_to_begin(walk.context, self.address, walk.run_id, needed) or Wait.NODES
         if wait is not self.wait:
             name, limits = "" if self.wait else self.node.name, () if wait is Wait.PAUSE else needed
-            walk.record(NodeStarted(self.path, name, self.node.kind, wait=wait, limits=limits))
+            due = due if wait is Wait.NODES else None
+            walk.record(NodeStarted(self.path, name, self.node.kind, due, wait, limits=limits))
 
     def wake(self) -> None:
-        if not self.branches:
+        if self.branches:
+            super().wake()
+        else:
             self.start()
 
     def receive(self, message: Message) -> None:
@@ -106,16 +170,4 @@ class ComponentHandler(GroupHandler[plans.Component], handles=[plans.Component])
 
     @classmethod
     def describe(cls, node: plans.Component) -> list[str]:
-        return limit_names(node.limits)
-
-
-class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
-    """Each branch has variables of its own, which are merged at the end."""
-
-    def variables_for_branch(self) -> Variables:
-        return Variables({}, self.frame.variables, hands_back=True)
-
-    def join(self) -> Value:
-        for branch in self.branches:
-            self.frame.variables.take(branch.variables.own)
-        return values.join(branch.value or NULL for branch in self.branches)
+        return super().describe(node) + limit_names(node.limits)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 
-from taskloom.actors.messages import Do, Offer
+from taskloom.actors.messages import Do
 from taskloom.actors.variables import ITEM, Variables
-from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options
+from taskloom.actors.walk.dataflow import may_read
+from taskloom.actors.walk.handler import Node, named_inputs, options
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT, ActorHandler
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
@@ -20,18 +22,14 @@ class RepeatHandler(ActorHandler[Node]):
     def start(self, kept: Kept = NOTHING_KEPT) -> None:
         if kept.actor:
             self.check_options()
+        due = self.deadline(self.node.timeout) if isinstance(self.node, plans.RunTasks) else None
         nested = self.walk.context.spawn(self.walk.scope(self.frame))
-        self.begin(Wait.ACTOR, actor=nested)
+        self.begin(Wait.ACTOR, due, nested)
         do = Do(self.address, kept.actor, self.changed(kept) if kept.read else {}, kept.new_keys)
         self.walk.context.send(nested, self.walk.instruct(do))
 
     def check_options(self) -> None:
         """A new actor that refused them would hide the earlier one's work from the next restart."""
-
-    def take(self, offer: Offer) -> bool:
-        """A node inside may want it, unless one of this actor's own does."""
-        self.receive(offer)
-        return False
 
 
 class LoopHandler(RepeatHandler[plans.SubTask], handles=[plans.SubTask]):
@@ -47,7 +45,7 @@ class LoopHandler(RepeatHandler[plans.SubTask], handles=[plans.SubTask]):
         cls, node: plans.SubTask, parameters: Parameters, variables: Variables
     ) -> Iterator[str]:
         yield from super().reads(node, parameters, variables)
-        yield from _may_read(node.body, parameters, set())
+        yield from may_read(node.body, parameters, set())
 
     @classmethod
     def describe(cls, node: plans.SubTask) -> list[str]:
@@ -69,7 +67,8 @@ class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):
 
     @classmethod
     def sources(cls, node: plans.RunTasks) -> dict[str, plans.Source]:
-        return {"items": node.items, **named_inputs(node.inputs)}
+        tolerance = {"tolerate": node.tolerate} if node.tolerate else {}
+        return {"items": node.items, **tolerance, **named_inputs(node.inputs)}
 
     @classmethod
     def reads(
@@ -83,7 +82,8 @@ class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):
 
     @classmethod
     def describe(cls, node: plans.RunTasks) -> list[str]:
-        return options(items=node.items, max_running_tasks=node.max_running_tasks)
+        counts = options(max_running_tasks=node.max_running_tasks, tolerate=node.tolerate)
+        return options(items=node.items) + counts + options("s", timeout=node.timeout)
 
 
 def set_limits(
@@ -110,11 +110,20 @@ def set_options(started: BatchStarted, node: plans.RunTasks, variables: Variable
     if items is None:
         raise BadValue(f"items is {variables.read(node.items)!r:.60}; give a list")
     started.items = items
+    if node.tolerate:
+        amount = to_tolerance(variables.read(node.tolerate))
+        started.tolerated = int(Fraction(str(amount)) * len(items) if amount < 1 else amount)
+
+
+def to_tolerance(given: object) -> float:
+    if (type(given) is float and 0 <= given < 1) or (type(given) is int and 0 <= given < 2**53):
+        return given
+    raise BadValue(f"tolerate is {given!r:.60}; give a whole number of items, or a share below 1")
 
 
 def template_reads(node: plans.RunTasks, parameters: Parameters, items: list[Value]) -> list[str]:
     """What one of these items may read of the variables round its batch."""
-    wanted = list(_may_read(node.body, parameters, {ITEM, *node.inputs}))
+    wanted = list(may_read(node.body, parameters, {ITEM, *node.inputs}))
     first = _takes_whole_item(node, parameters)
     own = {reference.partition(".")[0] for reference in wanted} if items else set()
     for item in items:
@@ -135,16 +144,3 @@ def _takes_whole_item(node: plans.RunTasks, parameters: Parameters) -> set[str]:
         return set()
     unfilled = [name for name in names if name not in template.inputs and name not in node.inputs]
     return set(unfilled[:1]) - referred
-
-
-def _may_read(nodes: plans.Nodes, parameters: Parameters, written: set[str]) -> Iterator[str]:
-    """On any way through these nodes, of the variables that they have not set by then."""
-    for node in nodes:
-        reads = NodeHandler.by_kind[node.kind].reads(node, parameters, Variables({}))
-        yield from (name for name in reads if name.partition(".")[0] not in written)
-        branches = node.branches if isinstance(node, plans.Group) else ()
-        # With an `on_failure` of its own, the walk may go on past nodes that the group skipped.
-        is_certain = len(branches) == 1 and node.on_failure in (None, "stop")
-        for branch in branches:
-            yield from _may_read(branch, parameters, written if is_certain else {*written})
-        written.update([node.into] if node.into else ())

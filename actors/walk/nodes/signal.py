@@ -1,22 +1,24 @@
 """WaitFor: claims a signal from its run, which keeps them, and fails at its timeout."""
 
-from taskloom.actors.messages import Claim, Message, Offer, Recover, Success
+from functools import cached_property
+
+from taskloom.actors.messages import Claim, Message, Recover, Signal, Success
 from taskloom.actors.walk.handler import NodeHandler, options
 from taskloom.events import plans
-from taskloom.events.types import Error, Wait
+from taskloom.events.errors import BadValue
+from taskloom.events.events import NodeEnded, NodeStarted
+from taskloom.events.types import Error, Status, Wait, as_key
+from taskloom.events.values import NULL, Value
 
 
 class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
     def start(self) -> None:
-        timeout, now = self.node.timeout, self.walk.context.now
-        due = now + self.frame.variables.span(timeout, "timeout") if timeout else None
-        self.begin(Wait.SIGNAL, due)
+        node, now = self.node, self.walk.context.now
+        due = now + self.frame.variables.span(node.timeout, "timeout") if node.timeout else None
+        self.walk.record(
+            NodeStarted(self.path, node.name, node.kind, due, Wait.SIGNAL, match=self._match)
+        )
         self._claim()
-
-    def take(self, offer: Offer) -> bool:
-        if offer.name == self.node.name:
-            self._claim()
-        return offer.name == self.node.name
 
     def receive(self, message: Message) -> None:
         if isinstance(message, Success):
@@ -30,8 +32,25 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
         self._claim()
 
     @classmethod
+    def sources(cls, node: plans.WaitFor) -> dict[str, plans.Source]:
+        return {"match": node.match} if node.match else {}
+
+    @classmethod
     def describe(cls, node: plans.WaitFor) -> list[str]:
-        return options("s", timeout=node.timeout)
+        return options(match=node.match) + options("s", timeout=node.timeout)
+
+    def close(self, ended: NodeEnded, value: Value) -> None:
+        if ended.status is Status.SUCCEEDED and self.frame.group:
+            self.frame.signals += (Signal(self.node.name, value, None, self._match, returned=True),)
+        super().close(ended, value)
+
+    @cached_property
+    def _match(self) -> str:
+        if self.node.match is None:
+            return ""
+        if (match := self.frame.variables.resolve(self.node.match)) == NULL:
+            raise BadValue("match is None, which no signal has")
+        return as_key(match)
 
     def _claim(self) -> None:
-        self.walk.context.send(self.walk.run_id, Claim(self.node.name, self.address))
+        self.walk.context.send(self.walk.run_id, Claim(self.node.name, self._match))

@@ -9,7 +9,14 @@ from taskloom.actors.context import Job, WaitReason
 from taskloom.actors.messages import Interrupted, Message, Recover, Report, Resume
 from taskloom.actors.suspicion import Suspicion
 from taskloom.actors.variables import Variables
-from taskloom.actors.walk.handler import Node, NodeHandler, limit_names, named_inputs, options
+from taskloom.actors.walk.handler import (
+    Node,
+    NodeHandler,
+    limit_names,
+    named_inputs,
+    options,
+    timed_out,
+)
 from taskloom.actors.walk.limits import allowances
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, listing
@@ -57,7 +64,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             self.end(error=refusal)
             return
         try:
-            timeout = step.timeout and variables.span(step.timeout, "timeout", positive=True)
+            due = self.deadline(step.timeout) if step.timeout else None
             limits = allowances(step.limits, variables) if step.limits else ()
         except BadValue as error:
             self.end(error=Error.of("BadValue", str(error)))
@@ -70,7 +77,6 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         name, kind = ("", "step") if self.wait else (self.node.name, self.node.kind)
         reason = self._reason_to_wait(job)
         if reason is None:
-            due = walk.context.now + timeout if timeout else None
             walk.record(StepStarted(self.path, name, kind, due, job.attempt, job.limits))
             return
         # Whether its batch's rate counts it may change while it waits, and its line with that.
@@ -105,8 +111,8 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             self.call()
         elif self.wait is Wait.STEP and self.due is not None:
             self.walk.context.abandon(self.address)
-            error = Error("TimeoutError", "the step ran past its timeout")
-            self._fail(error, retryable=bool(self.step.retry and self.step.retry.on_timeout))
+            retry = self.step.retry
+            self._fail(timed_out("step"), retryable=bool(retry and retry.on_timeout))
 
     def abort(self) -> None:
         if self.wait is Wait.STEP:

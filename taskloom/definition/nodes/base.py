@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Protocol, TypeAlias, TypedDict, get_args
 
 from taskloom.definition import arguments
-from taskloom.definition.arguments import ExceptionClasses, Function, Var
+from taskloom.definition.arguments import ExceptionClasses, Failed, Function, Var
 from taskloom.definition.limits import Limits
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
+from taskloom.events.instants import Duration
 from taskloom.events.plans import OnFailure
 from taskloom.events.types import check_name
 
@@ -18,6 +19,12 @@ class Compiler(Protocol):
     """Plans the nodes inside a node, and keeps the code, which a plan only names."""
 
     def sequence(self, given: object, label: str) -> plans.Nodes: ...
+
+    def each(self, given: object, label: str) -> list[tuple[Node, plans.Node]]:
+        """Like `sequence`, with each node as it was written too."""
+
+    def parameters(self, name: str) -> tuple[str, ...]:
+        """Those of a function that has been kept."""
 
     def keep_function(self, name: str, function: Function) -> None: ...
 
@@ -31,6 +38,7 @@ class Placement(TypedDict, total=False):
     into: str | None
     ordinal: float | None
     on_failure: OnFailure | None
+    after: Iterable[object] | str
 
 
 class Options(Placement, total=False):
@@ -51,6 +59,7 @@ class Node:
     ordinal: sorts the nodes of one list. Give it to all of them, or to none.
     on_failure: "stop" skips the later nodes, "continue" runs them though the failure counts, and
         "ignore" only records it.
+    after: in a Graph, the nodes that it needs though it reads nothing of theirs.
     """
 
     def __init__(
@@ -60,11 +69,13 @@ class Node:
         into: str | None = None,
         ordinal: float | None = None,
         on_failure: OnFailure | None = None,
+        after: Iterable[object] | str = (),
     ) -> None:
         self.name = name
         self.into = into
         self.ordinal = ordinal
         self.on_failure = on_failure
+        self.after = held(after)
 
     def plan(self, compiler: Compiler) -> plans.Node:
         """Checks its arguments. A wrong one raises BadValue."""
@@ -99,7 +110,8 @@ class Task:
     """Nodes that run in order. A bare function stands for `Step(function)`.
 
     A task and its children share a `release`. `flat=True` enforces the stricter rules of RPA tools.
-    A run holds the `limit`, or all of a list of them, from its beginning to its end.
+    A run holds the `limit`, or all of a list of them, from its beginning to its end. The
+    `timeout` counts from that beginning.
     """
 
     def __init__(
@@ -109,12 +121,14 @@ class Task:
         release: str = "default",
         flat: bool = False,
         limit: Limits = None,
+        timeout: Duration | Var | None = None,
     ) -> None:
         self.name = name
         self.nodes = nodes
         self.release = release
         self.flat = flat
         self.limit = limit
+        self.timeout = timeout
 
     def __repr__(self) -> str:
         return f"<Task {self.name!r}>"
@@ -127,7 +141,7 @@ def name_of(thing: object) -> str | None:
         if thing.name is not None:
             return thing.name
         thing = thing.named_after()
-    if isinstance(thing, Task | Var):
+    if isinstance(thing, Task | Var | Failed):
         return thing.name
     if callable(thing):
         name = getattr(thing, "__name__", None)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Unpack
 
+from taskloom.actors.variables import ERRORS
 from taskloom.definition import arguments
-from taskloom.definition.arguments import Function, Var
+from taskloom.definition.arguments import Failed, Function, Var
 from taskloom.definition.limits import Limits
 from taskloom.definition.nodes.base import (
     Compiler,
@@ -13,8 +14,10 @@ from taskloom.definition.nodes.base import (
     Options,
     Placement,
 )
-from taskloom.events import plans
+from taskloom.events import exceptions, plans
 from taskloom.events.errors import BadValue
+from taskloom.events.instants import Duration, to_count
+from taskloom.events.types import check_name
 
 
 class If(Node):
@@ -22,7 +25,7 @@ class If(Node):
 
     def __init__(
         self,
-        condition: Function | Var,
+        condition: Function | Var | Failed,
         then: Sequence[NodeLike] = (),
         otherwise: Sequence[NodeLike] = (),
         **options: Unpack[Options],
@@ -44,8 +47,17 @@ class If(Node):
         if isinstance(condition, Var):
             source = arguments.data(condition, "the condition")
             return plans.If(source=source, branches=branches, **common)
+        if isinstance(condition, Failed):
+            source = plans.Source(
+                var=f"{ERRORS}.{check_name(condition.node, 'the name in Failed')}"
+            )
+            kinds = (arguments.classes(each, "the class in Failed") for each in condition.classes)
+            raised = tuple(exceptions.class_name(kind) for listed in kinds for kind in listed)
+            return plans.If(source=source, raised=raised, branches=branches, **common)
         if not callable(condition):
-            raise BadValue(f"the condition is {condition!r:.60}; give a function or a Var")
+            raise BadValue(
+                f"the condition is {condition!r:.60}; give a function or a Var, or Failed"
+            )
         compiler.keep_function(common["name"], condition)
         return plans.If(function=plans.Condition(name=common["name"]), branches=branches, **common)
 
@@ -53,31 +65,61 @@ class If(Node):
 class Component(Node):
     """Nodes to use in many places. They behave as if written there.
 
-    The `limit`, or all of a list of them, is held for as long as they take.
+    The `limit`, or all of a list of them, is held for as long as they take. At the `timeout`, which
+    does not count the wait for that, they are aborted and it fails.
     """
 
     def __init__(
-        self, name: str, *nodes: NodeLike, limit: Limits = None, **options: Unpack[Placement]
+        self,
+        name: str,
+        *nodes: NodeLike,
+        limit: Limits = None,
+        timeout: Duration | Var | None = None,
+        **options: Unpack[Placement],
     ) -> None:
         super().__init__(name=name, **options)
         self.nodes = nodes
         self.limit = limit
+        self.timeout = timeout
 
     def plan(self, compiler: Compiler) -> plans.Component:
         body, limits = compiler.sequence(self.nodes, "its nodes"), compiler.limits(self.limit)
-        return plans.Component(branches=(body,), limits=limits, **self.common(on_failure=None))
+        timeout, common = arguments.timeout(self.timeout), self.common(on_failure=None)
+        return plans.Component(branches=(body,), limits=limits, timeout=timeout, **common)
 
 
 class Parallel(Node):
-    """Runs branches side by side, each a node or a list of nodes, and ends when all have."""
+    """Runs branches side by side, each a node or a list of nodes, and ends when all have.
+
+    first: it ends once that many have succeeded, or that is out of reach, and aborts the rest.
+    stop_on_failure: the first failure aborts the rest.
+    """
 
     def __init__(
-        self, *branches: NodeLike | Sequence[NodeLike], **options: Unpack[Options]
+        self,
+        *branches: NodeLike | Sequence[NodeLike],
+        first: int | None = None,
+        stop_on_failure: bool = False,
+        timeout: Duration | Var | None = None,
+        **options: Unpack[Options],
     ) -> None:
         super().__init__(**options)
         self.branches = branches
+        self.first = first
+        self.stop_on_failure = stop_on_failure
+        self.timeout = timeout
 
     def plan(self, compiler: Compiler) -> plans.Parallel:
         lists = (each if isinstance(each, list | tuple) else [each] for each in self.branches)
         branches = tuple(compiler.sequence(each, "a branch") for each in lists)
-        return plans.Parallel(branches=branches, **self.common())
+        first = None if self.first is None else to_count(self.first, "first")
+        if first and first > len(branches):
+            raise BadValue(f"first is {first}, which is more than its branches; give fewer")
+        arguments.one_of(self.stop_on_failure, "stop_on_failure", (True, False))
+        return plans.Parallel(
+            branches=branches,
+            first=first,
+            stop_on_failure=bool(self.stop_on_failure),
+            timeout=arguments.timeout(self.timeout),
+            **self.common(),
+        )

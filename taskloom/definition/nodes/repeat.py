@@ -6,8 +6,9 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
+from taskloom.actors.walk.nodes.repeat import to_tolerance
 from taskloom.definition import arguments, cron
-from taskloom.definition.arguments import Function, Var
+from taskloom.definition.arguments import Failed, Function, Var
 from taskloom.definition.nodes.base import Compiler, Inputs, Node, NodeLike, Options, held, name_of
 from taskloom.definition.nodes.group import If
 from taskloom.definition.nodes.step import Step
@@ -31,7 +32,7 @@ class SubTask(Node):
         max_time: Duration | Var | None = None,
         delay: Duration | Var = 0,
         times: int | Var | None = None,
-        until: Function | Var | None = None,
+        until: Function | Var | Failed | None = None,
         **options: Unpack[Options],
     ) -> None:
         super().__init__(**options)
@@ -110,6 +111,8 @@ class RunTasks(Node):
     stop_on_failure: the first failure aborts the running items and skips the queued ones.
     inputs: read by each item ahead of its own keys and the run's variables.
     rate: `(5, 1)` allows at most 5 starts in any 1 second, retries included.
+    tolerate: how many items, or what share of them, may fail. One more stops the batch at once.
+    failures_into: the variable for a list of the `index`, `item` and `error` of each that failed.
     """
 
     def __init__(
@@ -120,6 +123,10 @@ class RunTasks(Node):
         stop_on_failure: bool = False,
         inputs: Inputs | None = None,
         rate: tuple[int | Var, Duration | Var] | None = None,
+        *,
+        tolerate: float | Var | None = None,
+        failures_into: str | None = None,
+        timeout: Duration | Var | None = None,
         **options: Unpack[Options],
     ) -> None:
         super().__init__(**options)
@@ -129,6 +136,9 @@ class RunTasks(Node):
         self.stop_on_failure = stop_on_failure
         self.inputs = inputs
         self.rate = rate
+        self.tolerate = tolerate
+        self.failures_into = failures_into
+        self.timeout = timeout
 
     def named_after(self) -> object:
         return self.template
@@ -144,6 +154,15 @@ class RunTasks(Node):
             for only in compiler.sequence([template], "the template")
         )
         arguments.one_of(self.stop_on_failure, "stop_on_failure", (True, False))
+        if not isinstance(self.tolerate, Var | None):
+            to_tolerance(self.tolerate)
+        if self.tolerate is not None and self.stop_on_failure:
+            raise BadValue("tolerate= says which failure stops it; leave out stop_on_failure=")
+        failures_into = self.failures_into
+        if failures_into is not None:
+            failures_into = arguments.variable(failures_into, "failures_into")
+            if failures_into == common["into"]:
+                raise BadValue(f"into and failures_into are both {failures_into!r}; rename one")
         return plans.RunTasks(
             body=body,
             items=arguments.items(self.items),
@@ -151,5 +170,8 @@ class RunTasks(Node):
             stop_on_failure=bool(self.stop_on_failure),
             inputs=arguments.variables(self.inputs),
             rate=None if self.rate is None else arguments.rate(self.rate),
+            timeout=arguments.timeout(self.timeout),
+            tolerate=arguments.optional_data(self.tolerate, "tolerate"),
+            failures_into=failures_into,
             **common,
         )

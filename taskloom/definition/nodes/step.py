@@ -65,7 +65,7 @@ class Step(Node):
         return (plans.Validator if isinstance(self, Validator) else plans.Step)(
             inputs=arguments.inputs_for(self.fn, self.inputs),
             retry=retry,
-            timeout=arguments.optional_duration(self.timeout, "timeout", positive=True),
+            timeout=arguments.timeout(self.timeout),
             on=self.on,
             requires=check_names(self.requires, "requires"),
             limits=compiler.limits(self.limit),

@@ -1,0 +1,90 @@
+"""Parallel: branches side by side. In a race, or under `stop_on_failure`, it may abort the rest."""
+
+from functools import cached_property
+
+from taskloom.actors.walk.handler import Frame
+from taskloom.actors.walk.nodes.group import GroupHandler
+from taskloom.events import plans, values
+from taskloom.events.events import Cause
+from taskloom.events.types import Error, first_error
+from taskloom.events.values import NULL, Value
+
+
+class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
+    has_own_variables = True
+
+    _failures = 0
+    _decided: Cause | None = None  # branches that end after that change nothing
+    _error: Error | None = None  # the failure that decided it
+
+    @cached_property
+    def _winners(self) -> set[Frame]:
+        return set()
+
+    @property
+    def is_atomic(self) -> bool:
+        return self.node.first is not None or super().is_atomic
+
+    @property
+    def _is_won(self) -> bool:
+        return len(self._winners) == self.node.first
+
+    def branch_ended(self, branch: Frame) -> None:
+        super().branch_ended(branch)
+        first = self.node.first
+        if self._decided or self.halted:
+            return
+        if branch.error:
+            self._failures += 1
+            out_of_reach = first and len(self.branches) - self._failures < first
+            # A race that went on without a stale branch would hide that it has done work.
+            if out_of_reach or self.node.stop_on_failure or (first and branch.error.is_stale):
+                self._decided, self._error = "stop_on_failure", branch.error
+        elif first:
+            self._winners.add(branch)
+            self._decided = "race" if self._is_won else None
+
+    def may_end(self) -> bool:
+        all_ended = super().may_end()
+        if self._decided and not (all_ended or self.halted):
+            self.halt(self._decided)
+        return all_ended
+
+    def conclude(self) -> None:
+        if not self._is_won:
+            self.end(error=first_error([self._error, *(branch.error for branch in self.branches)]))
+            return
+        for loser in reversed(self._losers()):
+            for signal in reversed(() if loser.error else loser.signals):
+                self.walk.context.send(self.walk.run_id, signal)
+        self.end()
+
+    @classmethod
+    def sources(cls, node: plans.Parallel) -> dict[str, plans.Source]:
+        return {"first": plans.Source(value=values.encode(node.first))}
+
+    @classmethod
+    def describe(cls, node: plans.Parallel) -> list[str]:
+        return ([f"first={node.first}"] if node.first else []) + super().describe(node)
+
+    def join(self) -> Value:
+        losers = set(self._losers())
+        return values.join(NULL if each in losers else each.value or NULL for each in self.branches)
+
+    def writes(self) -> dict[str, Value]:
+        """All that a loser could have set is None, unless a winner has set it. Its errors stay."""
+        losers = self._losers()
+        lost = {name for loser in losers for name in plans.written_by(loser.nodes)}
+        return self.merged(
+            [
+                *(loser.variables.own for loser in losers),
+                dict.fromkeys(sorted(lost), NULL),
+                *(each.variables.own for each in self.branches_that_count()),
+            ]
+        )
+
+    def branches_that_count(self) -> list[Frame]:
+        return [each for each in self.branches if each in self._winners or not self._is_won]
+
+    def _losers(self) -> list[Frame]:
+        return [each for each in self.branches if each not in self._winners] if self._is_won else []
