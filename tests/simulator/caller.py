@@ -156,8 +156,8 @@ class Caller:
                 commands.append(_signal(node.actor.run, node.planned.name, None))
         return commands
 
-    def judge(self, command, answer):
-        """The answer has been given, so its effect must be in the file."""
+    def judge(self, command, answer, seq):
+        """The answer has been given, so its effect must be in the file. The turn followed `seq`."""
         if isinstance(answer, Exception):
             fair = (
                 (KeyConflict, NotAllowed, NotFound) if self._pruned else (KeyConflict, NotAllowed)
@@ -166,7 +166,7 @@ class Caller:
             if isinstance(command, SetLimit) or getattr(command, "debounce", None):
                 is_fair = False
             if isinstance(command, RestartRun):
-                is_fair = self._may_refuse(command, answer)
+                is_fair = self._may_refuse(command, answer, seq)
             require(is_fair, "a refusal has a reason", command, repr(answer))
             return
         actors = self._history.actors
@@ -198,13 +198,16 @@ class Caller:
                 require(sent not in self._signal_keys, "a repeated signal is dropped", command)
                 self._signal_keys.add(sent)
 
-    def _may_refuse(self, command, refusal):
-        """The turn may have gone on to end the run, or to register another plan."""
+    def _may_refuse(self, command, refusal, seq):
+        """The turn may have gone on to end or restart the run, or to register another plan."""
         old, said = self._history.actors[command.old_id], str(refusal)
         if old.opened.task == POLLER or "has not ended" in said:
             return True
         if old.successor or (self._pruned and isinstance(refusal, NotFound)):
-            return self._pruned or old.successor.id in said
+            if self._pruned or old.successor.id in said:
+                return True
+            if old.successor.seq <= seq:
+                return False
         newest = self._history.newest[old.opened.task]
         is_own = command.from_node in labelled(old.body) and newest == old.plan
         return bool(command.from_node) and (command.from_start or not is_own)

@@ -68,6 +68,7 @@ class ActorRecord:
     stopping: bool = False
     # Of a run
     plan: str = ""
+    seq: int = 0  # of its creation
     began: bool = False
     earlier_inputs: list[dict] = field(default_factory=list)  # those that a debounce replaced
     paused: bool = False  # by a command aimed at this very run
@@ -156,6 +157,7 @@ class History:
     def _introduce(self, id, event):
         if isinstance(event, events.RunCreated):
             run = ActorRecord(id, event, self.now, self.plans[event.plan].nodes, plan=event.plan)
+            run.seq = self.seq
             run.predecessor, run.restart = self.actors.get(event.restart_of), self.restarts.get(id)
             return run
         if isinstance(event, events.Opened):

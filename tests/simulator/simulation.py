@@ -232,7 +232,7 @@ class Simulation:
             first = self._answered[request.id][1]
             require(repr(answer) == repr(first), "redelivery changes nothing", request, first)
             return
-        self._caller.judge(command := request.command, answer)
+        self._caller.judge(command := request.command, answer, seq)
         if request.id and self._history.receipts[receipt_address(request.id)] <= seq:
             pass  # a process that died has carried it out
         elif isinstance(command, SetLimit):
