@@ -45,6 +45,8 @@ def inherit(run, memory):
     for label, (old_place, node) in labelled(run.predecessor.body).items():
         first = f"{label}#1" if label == node.name else label.removesuffix("#1")
         new_place, _ = new.get(label) or new.get(first, (start, None))
+        if is_within(start, new_place) and getattr(memory.get(old_place), "failed", False):
+            continue  # if the failure of a group round it stood, that node could not be reached
         if not (is_within(new_place, start) or precedes(start, new_place)):
             holds_more = isinstance(node, plans.Repeat)
             for place, known in memory.items():
