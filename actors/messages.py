@@ -85,6 +85,7 @@ class PutOff(Message, frozen=True):
 
     due: Instant
     inputs: dict[str, Value]
+    meaning: str | None = None
 
 
 class Recover(Message, frozen=True):

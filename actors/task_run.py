@@ -90,8 +90,8 @@ class TaskRun(Walker):
             case Recover() | Abort():
                 super().handle(message)
                 self._relieve_predecessor()
-            case PutOff(due, inputs):
-                self.record(RunPutOff(due=due, inputs=inputs))
+            case PutOff(due, inputs, meaning):
+                self.record(RunPutOff(due=due, inputs=inputs, meaning=meaning))
             case Deadlocked("", cycle):
                 self.finish(Status.FAILED, error=deadlock(cycle))
             case Stop() if not self.stopping:
@@ -156,7 +156,10 @@ class TaskRun(Walker):
             case ClockSet() if self.run.delayed:
                 self.run = replace(self.run, due=shifted(self.run.due, event.by))
             case RunPutOff():
-                self.run, self.held = replace(self.run, due=event.due, inputs=event.inputs), None
+                self.run = replace(
+                    self.run, due=event.due, inputs=event.inputs, meaning=event.meaning
+                )
+                self.held = None
                 self.variables = Variables(dict(event.inputs))
             case RunJoined():
                 self._joined.append(event.by)
@@ -208,6 +211,7 @@ class TaskRun(Walker):
             return None
         old, new = self._plans(self.plan), self._plans(digest)
         fits = (old.polling is None) == (new.polling is None) and old.release == new.release
+        fits = fits and old.takes_same(new)
         return digest if fits and not (new.polling and new.polling.problems) else None
 
     def _offer_later(self, name: str, match: str) -> None:

@@ -141,6 +141,7 @@ class RunCreated(Opened, kw_only=True):
     ancestry: dict[str, Span] = {}  # tasks above it, with the delays since, while under an hour
     priority: int = 0
     debounced: bool = False  # until it begins, a start under its key may put it off
+    meaning: str | None = None  # under `takes=`: equal for starts that differ only in defaults
 
 
 class RunPutOff(Event):
@@ -149,6 +150,7 @@ class RunPutOff(Event):
     type = "run_put_off"
     due: Instant
     inputs: dict[str, Value] = {}
+    meaning: str | None = None
 
 
 class RunBegan(Event):

@@ -15,6 +15,7 @@ from taskloom.events import values
 from taskloom.events.instants import Span
 from taskloom.events.limits import Bounds
 from taskloom.events.values import NULL, Value
+from taskloom.events.values.declared.schema import Schema, Type
 
 OnFailure: TypeAlias = Literal["stop", "continue", "ignore"]
 Place: TypeAlias = Literal["thread", "process", "cluster"]
@@ -144,6 +145,7 @@ class WaitFor(BaseNode, frozen=True, kw_only=True, tag="wait_for"):
 
     timeout: Source | None = None
     match: Source | None = None
+    takes: Schema = ()
 
 
 class Child(BaseNode, frozen=True, kw_only=True, tag="child"):
@@ -226,6 +228,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     limits: tuple[LimitUse, ...] = ()  # those that a run holds from its beginning to its end
     bounds: dict[str, Bounds] = {}  # of each limit that it or one of its nodes uses
     timeout: Source | None = None
+    takes: Type | None = None  # the record whose fields are a run's inputs
 
     @property
     def polling(self) -> Polling | None:
@@ -234,8 +237,18 @@ class Plan(Struct, frozen=True, omit_defaults=True):
 
     def defines_same(self, other: Plan) -> bool:
         """Code, of which a plan knows only the parameters, is no part of a definition."""
-        is_alike = (self.release, self.limits) == (other.release, other.limits)
+        is_alike = (self.release, self.limits, self.takes) == (
+            other.release,
+            other.limits,
+            other.takes,
+        )
         return is_alike and same(self.nodes, other.nodes)
+
+    def takes_same(self, other: Plan) -> bool:
+        """Whether the inputs and signals that it has let in suit the other too."""
+        mine = {node.name: node.takes for node in self.waits()}
+        waits = (node for node in other.waits() if node.takes and node.name in mine)
+        return other.takes in (None, self.takes) and all(mine[n.name] == n.takes for n in waits)
 
     def limit_uses(self) -> set[LimitUse]:
         """Its own, and those of its nodes."""

@@ -3,17 +3,22 @@
 import asyncio
 import logging
 import math
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Literal
 
+from msgspec.structs import replace
+
 from taskloom.actors.messages import Notice
+from taskloom.actors.system import declared
 from taskloom.actors.system.command_handlers import (
     check_limit_name,
     check_signal,
     check_target,
+    plans_of,
     resolve,
 )
 from taskloom.actors.system.commands import (
@@ -36,13 +41,14 @@ from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
 from taskloom.endpoint import Endpoint
 from taskloom.events import reporting
-from taskloom.events.errors import DamagedEvent, LogError, NotAllowed, NotFound
+from taskloom.events.errors import DamagedEvent, KeyConflict, LogError, NotAllowed, NotFound
 from taskloom.events.events import CommandApplied, Ended
 from taskloom.events.ids import Ids
 from taskloom.events.plans import Plan
 from taskloom.events.storage import files
 from taskloom.events.storage.log import EventRow, Log, decode_event
 from taskloom.events.types import Status
+from taskloom.events.values.declared.schema import Schema, Type
 from taskloom.process.inbox import Inbox, QueuedCommand
 from taskloom.process.older_runtime import refuse_older_runtime
 from taskloom.process.ownership import is_owned
@@ -100,6 +106,16 @@ class Client(Endpoint):
         """Ends its subscriptions and feeds. A client that has none needs no closing."""
         self._closed = True
 
+    def signal_schema(self, run_id: str, name: str) -> Schema:
+        """What the run's `WaitFor(name)` takes. Empty if that is anything, or there is none."""
+        waiting = self._plans_of_waiting(run_id)  # first, since it may move to the log
+        with self._connect() as connection:
+            log, lookups = Log(connection), Lookups(connection)
+            entry = lookups.entry(resolve(log, run_id))
+            return declared.signal_schema(
+                name, plans_of(log, entry, lookups.plan_of) if entry else waiting
+            )
+
     def _endings_in(self, row: EventRow) -> list[Ending]:
         seq, _, actor, type, data = row
         with suppress(DamagedEvent):
@@ -115,6 +131,10 @@ class Client(Endpoint):
     def _task_names(self) -> Collection[str]:
         with self._connect() as connection:
             return Lookups(connection).task_names()
+
+    def _takes(self, task: str) -> Type | None:
+        with self._connect() as connection:
+            return _newest_plan(connection, task).takes
 
     def _keyed(self, task: str, key: str) -> str | None:
         with files.explained(self.path):
@@ -136,7 +156,7 @@ class Client(Endpoint):
         return _answer(receipt) if receipt else not isinstance(command, Prune)
 
     def _launch(self, command: StartRun | RestartRun) -> Run:
-        run_id = self._existing(command)
+        command, run_id = self._existing(command)
         if run_id is None:
             queued = self._post(command.run_id, command)
             if isinstance(command, StartRun) and isinstance(queued.command, StartRun):
@@ -147,8 +167,8 @@ class Client(Endpoint):
             run_id = str(_answer(receipt)) if receipt else self._expected_run(queued)
         return Run(run_id, _Outside(self, run_id))
 
-    def _existing(self, command: StartRun | RestartRun) -> str | None:
-        """The run that the log already has for this command. Raises if the log refuses it."""
+    def _existing(self, command: StartRun | RestartRun) -> tuple[StartRun | RestartRun, str | None]:
+        """The command to post, and the run that the log has for it. Raises to refuse it."""
         with self._connect() as connection:
             log, lookups = Log(connection), Lookups(connection)
             if isinstance(command, RestartRun):
@@ -160,13 +180,16 @@ class Client(Endpoint):
                     check_same_restart(successor, creation_of(log, successor), command)
                 elif command.from_node:
                     locate(log.plan(lookups.plan_of(old.run.task) or old.plan), command.from_node)
-                return successor
-            check_start(log.plan(str(lookups.plan_of(command.task))), command)
-            found = reused(log, lookups, command)
+                return command, successor
+            command = _checked(command, _newest_plan(connection, command.task))
+            found = None
+            with _unless_declared(command):
+                found = reused(log, lookups, command)
             if found is None or command.debounce is not None:
-                return None
-            # Whether a poller is to be replaced is for the runtime to say.
-            return None if lookups.run(found).fingerprint and is_owned(self.path) else found
+                return command, None
+            # Only the runtime can say whether a poller is replaced, or what a class takes.
+            is_unsure = command.meaning or lookups.run(found).fingerprint
+            return command, None if is_unsure and is_owned(self.path) else found
 
     def _expected_run(self, queued: QueuedCommand) -> str:
         """That of a start which is only stored, and may join an earlier one under its key."""
@@ -175,11 +198,12 @@ class Client(Endpoint):
             return queued.id
         with files.explained(self.path):
             first = self._inbox.claimant(command.task, str(command.key))
-        with self._connect() as connection:
-            found = reused(Log(connection), Lookups(connection), command)
-        return found or (
-            first.run_id if isinstance(first, StartRun) and _joins(command, first) else queued.id
-        )
+        with _unless_declared(command), self._connect() as connection:
+            if found := reused(Log(connection), Lookups(connection), command):
+                return found
+            if isinstance(first, StartRun) and _joins(command, first):
+                return first.run_id
+        return queued.id
 
     def _may_take_effect(self, command: Steer | SendSignal) -> bool:
         id = command.actor_id if isinstance(command, Steer) else command.run_id
@@ -187,11 +211,15 @@ class Client(Endpoint):
             with self._connect() as connection:
                 log, lookups = Log(connection), Lookups(connection)
                 entry = lookups.entry(resolve(log, id))
-                return check_target(log, entry, command, lookups.plan_of).ended_at is None
+                target = check_target(log, entry, command, lookups.plan_of)
+                if isinstance(command, SendSignal):
+                    _check_value(command, plans_of(log, target, lookups.plan_of))
+                return target.ended_at is None
         except NotFound:
             _Outside(self, id).entry()  # raises, unless its start was still in the inbox
         if isinstance(command, SendSignal) and (plans := self._plans_of_waiting(id)):
             check_signal(command, plans)
+            _check_value(command, plans)
         return True
 
     def _plans_of_waiting(self, run_id: str) -> list[Plan]:
@@ -277,6 +305,31 @@ class _Outside:
         with self._client._connect() as connection:
             ending = stored_ending(Log(connection), entry.id)
         return Outcome(ending) if ending else None
+
+
+def _newest_plan(connection: sqlite3.Connection, task: str) -> Plan:
+    return Log(connection).plan(str(Lookups(connection).plan_of(task)))
+
+
+def _checked(start: StartRun, plan: Plan) -> StartRun:
+    """Its inputs stay as they were given, for the class to see."""
+    if plan.takes:
+        settled = declared.by_schema(
+            plan, start.inputs, start.principal, lenient=True, built=start.built
+        )
+        start = replace(start, meaning=settled.meaning)
+        plan = replace(plan, limits=())  # their per= may read what the class fills in
+    check_start(plan, start)
+    return start
+
+
+def _check_value(signal: SendSignal, plans: list[Plan]) -> None:
+    declared.conform_signal(signal, declared.signal_schema(signal.name, plans), lenient=True)
+
+
+def _unless_declared(start: StartRun) -> AbstractContextManager[None]:
+    """Inputs that differ as they were given may be the same once they have been through a class."""
+    return suppress(KeyConflict) if start.meaning else nullcontext()
 
 
 def _joins(later: StartRun, first: StartRun) -> bool:

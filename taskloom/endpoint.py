@@ -29,6 +29,8 @@ from taskloom.events import values
 from taskloom.events.errors import BadValue, NotFound, listing
 from taskloom.events.instants import Duration, Span, to_count, to_instant, to_span
 from taskloom.events.types import MAX_KEY, Principal, as_key, check_name
+from taskloom.events.values.declared.checking import short_name
+from taskloom.events.values.declared.schema import Type
 from taskloom.process import forking
 from taskloom.process.inbox import Inbox
 from taskloom.process.ownership import is_owned
@@ -52,7 +54,7 @@ class Endpoint(ABC):
     def start(
         self,
         task: Task | str,
-        inputs: Mapping[str, object] | None = None,
+        inputs: object = None,
         *,
         key: str | None = None,
         principal: Principal | None = None,
@@ -68,6 +70,7 @@ class Endpoint(ABC):
         The same task and `key` give the same run, ended or not; with other inputs or another
         principal they raise KeyConflict. A run in design mode is left out of summary and history.
 
+        inputs: a dict or, for a task with `takes=`, an instance of that class.
         priority: a higher one goes first, for limits and for workers. Children inherit it.
         reuse: with "open", the key gives the same run only until that has ended.
         debounce: it begins once no start has come under the key for that long, on the last inputs.
@@ -85,10 +88,14 @@ class Endpoint(ABC):
         due = None if at is None else to_instant(at, "at")
         if delay is not None:
             due = self._clock.instant() + to_span(delay, "delay")
-        encoded, key = _encode_inputs(inputs), _optional_key(key)
+        key = _optional_key(key)
+        built = not (inputs is None or isinstance(inputs, Mapping))
+        encoded = {} if built else _encode_inputs(inputs)
         with self._starting(task) if isinstance(task, Task) else nullcontext():
             name = self._known(task.name if isinstance(task, Task) else task)
-            terms = key, principal, due, mode, delay is not None, priority, reuse, quiet
+            if built:
+                encoded = _encode_inputs(_fields_of(inputs, self._takes(name)))
+            terms = key, principal, due, mode, delay is not None, priority, reuse, quiet, built
             return self._launch(StartRun(self._new_id(), name, encoded, *terms))
 
     def get(
@@ -202,6 +209,10 @@ class Endpoint(ABC):
     @abstractmethod
     def _task_names(self) -> Collection[str]: ...
 
+    @abstractmethod
+    def _takes(self, task: str) -> Type | None:
+        """What its newest definition declares."""
+
     def _starting(self, task: Task) -> AbstractContextManager[None]:
         """Round the start of a task that is given as an object."""
         return nullcontext()
@@ -243,6 +254,20 @@ def _check_sharing(key: object, reuse: object, debounce: object, *, is_timed: bo
 
 def _optional_key(key: object) -> str | None:
     return None if key is None else check_name(key, "key", MAX_KEY)
+
+
+def _fields_of(instance: object, record: Type | None) -> object:
+    """A client knows the class only by its name."""
+    if record is None:
+        return instance
+    # Only a program that has something to convert imports what reads annotations.
+    from taskloom.events.values.declared.building import taken_apart
+
+    name, kind = short_name(record), type(instance)
+    is_named = any(base.__name__.partition("[")[0] == name for base in kind.__mro__)
+    if not (is_named and values.is_record(kind)):
+        raise BadValue(f"inputs is {instance!r:.60}; give a dict, or an instance of {name}")
+    return taken_apart(instance)
 
 
 def _encode_inputs(inputs: object) -> dict[str, values.Value]:

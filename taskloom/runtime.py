@@ -10,18 +10,19 @@ from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, cast
 
 import pykka
 
 from taskloom.actors.messages import Notice
-from taskloom.actors.system.command_handlers import resolve
+from taskloom.actors.system.command_handlers import plans_of, resolve
 from taskloom.actors.system.commands import (
     Command,
     Register,
     Reopen,
     RestartRun,
     Result,
+    SendSignal,
     StartRun,
     Steer,
     TakeOver,
@@ -34,13 +35,14 @@ from taskloom.clock import Clock
 from taskloom.definition import arguments
 from taskloom.definition.nodes.base import Task
 from taskloom.endpoint import Endpoint
-from taskloom.events.errors import BadValue, LogError, RuntimeClosed
+from taskloom.events.errors import BadValue, DamagedEvent, LogError, RuntimeClosed
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND, Duration, Instant, to_count, to_span
 from taskloom.events.plans import Plan
 from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Status
+from taskloom.events.values.declared.schema import Type
 from taskloom.process import forking, signals
 from taskloom.process.blocked_runs import BlockedRuns, MayBeBlocked
 from taskloom.process.inbox import Inbox
@@ -49,6 +51,7 @@ from taskloom.process.ownership import owning
 from taskloom.process.stopping import Stopping
 from taskloom.projections.lookups import Lookups
 from taskloom.run import Outcome, Run, stored_ending, why_open
+from taskloom.workers.admission import Admission
 from taskloom.workers.registry import Registry
 from taskloom.workers.router import Router
 
@@ -87,8 +90,10 @@ class Runtime(Endpoint):
         self._pid = os.getpid()
         self._ids = Ids()
         self._subscriptions = Subscriptions()
-        self._registry = Registry(arguments.named(functions, "functions"), _History(self.path))
         self._resources = arguments.named(resources, "resources")
+        history = _History(self.path)
+        self._registry = Registry(arguments.named(functions, "functions"), history, self._resources)
+        self._admission = Admission(self._registry, history.plans_of)
         self._router = Router(
             self._registry,
             self._clock,
@@ -182,7 +187,9 @@ class Runtime(Endpoint):
         self._clock.serve(self._dispatcher)
         self._dispatcher.ask(Register(plans))
         parts.callback(self._stopping.wind_down)
-        inbox_reader = _start(parts, InboxReader, Inbox(self.path), self._dispatcher)
+        inbox_reader = _start(
+            parts, InboxReader, Inbox(self.path), self._dispatcher, self._admission
+        )
         with files.explained(self.path):
             inbox_reader.ask(DeliverBacklog())
         # After the backlog, which may hold a stop for one of those pollers
@@ -205,6 +212,10 @@ class Runtime(Endpoint):
     def _task_names(self) -> Collection[str]:
         return self._registry.names()
 
+    def _takes(self, task: str) -> Type | None:
+        compiled = self._registry.compiled(task)
+        return compiled.plan.takes if compiled else None
+
     def _starting(self, task: Task) -> AbstractContextManager[None]:
         self._check_usable()
         return self._registry.starting(task, self._store_plans)
@@ -214,10 +225,14 @@ class Runtime(Endpoint):
 
     def _send(self, command: Command) -> Result:
         self._check_usable()
+        if isinstance(command, SendSignal) and (admit := self._admission.prepare(command)):
+            command = admit()
         return self._dispatcher.ask(command)
 
     def _launch(self, command: StartRun | RestartRun) -> Run:
         self._check_usable()
+        if admit := self._admission.prepare(command):
+            command = cast("StartRun", admit())
         if self._resources and isinstance(command, StartRun):
             for name in sorted(self._resources.keys() & command.inputs.keys()):
                 self._registry.refuse_clash(command.task, name)
@@ -244,7 +259,7 @@ def _start(parts: ExitStack, kind: type[pykka.Actor], *arguments: object) -> pyk
 
 
 class _History(NamedTuple):
-    """For the registry, which is filled before the log is opened, or even made."""
+    """Reads of the log for the registry, which is filled before that is opened, or even made."""
 
     path: Path
 
@@ -257,6 +272,15 @@ class _History(NamedTuple):
     def has_open_runs(self, task: str) -> bool:
         with forking.reading(self.path) as connection:
             return Lookups(connection).has_open_runs(task)
+
+    def plans_of(self, run_id: str) -> list[Plan]:
+        """What is damaged is left for the turn to report."""
+        with suppress(DamagedEvent), forking.reading(self.path) as connection:
+            log, lookups = Log(connection), Lookups(connection)
+            entry = lookups.entry(resolve(log, run_id))
+            if entry:
+                return plans_of(log, entry, lookups.plan_of)
+        return []
 
 
 class _ForkSafeEngine(Engine):

@@ -14,11 +14,12 @@ from taskloom.actors.messages import (
     Signal,
     Stop,
 )
-from taskloom.actors.system import restarts, run_factory
+from taskloom.actors.system import declared, restarts, run_factory
 from taskloom.actors.system.commands import (
     Command,
     Drain,
     Prune,
+    Refuse,
     Register,
     Reopen,
     RestartRun,
@@ -32,7 +33,7 @@ from taskloom.actors.system.commands import (
 )
 from taskloom.actors.system.store_protocol import Entry
 from taskloom.actors.system.supervisor import Supervisor
-from taskloom.events.errors import NotAllowed, NotFound, listing
+from taskloom.events.errors import BadValue, NotAllowed, NotFound, listing
 from taskloom.events.events import LimitRegistered, LimitSet, PlanStored, TaskRegistered
 from taskloom.events.limits import Allowance, Bounds
 from taskloom.events.plans import Plan
@@ -58,6 +59,8 @@ def carry_out(host: Supervisor, command: Command) -> Result | Prune:
             dropped, cursor = host.store.prune(host.now, command.before, command.cursor)
             dropped += command.dropped
             return replace(command, cursor=cursor, dropped=dropped) if cursor else dropped
+        case Refuse():
+            raise BadValue(command.reason)
         case Register():
             _register(host, command)
         case TakeOver():
@@ -111,9 +114,14 @@ def check_target(
     if action == "signal" and entry.ended_at is not None:
         raise NotAllowed(f"run {id} has ended as {entry.status}, so it takes no signal")
     if isinstance(command, SendSignal):
-        later = entry.started_at is None and newest(entry.task)  # a scheduled run may begin on it
-        check_signal(command, [log.plan(plan) for plan in (entry.plan, later) if plan])
+        check_signal(command, plans_of(log, entry, newest))
     return entry
+
+
+def plans_of(log: Log, run: Entry, newest: Callable[[str], str | None]) -> list[Plan]:
+    """Those that it may walk."""
+    later = run.started_at is None and newest(run.task)  # a scheduled run may begin on it
+    return [log.plan(plan) for plan in (run.plan, later) if plan]
 
 
 def check_limit_name(name: str, names: list[str]) -> None:
@@ -124,10 +132,10 @@ def check_limit_name(name: str, names: list[str]) -> None:
 def _start(host: Supervisor, command: StartRun) -> str:
     if command.debounce is not None:
         command = replace(command, due=host.now + command.debounce, delayed=True)
-    run = run_factory.start(host.store, command)
+    run, wanted = run_factory.start(host.store, command)
     if isinstance(run, str) and command.debounce is not None and command.due is not None:
         _check_sound(host, run)
-        host.tell(run, PutOff(command.due, command.inputs))
+        host.tell(run, PutOff(command.due, wanted.inputs, wanted.meaning))
     return host.launch(run, command.run_id)
 
 
@@ -156,10 +164,14 @@ def _steer(host: Supervisor, command: Steer) -> bool:
 
 def _signal(host: Supervisor, command: SendSignal) -> bool:
     run_id = resolve(host.store.log, command.run_id)
-    check_target(host.store.log, host.store.entry(run_id), command, host.store.plan_of)
+    log, value = host.store.log, command.value
+    entry = check_target(log, host.store.entry(run_id), command, host.store.plan_of)
+    if not command.admitted:
+        schema = declared.signal_schema(command.name, plans_of(log, entry, host.store.plan_of))
+        value = declared.conform_signal(command, schema)
     _check_sound(host, run_id)
     recorded = host.recorded
-    host.tell(run_id, Signal(command.name, command.value, command.key, command.match))
+    host.tell(run_id, Signal(command.name, value, command.key, command.match))
     return host.recorded > recorded
 
 

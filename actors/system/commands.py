@@ -30,6 +30,10 @@ class StartRun(_Command, tag="start"):
     priority: int = 0
     reuse: Reuse = "always"
     debounce: Span | None = None
+    # For a task with `takes=`
+    built: bool = False  # the inputs are the fields of an instance
+    meaning: str | None = None  # until it is admitted, only a client's guess
+    admitted: bool = False  # the inputs have been converted, and have their defaults
 
     @property
     def binds_key(self) -> bool:
@@ -55,6 +59,7 @@ class SendSignal(_Command, tag="signal"):
     value: Value
     key: str | None
     match: str = ""
+    admitted: bool = False  # the value has been through the annotation in `takes=`
 
 
 class SetLimit(_Command, tag="set_limit"):
@@ -66,6 +71,12 @@ class Prune(_Command, tag="prune"):
     before: Instant
     cursor: str = ""
     dropped: int = 0
+
+
+class Refuse(_Command):
+    """Stands for a client's command that a class has refused, so that the answer is logged."""
+
+    reason: str
 
 
 class Register(_Command):
@@ -93,4 +104,4 @@ class Suspend(_Command):
 
 
 Sendable: TypeAlias = StartRun | RestartRun | Steer | SendSignal | SetLimit | Prune
-Command: TypeAlias = Sendable | Register | TakeOver | Reopen | Drain | Suspend
+Command: TypeAlias = Sendable | Refuse | Register | TakeOver | Reopen | Drain | Suspend

@@ -90,5 +90,5 @@ def creation_of(log: Log, run_id: str) -> RunCreated:
         latest = islice(log.seqs(run_id, type=RunPutOff.type, newest_first=True), 1)
         for seq, _, _, type, data in log.rows_at(latest):
             later = cast("RunPutOff", decode_event(seq, type, data))
-            return replace(first.event, due=later.due, inputs=later.inputs)
+            return replace(first.event, due=later.due, inputs=later.inputs, meaning=later.meaning)
     return first.event

@@ -4,18 +4,20 @@ Nothing is recorded here, so a refusal leaves no trace. `Host.launch` alone crea
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from taskloom.actors.context import ChildOrder
+from taskloom.actors.system import declared
 from taskloom.actors.system.commands import StartRun
 from taskloom.actors.system.loading import creation_of
 from taskloom.actors.system.store_protocol import Keys, Store
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.limits import allowances
 from taskloom.events import values
-from taskloom.events.errors import KeyConflict, NotAllowed, NotFound
+from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.events import RunCreated, SignalReceived
 from taskloom.events.instants import HOUR, Instant
 from taskloom.events.plans import Parameters, Plan
@@ -28,17 +30,21 @@ class NewRun(Struct):
     signals: Sequence[SignalReceived] = ()
 
 
-def start(store: Store, command: StartRun) -> str | NewRun:
+def start(store: Store, command: StartRun) -> tuple[str | NewRun, RunCreated]:
+    """The run, and what the start asks for."""
     created = _wanted(command)
     created.mode, created.due, created.delayed = command.mode, command.due, command.delayed
     created.priority, created.debounced = command.priority, command.debounce is not None
     plan = on_newest_plan(store, created)
+    if plan.takes:
+        command = _admitted(plan, command)
+        created.inputs, created.meaning = command.inputs, command.meaning
     check_start(plan, command)
     if plan.polling:
         existing = _polling_twin(store, created, plan, command)
     else:
         existing = reused(store.log, store, command) if command.key else None
-    return existing or NewRun(created)
+    return existing or NewRun(created), created
 
 
 def check_start(plan: Plan, command: StartRun) -> None:
@@ -79,7 +85,9 @@ def child(store: Store, order: ChildOrder, now: Instant) -> RunCreated:
         for task, delays in (parent.ancestry | {parent.task: 0}).items()
         if delays + (order.delay or 0) < HOUR
     }
-    _check_child(on_newest_plan(store, created), parent, created)
+    _check_child(plan := on_newest_plan(store, created), parent, created)
+    if plan.takes:
+        created.inputs, created.meaning = declared.by_schema(plan, order.inputs, created.principal)
     return created
 
 
@@ -93,6 +101,11 @@ def replacements(store: Store, task: str) -> Iterator[NewRun]:
         is_under_way = entry.started_at is not None or old.due is None
         is_sound = plan.polling and not plan.polling.problems
         if is_under_way and is_sound and not plan.defines_same(store.log.plan(entry.plan)):
+            if plan.takes and not created.meaning:  # so that the start which made it finds it
+                with suppress(BadValue):
+                    created.meaning = declared.by_schema(
+                        plan, old.inputs, old.principal, lenient=True
+                    ).meaning
             yield NewRun(created)
 
 
@@ -106,9 +119,7 @@ def keyed(store: Store, created: RunCreated) -> str | None:
 def check_same(first: RunCreated | StartRun, second: RunCreated | StartRun) -> None:
     """Two starts under one key must mean the same."""
     replaces = isinstance(second, StartRun) and second.debounce is not None
-    if first.principal != second.principal or not (
-        replaces or values.same(first.inputs, second.inputs)
-    ):
+    if first.principal != second.principal or not (replaces or same_inputs(first, second)):
         other = "other inputs" if first.principal == second.principal else "another principal"
         passes_on = isinstance(second, StartRun) and second.reuse == "open"
         raise KeyConflict(
@@ -117,13 +128,20 @@ def check_same(first: RunCreated | StartRun, second: RunCreated | StartRun) -> N
         )
 
 
+def same_inputs(first: RunCreated | StartRun, second: RunCreated | StartRun) -> bool:
+    means_same = first.meaning is not None and first.meaning == second.meaning
+    return means_same or values.same(first.inputs, second.inputs)
+
+
 def on_newest_plan(store: Store, created: RunCreated) -> Plan:
-    """Puts the run on it."""
+    """Puts the run on it, with the defaults of any inputs that the task has gained."""
     digest = store.plan_of(created.task)
     if digest is None:
         raise NotFound(f"no task called {created.task!r} is registered")
     plan = store.log.plan(digest)
     created.plan, created.release = digest, plan.release
+    if plan.takes:
+        created.inputs = plan.takes.defaults | created.inputs
     return plan
 
 
@@ -134,6 +152,16 @@ def parameters_of(store: Store, plan: Plan) -> Parameters:
         name: tuple(dict.fromkeys([*newest.get(name, ()), *old]))
         for name, old in plan.parameters.items()
     }
+
+
+def _admitted(plan: Plan, command: StartRun) -> StartRun:
+    """If the runtime had no class to put its inputs through, the schema has to do."""
+    if command.admitted:
+        return command
+    inputs, meaning = declared.by_schema(
+        plan, command.inputs, command.principal, built=command.built
+    )
+    return replace(command, inputs=inputs, meaning=meaning, admitted=True)
 
 
 def _wanted(by: StartRun | ChildOrder) -> RunCreated:
@@ -150,8 +178,10 @@ def _polling_twin(store: Store, created: RunCreated, plan: Plan, command: StartR
         return None
     created.fingerprint = fingerprint(created.inputs, created.principal)
     by_key = reused(store.log, store, command)
-    alike = store.polling(created.task, created.fingerprint)  # which leaves out records' classes
-    twins = (id for id in alike if values.same(creation_of(store.log, id).inputs, created.inputs))
+    # A fingerprint leaves out records' classes.
+    prints = dict.fromkeys([created.meaning or created.fingerprint, created.fingerprint])
+    alike = (id for each in prints for id in store.polling(created.task, each))
+    twins = (id for id in alike if same_inputs(creation_of(store.log, id), created))
     twin = store.entry(next(twins, ""))
     if twin is None or by_key not in (None, twin.id):
         return by_key

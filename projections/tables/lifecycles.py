@@ -163,7 +163,8 @@ class Lifecycles:
             plan=event.plan,
             key=event.key,
             # The hash may have changed since the event was written.
-            fingerprint=event.fingerprint and fingerprint(event.inputs, event.principal),
+            fingerprint=event.fingerprint
+            and (event.meaning or fingerprint(event.inputs, event.principal)),
             restart_of=event.restart_of,
             on_wall=int(not event.delayed),
             timed=int(event.due is not None or event.follows is not None),

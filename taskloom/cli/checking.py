@@ -10,6 +10,7 @@ from taskloom.cli.mermaid import flowchart
 from taskloom.cli.output import print_json_array, print_lines, prints_aside
 from taskloom.cli.scripts import Script, load_task, split_target
 from taskloom.cli.text import printable
+from taskloom.definition.nodes.base import Task
 from taskloom.definition.validation import compile_family, validate
 
 
@@ -22,7 +23,7 @@ def check(target: str, as_json: bool) -> None:
     with prints_aside():
         script = Script(file)
     tasks = [script.task(only)] if only else script.tasks.values()
-    problems = {str(task.name): validate(task, script.written) for task in tasks}
+    problems = {str(task.name): _problems(task, script) for task in tasks}
     if as_json:
         print_json_array({"task": name, "problems": found} for name, found in problems.items())
     else:
@@ -38,7 +39,11 @@ def graph(target: str) -> None:
     """Print a task and its children as a Mermaid flowchart."""
     with prints_aside():
         script, task = load_task(target)
-    if problems := validate(task, script.written):
+    if problems := _problems(task, script):
         raise Refusal("\n".join(problems))
     family = compile_family(script.written, known={})
     click.echo(flowchart(task.name, {name: each.plan for name, each in family.items()}))
+
+
+def _problems(task: Task, script: Script) -> list[str]:
+    return validate(task, script.written, script.resources, functions=script.functions)

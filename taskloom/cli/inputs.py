@@ -11,6 +11,8 @@ from taskloom.cli.scripts import Script
 from taskloom.cli.uses import Use, Uses
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
+from taskloom.events.values.declared.checking import by_key, conform
+from taskloom.events.values.declared.schema import ANY, OTHER, Field, Schema, Type
 from taskloom.workers.registry import Registry
 
 
@@ -34,9 +36,11 @@ def gather(pairs: Iterable[str], file: IO[bytes] | None) -> dict[str, object]:
 
 def for_script(given: Mapping[str, object], script: Script, task: str) -> dict[str, object]:
     """Converts by the annotations, and names what the task has no use for."""
-    registry, planned = Registry(script.functions), list[plans.Plan]()
+    registry, planned = Registry(script.functions, resources=script.resources), list[plans.Plan]()
     registry.register(script.written, planned.extend)
     by_name = {plan.task: plan for plan in planned}
+    if record := by_name[task].takes:
+        return for_record(given, record)
 
     def parameters(task: str, name: str) -> dict[str, Any]:
         function = registry.function(task, name)
@@ -60,6 +64,27 @@ def for_plan(given: Mapping[str, object], uses: list[Use]) -> dict[str, object]:
     return {name: _fit(name, value, uses, guess=False) for name, value in given.items()}
 
 
+def for_record(given: Mapping[str, object], record: Type) -> dict[str, object]:
+    """By what `takes=` declares. What does not suit that is left for `start` to refuse."""
+    types = {key: _as_given(field) for key, field in by_key(record).items()}
+    return {
+        name: reading(value.text, types.get(name, ())) if isinstance(value, Typed) else value
+        for name, value in given.items()
+    }
+
+
+def reading(text: str, schema: Schema) -> object:
+    """The text itself if it suits the schema, or else the JSON that it spells."""
+    parsed = json_or_text(text)
+    if not schema or any(each.kind == ANY for each in schema):
+        return parsed
+    is_nested = isinstance(parsed, list | dict) and not any(each.kind == "str" for each in schema)
+    for each in (parsed, text) if is_nested else (text, parsed):
+        with suppress(BadValue):
+            return values.decode(conform(values.encode(each), schema, lenient=True))
+    return parsed if is_nested else text
+
+
 def json_or_text(text: str) -> object:
     """Where nothing says the type. What would not come back as typed, such as 1.10, is text."""
     with suppress(ValueError, RecursionError):
@@ -67,6 +92,12 @@ def json_or_text(text: str) -> object:
         if not isinstance(value, int | float) or json.dumps(value) == text:
             return value
     return text
+
+
+def _as_given(field: Field) -> Schema:
+    """Where the class has a converter, the annotation is of what that gives."""
+    is_converted = field.rules == "own" and field.type[0].kind != ANY
+    return (Type(OTHER),) if is_converted else field.type
 
 
 def _read(file: IO[bytes]) -> dict[str, object]:
@@ -90,11 +121,11 @@ def _fit(name: str, given: object, uses: list[Use], *, guess: bool) -> object:
         if not wanted:
             return parsed if guess or isinstance(parsed, list | dict) else given.text
         readings = [given.text, parsed]
-    for reading in readings:
+    for each in readings:
         # Only text is stored converted, so that a step without an annotation gets JSON as typed.
-        for annotation in [*wanted, Any] if isinstance(reading, str) else [Any]:
+        for annotation in [*wanted, Any] if isinstance(each, str) else [Any]:
             try:
-                return _checked(values.load(values.encode(reading), annotation), wanted)
+                return _checked(values.load(values.encode(each), annotation), wanted)
             except BadValue as error:
                 problem = error
     raise Refusal(f"the input {name!r} cannot be {readings[0]!r:.60}: {problem}")

@@ -21,6 +21,8 @@ from taskloom.cli.starting import Terms, starting
 from taskloom.cli.text import shortened, to_text
 from taskloom.cli.watching import watch
 from taskloom.client import Client
+from taskloom.definition.compiler import compile_task
+from taskloom.definition.nodes.base import Task
 from taskloom.endpoint import Endpoint
 from taskloom.events import values
 from taskloom.events.errors import AlreadyRunning, LogError, NotFound, listing
@@ -34,6 +36,7 @@ from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import reading_views
 from taskloom.run import Outcome, Run
 from taskloom.runtime import Runtime
+from taskloom.workers.admission import admit_start
 
 _LONGEST_VALUE_IN_TERMINAL = 2_000
 
@@ -65,7 +68,7 @@ def run(
         given = inputs.for_script(given, script, task.name)
         set_up_logging(log_level)
         # Before the runtime opens, since it could then end that run before we had looked.
-        earlier = None if new or terms["key"] else _interrupted(db, task.name, given, terms)
+        earlier = None if new or terms["key"] else _interrupted(db, task, given, terms)
 
         def begin(endpoint: Endpoint) -> Run:
             if earlier:
@@ -114,14 +117,18 @@ def ui(port: int, db: Path) -> None:
         ) from None
 
 
-def _interrupted(db: Path, task: str, given: dict[str, object], terms: Terms) -> str | None:
+def _interrupted(db: Path, task: Task, given: dict[str, object], terms: Terms) -> str | None:
     """The oldest open run that was started with the same. For pollers, `start` sees to that."""
     encoded = {name: values.encode(value) for name, value in given.items()}
-    wanted = fingerprint(encoded, terms["principal"]), terms["mode"]
+    wanted: set[str | None] = {fingerprint(encoded, terms["principal"])}
+    if task.takes is not None:
+        asked = StartRun("", task.name, encoded, None, terms["principal"], None, terms["mode"])
+        wanted.add(admit_start(asked, compile_task(task)).meaning)
     # There may be no log yet. If there is a bad one, opening the runtime says so.
     with suppress(LogError), reading_views(path := files.locate(db)) as connection:
-        for run_id, start in _unfinished(path, connection, task):
-            if (fingerprint(start.inputs, start.principal), start.mode) == wanted:
+        for run_id, start in _unfinished(path, connection, task.name):
+            prints = fingerprint(start.inputs, start.principal), start.meaning
+            if start.mode == terms["mode"] and not wanted.isdisjoint(prints):
                 return run_id
     return None
 

@@ -12,7 +12,7 @@ from taskloom.cli.lookup import entry_of, whole_id
 from taskloom.cli.output import STORED, prints_aside, say
 from taskloom.cli.scripts import load_task, split_target
 from taskloom.cli.starting import Terms, starting
-from taskloom.cli.uses import Use, Uses
+from taskloom.cli.uses import Uses
 from taskloom.client import Client
 from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Log
@@ -48,7 +48,7 @@ def start(
         name, given = task.name, inputs.for_script(given, script, task.name)
     else:
         name = check_name(target, "the task")
-        given = inputs.for_plan(given, _stored_uses(client, name))
+        given = _for_stored(given, client, name)
     _print_id(client, client.start(name, given, delay=delay, at=at, **terms))
 
 
@@ -110,19 +110,22 @@ def resume(id: str, db: Path) -> None:
 @click.command()
 @click.argument("id", metavar="RUN")
 @click.argument("name")
-@click.argument("value", default="null")
+@click.argument("value", required=False)
 @click.option("--key", help="A signal that repeats a key is dropped.")
 @click.option("--match", help="For a WaitFor that has match=. It is read as VALUE is.")
 @options.db
-def signal(id: str, name: str, value: str, key: str | None, match: str | None, db: Path) -> None:
+def signal(
+    id: str, name: str, value: str | None, key: str | None, match: str | None, db: Path
+) -> None:
     """Send a value to a run's WaitFor(NAME).
 
-    VALUE is read as JSON if it is that, and else as text.
+    VALUE is read by the WaitFor's takes=. Without one, it is JSON if it is that, and else text.
     """
     client = Client(db)
     id = whole_id(client, id)
     wanted = None if match is None else inputs.json_or_text(match)
-    if not client.signal(id, name, inputs.json_or_text(value), key, match=wanted):
+    sent = None if value is None else inputs.reading(value, client.signal_schema(id, name))
+    if not client.signal(id, name, sent, key, match=wanted):
         say(f"No effect: {id} has already had a signal with the key {key!r}.")
         sys.exit(FAILED)
     _tell(client, id, True, f"has the signal {name!r}")
@@ -145,14 +148,16 @@ def set_limit(
     _tell(client, f"The limit {name!r}", True, "is reset" if reset else "is changed")
 
 
-def _stored_uses(client: Client, task: str) -> list[Use]:
+def _for_stored(given: dict[str, object], client: Client, task: str) -> dict[str, object]:
     with reading_views(client.path) as connection:
 
         def plan_of(task: str) -> Plan:
             digest = Lookups(connection).plan_of(task)
             return Log(connection).plan(digest) if digest else Plan(task, "", ())
 
-        return Uses(plan_of, lambda task, name: {}).of_task(task)
+        if record := plan_of(task).takes:
+            return inputs.for_record(given, record)
+        return inputs.for_plan(given, Uses(plan_of, lambda task, name: {}).of_task(task))
 
 
 def _print_id(client: Client, run: Run) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from taskloom.definition import arguments
+from taskloom.definition import arguments, declared
 from taskloom.definition.arguments import ExceptionClasses, Function
 from taskloom.definition.limits import PlannedLimit, disagreement, plan_limits
 from taskloom.definition.nodes.base import Node, Task, name_of
@@ -75,7 +75,8 @@ def _compile(task: Task, asked_about: set[str]) -> Compiled:
         timeout = arguments.timeout(task.timeout)
         if timeout and compiled.polls:
             raise BadValue("a polling task runs until it is stopped; give timeout= to its children")
-        compiled.plan = plans.Plan(name, release, planned, parameters, uses, bounds, timeout)
+        takes = declared.inputs(task.takes)
+        compiled.plan = plans.Plan(name, release, planned, parameters, uses, bounds, timeout, takes)
     except (BadValue, _TooLarge) as error:
         compiled.mistakes.append(f"{_place(task)}: {error}")
         compiled.located.clear()  # with no plan, the rules have nothing to judge them by

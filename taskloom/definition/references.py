@@ -15,12 +15,13 @@ def references(nodes: plans.Nodes, parameters: ParametersOf) -> Iterator[str]:
     """Those of a list of nodes, except to what an earlier node of the list is sure to have set."""
     written: set[str | None] = set()
     for node in nodes:
-        found = (*_own(node, parameters), *_inside(node, parameters))
+        found = (*own_references(node, parameters), *_inside(node, parameters))
         yield from (each for each in found if written.isdisjoint((each, each.partition(".")[0])))
         written.add(node.into)
 
 
-def _own(node: plans.Node, parameters: ParametersOf) -> Iterator[str]:
+def own_references(node: plans.Node, parameters: ParametersOf) -> Iterator[str]:
+    """Without those of the nodes inside it."""
     for option in astuple(node):
         entries = option.values() if isinstance(option, dict) else option
         for each in entries if isinstance(option, dict | tuple) else [option]:

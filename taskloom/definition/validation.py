@@ -7,25 +7,36 @@ from itertools import chain
 from msgspec.structs import replace
 
 from taskloom.definition import rules
+from taskloom.definition.arguments import Function
 from taskloom.definition.compiler import Compiled, compile_task
 from taskloom.definition.endless_waits import endless_waits
 from taskloom.definition.limits import disagreement
 from taskloom.definition.nodes.base import Task
+from taskloom.definition.unfilled import unfilled, unsuited
 from taskloom.events import plans
 from taskloom.events.errors import DefinitionError, listing
 
 
-def validate(task: Task, tasks: Iterable[Task] = ()) -> list[str]:
+def validate(
+    task: Task,
+    tasks: Iterable[Task] = (),
+    resources: Iterable[str] = (),
+    *,
+    functions: Mapping[str, Function] | None = None,
+) -> list[str]:
     """The problems of a task and its descendants, each naming the task, the node and the remedy.
 
-    `tasks` are those that a `Child` may refer to by name.
+    `tasks` are those that a `Child` may refer to by name. `resources` and `functions` are as a
+    Runtime would have them, though the resources' names are enough.
     """
     family = compile_family([task, *([tasks] if isinstance(tasks, Task) else tasks)], known={})
+    names = {resources} if isinstance(resources, str) else set(resources)
     problems: list[str] = []
     reached, queue = {str(task.name)}, deque([str(task.name)])
     while queue:
         compiled = family[queue.popleft()]
         problems += compiled.mistakes + compiled.broken_rules
+        problems += unfilled(compiled, names, functions or {})
         for _, child in rules.children(compiled):
             if child.task in family and child.task not in reached:
                 reached.add(child.task)
@@ -48,6 +59,7 @@ def compile_family(tasks: Iterable[Task], known: Mapping[str, Compiled]) -> dict
                 problem = disagreement(name, f"in task {definers[name].plan.task!r}")
                 compiled.mistakes.append(f"task {compiled.plan.task!r}: {problem}")
         compiled.mistakes += endless_waits(compiled.plan, plans_by_name)
+        compiled.mistakes += unsuited(compiled, plans_by_name)
         for located, child in rules.children(compiled):
             if child.task not in everyone:
                 compiled.mistakes.append(

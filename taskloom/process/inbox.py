@@ -19,6 +19,7 @@ from typing import NamedTuple
 import msgspec
 
 from taskloom.actors.system.commands import RestartRun, Sendable, StartRun
+from taskloom.actors.system.run_factory import same_inputs
 from taskloom.events.storage import files
 from taskloom.events.storage.syncing import sync_file, sync_folder
 
@@ -45,13 +46,13 @@ class Inbox:
         """Returns once the command is on disk.
 
         If a waiting command asks for the same run, that one is posted again and given back. A start
-        whose key may pass to another run is always posted, for the runtime to judge.
+        that only the runtime can judge is always posted.
         """
         self._make_folders()
         draft = self._write(command)
         try:
             earlier = self._claim(command, draft)
-            if earlier and (not isinstance(command, StartRun) or command.binds_key):
+            if earlier and _stands_for(earlier, command):
                 draft.unlink()
                 id, command, draft = earlier.run_id, earlier, self._write(earlier)
             name = f"{self._new_stamp()}-{id}.json"
@@ -182,6 +183,13 @@ class Inbox:
 def _highest_at_first(log: Path) -> int:
     """Of the stamps that this process found waiting: a power cut may have undone their record."""
     return max((int(name.partition("-")[0]) for name in Inbox(log).names()), default=0)
+
+
+def _stands_for(earlier: StartRun | RestartRun, command: Sendable) -> bool:
+    """Not if the key may pass to another run, nor if a class may refuse one, or make them equal."""
+    if not (isinstance(command, StartRun) and isinstance(earlier, StartRun)):
+        return True
+    return command.binds_key and (command.meaning is None or same_inputs(earlier, command))
 
 
 def _id_in(name: str) -> str:

@@ -1,20 +1,30 @@
 """Carries clients' commands from the inbox to the dispatcher."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from concurrent import futures
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import pykka
 
-from taskloom.actors.system.commands import Prune, Result, Sendable, SetLimit, Steer
+from taskloom.actors.system.commands import (
+    Command,
+    Prune,
+    Refuse,
+    Result,
+    Sendable,
+    SetLimit,
+    Steer,
+)
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Request
 from taskloom.actors.system.oversized import DoesNotFit
-from taskloom.events.errors import RuntimeClosed, WriteFailed
+from taskloom.events.errors import BadValue, LogError, RuntimeClosed, WriteFailed
 from taskloom.events.reporting import alert, write
 from taskloom.process.inbox import Inbox, QueuedCommand
 
@@ -23,6 +33,15 @@ _IDLE_SECONDS = 0.033  # commands are picked up within 50 ms, and an idle runtim
 _BUSY_SECONDS = 0.002  # between looks, for a second after each command
 _RETRY_SECONDS = 0.25
 _LONGEST_DEFERRAL_SECONDS = 30
+_VALIDATOR_SECONDS = 8.0  # less than a client waits for its answer
+
+
+class Admission(Protocol):
+    """Puts commands through the classes that `takes=` names."""
+
+    def needs_its_run(self, command: Sendable) -> bool: ...
+
+    def prepare(self, command: Sendable) -> Callable[[], Sendable] | None: ...
 
 
 class DeliverBacklog(NamedTuple):
@@ -38,9 +57,12 @@ class InboxReader(pykka.ThreadingActor):
 
     use_daemon_thread = True
 
-    def __init__(self, inbox: Inbox, dispatcher: Dispatcher, stopping: threading.Event) -> None:
+    def __init__(
+        self, inbox: Inbox, dispatcher: Dispatcher, admission: Admission, stopping: threading.Event
+    ) -> None:
         super().__init__()
         self._inbox, self._dispatcher, self._stopping = inbox, dispatcher, stopping
+        self._admission = admission
         self._unread: deque[str] = deque()
         self._under_way: dict[str, tuple[QueuedCommand, futures.Future[Result]]] = {}
         self._pause, self._last_command = 0.0, -1.0
@@ -72,7 +94,7 @@ class InboxReader(pykka.ThreadingActor):
                 self._last_command = time.monotonic()
             busy = time.monotonic() < self._last_command + 1
             self._pause = _BUSY_SECONDS if busy else _IDLE_SECONDS
-        except (WriteFailed, OSError) as error:
+        except (LogError, OSError) as error:
             # Once for each spell of trouble. The dispatcher tells of a commit that failed.
             if self._pause != _RETRY_SECONDS and isinstance(error, OSError):
                 self._say_why(error)
@@ -97,13 +119,48 @@ class InboxReader(pykka.ThreadingActor):
     def _deliver(self, patience: float | None) -> None:
         names = [self._unread.popleft() for _ in range(min(len(self._unread), _COMMANDS_AT_ONCE))]
         batch = [queued for name in names if (queued := self._read(name))]
-        self._dispatcher.submit([self._request(queued) for queued in batch])
+        ready: list[Request] = []
+        for queued in batch:
+            if (command := self._admitted(queued.command, ready)) is None:
+                break
+            ready.append(self._request(queued, command))
+        self._submit(ready)
         futures.wait([answer for _, answer in self._under_way.values()], patience)
         self._collect()
 
-    def _request(self, queued: QueuedCommand) -> Request:
+    def _submit(self, ready: list[Request]) -> None:
+        self._dispatcher.submit(ready.copy())
+        ready.clear()
+
+    def _admitted(self, command: Sendable, ready: list[Request]) -> Command | None:
+        """None if the runtime closes first. Those that are `ready` do not wait for a validator."""
+        if self._admission.needs_its_run(command):
+            self._submit(ready)
+            if (earlier := self._latest.get(_subject(command))) and not self._await(earlier):
+                return None
+        if (admit := self._admission.prepare(command)) is None:
+            return command
+        self._submit(ready)
+        verdict: futures.Future[Command] = futures.Future()
+        threading.Thread(
+            target=_judge, args=[admit, verdict], name="taskloom-takes", daemon=True
+        ).start()
+        if self._await(verdict, _VALIDATOR_SECONDS):
+            return verdict.result()
+        late = (
+            f"the validators of its takes= took more than {_VALIDATOR_SECONDS:g} s; check in a step"
+        )
+        return None if self._stopping.is_set() else Refuse(late)
+
+    def _await(self, future: futures.Future[Any], seconds: float = math.inf) -> bool:
+        deadline = time.monotonic() + seconds
+        while not (future.done() or self._stopping.is_set() or time.monotonic() > deadline):
+            futures.wait([future], _IDLE_SECONDS)
+        return future.done()
+
+    def _request(self, queued: QueuedCommand, command: Command) -> Request:
         run_id = _subject(queued.command)
-        request = Request(queued.command, futures.Future(), queued.id, self._latest.get(run_id))
+        request = Request(command, futures.Future(), queued.id, self._latest.get(run_id))
         self._latest[run_id] = request.answer
         self._under_way[queued.name] = queued, request.answer
         return request
@@ -148,6 +205,14 @@ class InboxReader(pykka.ThreadingActor):
             write(logging.ERROR, "a command is set aside", {}, file=file, error=str(error))
             self._inbox.set_aside(name)
         return None
+
+
+def _judge(admit: Callable[[], Sendable], verdict: futures.Future[Command]) -> None:
+    try:
+        verdict.set_result(admit())
+    except BaseException as error:  # a validator may even call sys.exit
+        reason = str(error) if isinstance(error, BadValue) else f"a validator raised {error!r}"
+        verdict.set_result(Refuse(reason))
 
 
 def _subject(command: Sendable) -> str:

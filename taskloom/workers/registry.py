@@ -12,10 +12,13 @@ from msgspec.structs import replace
 from taskloom.definition.arguments import ExceptionClasses
 from taskloom.definition.compiler import Compiled
 from taskloom.definition.nodes.base import Task
+from taskloom.definition.nodes.wait import WaitFor
 from taskloom.definition.signatures import parameter_names
+from taskloom.definition.unfilled import unfilled
 from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, DefinitionError, TaskloomError, listing
+from taskloom.events.values.declared.schema import Schema
 from taskloom.workers.functions import Function, ambiguous_input
 from taskloom.workers.retrying import RetryOn
 from taskloom.workers.same_code import same_code
@@ -38,9 +41,16 @@ class History(Protocol):
 class Registry:
     """Any thread may call it. A name that a newer definition drops stays, for the open runs."""
 
-    def __init__(self, overrides: Mapping[str, object], history: History | None = None) -> None:
+    def __init__(
+        self,
+        overrides: Mapping[str, object],
+        history: History | None = None,
+        resources: Collection[str] = (),
+    ) -> None:
         self._overrides = {name: _function(name, code) for name, code in overrides.items()}
         self._history = history
+        self._resources = resources
+        self._signals: dict[str, dict[str, tuple[Schema, object]]] = {}  # by name, then by task
         self._tasks: dict[str, Compiled] = {}
         self._functions: dict[tuple[str, str], Function] = {}
         self._classes: dict[str, _Classes] = defaultdict(dict)  # by task
@@ -60,7 +70,9 @@ class Registry:
         """
         with self._changing:
             family = compile_family(tasks, self._tasks)
+            overrides = {name: each.code for name, each in self._overrides.items()}
             for compiled in family.values():
+                compiled.mistakes += unfilled(compiled, self._resources, overrides)
                 compiled.mistakes += self._refusals(compiled)
             planned = [self._plan_of(compiled) for compiled in family.values()]
             self._check_overrides(family)
@@ -72,6 +84,7 @@ class Registry:
                 for name, code in compiled.functions.items():
                     self._functions[task, name] = Function(code)
                 self._classes[task].update(compiled.classes)
+                self._keep_signals(task, compiled)
             store(planned)
             self._tasks.update(family)
 
@@ -107,11 +120,28 @@ class Registry:
     def names(self) -> Collection[str]:
         return self._tasks.keys()
 
+    def compiled(self, task: str) -> Compiled | None:
+        return self._tasks.get(task)
+
+    def converts_signal(self, name: str) -> bool:
+        """Whether any task has a `WaitFor(name, takes=)`."""
+        return name in self._signals
+
+    def signal_type(self, task: str, name: str, schema: Schema) -> object:
+        """The annotation in `takes=`. None if it has changed since that schema was made."""
+        described, annotation = self._signals[name].get(task, ((), None))
+        return annotation if described == schema else None
+
     def function(self, task: str, name: str) -> Function | None:
         return self._overrides.get(name) or self._functions.get((task, name))
 
     def retry_on(self, task: str, step: plans.Step) -> RetryOn:
         return _retry_on(step, self._classes[task]) if step.retry else _NO_RETRY
+
+    def _keep_signals(self, task: str, compiled: Compiled) -> None:
+        for wait, planned, *_ in compiled.located:
+            if isinstance(wait, WaitFor) and isinstance(planned, plans.WaitFor) and planned.takes:
+                self._signals.setdefault(planned.name, {})[task] = planned.takes, wait.takes
 
     def _plan_of(self, compiled: Compiled) -> plans.Plan:
         """With the parameters of the functions that will really be called."""

@@ -35,6 +35,7 @@ class Field(Struct, eq=False):
     parameter: str | None
     default: Callable[[], object] | None
     converts: bool = False  # the class has a converter, and the annotation is of its result
+    factory: object = None  # the user's function behind `default`, if there is one
 
 
 class Layout(ABC):

@@ -22,7 +22,13 @@ class ModelLayout(RecordLayout):
         if kind.model_fields:  # one that names a later class is incomplete until its first use
             kind.model_rebuild(raise_errors=False)
         fields = [
-            Field(name, info.serialization_alias or name, name, _default(info))
+            Field(
+                name,
+                info.serialization_alias or name,
+                name,
+                _default(info),
+                factory=info.default_factory,
+            )
             for name, info in kind.model_fields.items()
         ]
         super().__init__(kind, fields)
@@ -151,7 +157,13 @@ class Version1Layout(RecordLayout):
 
     def __init__(self, kind: Any) -> None:
         fields = [
-            Field(name, each.alias, each.alias, None if each.required else each.get_default)
+            Field(
+                name,
+                each.alias,
+                each.alias,
+                None if each.required else each.get_default,
+                factory=each.default_factory,
+            )
             for name, each in kind.__fields__.items()
         ]
         super().__init__(kind, fields)
@@ -186,7 +198,7 @@ def _check_kept(given: Any, built: Any) -> None:
 def _check_model(given: dict[Any, Any], model: Any) -> None:
     kind, unread = type(model), dict(given)
     for name, info in kind.model_fields.items():
-        for key in _keys(name, info) if name in model.model_fields_set else ():
+        for key in keys_of(name, info) if name in model.model_fields_set else ():
             if key in unread:
                 _check_kept(unread.pop(key), getattr(model, name))
                 break
@@ -199,7 +211,7 @@ def _check_model(given: dict[Any, Any], model: Any) -> None:
         )
 
 
-def _keys(name: str, info: Any) -> Iterator[str]:
+def keys_of(name: str, info: Any) -> Iterator[str]:
     """Those from which the field may be read."""
     for alias in getattr(info.validation_alias, "choices", [info.validation_alias]):
         if alias:

@@ -26,9 +26,9 @@ class DataclassLayout(RecordLayout):
 
 def _dataclass_field(field: dataclasses.Field[Any]) -> Field:
     default = None if field.default is dataclasses.MISSING else constant(field.default)
-    if field.default_factory is not dataclasses.MISSING:
-        default = field.default_factory
-    return Field(field.name, field.name, field.name if field.init else None, default)
+    factory = None if field.default_factory is dataclasses.MISSING else field.default_factory
+    parameter = field.name if field.init else None
+    return Field(field.name, field.name, parameter, factory or default, factory=factory)
 
 
 class AttrsLayout(RecordLayout):
@@ -40,6 +40,7 @@ class AttrsLayout(RecordLayout):
                 each.alias if each.init else None,
                 _attrs_default(each),
                 converts=each.converter is not None,
+                factory=each.default.factory if _is_factory(each.default) else None,
             )
             for each in kind.__attrs_attrs__
         ]
@@ -53,6 +54,10 @@ class AttrsLayout(RecordLayout):
         }
 
 
+def _is_factory(default: Any) -> bool:
+    return hasattr(default, "takes_self")
+
+
 def _attrs_default(attribute: Any) -> Callable[[], object] | None:
     default, convert = attribute.default, attribute.converter
     if type(default).__name__ == "_Nothing":
@@ -61,7 +66,7 @@ def _attrs_default(attribute: Any) -> Callable[[], object] | None:
     def make() -> object:
         if getattr(default, "takes_self", False) or not callable(convert or make):
             raise ValueError(f"{attribute.name!r} was not stored; give it a plain default")
-        value = default.factory() if hasattr(default, "takes_self") else default
+        value = default.factory() if _is_factory(default) else default
         return convert(value) if convert else value
 
     return make
@@ -72,7 +77,7 @@ class StructLayout(RecordLayout):
         names, config = kind.__struct_fields__, kind.__struct_config__
         defaults = dict(zip(reversed(names), reversed(kind.__struct_defaults__), strict=False))
         fields = [
-            Field(name, key, name, _struct_default(defaults.get(name, msgspec.NODEFAULT)))
+            _struct_field(name, key, defaults.get(name, msgspec.NODEFAULT))
             for name, key in zip(names, kind.__struct_encode_fields__, strict=True)
         ]
         super().__init__(kind, fields)
@@ -114,11 +119,10 @@ class _WithoutHooks:
     def __post_init__(self) -> None: ...
 
 
-def _struct_default(default: Any) -> Callable[[], object] | None:
-    if default is msgspec.NODEFAULT:
-        return None
-    is_factory = (type(default).__module__, type(default).__name__) == ("msgspec._core", "Factory")
-    return default.factory if is_factory else constant(default)
+def _struct_field(name: str, key: str, default: Any) -> Field:
+    if (type(default).__module__, type(default).__name__) == ("msgspec._core", "Factory"):
+        return Field(name, key, name, default.factory, factory=default.factory)
+    return Field(name, key, name, None if default is msgspec.NODEFAULT else constant(default))
 
 
 class NamedTupleLayout(RecordLayout):

@@ -220,6 +220,8 @@ def describe(choice: Choice) -> str:
 def shape_of(annotation: Any, bindings: Bindings = ()) -> Shape:
     if annotation is Any or annotation is object:
         return ANYTHING
+    if type(annotation) is Shape:
+        return annotation
     try:
         hash(annotation)
     except TypeError:  # `Annotated` takes any object

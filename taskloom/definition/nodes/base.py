@@ -111,7 +111,7 @@ class Task:
 
     A task and its children share a `release`. `flat=True` enforces the stricter rules of RPA tools.
     A run holds the `limit`, or all of a list of them, from its beginning to its end. The
-    `timeout` counts from that beginning.
+    `timeout` counts from that beginning. `takes` is a record class, whose fields are the inputs.
     """
 
     def __init__(
@@ -122,6 +122,7 @@ class Task:
         flat: bool = False,
         limit: Limits = None,
         timeout: Duration | Var | None = None,
+        takes: object = None,
     ) -> None:
         self.name = name
         self.nodes = nodes
@@ -129,6 +130,7 @@ class Task:
         self.flat = flat
         self.limit = limit
         self.timeout = timeout
+        self.takes = takes
 
     def __repr__(self) -> str:
         return f"<Task {self.name!r}>"

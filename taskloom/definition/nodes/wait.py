@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Unpack
 
-from taskloom.definition import arguments
+from taskloom.definition import arguments, declared
 from taskloom.definition.arguments import Var
 from taskloom.definition.nodes.base import Compiler, Inputs, Node, Options, Placement, Task, held
 from taskloom.events import plans
@@ -26,7 +26,8 @@ class Sleep(Node):
 class WaitFor(Node):
     """Waits for the signal called `name`, and fails after `timeout`. Its value is the signal's.
 
-    With `match`, it takes only a signal that was sent with an equal one.
+    With `match`, it takes only a signal that was sent with an equal one. `takes` is an annotation,
+    by which a signal's value is converted, or refused, when it is sent.
     """
 
     def __init__(
@@ -35,16 +36,19 @@ class WaitFor(Node):
         timeout: Duration | Var | None = None,
         *,
         match: object = None,
+        takes: object = None,
         **options: Unpack[Placement],
     ) -> None:
         super().__init__(name=name, **options)
         self.timeout = timeout
         self.match = match
+        self.takes = takes
 
     def plan(self, compiler: Compiler) -> plans.WaitFor:
         return plans.WaitFor(
             timeout=arguments.optional_duration(self.timeout, "timeout"),
             match=arguments.optional_data(self.match, "match"),
+            takes=declared.signal(self.takes),
             **self.common(into_name=True),
         )
 

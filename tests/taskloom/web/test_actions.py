@@ -24,6 +24,14 @@ def test_a_signal_takes_json(rt, web):
     assert run.result() == {"by": "é & 1+1"}
 
 
+def test_a_signal_is_held_to_what_its_wait_takes(rt, web):
+    run = rt.start(Task("ask", WaitFor("answer", takes=bool)))
+    refused = web.post(f"/runs/{run.id}/signal", data={"name": "answer", "value": '"no"'})
+    assert (refused.status_code, "cannot take this value" in refused.text) == (400, True)
+    web.post(f"/runs/{run.id}/signal", data={"name": "answer", "value": '"false"'})
+    assert run.result() is False
+
+
 def test_a_batch_can_be_aborted_alone(rt, web, clock):
     run = rt.start(Task("all", RunTasks(Component("wait", WaitFor("go")), items=[1], name="batch")))
     clock.advance()
