@@ -125,7 +125,10 @@ def _field(field: base.Field, layout: base.RecordLayout, schema: Schema) -> Fiel
 
 
 def _model(kind: Any, fields: list[Field]) -> Type:
-    core = _inside(kind.__pydantic_core_schema__)
+    core = _inside(whole := kind.__pydantic_core_schema__)
+    if core.get("type") == "definition-ref":  # the model holds others of its own class
+        named = (each for each in whole.get("definitions", ()) if each["ref"] == core["schema_ref"])
+        core = _inside(next(named, None))
     inner = _inside(core["schema"]) if core.get("type") == "model" else {}
     checks = inner.get("fields", {}) if not core.get("custom_init") else {}
     extra = kind.model_config.get("extra")

@@ -167,6 +167,11 @@ class Tagged(msgspec.Struct, tag=True, rename="camel"):
     order_id: int
 
 
+class Thread(pydantic.BaseModel):
+    id: int
+    replies: "list[Thread]" = []
+
+
 class Reshaped(pydantic.BaseModel):
     id: int
 
@@ -180,7 +185,7 @@ ANNOTATIONS = [
     *(int, float, bool, str, bytes, Decimal, date, datetime, Path, Any, Colour, Tree, Tagged),
     *(int | None, int | str, Literal["red", 1], Annotated[int, msgspec.Meta(gt=1)]),
     *(list[int], set[int], tuple[int, str], tuple[int, ...], dict[int, bool], list[Colour]),
-    *(Order, TupleOrder, ModelOrder, Reshaped, list[Order], dict[str, Order] | None),
+    *(Order, TupleOrder, ModelOrder, Thread, Reshaped, list[Order], dict[str, Order] | None),
     Annotated[int, pydantic.BeforeValidator(lambda _: 1)],
     list[Annotated[int, pydantic.BeforeValidator(lambda _: 1)]],
 ]
@@ -239,6 +244,7 @@ def test_the_schema_refuses_nothing_that_the_class_accepts(holder, annotation):
         (dict[str, Order] | None, {"a": {}}),
         (Tagged, {"type": "Other", "orderId": 1}),
         (ModelOrder, {"id": "x"}),
+        (Thread, {"di": 1}),
     ],
 )
 def test_the_schema_refuses_what_is_wrong_deep_inside(closed, annotation, wrong):
