@@ -3,8 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
+from msgspec.structs import replace
+
 from taskloom.actors.context import ActorContext
 from taskloom.actors.messages import Message, outcome_messages
+from taskloom.events.effects import Effects
 from taskloom.events.events import (
     ActorAborted,
     ActorDone,
@@ -92,12 +95,13 @@ class Actor(ABC):
         error: Error | None = None,
         writes: dict[str, Value] | None = None,
         exit: str | None = None,
+        effects: Effects = (),
     ) -> None:
         """Emits the one outcome, and then Done."""
         if status is Status.ABORTED:
-            error = ABORTED
+            error = replace(ABORTED, notes=error.notes) if error else ABORTED
         ended = _ENDINGS[status](
-            status=status, value=value, error=error, writes=writes or {}, exit=exit
+            status=status, value=value, error=error, writes=writes or {}, exit=exit, effects=effects
         )
         self.record(ended)
         self.record(ActorDone())

@@ -41,6 +41,7 @@ class ChildOrder(Struct, frozen=True, kw_only=True):
     node: Address
     parent_id: str
     parent_run: RunCreated
+    parent_cleans_up: bool
     retention_group: str
 
 
@@ -80,6 +81,10 @@ class ActorContext(Protocol):
     def busy(self) -> bool:
         """Whether this turn has done its share, so that a long cascade should yield."""
 
+    @property
+    def seq(self) -> int:
+        """That of the latest event."""
+
     def record(self, actor_id: str, event: Event) -> None: ...
 
     def send(self, to: str, message: Message) -> None: ...
@@ -106,6 +111,9 @@ class ActorContext(Protocol):
     def parameters(self, plan: plans.Plan) -> Parameters:
         """Those that the plan's functions had then, and those that they have now."""
 
+    def parameters_of(self, run_id: str, name: str) -> Collection[str]:
+        """The same, for one function of a run's task."""
+
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
         """Takes the job on, or says why not. `queued`: it has already waited for a worker."""
 
@@ -127,5 +135,5 @@ class ActorContext(Protocol):
     def was_paused(self, run_id: str) -> bool:
         """When it ended."""
 
-    def history(self, actor_id: str) -> Iterator[Stored]:
-        """The events that loading the actor would read."""
+    def history(self, actor_id: str, *, whole: bool = False) -> Iterator[Stored]:
+        """The actor's events. Unless `whole`, those of a loop's earlier passes are left out."""

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from taskloom.events import values
+from taskloom.events.effects import Effects
 from taskloom.events.events import Cause, Ended
 from taskloom.events.instants import Instant, Span
 from taskloom.events.types import Address, Error, Status
@@ -24,6 +25,7 @@ class Do(Message, frozen=True):
     new_keys: bool = False  # it does not take over that one's idempotency keys
     carried: dict[str, Value] = field(default_factory=dict)  # from the poller that it replaces
     stopping: bool = False
+    undone: tuple[int, ...] = ()  # those of that one's effects that are gone
 
 
 class Abort(Message, frozen=True):
@@ -124,6 +126,7 @@ class Report(Notice, frozen=True, kw_only=True):
     attempt: int = 0
     retryable: bool = False
     retry_after: Span | None = None  # the delay that the step asked for
+    effects: Effects = ()
 
     @property
     def value(self) -> Any:
@@ -160,5 +163,6 @@ def outcome_messages(sender: str, kind: str, ended: Ended, path: str = "") -> tu
         data=ended.value,
         error=ended.error,
         writes=ended.writes,
+        effects=ended.effects,
     )
     return report, Done(sender=sender, kind=kind, path=path)

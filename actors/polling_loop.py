@@ -12,6 +12,7 @@ from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
+from taskloom.events.effects import Effects, with_notes
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
     ClockSet,
@@ -41,6 +42,7 @@ class PollingLoop(Walker):
         self._rounds = 0
         self._tick: Instant | None = None
         self._stopping = False
+        self._left: Effects = ()  # of a round that is aborted, in whose turn the loop ends
 
     def handle(self, message: Message) -> None:
         match message:
@@ -57,14 +59,15 @@ class PollingLoop(Walker):
             return
         if self.halted or self._stopping:
             status = Status.ABORTED if self.halted else Status.STOPPED
-            self.finish(status, writes=self.variables.own)
+            self.finish(status, writes=self.variables.own, effects=self._left)
         elif self._tick <= self.context.now:
             tick, missed = self._ticks().after(self._tick, self.context.now)
             self.record(RoundStarted(number=self._rounds + 1, next_tick=tick, missed=missed))
             self.walk(self.progress.frames[str(self._rounds)])
 
     def iteration_ended(self, frame: Frame) -> None:
-        error = frame.error and frame.error.brief()
+        error = frame.error and with_notes(frame.error.brief(), frame.effects)
+        self._left = tuple(frame.effects) if self.halted else ()
         self.record(RoundEnded(number=self._rounds, status=frame.status_with(error), error=error))
         self.record(
             TickAwaited(number=self._rounds, writes=self.variables.own, due=self._tick, error=error)

@@ -7,8 +7,7 @@ Abort. Failures within `tolerate` do not count. Abort, one failure more than tha
 the list of results, with None for each that did not succeed.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections import deque
 
 from msgspec.structs import replace
 
@@ -16,12 +15,12 @@ from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message
 from taskloom.actors.variables import BatchKeys
 from taskloom.actors.walk.handler import Frame
-from taskloom.actors.walk.nodes.repeat import set_options, template_reads
-from taskloom.actors.walk.progress import PartEvent, is_of_part
+from taskloom.actors.walk.nodes.repeat import set_options
 from taskloom.actors.walk.reads import StaleResult
-from taskloom.actors.walk.restart_state import updated, with_new_keys
+from taskloom.actors.walk.taking_up import take_up_batch
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
+from taskloom.events.effects import Effect, with_notes
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
     ActorHeld,
@@ -29,9 +28,9 @@ from taskloom.events.events import (
     Event,
     ItemEnded,
     ItemStarted,
-    Kept,
     NodeEvent,
     StepStarted,
+    TimerSet,
 )
 from taskloom.events.ids import iteration_of
 from taskloom.events.instants import Instant
@@ -56,6 +55,7 @@ class RunTasksBatch(Walker):
         self._running = 0
         self._failures = 0
         self._first_failure: Error | None = None
+        self._effects: list[Effect] = []  # of the items that have ended
         self._failed: dict[int, Value] = {}  # for `failures_into`
         self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
 
@@ -69,6 +69,8 @@ class RunTasksBatch(Walker):
         if self._result_bytes > MAX_BYTES:
             self.halt("too_large")
         due = self._fill_free_slots()
+        if self.halted and self.held and self._running:  # it leaves the line for its rate
+            self.record(TimerSet())
         if self._running or (self._queue and not self.halted):
             self.set_timer(due)
         else:
@@ -79,9 +81,8 @@ class RunTasksBatch(Walker):
         if status is Status.SUCCEEDED:
             self.record(ItemEnded(number=number, value=frame.value or NULL))
             return
-        self.record(
-            ItemEnded(number=number, status=status, error=frame.error and frame.error.brief())
-        )
+        error = frame.error and with_notes(frame.error.brief(), frame.effects)
+        self.record(ItemEnded(number=number, status=status, error=error))
         stops_early = self._node.stop_on_failure or self.first_event.tolerated is not None
         if stops_early and self._has_failed():
             self.halt("stop_on_failure")
@@ -122,61 +123,12 @@ class RunTasksBatch(Walker):
         try:
             set_options(started, self._node, self.variables)
             if do.redo:
-                self._take_up(do.redo, do, started)
+                take_up_batch(self, self._node, do, started)
         except (BadValue, StaleResult) as refusal:
             self.record(BatchStarted(parent=do.reply_to, retention_group=self._retention_group))
             self.finish(Status.FAILED, error=self.error_for(refusal))
             return
         self.record(started)
-
-    def _take_up(self, earlier: str, do: Do, started: BatchStarted) -> None:
-        """Keeps the earlier batch's work, item by item. An item that differs gets new keys."""
-        history = (event for _, event in self.context.history(earlier))
-        old = next(history, None)
-        if not isinstance(old, BatchStarted):
-            return
-        kept = self._work_of(old, history, do.changed)
-        started.key_prefix = old.key_prefix or earlier
-        for number, item in enumerate(started.items):
-            before = old.items[number] if number < len(old.items) else None
-            if before != item and (before is None or values.digest(before) != values.digest(item)):
-                if str(number) in kept:
-                    raise StaleResult([self._node.items.var or "items"])
-                started.item_key_prefixes[number] = self.id
-            elif do.new_keys:
-                started.item_key_prefixes[number] = self.id
-            elif number in old.item_key_prefixes:
-                started.item_key_prefixes[number] = old.item_key_prefixes[number]
-        own = started.item_key_prefixes.get
-        renewed = {path: each for path, each in kept.items() if own(iteration_of(path)) == self.id}
-        started.kept = kept | with_new_keys(renewed)
-
-    def _work_of(
-        self, old: BatchStarted, history: Iterator[Event], changed: dict[str, str]
-    ) -> dict[str, Kept]:
-        """The result of each item that succeeded, and what is kept inside each of the others."""
-        results = {path: kept for path, kept in old.kept.items() if "." not in path}
-        unfinished: dict[int, list[PartEvent]] = defaultdict(list)
-        for event in history:
-            if is_of_part(event):
-                unfinished[iteration_of(event.path)].append(event)
-            elif isinstance(event, ItemEnded) and event.status is Status.SUCCEEDED:
-                results[str(event.number)] = Kept(True, event.value)
-                unfinished.pop(event.number, None)
-        replay = self.replay(self._node.body, changed)
-        if results and changed:
-            read = template_reads(self._node, replay.parameters, old.items)
-            if stale := [name for name in changed if name != self._node.items.var or name in read]:
-                raise StaleResult(stale)
-        older = {
-            path: kept for path, kept in old.kept.items() if path.partition(".")[0] not in results
-        }
-        newer: dict[str, Kept] = {}
-        keys = BatchKeys(old.items)
-        for number, events in unfinished.items():
-            before = self.variables.for_item(old.items[number], old.inputs, keys)
-            newer |= replay.kept(number, before, events)
-        return updated(older, newer) | results
 
     def _fill_free_slots(self) -> Instant | None:
         """Gives the time at which to go on, if the turn has no room for the next item."""
@@ -209,7 +161,13 @@ class RunTasksBatch(Walker):
             results, failures, error = NULL, NULL, Error("BadValue", reason)
         status = Status.FAILED if error else Status.SUCCEEDED
         writes = {self._node.failures_into: failures} if self._node.failures_into else None
-        self.finish(Status.ABORTED if self.halted == "abort" else status, results, error, writes)
+        self.finish(
+            Status.ABORTED if self.is_aborted else status,
+            results,
+            error,
+            writes,
+            effects=tuple(self._effects),
+        )
 
     def _has_failed(self) -> bool:
         is_stale = self._first_failure is not None and self._first_failure.is_stale
@@ -227,7 +185,9 @@ class RunTasksBatch(Walker):
             self._uncalled.add(number)
 
     def _leave_item(self, event: ItemEnded) -> None:
-        item = self.progress.frames.pop(str(event.number)).variables.item
+        frame = self.progress.frames.pop(str(event.number))
+        item = frame.variables.item
+        self._effects += frame.effects
         self._results[event.number] = event.value
         self._result_bytes += len(event.value)
         self._running -= 1
@@ -235,7 +195,7 @@ class RunTasksBatch(Walker):
         if event.error and not self.halted:
             self._failures += 1
             self._first_failure = first_error(
-                [self._first_failure, event.error.at(f"item {event.number}")]
+                [self._first_failure, replace(event.error, notes=()).at(f"item {event.number}")]
             )
             if self._node.failures_into and item:
                 index, error = values.encode(event.number), values.encode(str(event.error))

@@ -13,21 +13,20 @@ from taskloom.actors.messages import Do, Message
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.repeat import set_limits
-from taskloom.actors.walk.progress import PartEvent, is_of_part
 from taskloom.actors.walk.reads import StaleResult
-from taskloom.actors.walk.restart_state import updated, with_new_keys
+from taskloom.actors.walk.restart_state import with_new_keys
+from taskloom.actors.walk.taking_up import take_up_loop
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
+from taskloom.events.effects import Effects
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
     ClockSet,
-    Ended,
     Event,
     LoopStarted,
     PassEnded,
     PassStarted,
 )
-from taskloom.events.ids import iteration_of
 from taskloom.events.instants import Instant, shifted
 from taskloom.events.types import Error, Kind, Status
 from taskloom.events.values import NULL, Value
@@ -46,6 +45,7 @@ class SubtaskLoop(Walker):
         self._number = 0
         self._frame: Frame | None = None  # of the latest pass
         self._rested_at: Instant | None = None  # when that pass ended
+        self._has_effects = False  # which the events of its passes hold
 
     def handle(self, message: Message) -> None:
         if isinstance(message, Do) and self._frame is None:
@@ -58,6 +58,8 @@ class SubtaskLoop(Walker):
         out_of_time = deadline is not None and now >= deadline
         if out_of_time and self._rested_at is None:
             self.halt("max_time")
+            if self._rested_at is None:
+                self.set_timer(None)
         while self._rested_at is not None and not self._conclude(out_of_time=out_of_time):
             try:
                 delay = self.variables.span(self._node.delay, "delay") if self._node.delay else 0
@@ -72,12 +74,13 @@ class SubtaskLoop(Walker):
 
     def iteration_ended(self, frame: Frame) -> None:
         status = frame.status_with(frame.error)
-        self.record(PassEnded(number=self._number, status=status))
+        self.record(PassEnded(number=self._number, status=status, effects=tuple(frame.effects)))
 
     def apply(self, event: Event, at: Instant) -> None:
         match event:
             case PassStarted():
                 self._number, self._rested_at = event.number, None
+                self._has_effects = event.after_effects
                 self.variables.own = dict(event.writes)
                 self._frame = self.progress.enter(event.number, self._node.body, self.variables)
             case ClockSet(by=by):
@@ -86,16 +89,17 @@ class SubtaskLoop(Walker):
                 self._rested_at = shifted(self._rested_at, by)
             case PassEnded():
                 self._rested_at = at
+                self._has_effects |= bool(event.effects)
                 del self.progress.frames[str(event.number)]
         super().apply(event, at)
 
     def _start(self, do: Do) -> None:
         started = LoopStarted(parent=do.reply_to, retention_group=self._retention_group)
         try:
-            writes = self._take_up(do.redo, do.changed, started) if do.redo else {}
+            writes, reached = take_up_loop(self, self._node, do, started) if do.redo else ({}, 1)
             if do.new_keys:
                 started.key_prefix, started.kept = None, with_new_keys(started.kept)
-            set_limits(started, self._node, self.variables, self.context.now)
+            set_limits(started, self._node, self.variables, self.context.now, reached)
         except (BadValue, StaleResult) as refusal:
             self.record(started)
             self._exit("failed", self.error_for(refusal))
@@ -106,42 +110,10 @@ class SubtaskLoop(Walker):
         else:
             self._begin_pass(started.first, writes)
 
-    def _take_up(
-        self, earlier: str, changed: dict[str, str], started: LoopStarted
-    ) -> dict[str, Value]:
-        """Goes on from the pass at which the earlier loop ended. One that retried begins again."""
-        writes: dict[str, Value] = {}
-        nodes: list[PartEvent] = []
-        last_pass = None
-        for _, event in self.context.history(earlier):
-            match event:
-                case LoopStarted():
-                    started.key_prefix, started.kept = event.key_prefix or earlier, event.kept
-                case PassStarted():
-                    started.first, writes = event.number, event.writes
-                case _ if is_of_part(event):
-                    nodes.append(event)
-                case PassEnded():
-                    last_pass = event.status
-                case Ended(error=Error(is_stale=False)) if last_pass is Status.SUCCEEDED:
-                    started.first, writes, nodes = started.first + 1, event.writes, []
-                case Ended(error=Error(is_stale=False)) if (
-                    last_pass is Status.FAILED and self._until_passed
-                ):
-                    started.first, started.kept = 1, {}
-                    return {}
-        if changed and started.first > 1:
-            raise StaleResult(changed)
-        before = Variables(dict(writes), self.variables.outer, hands_back=True)
-        older = {
-            path: kept for path, kept in started.kept.items() if iteration_of(path) == started.first
-        }
-        newer = self.replay(self._node.body, changed).kept(started.first, before, nodes)
-        started.kept = updated(older, newer)
-        return writes
-
     def _begin_pass(self, number: int, writes: dict[str, Value]) -> None:
-        self.record(PassStarted(number=number, writes=writes, due=self.first_event.deadline))
+        started = PassStarted(number=number, writes=writes, due=self.first_event.deadline)
+        started.after_effects = self._has_effects
+        self.record(started)
         self.walk(self.progress.frames[str(number)])
 
     def _conclude(self, *, out_of_time: bool) -> bool:
@@ -149,8 +121,8 @@ class SubtaskLoop(Walker):
         assert self._frame is not None
         error, was_last = self._frame.error, self._number == self.first_event.last
         done = self._frame.choice if self._node.until else self._until_passed or was_last
-        if self.halted == "abort":
-            self.finish(Status.ABORTED, writes=self.variables.own)
+        if self.is_aborted:
+            self.finish(Status.ABORTED, writes=self.variables.own, effects=self._effects())
         elif self.halted:
             self._run_out("max_time", error)
         elif done and not error:
@@ -168,4 +140,9 @@ class SubtaskLoop(Walker):
     def _exit(self, exit: str, error: Error | None = None) -> None:
         value = self._frame.value if self._frame and not error else None
         status = Status.FAILED if error else Status.SUCCEEDED
-        self.finish(status, value or NULL, error, self.variables.own, exit)
+        self.finish(status, value or NULL, error, self.variables.own, exit, self._effects())
+
+    def _effects(self) -> Effects:
+        history = self.context.history(self.id, whole=True) if self._has_effects else ()
+        ends = (event for _, event in history if isinstance(event, PassEnded))
+        return tuple(effect for ended in ends for effect in ended.effects)

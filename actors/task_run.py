@@ -7,10 +7,11 @@ signals for itself and its loops and batches, and knows who has paused it. A run
 paused poller begins paused.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
+from taskloom.actors.actor import ABORTED
 from taskloom.actors.messages import (
     Abort,
     Claim,
@@ -32,6 +33,7 @@ from taskloom.actors.walk.handler import Frame, timed_out
 from taskloom.actors.walk.limits import allowances, deadlock, wait_to_begin
 from taskloom.actors.walk.signals import Signals
 from taskloom.actors.walk.walker import Walker
+from taskloom.events.effects import Effect, troubles, with_notes
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
     ActorHeld,
@@ -87,9 +89,13 @@ class TaskRun(Walker):
                 if reply_to and reply_to not in self.waiters():
                     self.record(RunJoined(by=reply_to))
                 self._relieve_predecessor()
+            case Abort("", "abort") if self._is_cleaning_up():
+                pass
             case Recover() | Abort():
                 super().handle(message)
                 self._relieve_predecessor()
+                if message == Abort() and self.paused_by and self._plans(self.plan).cleans_up:
+                    self._lift_pauses()
             case PutOff(due, inputs, meaning):
                 self.record(RunPutOff(due=due, inputs=inputs, meaning=meaning))
             case Deadlocked("", cycle):
@@ -122,20 +128,28 @@ class TaskRun(Walker):
             self._begin(self.held.carried)
         elif self.began or self.run.follows:
             if self.timer is not None and self.timer <= self.context.now:
-                self.halt("timeout")
+                self.set_timer(None)
+                if not self._is_cleaning_up():
+                    self.halt("timeout")
         elif (
             self.halted or self.stopping or self.run.due is None or self.run.due <= self.context.now
         ):
             self._begin(carried={})
 
     def iteration_ended(self, frame: Frame) -> None:
+        status, value, error = frame.status_with(frame.error), frame.value or NULL, frame.error
         if self.halted == "timeout":
-            self.finish(Status.FAILED, error=timed_out("run"))
-            return
-        status = frame.status_with(frame.error)
-        if self._polling_status is Status.INVALIDATED or status is Status.SUCCEEDED:
+            status, value, error = Status.FAILED, NULL, timed_out("run")
+        elif self._polling_status is Status.INVALIDATED or status is Status.SUCCEEDED:
             status = self._polling_status or status
-        self.finish(status, frame.value or NULL, frame.error, self._carried)
+        left = (
+            troubles([*frame.effects, *self._skipped(frame)])
+            if frame.effects or self.halted
+            else ()
+        )
+        if left and (error or self.halted):
+            error = with_notes(error or ABORTED, left)
+        self.finish(status, value, error, self._carried, effects=left)
 
     def waiters(self) -> list[Address]:
         return super().waiters() + self._joined
@@ -152,7 +166,9 @@ class TaskRun(Walker):
                 self.began, self.held, self._carried = True, None, event.carried
                 self.plan = event.plan or self.plan
                 self.variables.take(event.carried)
-                self.progress.enter(0, self._plans(self.plan).nodes, self.variables)
+                self.progress.enter(
+                    0, self._plans(self.plan).nodes, self.variables, self.run.effects
+                )
             case ClockSet() if self.run.delayed:
                 self.run = replace(self.run, due=shifted(self.run.due, event.by))
             case RunPutOff():
@@ -230,6 +246,22 @@ class TaskRun(Walker):
         elif waiter := self.context.waiting_for_signal(self.id, name, match):
             self.record(SignalTaken(name=name, match=match))
             self.context.send(waiter.actor, Success(path=waiter.path, data=first.signal.value))
+
+    def _skipped(self, frame: Frame) -> Iterator[Effect]:
+        """What an abort with force would otherwise leave unsaid."""
+        if self.halted == "force":
+            if frame.error:
+                yield Effect("", trouble=f"it had failed with {replace(frame.error, notes=())}")
+            left = (effect.name for effect in frame.effects if effect.can_be_undone)
+            yield from (Effect(name, trouble=f"{name!r} was not undone") for name in left)
+
+    def _is_cleaning_up(self) -> bool:
+        return self.began and self.progress.frames["0"].work_is_over
+
+    def _lift_pauses(self) -> None:
+        """An aborted run is to end, and its clean-up has steps to run first."""
+        for by in () if self.ended else list(self.paused_by):
+            self.handle(Resume(by))
 
     def _resume(self, by: str) -> None:
         if by in self.paused_by:

@@ -15,6 +15,7 @@ from taskloom.events.values import NULL, Value
 
 ERRORS = "errors"
 ITEM = "item"
+OUTCOME = "outcome"
 
 _CLASSES = f"{ERRORS}.$"  # before a node's name: the classes of its error, which no step sees
 

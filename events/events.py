@@ -9,13 +9,16 @@ from typing import ClassVar, Literal, TypeAlias
 
 from msgspec import Struct, field
 
+from taskloom.events.effects import Effects
 from taskloom.events.instants import Instant, Span
 from taskloom.events.limits import Allowances, Bounds, Rate
 from taskloom.events.plans import Plan
 from taskloom.events.types import Address, Error, Principal, Status, Wait
 from taskloom.events.values import NULL, Value
 
-Cause: TypeAlias = Literal["abort", "timeout", "max_time", "race", "stop_on_failure", "too_large"]
+Cause: TypeAlias = Literal[
+    "abort", "force", "timeout", "max_time", "race", "stop_on_failure", "too_large"
+]
 
 
 class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -109,6 +112,8 @@ class Kept(Struct, omit_defaults=True, gc=False):
     read: dict[str, str] = {}  # a digest of each variable that it read
     key: str | None = None  # its idempotency key, if it was at another path or under other keys
     new_keys: bool = False  # for what is left of `actor`, which was in an item that has changed
+    effects: Effects = ()
+    undone: tuple[int, ...] = ()  # the effects of `actor` that are gone, by their `seq`
 
 
 class Opened(Event, kw_only=True):
@@ -142,6 +147,8 @@ class RunCreated(Opened, kw_only=True):
     priority: int = 0
     debounced: bool = False  # until it begins, a start under its key may put it off
     meaning: str | None = None  # under `takes=`: equal for starts that differ only in defaults
+    effects: Effects = ()  # those of the run that it restarts, which it undoes before all else
+    parent_cleans_up: bool = False
 
 
 class RunPutOff(Event):
@@ -200,12 +207,14 @@ class IterationEnded(Event, kw_only=True):
     error: Error | None = None
 
 
-class PassStarted(Checkpoint):
+class PassStarted(Checkpoint, kw_only=True):
     type = "pass_started"
+    after_effects: bool = False  # an earlier pass has ended with some
 
 
-class PassEnded(IterationEnded):
+class PassEnded(IterationEnded, kw_only=True):
     type = "pass_ended"
+    effects: Effects = ()
 
 
 class TickAwaited(Checkpoint, kw_only=True):
@@ -294,6 +303,12 @@ class BranchChosen(NodeEvent):
     choice: bool
 
 
+class DeadlinePassed(NodeEvent):
+    """The node has no timer from now on, though its clean-up may keep it open."""
+
+    type = "deadline_passed"
+
+
 class NodeEnded(NodeEvent):
     type = "node_ended"
     status: Status = Status.SUCCEEDED
@@ -301,6 +316,7 @@ class NodeEnded(NodeEvent):
     error: Error | None = None
     writes: dict[str, Value] = {}  # the variables that it set, other than its `into`
     kept: bool = False
+    effects: Effects = ()
 
 
 class NodeSkipped(NodeEvent):
@@ -390,6 +406,7 @@ class Ended(Event, kw_only=True):
     error: Error | None = None
     writes: dict[str, Value] = {}
     exit: str | None = None
+    effects: Effects = ()
 
 
 class ActorSucceeded(Ended):

@@ -75,6 +75,7 @@ class Step(BaseNode, frozen=True, kw_only=True, tag="step"):
     requires: tuple[str, ...] = ()
     takes_item: bool = False  # it is the whole template of a batch
     limits: tuple[LimitUse, ...] = ()
+    undo: Step | None = None
 
 
 class Validator(Step, frozen=True, tag="validator"):
@@ -134,6 +135,22 @@ class If(Group, frozen=True, kw_only=True, tag="if"):
     raised: tuple[str, ...] = ()  # `source` is an entry of `errors`, which must be of such a class
 
 
+class Cleanup(Group, frozen=True, kw_only=True):
+    """It stands last in a list, and is reached however the nodes before it have ended."""
+
+
+class Undo(Cleanup, frozen=True, kw_only=True, tag="undo"):
+    """It is passed over unless its list has failed, and has something to undo."""
+
+    kind = "undo"
+
+    on_abort_only: bool = False
+
+
+class Always(Cleanup, frozen=True, tag="always"):
+    kind = "always"
+
+
 class Sleep(BaseNode, frozen=True, kw_only=True, tag="sleep"):
     kind = "sleep"
 
@@ -157,6 +174,7 @@ class Child(BaseNode, frozen=True, kw_only=True, tag="child"):
     key: Source | None = None
     timeout: Source | None = None
     among: tuple[str, ...] = ()  # with these, `task` is the variable that names one of them
+    undo: Step | None = None
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -209,6 +227,8 @@ Node: TypeAlias = (
     | Parallel
     | Graph
     | If
+    | Undo
+    | Always
     | Sleep
     | WaitFor
     | Child
@@ -229,10 +249,11 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     bounds: dict[str, Bounds] = {}  # of each limit that it or one of its nodes uses
     timeout: Source | None = None
     takes: Type | None = None  # the record whose fields are a run's inputs
+    cleans_up: bool = False  # it has an Undo or an Always
 
     @property
     def polling(self) -> Polling | None:
-        last = self.nodes[-1] if self.nodes else None
+        last = next((node for node in reversed(self.nodes) if not isinstance(node, Cleanup)), None)
         return last if isinstance(last, Polling) else None
 
     def defines_same(self, other: Plan) -> bool:
@@ -263,7 +284,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
         return list(dict.fromkeys(node.name for node in self.waits()))
 
     def positions(self) -> Iterator[tuple[str, Node]]:
-        """The nodes that a run walks itself, by path: not those inside its loops and batches."""
+        """The nodes that a run walks itself, by path: not those in loops, batches or clean-up."""
         return _positions(self.nodes, "0")
 
     def labels(self) -> dict[str, str]:
@@ -300,6 +321,19 @@ def descend(nodes: Nodes) -> Iterator[Node]:
                 yield from descend(branch)
         elif isinstance(node, Repeat):
             yield from descend(node.body)
+        elif isinstance(node, Step | Child) and node.undo:
+            yield node.undo
+
+
+def undoing(nodes: Nodes, *, on_abort_only: bool = False) -> Nodes:
+    """With an Undo after them, if one of them or of those inside them can be undone."""
+    if any(isinstance(node, Step | Child) and node.undo for node in descend(nodes)):
+        return (*nodes, Undo(name=Undo.kind, branches=(), on_abort_only=on_abort_only))
+    return nodes
+
+
+def cleans_up(nodes: Nodes) -> bool:
+    return bool(nodes) and isinstance(nodes[-1], Cleanup)
 
 
 def node_at(nodes: Nodes, path: str) -> Node:
@@ -316,7 +350,7 @@ def written_by(nodes: Nodes) -> set[str]:
     """The variables that these nodes may set for those that follow them."""
     names = {node.into for node in nodes if node.into}
     for node in nodes:
-        if isinstance(node, Group):
+        if isinstance(node, Group) and not isinstance(node, Cleanup):
             names.update(*map(written_by, node.branches))
         elif isinstance(node, SubTask):
             names |= written_by(node.body)
@@ -332,6 +366,8 @@ def same(first: Nodes, second: Nodes) -> bool:
 
 def _positions(nodes: Nodes, path: str) -> Iterator[tuple[str, Node]]:
     for position, node in enumerate(nodes):
+        if isinstance(node, Cleanup):
+            return
         yield f"{path}.{position}", node
         for number, branch in enumerate(node.branches if isinstance(node, Group) else ()):
             yield from _positions(branch, f"{path}.{position}.{number}")

@@ -78,6 +78,9 @@ class Address(Struct, frozen=True, array_like=True, gc=False):
     actor: str
     path: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.actor}.{self.path}"
+
 
 @dataclass(frozen=True, init=False)
 class Principal:
@@ -99,6 +102,7 @@ class Error(Struct, frozen=True, omit_defaults=True):
     traceback: str = ""
     where: str = ""
     classes: tuple[str, ...] = ()  # see `exceptions.classes_of`
+    notes: tuple[str, ...] = ()  # of what may have been left half done
 
     @classmethod
     def of(cls, type: str, message: str) -> Self:
@@ -127,7 +131,8 @@ class Error(Struct, frozen=True, omit_defaults=True):
         return replace(self, traceback="")
 
     def __str__(self) -> str:
-        return ": ".join(filter(None, (self.where, self.type, self.message)))
+        text = ": ".join(filter(None, (self.where, self.type, self.message)))
+        return "; ".join((text, *self.notes))
 
 
 def first_error(errors: Iterable[Error | None]) -> Error | None:

@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -22,6 +21,7 @@ from taskloom.actors.system.command_handlers import (
     resolve,
 )
 from taskloom.actors.system.commands import (
+    Action,
     Prune,
     RestartRun,
     Result,
@@ -289,7 +289,7 @@ class _Outside:
             await asyncio.sleep(next(pauses))
         return outcome
 
-    def steer(self, action: Literal["abort", "stop", "pause", "resume"]) -> bool:
+    def steer(self, action: Action) -> bool:
         return bool(self._client._send(Steer(self._run_id, action)))
 
     def _logged(self) -> Lifecycle:

@@ -112,9 +112,13 @@ class Endpoint(ABC):
             raise NotFound(f"task {name!r} has no run with the key {key!r}")
         return self._handle(found)
 
-    def abort(self, actor_id: str) -> bool:
-        """Aborts a run, loop or batch, and all that it is waiting on. False if it had ended."""
-        return bool(self._send(Steer(check_name(actor_id, "actor_id"), "abort")))
+    def abort(self, actor_id: str, *, force: bool = False) -> bool:
+        """Aborts a run, loop or batch, and all that it is waiting on. False if its work was over.
+
+        Its undo= and always= still run, unless `force` skips what is left of them.
+        """
+        actor_id = check_name(actor_id, "actor_id")
+        return bool(self._send(Steer(actor_id, "force" if force else "abort")))
 
     def restart(
         self, run_id: str, from_start: bool = False, *, from_node: str | None = None

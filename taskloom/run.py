@@ -6,8 +6,9 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
+from taskloom.actors.system.commands import Action
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.loading import load_run
 from taskloom.actors.variables import public
@@ -73,7 +74,7 @@ class Link(Protocol):
 
     async def wait_async(self) -> Outcome: ...
 
-    def steer(self, action: Literal["abort", "stop", "pause", "resume"]) -> bool: ...
+    def steer(self, action: Action) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -108,9 +109,9 @@ class Run:
         """Ends a polling task, once its current round has finished."""
         return self._link.steer("stop")
 
-    def abort(self) -> bool:
-        """Ends the run now, and all that it is waiting on."""
-        return self._link.steer("abort")
+    def abort(self, *, force: bool = False) -> bool:
+        """Aborts the run, and all that it is waiting on. `force` skips undo= and always=."""
+        return self._link.steer("force" if force else "abort")
 
     def pause(self) -> bool:
         """No new step starts in the run or in what it waits on. Timers keep running."""

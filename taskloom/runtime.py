@@ -10,13 +10,14 @@ from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import pykka
 
 from taskloom.actors.messages import Notice
 from taskloom.actors.system.command_handlers import plans_of, resolve
 from taskloom.actors.system.commands import (
+    Action,
     Command,
     Register,
     Reopen,
@@ -320,7 +321,7 @@ class _Inside:
             await asyncio.wrap_future(self._watch())
         return self.wait(None) if self._watch().done() else await asyncio.to_thread(self.wait, None)
 
-    def steer(self, action: Literal["abort", "stop", "pause", "resume"]) -> bool:
+    def steer(self, action: Action) -> bool:
         return bool(self._runtime._send(Steer(self._run_id, action)))
 
     def _watch(self) -> Future[Ending]:

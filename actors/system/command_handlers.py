@@ -107,7 +107,7 @@ def check_target(
         id, action = command.actor_id, command.action
     if entry is None or entry.kind == "round":
         raise NotFound(f"there is no run, loop or batch {id!r}")
-    if action != "abort" and entry.kind != Kind.TASK_RUN:
+    if action not in ("abort", "force") and entry.kind != Kind.TASK_RUN:
         raise NotAllowed(f"{id} is a loop or batch; {action} its run, {entry.run_id}")
     if action == "stop" and not log.plan(entry.plan).polling:
         raise NotAllowed(f"only a polling task stops, and {entry.task!r} is not one; abort it")
@@ -153,13 +153,24 @@ def _steer(host: Supervisor, command: Steer) -> bool:
     entry = check_target(host.store.log, host.store.entry(id), command, host.store.plan_of)
     if entry.ended_at is not None:
         return False
-    if action != "abort" and (action != "resume" or id in host.faults):
+    if action == "abort":
+        _check_can_clean_up(host, entry.run_id)
+    elif action != "force" and (action != "resume" or id in host.faults):
         _check_sound(host, id)
     recorded = host.recorded
-    host.tell(
-        id, {"abort": Abort(), "stop": Stop(), "pause": Pause(id), "resume": Resume(id)}[action]
-    )
+    messages = {"abort": Abort(), "force": Abort(cause="force"), "stop": Stop()}
+    host.tell(id, {**messages, "pause": Pause(id), "resume": Resume(id)}[action])
     return host.recorded > recorded
+
+
+def _check_can_clean_up(host: Supervisor, run_id: str) -> None:
+    """A faulty run is ended without being loaded."""
+    log, run = host.store.log, host.store.entry(run_id)
+    if host.is_faulty(run_id) and run and log.has_plan(run.plan) and log.plan(run.plan).cleans_up:
+        raise NotAllowed(
+            f"run {run_id} is blocked by a fault, so its undo= and always= cannot run; mend and "
+            "resume it first, or abort it with force"
+        )
 
 
 def _signal(host: Supervisor, command: SendSignal) -> bool:

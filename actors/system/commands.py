@@ -11,6 +11,7 @@ from taskloom.events.types import Principal
 from taskloom.events.values import Value
 
 Result: TypeAlias = str | bool | int | None
+Action: TypeAlias = Literal["abort", "force", "stop", "pause", "resume"]  # "force" is an abort too
 Reuse: TypeAlias = Literal["always", "open"]
 
 
@@ -50,7 +51,7 @@ class RestartRun(_Command, tag="restart"):
 
 class Steer(_Command, tag="steer"):
     actor_id: str
-    action: Literal["abort", "stop", "pause", "resume"]
+    action: Action
 
 
 class SendSignal(_Command, tag="signal"):

@@ -135,10 +135,7 @@ class Engine:
         self._oversized.begin_turn()
         for position, input in enumerate(inputs):
             if isinstance(input, JobEnded):
-                self.scheduler.release(input.job)
-                if input.job.limits:
-                    host.free_kept_slots(input.job)
-                self._tell(input.job.address.actor, input.message)
+                self._end_job(input.job, input.message)
             else:
                 self._serve(input, _label(position), turn)
         if count := self._timers_to_fire(now, timers):
@@ -152,6 +149,15 @@ class Engine:
         self.next_due = min(self.next_due, host.earliest_timer)
         self._yielded |= host.earliest_timer <= now
         return turn
+
+    def _end_job(self, job: Job, message: Report | Interrupted) -> None:
+        self.scheduler.release(job)
+        if job.limits:
+            self.host.free_kept_slots(job)
+        self._tell(job.address.actor, message)
+        if self.scheduler.is_given_up(job):
+            for waiting in self._store.queue(Wait.ATTEMPT, str(job.address), -1):
+                self._tell(waiting.actor, Interrupted(path=waiting.path, attempt=0, reason=""))
 
     def _dequeue(self, now: Instant) -> None:
         """Limits come first, since a step that gets them may then have to wait for a worker."""
@@ -202,7 +208,7 @@ class Engine:
         if (error := self.host.faults.get(label)) and error.type == DoesNotFit.__name__:
             return DoesNotFit(error.message)
         match request.command:
-            case Steer(actor_id, "abort") if self._store.entry(actor_id):
+            case Steer(actor_id, "abort" | "force") if self._store.entry(actor_id):
                 return None
             case SendSignal(id) | Steer(id, "pause" | "stop") if self._oversized.holds(id):
                 return DoesNotFit(f"run {id} waits for room on the disk; make room, or abort it")

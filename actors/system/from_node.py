@@ -1,12 +1,13 @@
 """`restart(from_node=)`: carries what came before that node over to the newest plan, by name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
 from taskloom.actors.walk.dataflow import following, outwards
 from taskloom.actors.walk.handler import NodeHandler
 from taskloom.events import plans, values
+from taskloom.events.effects import Effects
 from taskloom.events.errors import NotAllowed, NotFound, listing
 from taskloom.events.events import Kept
 
@@ -34,9 +35,9 @@ def carry_over(
 ) -> dict[str, Kept]:
     """From the old plan's paths to the new one's. An earlier step keeps its idempotency key."""
     start, before = locate(new, label), {name: (path, node) for name, path, node in _numbered(old)}
-    follows, carried = following(new.nodes, [start]), {}
+    is_redone, carried = _from(new.nodes, [start]), {}
     for name, path, node in _numbered(new):
-        if name in before and not (start in outwards(path) or follows(path)):
+        if name in before and not is_redone(path):
             old_path, old_node = before[name]
             work = kept.get(old_path, Kept())
             if _is_walked_again(old_node, node, work, holds_start=path in outwards(start)):
@@ -52,6 +53,31 @@ def carry_over(
                 key=work.key or (None if work.succeeded else f"{key_prefix}.{old_path}"),
             )
     return carried
+
+
+def redone_effects(
+    kept: dict[str, Kept], carried: dict[str, Kept], old: plans.Plan, new: plans.Plan, label: str
+) -> Effects:
+    """Those of the old nodes that are to be redone, and of any after them that are now gone."""
+    start, paths = locate(new, label), {name: path for name, path, _ in _numbered(old)}
+    is_redone = _from(new.nodes, [start])
+    redone = [paths[name] for name, path, _ in _numbered(new) if name in paths and is_redone(path)]
+    was_redone = _from(old.nodes, redone)
+    staying = {effect.seq for work in carried.values() for effect in work.effects}
+    found = {
+        effect.seq: replace(effect, trouble="")  # an undo that has failed is tried again
+        for path, work in kept.items()
+        if was_redone(path)
+        for effect in work.effects
+        if effect.undo and effect.seq not in staying
+    }
+    return tuple(found.values())
+
+
+def _from(nodes: plans.Nodes, starts: list[str]) -> Callable[[str], bool]:
+    """The test for a path that is one of these, inside one or after one."""
+    follows, among = following(nodes, starts), set(starts)
+    return lambda path: follows(path) or not among.isdisjoint(outwards(path))
 
 
 def _numbered(plan: plans.Plan) -> Iterator[tuple[str, str, plans.Node]]:

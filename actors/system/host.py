@@ -148,6 +148,10 @@ class Host:
     def busy(self) -> bool:
         return self.recorded >= _EVENTS_A_TURN
 
+    @property
+    def seq(self) -> int:
+        return self.store.log.appended
+
     def record(self, actor_id: str, event: Event) -> None:
         self.events.append((actor_id, event))  # first, so it is blamed if it fills the disk
         self.recorded += 1
@@ -188,6 +192,11 @@ class Host:
     def parameters(self, plan: Plan) -> Parameters:
         return run_factory.parameters_of(self.store, plan)
 
+    def parameters_of(self, run_id: str, name: str) -> Collection[str]:
+        plan = self.plan_of(run_id)
+        newest = self.store.log.plan(self.store.plan_of(plan.task) or self._run(run_id).plan)
+        return [*newest.parameters.get(name, ()), *plan.parameters.get(name, ())]
+
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
         return self.scheduler.admit(job, queued=queued)
 
@@ -214,9 +223,10 @@ class Host:
         entry = self.store.entry(run_id)
         return bool(entry and entry.pauses)
 
-    def history(self, actor_id: str) -> Iterator[Stored]:
-        return loading.history(self.store.log, actor_id)
+    def history(self, actor_id: str, *, whole: bool = False) -> Iterator[Stored]:
+        log = self.store.log
+        return log.history(actor_id) if whole else loading.history(log, actor_id)
 
 
 def _keeper(job: Job) -> Address:
-    return Address(f"{SlotsKept.PREFIX}{job.address.actor}.{job.address.path}")
+    return Address(f"{SlotsKept.PREFIX}{job.address}")

@@ -3,16 +3,17 @@
 from msgspec.structs import replace
 
 from taskloom.actors.system.commands import RestartRun
-from taskloom.actors.system.from_node import carry_over
+from taskloom.actors.system.from_node import carry_over, redone_effects
 from taskloom.actors.system.loading import creation_of, load_run
 from taskloom.actors.system.run_factory import NewRun, on_newest_plan, parameters_of
 from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.variables import Variables
-from taskloom.actors.walk.progress import is_of_part
+from taskloom.actors.walk.progress import WalkEvent
 from taskloom.actors.walk.reads import StaleResult
-from taskloom.actors.walk.restart_state import Replay, updated, with_new_keys
+from taskloom.actors.walk.restart_state import Replay, with_new_keys
 from taskloom.events import values
+from taskloom.events.effects import Effects
 from taskloom.events.errors import NotAllowed
 from taskloom.events.events import Kept, RunCreated
 from taskloom.events.storage.log import Log
@@ -50,15 +51,19 @@ def restart(store: Store, command: RestartRun) -> str | NewRun:
         old.run, parent=None, parent_id=None, retention_group=None, key_prefix=None, kept={}
     )
     created.restart_of, created.from_node, created.debounced = old.id, command.from_node, False
+    created.parent_cleans_up, created.effects = False, ()
     if not (command.from_start or command.from_node):
-        return _going_on(created, old, _kept(store, old))
+        kept, created.effects = _kept(store, old)
+        return _going_on(created, old, kept)
     plan = on_newest_plan(store, created)
     if plan.polling:
         raise NotAllowed(f"{plan.task!r} has become a polling task; start it")
     if command.from_node is None:
         return NewRun(created)
     prefix, before = old.run.key_prefix or old.id, store.log.plan(old.plan)
-    created.kept = carry_over(_kept(store, old), prefix, before, plan, command.from_node)
+    kept, left = _kept(store, old)
+    created.kept = carry_over(kept, prefix, before, plan, command.from_node)
+    created.effects = left + redone_effects(kept, created.kept, before, plan, command.from_node)
     return NewRun(created, old.signals.unused())
 
 
@@ -87,18 +92,20 @@ def take_up(
             raise StaleResult(changed)
         return child_id
     ended = load_run(store.log, child_id)
-    kept = _kept(store, ended)
+    kept, wanted.effects = _kept(store, ended)
     if changed and new_prefix:
         wanted.key_prefix, kept = new_prefix, with_new_keys(kept)
-    return _going_on(wanted, ended, kept) if kept or not changed else None
+    return _going_on(wanted, ended, kept) if kept or wanted.effects or not changed else None
 
 
-def _kept(store: Store, old: TaskRun) -> dict[str, Kept]:
-    """It includes what an earlier restart kept, and this run never reached."""
-    plan = store.log.plan(old.plan)
-    events = (event for _, event in store.log.history(old.id) if is_of_part(event))
+def _kept(store: Store, old: TaskRun) -> tuple[dict[str, Kept], Effects]:
+    """It includes what an earlier restart kept and this run never reached, or had yet to undo."""
+    plan, undo_first = store.log.plan(old.plan), old.run.effects
+    events = (event for _, event in store.log.history(old.id) if isinstance(event, WalkEvent))
     replay = Replay(old, plan.nodes, parameters_of(store, plan), changed={})
-    return updated(old.run.kept, replay.kept(0, Variables(dict(old.run.inputs)), events))
+    newer = replay.kept(0, Variables(dict(old.run.inputs)), events, undo_first=undo_first)
+    left = tuple(effect for effect in undo_first if effect.seq not in replay.undone)
+    return replay.updated(old.run.kept, newer), left
 
 
 def _going_on(created: RunCreated, old: TaskRun, kept: dict[str, Kept]) -> NewRun:

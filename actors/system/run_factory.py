@@ -77,6 +77,7 @@ def child(store: Store, order: ChildOrder, now: Instant) -> RunCreated:
     parent, created = order.parent_run, _wanted(order)
     created.parent_id, created.priority = order.parent_id, parent.priority
     if order.delay is None:
+        created.parent_cleans_up = order.parent_cleans_up
         created.parent, created.retention_group = order.node, order.retention_group
     else:
         created.due, created.delayed = now + order.delay, True

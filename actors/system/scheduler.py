@@ -52,7 +52,7 @@ class StepScheduler:
         self._backlog: dict[WaitReason, None] = {}
         self._code_changed = True
         self._starting: dict[Address, Job] = {}
-        self._abandoning: list[Job] = []
+        self._abandoning: dict[Job, None] = {}
         self._queue_for = {pool: WaitReason(Wait.WORKER, pool) for pool in pools.capacities}
         self._assume_queues()
 
@@ -83,8 +83,11 @@ class StepScheduler:
             self.release(job)
             return None
         if job := self.running.get(address):
-            self._abandoning.append(job)
+            self._abandoning[job] = None
         return job
+
+    def is_given_up(self, job: Job) -> bool:
+        return job.abandoned or job in self._abandoning
 
     def release(self, job: Job) -> None:
         """The job has really ended, so its worker is free."""
@@ -135,7 +138,7 @@ class StepScheduler:
                 self.suspects.discard(job)
                 if job.pool == "thread":
                     self.hung.add(job)
-        started, self._starting, self._abandoning = [*self._starting.values()], {}, []
+        started, self._starting, self._abandoning = [*self._starting.values()], {}, {}
         return abandoned, started
 
     def rolled_back(self) -> None:

@@ -6,7 +6,7 @@ from typing import Protocol
 from taskloom.events.events import Event
 from taskloom.events.instants import Instant
 from taskloom.events.limits import Allowance, Bounds
-from taskloom.events.storage.log import Log
+from taskloom.events.storage.log import WritableLog
 from taskloom.events.types import Address, Wait
 
 
@@ -136,7 +136,7 @@ class Store(Keys, Protocol):
     """Every question is answered as of the events appended so far, committed or not."""
 
     @property
-    def log(self) -> Log: ...
+    def log(self) -> WritableLog: ...
 
     @property
     def limits(self) -> Limits: ...

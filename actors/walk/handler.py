@@ -18,8 +18,10 @@ from taskloom.actors.messages import Abort, Do, Message, Recover, Signal
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.reads import Digests, StaleResult
 from taskloom.events import exceptions, plans, values
+from taskloom.events.effects import Effect, Effects, kept_at
 from taskloom.events.events import (
     Cause,
+    DeadlinePassed,
     Event,
     Kept,
     NodeEnded,
@@ -50,6 +52,9 @@ class Walk(Protocol):
 
     def record(self, event: Event) -> None: ...
 
+    @property
+    def notes_trouble(self) -> bool: ...
+
     def retention_group(self) -> str: ...
 
     def parent_id(self) -> str: ...
@@ -73,6 +78,7 @@ class Frame:
     value: Value | None = None  # that of the last node that ran
     choice = False  # that of the latest If
     signals: tuple[Signal, ...] = ()  # those that a branch has taken, ready to be returned
+    cleanup: NodeHandler[Any] | None = None  # the Undo or Always that it is in
 
     def __init__(
         self,
@@ -86,6 +92,7 @@ class Frame:
         self.variables = variables
         self.group = group  # the node whose branch this is
         self.position = 0
+        self.effects: list[Effect] = []  # of the nodes that have ended, and all inside them
 
     @property
     def finished(self) -> bool:
@@ -103,17 +110,34 @@ class Frame:
         """Its node has ended, or is skipped."""
         self.current = None
         self.position += 1
-        if self.group and self.finished:
+        if self.position < len(self.nodes):
+            node = self.nodes[self.position]
+            if type(node) is plans.Undo and not self._has_to_undo(node):
+                self.move_on()
+        elif self.group:
             self.group.branch_ended(self)
 
-    def inside(self) -> Iterator[Frame | NodeHandler[Any]]:
-        """Itself, and all that is open in it."""
+    @property
+    def work_is_over(self) -> bool:
+        """Whether at most its clean-up is left."""
+        return self.finished or (self.position >= 0 and isinstance(self.node, plans.Cleanup))
+
+    def skips_node(self) -> bool:
+        """Asked once it has stopped or been halted."""
+        return self.halted == "force" or not isinstance(self.node, plans.Cleanup)
+
+    def inside(self, cause: Cause) -> Iterator[Frame | NodeHandler[Any]]:
+        """Itself, and all that is open in it and that such a halt reaches."""
         yield self
-        yield from self.current.inside() if self.current else ()
+        yield from self.current.inside(cause) if self.current else ()
 
     def status_with(self, error: Error | None) -> Status:
         """The status of something in it that ends now."""
         return Status.ABORTED if self.halted else Status.FAILED if error else Status.SUCCEEDED
+
+    def _has_to_undo(self, node: plans.Undo) -> bool:
+        has_failed = (self.error and not node.on_abort_only) or (self.group and self.group.decided)
+        return bool(self.halted or has_failed) and any(e.can_be_undone for e in self.effects)
 
 
 class NodeHandler(ABC, Generic[Node]):
@@ -130,6 +154,7 @@ class NodeHandler(ABC, Generic[Node]):
     actor = ""  # the child run, loop or batch that it waits for
     branches: Sequence[Frame] = ()
     halted: Cause | None = None  # why it is being aborted, alone or with what is round it
+    decided: Cause | None = None  # why its branches that are still open have lost
 
     def __init_subclass__(cls, handles: Sequence[type[plans.BaseNode]] = ()) -> None:
         super().__init_subclass__()
@@ -156,7 +181,10 @@ class NodeHandler(ABC, Generic[Node]):
             raise StaleResult(changed)
         self.begin(actor=kept.actor)
         status = self.frame.status_with(kept.error)
-        self.walk.record(NodeEnded(self.path, status, kept.value, kept.error, kept.writes, True))
+        ended = NodeEnded(self.path, status, kept.value, kept.error, kept.writes, kept=True)
+        if kept.effects:
+            ended.effects = kept_at(self.walk.context.seq, kept.effects)
+        self.walk.record(ended)
 
     def wake(self) -> None:
         """It is `due`, or it has no due time and what held it back may be gone."""
@@ -188,7 +216,9 @@ class NodeHandler(ABC, Generic[Node]):
     def whole(self, ended: NodeEnded) -> Kept | None:
         """What a restart may keep of it as one node. None if only the nodes inside can be kept."""
         succeeded = ended.status is Status.SUCCEEDED
-        return Kept(succeeded, ended.value, ended.writes, self.actor or None, error=ended.error)
+        kept = Kept(succeeded, ended.value, ended.writes, self.actor or None, error=ended.error)
+        kept.effects = ended.effects
+        return kept
 
     @classmethod
     def sources(cls, node: Node) -> dict[str, plans.Source]:
@@ -210,6 +240,8 @@ class NodeHandler(ABC, Generic[Node]):
             self.close(event, event.value)
         elif isinstance(event, NodeStarted):
             self.wait, self.due, self.actor = event.wait, event.due, event.actor or ""
+        elif isinstance(event, DeadlinePassed):
+            self.due = None
 
     # What it has to work with
 
@@ -223,17 +255,25 @@ class NodeHandler(ABC, Generic[Node]):
         """Records that the node has been reached, and what it waits for."""
         self.walk.record(NodeStarted(self.path, self.node.name, self.node.kind, due, wait, actor))
 
-    def end(self, value: Value = NULL, error: Error | None = None) -> None:
+    def end(self, value: Value = NULL, error: Error | None = None, effects: Effects = ()) -> None:
         if self.wait is None:
             self.begin()
         if self.halted:
             error = self.error_if_halted() or error
-        self.walk.record(NodeEnded(self.path, self.frame.status_with(error), value, error))
+        status = self.frame.status_with(error)
+        self.walk.record(NodeEnded(self.path, status, value, error, effects=effects))
 
     def deadline(self, timeout: plans.Source | None) -> Instant | None:
         if timeout is None:
             return None
         return self.walk.context.now + self.frame.variables.span(timeout, "timeout", positive=True)
+
+    def time_out(self) -> None:
+        """For `wake`, in a node that holds others. Clean-up is not cut short."""
+        if self.due is not None:
+            self.walk.record(DeadlinePassed(self.path))
+            if not (self.branches and all(branch.work_is_over for branch in self.branches)):
+                self.halt("timeout")
 
     def halt(self, cause: Cause) -> None:
         """Has all that is open in it aborted, in this turn."""
@@ -245,15 +285,20 @@ class NodeHandler(ABC, Generic[Node]):
             return None
         if self.halted == "timeout":
             return timed_out("batch" if self.node.kind == "run_tasks" else self.node.kind)
-        return ABORTED if self.halted == "abort" else None
+        return ABORTED if self.halted in ("abort", "force") else None
 
     def changed(self, kept: Kept) -> dict[str, str]:
         return self.walk.digests.changed(kept.read, self.frame.variables)
 
-    def inside(self) -> Iterator[Frame | NodeHandler[Any]]:
+    def idempotency_key(self, path: str) -> str:
+        """That of itself, or of a node inside it."""
+        cleanup = self.frame.cleanup
+        return cleanup.idempotency_key(path) if cleanup else self.walk.idempotency_key(path)
+
+    def inside(self, cause: Cause) -> Iterator[Frame | NodeHandler[Any]]:
         yield self
         for branch in self.branches:
-            yield from branch.inside()
+            yield from branch.inside(cause)
 
     def close(self, ended: NodeEnded, value: Value) -> None:
         """What the node's end does to its frame: its value, `into`, `errors` and `on_failure`."""
@@ -261,7 +306,9 @@ class NodeHandler(ABC, Generic[Node]):
         if ended.writes:
             frame.variables.take(ended.writes)
         frame.value = value
+        frame.effects += ended.effects
         if ended.status is Status.ABORTED:
+            frame.halted = frame.halted or "force"  # as when a faulty run is ended from outside
             return
         if node.into and (error is None or self.walk.failure_clears_into):
             frame.variables.own[node.into] = value
@@ -285,6 +332,11 @@ def named_inputs(inputs: dict[str, plans.Source]) -> dict[str, plans.Source]:
 def limit_names(uses: Sequence[plans.LimitUse]) -> list[str]:
     """For `describe`."""
     return [f"limit={use.name}" + (f" per {use.per}" if use.per else "") for use in uses]
+
+
+def undo_name(undo: plans.Step | None) -> list[str]:
+    """For `describe`."""
+    return [f"undo={undo.name}"] if undo else []
 
 
 def options(unit: str = "", **sources: plans.Source | None) -> list[str]:

@@ -1,20 +1,16 @@
 """How far an actor has come through its lists of nodes. Only events move it on."""
 
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeAlias
 
-import taskloom.actors.walk.nodes  # noqa: F401  (it makes the kinds of node known)
 from taskloom.actors.actor import ABORTED
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, NodeHandler, Walk
+from taskloom.actors.walk.nodes.cleanup import RedoFrame
 from taskloom.events import plans
-from taskloom.events.events import Event, Halted, NodeEnded, NodeEvent, NodeSkipped
+from taskloom.events.effects import Effects
+from taskloom.events.events import Cause, Halted, NodeEnded, NodeEvent, NodeSkipped
 
-PartEvent: TypeAlias = NodeEvent | Halted
-
-
-def is_of_part(event: Event) -> TypeGuard[PartEvent]:
-    """Whether it is about a node, branch or item, and not about the whole actor."""
-    return isinstance(event, NodeEvent | Halted) and event.path != ""
+WalkEvent: TypeAlias = NodeEvent | Halted
 
 
 class Progress:
@@ -22,9 +18,15 @@ class Progress:
         self.frames: dict[str, Frame] = {}  # of the open runs, passes, rounds or items
         self.open: dict[str, NodeHandler[Any]] = {}  # oldest first
 
-    def enter(self, number: int, nodes: plans.Nodes, variables: Variables) -> Frame:
-        frame = self.frames[str(number)] = Frame(str(number), nodes, variables)
-        return frame
+    def enter(
+        self, number: int, nodes: plans.Nodes, variables: Variables, undo_first: Effects = ()
+    ) -> Frame:
+        path = str(number)
+        if undo_first:
+            self.frames[path] = RedoFrame(nodes, variables, list(undo_first))
+        else:
+            self.frames[path] = Frame(path, nodes, variables)
+        return self.frames[path]
 
     def frame(self, path: str) -> Frame | None:
         """Also finds a branch."""
@@ -55,20 +57,27 @@ class Progress:
             handler.frame.move_on()
 
     def halt(self, event: Halted) -> None:
-        for part in self.parts_at(event.path):
-            part.halted = part.halted or event.cause
+        for part in self.reached_by(event):
+            part.halted = event.cause
         if event.path and (frame := self.frame(event.path)):
             frame.error = frame.error or ABORTED
 
-    def parts_at(self, path: str) -> list[Frame | NodeHandler[Any]]:
-        """The node, branch or item there, or with no path each list, and all that is open in it."""
-        if not path:
-            return [part for frame in self.frames.values() for part in frame.inside()]
-        outermost = self.open.get(path) or self.frame(path)
-        is_over = isinstance(outermost, Frame) and outermost.finished
-        return list(outermost.inside()) if outermost and not is_over else []
+    def reached_by(self, halt: Halted) -> list[Frame | NodeHandler[Any]]:
+        """The part at its path, or each list, and all that is open in it and yet to be halted."""
+        outermost = self.open.get(halt.path) or self.frame(halt.path)
+        if not halt.path:
+            parts = [part for frame in self.frames.values() for part in frame.inside(halt.cause)]
+        elif outermost is None or (isinstance(outermost, Frame) and outermost.finished):
+            return []
+        else:
+            parts = list(outermost.inside(halt.cause))
+        return [part for part in parts if overrides(halt.cause, part.halted)]
 
     def _frame_round(self, path: str) -> Frame:
         frame = self.frame(path.rpartition(".")[0])
         assert frame is not None, f"nothing is open round {path}"
         return frame
+
+
+def overrides(cause: Cause, earlier: Cause | None) -> bool:
+    return earlier is None or (cause == "force" and earlier != "force")

@@ -12,11 +12,14 @@ from msgspec.structs import replace
 
 from taskloom.actors.variables import ERRORS, Variables
 from taskloom.actors.walk.dataflow import following, is_seen_by, may_read, outwards
+from taskloom.actors.walk.effects import without_undone
 from taskloom.actors.walk.handler import NodeHandler, Walk
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT
-from taskloom.actors.walk.progress import PartEvent, Progress
+from taskloom.actors.walk.nodes.cleanup import UndoHandler
+from taskloom.actors.walk.progress import Progress, WalkEvent
 from taskloom.actors.walk.reads import Digests
 from taskloom.events import plans, values
+from taskloom.events.effects import Effects
 from taskloom.events.events import BranchChosen, Halted, Kept, NodeEnded, NodeSkipped
 from taskloom.events.plans import Parameters
 from taskloom.events.types import Status
@@ -32,22 +35,31 @@ class Replay:
         nodes: plans.Nodes,
         parameters: Parameters,
         changed: Mapping[str, str],
+        undone: Iterable[int] = (),
     ) -> None:
         self._walk = walk
         self._nodes = nodes
         self.parameters = parameters
         self._changed = changed
         self._digests = Digests()
+        self.undone = set(undone)  # the effects, by `seq`. It grows with what is replayed
 
     def kept(
-        self, number: int, variables: Variables, events: Iterable[PartEvent]
+        self,
+        number: int,
+        variables: Variables,
+        events: Iterable[WalkEvent],
+        *,
+        has_succeeded: bool = False,
+        undo_first: Effects = (),
     ) -> dict[str, Kept]:
         """By path: the results, the actors whose work is taken up in turn, and the choices.
 
-        A choice is made again if it followed a failure that is tried again.
+        A choice is made again if it followed a failure that is tried again. In a list that
+        `has_succeeded`, none is.
         """
         progress, failures = Progress(), _Failures(self._nodes)
-        progress.enter(number, self._nodes, variables)
+        progress.enter(number, self._nodes, variables, undo_first)
         reads: dict[str, dict[str, str]] = {}
         kept: dict[str, Kept] = {}
         choices: list[BranchChosen] = []
@@ -55,8 +67,12 @@ class Replay:
             if isinstance(event, Halted):
                 progress.halt(event)
                 continue
-            if not isinstance(event, NodeSkipped):
-                node = progress.handler(self._walk, event.path)
+            node = (
+                None if isinstance(event, NodeSkipped) else progress.handler(self._walk, event.path)
+            )
+            if isinstance(node, UndoHandler) and isinstance(event, NodeEnded):
+                self.undone |= node.undone
+            elif node and not (node.frame.cleanup or isinstance(node.node, plans.Cleanup)):
                 if event.path not in reads:
                     references = node.reads(node.node, self.parameters, node.frame.variables)
                     reads[event.path] = self._digested(references, node, variables)
@@ -72,12 +88,21 @@ class Replay:
                     if work := _work_of(node, event, whole, read):
                         kept[event.path] = work
             progress.apply(self._walk, event)
-        standing = failures.standing()
+        standing = failures.by_path if has_succeeded else failures.standing()
         is_unsettled = following(self._nodes, failures.by_path.keys() - standing.keys())
         for event in choices:
             settled = Kept(choice=event.choice, read=reads[event.path])
             kept[event.path] = NOTHING_KEPT if is_unsettled(event.path) else settled
         return kept | {path: failure for path, failure in standing.items() if failure}
+
+    def updated(self, older: dict[str, Kept], newer: dict[str, Kept]) -> dict[str, Kept]:
+        """What was not reached again stays, and so does each key, unless it has been undone."""
+        both = older | {
+            path: replace(kept, key=older[path].key) if path in older else kept
+            for path, kept in newer.items()
+        }
+        left = without_undone(both, self._nodes, self.undone)
+        return {path: kept for path, kept in left.items() if kept != NOTHING_KEPT}
 
     def _digested(
         self, references: Iterable[str], node: NodeHandler[Any], own: Variables
@@ -108,7 +133,7 @@ def _work_of(
         return replace(whole, read=read)
     if isinstance(node.node, plans.If):
         return NOTHING_KEPT  # it was asked again, and gave no answer
-    return Kept(actor=node.actor, read=read) if node.actor else None
+    return Kept(actor=node.actor, read=read, effects=ended.effects) if node.actor else None
 
 
 class _Write(NamedTuple):
@@ -179,15 +204,6 @@ class _Failures:
             seen = (each for each in reversed(writes) if is_seen_by(self._nodes, each.path, reader))
             if (last := next(seen, None)) and last.shows:
                 yield last.path
-
-
-def updated(older: dict[str, Kept], newer: dict[str, Kept]) -> dict[str, Kept]:
-    """What was not reached again stays, and so does each key. An empty entry voids the older."""
-    both = older | {
-        path: replace(kept, key=older[path].key) if path in older else kept
-        for path, kept in newer.items()
-    }
-    return {path: kept for path, kept in both.items() if kept != NOTHING_KEPT}
 
 
 def with_new_keys(kept: dict[str, Kept]) -> dict[str, Kept]:

@@ -4,12 +4,12 @@ A node is reached, waits for something, and ends; then the next one is reached. 
 `on_failure` is "stop" skips the rest of its list. What a node does is for its handler to say.
 
 Abort may be aimed at the actor, or at any one node, branch or item. What is open in that part is
-aborted and the rest of it is skipped, so it ends in the same turn, after the actors that it was
-waiting for. To what is round it, a part that was aborted has failed.
+aborted and the rest of it is skipped, so it ends after the actors that it was waiting for: in
+the same turn, unless there is clean-up to do. To what is round it, that part has failed.
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -31,10 +31,8 @@ from taskloom.actors.messages import (
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, NodeHandler
 from taskloom.actors.walk.limits import deadlock
-from taskloom.actors.walk.progress import Progress
+from taskloom.actors.walk.progress import Progress, overrides
 from taskloom.actors.walk.reads import Digests, StaleResult
-from taskloom.actors.walk.restart_state import Replay
-from taskloom.events import plans
 from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.events import (
     Cause,
@@ -101,6 +99,15 @@ class Walker(Actor):
         """Those of the actor that a step needs too, if it has been held back or is retried."""
         return ()
 
+    @property
+    def is_aborted(self) -> bool:
+        return self.halted in ("abort", "force")
+
+    @cached_property
+    def notes_trouble(self) -> bool:
+        """Whether there is a clean-up, which needs to know of calls that were cut short."""
+        return self.run.parent_cleans_up or self.context.plan_of(self.run_id).cleans_up
+
     # Messages
 
     def receive(self, message: Message) -> None:
@@ -141,10 +148,11 @@ class Walker(Actor):
 
     def halt(self, cause: Cause, path: str = "") -> None:
         """Aborts the node, branch or item at `path`, or with none the whole actor."""
-        parts = [part for part in self.progress.parts_at(path) if not part.halted]
-        if self.halted or (path and not parts):
+        halted = Halted(cause=cause, path=path)
+        parts = self.progress.reached_by(halted)
+        if not (parts if path else overrides(cause, self.halted)):
             return
-        self.record(Halted(cause=cause, path=path))
+        self.record(halted)
         self._each((part for part in parts if isinstance(part, NodeHandler)), lambda n: n.abort())
 
     def apply(self, event: Event, at: Instant) -> None:
@@ -189,7 +197,7 @@ class Walker(Actor):
                 if not node.may_end():
                     return False
                 node.conclude()
-            elif frame.stopped or frame.halted:
+            elif (frame.stopped or frame.halted) and frame.skips_node():
                 self.record(NodeSkipped(frame.node_path, frame.node.name, frame.node.kind))
             else:
                 self._start_node(self.progress.reach(self, frame))
@@ -216,8 +224,3 @@ class Walker(Actor):
     @cached_property
     def digests(self) -> Digests:
         return Digests()
-
-    def replay(self, body: plans.Nodes, changed: Mapping[str, str]) -> Replay:
-        """For a loop or batch that takes up the work of an earlier one."""
-        parameters = self.context.parameters(self.context.plan_of(self.run_id))
-        return Replay(self, body, parameters, changed)

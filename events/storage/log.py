@@ -220,6 +220,11 @@ class WritableLog(Log):
         self._pending: list[tuple[int, Instant, str, str, str]] = []
         self._seq = self._committed_seq = self.last_seq()
 
+    @property
+    def appended(self) -> int:
+        """The latest `seq`, written out or not."""
+        return self._seq
+
     def append(self, at: Instant, actor: str, event: Event) -> int:
         data = _encode(event)
         if len(data) > _MAX_EVENT_BYTES:

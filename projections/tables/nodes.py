@@ -52,6 +52,7 @@ class Nodes:
             events.AttemptFailed: self._attempt_failed,
             events.AttemptInterrupted: self._attempt_interrupted,
             events.BranchChosen: self._branch_chosen,
+            events.DeadlinePassed: self._deadline_passed,
             events.NodeEnded: self._node_ended,
             events.NodeSkipped: self._node_skipped,
             events.RunCreated: self._run_created,
@@ -142,6 +143,9 @@ class Nodes:
         row = self.waits.edit((actor, event.path))
         self.waits.leave(row, seq)
         row.wait, row.due, row.choice = "nodes", None, int(event.choice)
+
+    def _deadline_passed(self, actor: str, seq: int, at: Instant, event: events.NodeEvent) -> None:
+        self.waits.edit((actor, event.path)).due = None
 
     def _node_ended(self, actor: str, seq: int, at: Instant, event: events.NodeEnded) -> None:
         path, error = event.path, event.error

@@ -77,14 +77,22 @@ WORDS = f"""CASE w.wait
     WHEN 'worker' THEN iif(w.detail = 'alone' OR w.detail GLOB 'among *',
         'other suspects to end: ' || {_NODE} || ' was running at several crashes, as they were',
         'a free worker for ' || {_NODE})
-    WHEN 'attempt' THEN 'the abandoned attempt of ' || {_NODE} || ', which is still running'
-        || {_UNTIL}
+    WHEN 'attempt' THEN
+        iif(w.detail = '', 'the abandoned attempt of ' || {_NODE}, 'an abandoned attempt')
+        || ', which is still running' || {_UNTIL}
     WHEN 'pause' THEN 'resume: ' || iif(w.path = '', 'the run', {_NODE}) || ' is paused'
     WHEN 'code' THEN 'missing code: ' || w.detail
     WHEN 'crash' THEN 'resume: the process keeps dying while ' || {_NODE} || ' runs'
     WHEN 'fault' THEN iif(w.detail GLOB 'DoesNotFit: *',
         'room: ' || substr(w.detail, 13), 'repair, then resume: ' || w.detail)
 END"""
+
+# What w is part of, if that is an Undo or an Always
+_CLEANUP = """coalesce((
+    SELECT iif(kind = 'undo', 'undoing: ', 'cleaning up: ') FROM waits
+    WHERE actor = w.actor AND path BETWEEN CAST(w.path AS INT) || '.' AND w.path
+        AND kind IN ('undo', 'always') AND w.path || '.' GLOB path || '.*'
+), '')"""
 
 # For one row of `lifecycles`, called l: what blocks it, or else its latest open node, followed down
 # through the children, loops and batches that it waits for.
@@ -98,7 +106,7 @@ WAITING_ON = f"""CASE
         WITH RECURSIVE chain (depth, words, child) AS (
             SELECT 0, NULL, l.actor
             UNION ALL
-            SELECT depth + 1, coalesce(words || ' > ', '') || {WORDS}, w.child
+            SELECT depth + 1, coalesce(words || ' > ', '') || {_CLEANUP} || {WORDS}, w.child
             FROM chain CROSS JOIN waits w ON w.actor = chain.child AND w.path = (
                 SELECT path FROM waits WHERE actor = chain.child AND wait != 'nodes'
                 ORDER BY path DESC LIMIT 1

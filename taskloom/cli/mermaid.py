@@ -77,7 +77,7 @@ class _Chart:
         self.arrows += (f"    {source} -->{label and f'|{label}|'} {id}" for source, label in exits)
 
     def _sequence(self, nodes: plans.Nodes, exits: list[_Exit]) -> list[_Exit]:
-        for node in nodes:
+        for node in (node for node in nodes if not isinstance(node, plans.Undo)):
             id = f"node{next(self._numbers)}"
             self._lead(exits, id)
             exits = self._node(id, node)
@@ -85,7 +85,7 @@ class _Chart:
 
     def _node(self, id: str, node: plans.Node) -> list[_Exit]:
         label = _label(*_description(node))
-        if isinstance(node, plans.Repeat | plans.Component):
+        if isinstance(node, plans.Repeat | plans.Component | plans.Always):
             self.box(id, label, node.body if isinstance(node, plans.Repeat) else node.branches[0])
             return [_Exit(id)]
         if isinstance(node, plans.Graph):

@@ -79,12 +79,18 @@ def stop(id: str, db: Path) -> None:
 
 @click.command()
 @click.argument("id")
+@click.option("--force", is_flag=True, help="Skip what is left of undo= and always=.")
 @options.db
-def abort(id: str, db: Path) -> None:
+def abort(id: str, force: bool, db: Path) -> None:
     """Abort a run, loop or batch, and all that it waits on."""
     client = Client(db)
     id = whole_id(client, id)
-    _tell(client, id, client.abort(id), "is aborted")
+    took_effect = client.abort(id, force=force)
+    entry = entry_of(client, id) if is_owned(client.path) else None
+    if entry and entry.status.is_open:
+        say(f"{id} ends after its undo= and always=, unless --force skips them.")
+        sys.exit(0 if took_effect else FAILED)
+    _tell(client, id, took_effect, "is aborted")
 
 
 @click.command()

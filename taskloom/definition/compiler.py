@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from taskloom.definition import arguments, declared
 from taskloom.definition.arguments import ExceptionClasses, Function
 from taskloom.definition.limits import PlannedLimit, disagreement, plan_limits
-from taskloom.definition.nodes.base import Node, Task, name_of
+from taskloom.definition.nodes.base import Node, Task, name_of, with_cleanup
 from taskloom.definition.nodes.graph import Graph
 from taskloom.definition.nodes.repeat import Polling
 from taskloom.definition.nodes.step import Step
@@ -68,7 +68,7 @@ def _compile(task: Task, asked_about: set[str]) -> Compiled:
     compiler = _Compiler(compiled, asked_about)
     try:
         name, release = check_name(task.name, "its name"), check_name(task.release, "release")
-        planned = compiler.sequence(task.nodes, "its nodes")
+        planned = with_cleanup(compiler.sequence(task.nodes, "its nodes"), task.always, compiler)
         parameters = {name: compiler.parameters(name) for name in compiled.functions}
         uses = compiler.limits(task.limit)
         bounds = {name: each.bounds for name, each in sorted(compiled.limits.items())}
@@ -76,7 +76,10 @@ def _compile(task: Task, asked_about: set[str]) -> Compiled:
         if timeout and compiled.polls:
             raise BadValue("a polling task runs until it is stopped; give timeout= to its children")
         takes = declared.inputs(task.takes)
-        compiled.plan = plans.Plan(name, release, planned, parameters, uses, bounds, timeout, takes)
+        cleans_up = any(isinstance(node, plans.Cleanup) for node in plans.descend(planned))
+        compiled.plan = plans.Plan(
+            name, release, planned, parameters, uses, bounds, timeout, takes, cleans_up
+        )
     except (BadValue, _TooLarge) as error:
         compiled.mistakes.append(f"{_place(task)}: {error}")
         compiled.located.clear()  # with no plan, the rules have nothing to judge them by

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from msgspec.structs import astuple
 
-from taskloom.actors.variables import ITEM
+from taskloom.actors.variables import ITEM, OUTCOME
 from taskloom.events import plans
 
 ParametersOf: TypeAlias = Callable[[str], Iterable[str]]  # a function's, by its step's name
@@ -16,7 +16,7 @@ def references(nodes: plans.Nodes, parameters: ParametersOf) -> Iterator[str]:
     written: set[str | None] = set()
     for node in nodes:
         found = (*own_references(node, parameters), *_inside(node, parameters))
-        yield from (each for each in found if written.isdisjoint((each, each.partition(".")[0])))
+        yield from (each for each in found if written.isdisjoint((each, _root(each))))
         written.add(node.into)
 
 
@@ -38,10 +38,20 @@ def own_references(node: plans.Node, parameters: ParametersOf) -> Iterator[str]:
 
 
 def _inside(node: plans.Node, parameters: ParametersOf) -> Iterator[str]:
-    if isinstance(node, plans.Group):
+    if isinstance(node, plans.Step | plans.Child) and node.undo:
+        own = node.into or node.name
+        yield from (each for each in own_references(node.undo, parameters) if _root(each) != own)
+    elif isinstance(node, plans.Always):
+        found = references(node.branches[0], parameters)
+        yield from (each for each in found if _root(each) != OUTCOME)
+    elif isinstance(node, plans.Group):
         for branch in node.branches:
             yield from references(branch, parameters)
     elif isinstance(node, plans.Repeat):
         given = {ITEM, *node.inputs} if isinstance(node, plans.RunTasks) else set()
         found = references(node.body, parameters)
-        yield from (each for each in found if each.partition(".")[0] not in given)
+        yield from (each for each in found if _root(each) not in given)
+
+
+def _root(reference: str) -> str:
+    return reference.partition(".")[0]

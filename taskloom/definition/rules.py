@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from taskloom.definition.arguments import Failed
 from taskloom.definition.compiler import Compiled, Located
-from taskloom.definition.nodes.base import Node
+from taskloom.definition.nodes.base import Always, Node
 from taskloom.definition.nodes.group import Component, If
 from taskloom.definition.nodes.repeat import Polling, RunTasks, SubTask
 from taskloom.definition.nodes.step import Step
@@ -85,7 +85,8 @@ def _failure_asked_about(
 def _stops(first: Located, inside: tuple[Node, ...]) -> bool:
     """Whether its failure is sure to skip the last of those. A loop's next pass may ask."""
     is_round_it = first.inside == inside[: len(first.inside)]
-    return first.planned.on_failure == "stop" and is_round_it and not _is_inside(first, SubTask)
+    runs_anyway = _is_inside(first, SubTask) or any(isinstance(each, Always) for each in inside)
+    return first.planned.on_failure == "stop" and is_round_it and not runs_anyway
 
 
 def _kinship(parent: Compiled, child: Compiled) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from taskloom.actors.variables import ERRORS, ITEM
+from taskloom.actors.variables import ERRORS, ITEM, OUTCOME
 from taskloom.definition import rules
 from taskloom.definition.arguments import Function
 from taskloom.definition.compiler import Compiled
@@ -101,9 +101,8 @@ class _Search:
             if not (each.bound or each.optional)
             and not any(name in given for given in (step.inputs, self._resources, batch))
         ]
-        for each in (
-            needed[step.takes_item :] if takes.complete else ()
-        ):  # the first may get the item
+        # The first may get the item.
+        for each in needed[step.takes_item :] if takes.complete else ():
             if each.required and not self._seen[each.name]:
                 advice = self._advice(each.name, self._resources)
                 self.problems.append(
@@ -111,7 +110,15 @@ class _Search:
                 )
 
     def _check_inside(self, node: plans.Node, where: str) -> None:
-        if isinstance(node, plans.Graph):  # to read another's variable is to need that node
+        if isinstance(node, plans.Step | plans.Child) and node.undo:
+            takes_item = isinstance(node, plans.Step) and node.takes_item
+            item = list(signature(self._functions[node.name]).parameters) if takes_item else []
+            with self.seeing([node.into or node.name, *item]):
+                self.check_nodes((node.undo,), where)
+        elif isinstance(node, plans.Always):
+            with self.seeing([OUTCOME]):
+                self.check_nodes(node.branches[0], where)
+        elif isinstance(node, plans.Graph):  # to read another's variable is to need that node
             writes = [plans.written_by(branch) for branch in node.branches]
             with self.seeing([name for names in writes for name in names]):
                 for branch, own in zip(node.branches, writes, strict=True):

@@ -28,7 +28,7 @@ def _send(client: Client, id: str, action: str, form: dict[str, str]) -> bool | 
     """Whether it took effect or, for a restart, the new run's id."""
     match action:
         case "abort":
-            return client.abort(id)
+            return client.abort(id, force="force" in form)
         case "stop":
             return client.get(id).stop()
         case "pause":

@@ -17,6 +17,7 @@ from taskloom.web.snapshot import Snapshot
 _MOST_ATTEMPTS = 30
 _MOST_FAILED_ITEMS = 5
 _MOST_FAILURES = 20
+_MOST_UNDOS = 50
 
 
 @dataclass
@@ -40,6 +41,8 @@ def draw(
 ) -> list[Drawn]:
     """The nodes of one run, pass, round or item. `first` is the position of the first of them."""
     tree = snapshot.views.nodes(iteration_id(owner, part), 0, _MOST_ATTEMPTS)
+    if first == 0 and tree and isinstance(row := tree[0].row, StepRow) and row.path == "0.-1":
+        nodes, first = (plans.Undo(name=row.name, branches=()), *nodes), -1  # of a restart
     return list(_lay_over(snapshot, tree, nodes, str(part), False, first))
 
 
@@ -96,7 +99,11 @@ def _lay_over(
             step, branch = reached[here]
             drawn = Drawn(node, step, step.status is Status.SKIPPED, branch.actor, branch.attempts)
             inside = branch.children
-        if isinstance(node, plans.Group):
+        if isinstance(node, plans.Undo):
+            if drawn.step is None:
+                continue
+            drawn.branches = [_undos(inside)]
+        elif isinstance(node, plans.Group):
             drawn.branches = [
                 list(_lay_over(snapshot, inside, each, f"{here}.{number}", drawn.skipped, 0))
                 for number, each in enumerate(node.branches)
@@ -109,3 +116,11 @@ def _lay_over(
             else:
                 drawn.branches = [list(_lay_over(snapshot, [], node.body, here, drawn.skipped, 0))]
         yield drawn
+
+
+def _undos(tree: list[Branch]) -> list[Drawn]:
+    """Those that have failed, and the latest. No plan says which there will be."""
+    steps = [(each.row, each.attempts) for each in tree if isinstance(each.row, StepRow)]
+    failed = [each for each in steps[:-_MOST_UNDOS] if each[0].error][:_MOST_FAILURES]
+    shown = [*failed, *steps[-_MOST_UNDOS:]]
+    return [Drawn(plans.Step(name=row.name), row, False, None, tried) for row, tried in shown]

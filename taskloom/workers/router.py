@@ -15,6 +15,7 @@ from taskloom.context import Identity
 from taskloom.events import exceptions
 from taskloom.events.errors import BadValue
 from taskloom.events.plans import Place, Step
+from taskloom.events.values import Value
 from taskloom.workers import main_guard, sending
 from taskloom.workers.calls import Call, End, Pool, log_trouble
 from taskloom.workers.coroutines import LoopPool
@@ -67,11 +68,14 @@ class Router:
     def start(self, job: Job, dispatcher: Dispatcher) -> None:
         # The event loop has other steps to run, so it cannot lend its thread to a turn.
         report = dispatcher.post if job.pool == "async" else dispatcher.hand_in
+        as_item = self._item_taken(job) if job.step.undo else None
 
         def reply(end: End) -> None:
             if not isinstance(end, Success):
                 self._secrets.refresh()
                 end = self._publishable(job, end)
+            elif as_item:
+                end = replace(end, writes=as_item)
             report(JobEnded(job, end))
 
         try:
@@ -127,6 +131,12 @@ class Router:
             ),
             self._registry.retry_on(task, step),
         )
+
+    def _item_taken(self, job: Job) -> dict[str, Value]:
+        """Under the name of the parameter that gets it, which the step's undo may have too."""
+        function, item = self._registry.function(job.run.task, job.step.name), job.variables.item
+        name = function and item and function.sources(job.step, job.variables, self._resources).item
+        return {name: item.whole} if name and item else {}
 
     def _pool(self, name: str) -> Pool:
         if name not in self._pools:

@@ -104,7 +104,7 @@ class FakeContext:
     def parameters(self, plan):
         return plan.parameters
 
-    def history(self, actor_id):
+    def history(self, actor_id, whole=False):
         return iter(self.histories[actor_id])
 
 

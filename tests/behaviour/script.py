@@ -3,7 +3,7 @@
 import threading
 from typing import NamedTuple
 
-from taskloom import Child, Polling, Task, current
+from taskloom import Child, Polling, Step, Task, current
 from tests.conftest import START
 from tests.support import step_named
 
@@ -37,6 +37,10 @@ class Script:
 
         function.__name__ = name
         return function
+
+    def undoable(self, name, *results, takes=0, **options):
+        """Its undo is called "-NAME"."""
+        return Step(self.step(name, *results, takes=takes), undo=self.step(f"-{name}"), **options)
 
     def failing(self, name, takes=0):
         return self.step(name, ValueError(f"{name} broke"), takes=takes)

@@ -2,6 +2,7 @@
 
 from taskloom.actors.walk.nodes import (  # noqa: F401
     child,
+    cleanup,
     conditional,
     graph,
     group,

@@ -6,12 +6,14 @@ from uuid import UUID
 
 from taskloom.actors.context import ChildOrder
 from taskloom.actors.messages import Abort, Do, Interrupted, Message, Pause, Recover, Report
-from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options
+from taskloom.actors.walk.effects import of_success
+from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options, undo_name
 from taskloom.events import plans, values
+from taskloom.events.effects import Effects
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.events import Kept, NodeEnded
 from taskloom.events.types import MAX_KEY, Error, Status, Wait, check_name
-from taskloom.events.values import NULL
+from taskloom.events.values import NULL, Value
 
 NOTHING_KEPT = Kept()
 
@@ -33,23 +35,32 @@ class ActorHandler(NodeHandler[Node]):
         if not isinstance(message, Report | Interrupted):
             self.walk.context.send(self.actor, message)
         elif isinstance(message, Report) and message.sender == self.actor:
-            failed = message.status is Status.ABORTED and not self.frame.halted
-            status = Status.FAILED if failed else message.status
-            value = message.data if self.has_value_on_failure or not message.error else NULL
-            error = message.error and (self.error_if_halted() or message.error)
-            if error and error.is_stale and not self.walk.run.restart_of:
-                error = Error.of("ChildFailed", str(error))  # of a restart that it found by key
-            self.walk.record(NodeEnded(self.path, status, value, error, message.writes))
+            self._end_with(message)
 
     def wake(self) -> None:
-        if self.due is not None:
-            self.halt("timeout")
+        self.time_out()
 
     def abort(self) -> None:
-        self.walk.context.send(self.actor, Abort())
+        self.walk.context.send(
+            self.actor, Abort(cause="force" if self.halted == "force" else "abort")
+        )
 
     def recover(self, cause: Recover) -> None:
         self.walk.context.send(self.actor, Do(self.address))
+
+    def own_effects(self, value: Value) -> Effects:
+        """Those of its success."""
+        return ()
+
+    def _end_with(self, report: Report) -> None:
+        status, error, effects = report.status, report.error, report.effects
+        if status is Status.ABORTED and not self.frame.halted:
+            status, error = Status.FAILED, self.error_if_halted() or error
+        if error and error.is_stale and not self.walk.run.restart_of:
+            error = Error.of("ChildFailed", str(error))  # of a restart that it found by key
+        value = report.data if self.has_value_on_failure or not error else NULL
+        effects += () if error else self.own_effects(value)
+        self.walk.record(NodeEnded(self.path, status, value, error, report.writes, False, effects))
 
 
 class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
@@ -65,6 +76,7 @@ class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
             node=self.address,
             parent_id=walk.parent_id(),
             parent_run=walk.run,
+            parent_cleans_up=walk.notes_trouble,
             retention_group=walk.retention_group(),
         )
         due = self.deadline(node.timeout)
@@ -72,11 +84,15 @@ class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
         self.begin(Wait.ACTOR, due, child)
         if node.delay:
             walk.context.send(child, Do())
-            self.end(values.encode(child))
+            value = values.encode(child)
+            self.end(value, effects=self.own_effects(value))
             return
         for pauser in walk.context.paused_by(walk.run_id):
             walk.context.send(child, Pause(pauser))
         walk.context.send(child, Do(self.address))
+
+    def own_effects(self, value: Value) -> Effects:
+        return of_success(self, value, {}) if self.node.undo else ()
 
     @classmethod
     def sources(cls, node: plans.Child) -> dict[str, plans.Source]:
@@ -85,7 +101,7 @@ class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
 
     @classmethod
     def describe(cls, node: plans.Child) -> list[str]:
-        return options("s", delay=node.delay, timeout=node.timeout)
+        return options("s", delay=node.delay, timeout=node.timeout) + undo_name(node.undo)
 
     def _choice(self) -> str:
         variable, among = self.node.task, list(self.node.among)

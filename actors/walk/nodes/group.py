@@ -25,19 +25,19 @@ class GroupHandler(NodeHandler[Group]):
     @property
     def has_own_variables(self) -> bool:
         """Whether each branch has, until they are merged at the end. If not, it has the frame's."""
-        return self.node.timeout is not None
+        return self.node.timeout is not None or any(map(plans.cleans_up, self.node.branches))
 
     @property
     def is_atomic(self) -> bool:
-        """Whether timing has decided what ran in it, so that it cannot be walked again."""
-        return self.halted is not None and self.has_own_variables
+        """Whether walking it again would go another way, or repeat a clean-up."""
+        cleaned_up = any(plans.cleans_up(each.nodes) and each.error for each in self.branches)
+        return self.has_own_variables and (self.halted is not None or cleaned_up)
 
     def start(self) -> None:
         self.begin(due=self.deadline(self.node.timeout))
 
     def wake(self) -> None:
-        if self.due is not None:
-            self.halt("timeout")
+        self.time_out()
 
     def abort(self) -> None:
         """It ends after the nodes inside."""
@@ -61,7 +61,9 @@ class GroupHandler(NodeHandler[Group]):
         if not self.is_atomic:
             return None
         value = NULL if ended.error else self.join() or NULL
-        return Kept(ended.status is Status.SUCCEEDED, value, self.writes(), error=ended.error)
+        kept = Kept(ended.status is Status.SUCCEEDED, value, self.writes(), error=ended.error)
+        kept.effects = tuple(effect for branch in self.branches for effect in branch.effects)
+        return kept
 
     @classmethod
     def describe(cls, node: Group) -> list[str]:
@@ -71,7 +73,7 @@ class GroupHandler(NodeHandler[Group]):
         super().apply(event)
         if self.opens_branches(event):
             self.branches = [
-                Frame(f"{self.path}.{number}", nodes, self._variables_for_branch(), self)
+                self.new_branch(number, nodes, self.variables_for_branch())
                 for number, nodes in enumerate(self.node.branches)
             ]
             self.ready = deque(self.first_branches())
@@ -81,6 +83,11 @@ class GroupHandler(NodeHandler[Group]):
 
     def opens_branches(self, event: NodeEvent) -> bool:
         return isinstance(event, NodeStarted)
+
+    def new_branch(self, number: int, nodes: plans.Nodes, variables: Variables) -> Frame:
+        branch = Frame(f"{self.path}.{number}", nodes, variables, self)
+        branch.cleanup = self.frame.cleanup
+        return branch
 
     def first_branches(self) -> Iterable[Frame]:
         return self.branches
@@ -110,6 +117,7 @@ class GroupHandler(NodeHandler[Group]):
         value = NULL if ended.error else joined or NULL
         if self.has_own_variables:
             frame.variables.take(self.writes())
+        frame.effects += (effect for branch in self.branches for effect in branch.effects)
         if frame.group:
             frame.signals += tuple(s for each in self.branches_that_count() for s in each.signals)
         if self.node.on_failure or not self.branches or (self.halted and not frame.halted):
@@ -124,7 +132,7 @@ class GroupHandler(NodeHandler[Group]):
             frame.stopped = any(branch.stopped and branch.error for branch in self.branches)
             frame.error = first_error([frame.error, ended.error])
 
-    def _variables_for_branch(self) -> Variables:
+    def variables_for_branch(self) -> Variables:
         outer = self.frame.variables
         return Variables({}, outer, hands_back=True) if self.has_own_variables else outer
 
@@ -134,6 +142,11 @@ class ComponentHandler(GroupHandler[plans.Component], handles=[plans.Component])
 
     Its timeout does not count that wait.
     """
+
+    @property
+    def is_atomic(self) -> bool:
+        (nodes,) = self.node.branches
+        return any(isinstance(last, plans.Always) for last in nodes[-1:]) or super().is_atomic
 
     def start(self) -> None:
         if not self.node.limits:

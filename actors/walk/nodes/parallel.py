@@ -5,7 +5,6 @@ from functools import cached_property
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.group import GroupHandler
 from taskloom.events import plans, values
-from taskloom.events.events import Cause
 from taskloom.events.types import Error, first_error
 from taskloom.events.values import NULL, Value
 
@@ -14,7 +13,6 @@ class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
     has_own_variables = True
 
     _failures = 0
-    _decided: Cause | None = None  # branches that end after that change nothing
     _error: Error | None = None  # the failure that decided it
 
     @cached_property
@@ -32,22 +30,22 @@ class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
     def branch_ended(self, branch: Frame) -> None:
         super().branch_ended(branch)
         first = self.node.first
-        if self._decided or self.halted:
+        if self.decided or self.halted:
             return
         if branch.error:
             self._failures += 1
             out_of_reach = first and len(self.branches) - self._failures < first
             # A race that went on without a stale branch would hide that it has done work.
             if out_of_reach or self.node.stop_on_failure or (first and branch.error.is_stale):
-                self._decided, self._error = "stop_on_failure", branch.error
+                self.decided, self._error = "stop_on_failure", branch.error
         elif first:
             self._winners.add(branch)
-            self._decided = "race" if self._is_won else None
+            self.decided = "race" if self._is_won else None
 
     def may_end(self) -> bool:
         all_ended = super().may_end()
-        if self._decided and not (all_ended or self.halted):
-            self.halt(self._decided)
+        if self.decided and not (all_ended or self.halted):
+            self.halt(self.decided)
         return all_ended
 
     def conclude(self) -> None:

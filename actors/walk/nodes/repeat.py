@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 
+from msgspec.structs import replace
+
 from taskloom.actors.messages import Do
 from taskloom.actors.variables import ITEM, Variables
 from taskloom.actors.walk.dataflow import may_read
@@ -26,7 +28,7 @@ class RepeatHandler(ActorHandler[Node]):
         nested = self.walk.context.spawn(self.walk.scope(self.frame))
         self.begin(Wait.ACTOR, due, nested)
         do = Do(self.address, kept.actor, self.changed(kept) if kept.read else {}, kept.new_keys)
-        self.walk.context.send(nested, self.walk.instruct(do))
+        self.walk.context.send(nested, self.walk.instruct(replace(do, undone=kept.undone)))
 
     def check_options(self) -> None:
         """A new actor that refused them would hide the earlier one's work from the next restart."""
@@ -87,12 +89,13 @@ class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):
 
 
 def set_limits(
-    started: LoopStarted, node: plans.SubTask, variables: Variables, now: Instant
+    started: LoopStarted, node: plans.SubTask, variables: Variables, now: Instant, reached: int = 1
 ) -> None:
+    """`max_loops` counts from the pass that an earlier loop has `reached`."""
     if node.times:
         started.last = variables.count(node.times, "times", least=0)
     if node.max_loops:
-        started.last = started.first - 1 + variables.count(node.max_loops, "max_loops")
+        started.last = reached - 1 + variables.count(node.max_loops, "max_loops")
     if node.max_time:
         started.deadline = now + variables.span(node.max_time, "max_time", positive=True)
 
@@ -135,7 +138,7 @@ def template_reads(node: plans.RunTasks, parameters: Parameters, items: list[Val
 
 def _takes_whole_item(node: plans.RunTasks, parameters: Parameters) -> set[str]:
     """The parameter that is sure to get an item that is no mapping, in place of a variable."""
-    (template,) = node.body
+    template = node.body[0]
     if not isinstance(template, plans.Step):
         return set()
     names = parameters.get(template.name, ())

@@ -9,6 +9,7 @@ from taskloom.actors.context import Job, WaitReason
 from taskloom.actors.messages import Interrupted, Message, Recover, Report, Resume
 from taskloom.actors.suspicion import Suspicion
 from taskloom.actors.variables import Variables
+from taskloom.actors.walk.effects import of_cut_call, of_success
 from taskloom.actors.walk.handler import (
     Node,
     NodeHandler,
@@ -16,9 +17,11 @@ from taskloom.actors.walk.handler import (
     named_inputs,
     options,
     timed_out,
+    undo_name,
 )
 from taskloom.actors.walk.limits import allowances
 from taskloom.events import plans
+from taskloom.events.effects import Effects
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.events import (
     AttemptFailed,
@@ -31,8 +34,11 @@ from taskloom.events.instants import SECOND, Span
 from taskloom.events.limits import Allowances
 from taskloom.events.plans import Parameters
 from taskloom.events.types import Error, Wait
+from taskloom.events.values import NULL, Value
 
 HANG_SECONDS = 5  # how long a retry waits for the attempt that was given up
+
+_TIMED_OUT = timed_out("step")
 
 # In these states a step is ready, and being woken is all that it needs to try again.
 _READY = frozenset(
@@ -44,6 +50,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
     attempts = failures = 0
     suspicion = Suspicion()
     _detail = ""  # of what it waits for
+    _was_cut = False  # an attempt has timed out or been interrupted
     _limits: Allowances = ()  # those that it waits for, or holds while it waits for a worker
 
     @property
@@ -69,7 +76,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         except BadValue as error:
             self.end(error=Error.of("BadValue", str(error)))
             return
-        key = walk.idempotency_key(self.path)
+        key = self.idempotency_key(self.path)
         job = Job(self.address, self.attempts + 1, step, variables, walk.run_id, walk.run, key)
         if self.suspicion.crashes:
             job.suspicion = self.suspicion
@@ -86,7 +93,13 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             walk.record(StepHeld(self.path, name, kind, due, *reason, limits=limits))
 
     def returned(self, report: Report) -> None:
-        self.end(report.data)
+        undoable = of_success(self, report.data, report.writes) if self.step.undo else ()
+        self.end(report.data, effects=undoable)
+
+    def end(self, value: Value = NULL, error: Error | None = None, effects: Effects = ()) -> None:
+        if not self.branches and (error or self.halted) and self._may_have_taken_effect(error):
+            effects = of_cut_call(self)
+        super().end(value, error, effects)
 
     def receive(self, message: Message) -> None:
         if not isinstance(message, (Report, Interrupted)):
@@ -112,7 +125,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         elif self.wait is Wait.STEP and self.due is not None:
             self.walk.context.abandon(self.address)
             retry = self.step.retry
-            self._fail(timed_out("step"), retryable=bool(retry and retry.on_timeout))
+            self._fail(_TIMED_OUT, retryable=bool(retry and retry.on_timeout))
 
     def abort(self) -> None:
         if self.wait is Wait.STEP:
@@ -143,7 +156,12 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
     def describe(cls, node: Node) -> list[str]:
         assert isinstance(node, plans.Step)
         retry = [f"up to {node.retry.attempts} attempts"] if node.retry else []
-        return options("s", timeout=node.timeout) + retry + limit_names(node.limits)
+        return (
+            options("s", timeout=node.timeout)
+            + retry
+            + limit_names(node.limits)
+            + undo_name(node.undo)
+        )
 
     def apply(self, event: NodeEvent) -> None:
         match event:
@@ -157,12 +175,17 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             case AttemptFailed():
                 self.wait, self.due, self.suspicion = Wait.RETRY, event.due, Suspicion()
                 self.failures += 1
+                self._was_cut |= event.error == _TIMED_OUT
             case AttemptInterrupted():
-                self.wait, self.due = Wait.RETRY, None
+                self.wait, self.due, self._was_cut = Wait.RETRY, None, True
                 if event.suspect:
                     self.suspicion = self.suspicion.after_crash(event.among)
             case _:
                 super().apply(event)
+
+    def _may_have_taken_effect(self, error: Error | None) -> bool:
+        """Though it ends without a result."""
+        return self._was_cut or error == _TIMED_OUT or bool(self.halted and self.wait is Wait.STEP)
 
     def _lacking_permission(self) -> Error | None:
         principal = self.walk.run.principal

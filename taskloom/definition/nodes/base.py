@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Protocol, TypeAlias, TypedDict, get_args
 
 from taskloom.definition import arguments
@@ -112,6 +112,7 @@ class Task:
     A task and its children share a `release`. `flat=True` enforces the stricter rules of RPA tools.
     A run holds the `limit`, or all of a list of them, from its beginning to its end. The
     `timeout` counts from that beginning. `takes` is a record class, whose fields are the inputs.
+    `always` runs last, however the nodes have ended.
     """
 
     def __init__(
@@ -123,6 +124,7 @@ class Task:
         limit: Limits = None,
         timeout: Duration | Var | None = None,
         takes: object = None,
+        always: Sequence[NodeLike] = (),
     ) -> None:
         self.name = name
         self.nodes = nodes
@@ -131,9 +133,30 @@ class Task:
         self.limit = limit
         self.timeout = timeout
         self.takes = takes
+        self.always = always
 
     def __repr__(self) -> str:
         return f"<Task {self.name!r}>"
+
+
+class Always(Node):
+    """Holds the `always=` of a task or component."""
+
+    def __init__(self, nodes: object) -> None:
+        super().__init__()
+        self.nodes = nodes
+
+    def plan(self, compiler: Compiler) -> plans.Always:
+        nodes = compiler.sequence(self.nodes, "always")
+        if plans.undoing(nodes) is not nodes:
+            raise BadValue("nothing is undone once clean-up has begun; leave out undo=")
+        return plans.Always(branches=(nodes,), **self.common())
+
+
+def with_cleanup(nodes: plans.Nodes, always: object, compiler: Compiler) -> plans.Nodes:
+    """A list that undoes its own work if it fails, and then runs `always`."""
+    is_given = not isinstance(always, Sequence) or len(always) > 0
+    return plans.undoing(nodes) + (compiler.sequence([Always(always)], "") if is_given else ())
 
 
 def name_of(thing: object) -> str | None:

@@ -13,6 +13,7 @@ from taskloom.definition.nodes.base import (
     NodeLike,
     Options,
     Placement,
+    with_cleanup,
 )
 from taskloom.events import exceptions, plans
 from taskloom.events.errors import BadValue
@@ -44,6 +45,8 @@ class If(Node):
             compiler.sequence(self.otherwise, "otherwise"),
         )
         condition, common = self.condition, self.common(on_failure=None)
+        if self.on_failure:
+            branches = plans.undoing(branches[0]), plans.undoing(branches[1])
         if isinstance(condition, Var):
             source = arguments.data(condition, "the condition")
             return plans.If(source=source, branches=branches, **common)
@@ -66,7 +69,8 @@ class Component(Node):
     """Nodes to use in many places. They behave as if written there.
 
     The `limit`, or all of a list of them, is held for as long as they take. At the `timeout`, which
-    does not count the wait for that, they are aborted and it fails.
+    does not count the wait for that, they are aborted and it fails. `always` runs last, however
+    they have ended.
     """
 
     def __init__(
@@ -75,16 +79,20 @@ class Component(Node):
         *nodes: NodeLike,
         limit: Limits = None,
         timeout: Duration | Var | None = None,
+        always: Sequence[NodeLike] = (),
         **options: Unpack[Placement],
     ) -> None:
         super().__init__(name=name, **options)
         self.nodes = nodes
         self.limit = limit
+        self.always = always
         self.timeout = timeout
 
     def plan(self, compiler: Compiler) -> plans.Component:
         body, limits = compiler.sequence(self.nodes, "its nodes"), compiler.limits(self.limit)
         timeout, common = arguments.timeout(self.timeout), self.common(on_failure=None)
+        if self.on_failure or timeout or self.always:  # or else it is just its nodes
+            body = with_cleanup(body, self.always, compiler)
         return plans.Component(branches=(body,), limits=limits, timeout=timeout, **common)
 
 
@@ -111,7 +119,7 @@ class Parallel(Node):
 
     def plan(self, compiler: Compiler) -> plans.Parallel:
         lists = (each if isinstance(each, list | tuple) else [each] for each in self.branches)
-        branches = tuple(compiler.sequence(each, "a branch") for each in lists)
+        branches = tuple(plans.undoing(compiler.sequence(each, "a branch")) for each in lists)
         first = None if self.first is None else to_count(self.first, "first")
         if first and first > len(branches):
             raise BadValue(f"first is {first}, which is more than its branches; give fewer")

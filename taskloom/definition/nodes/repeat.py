@@ -54,7 +54,7 @@ class SubTask(Node):
             name = name_of(self.until) or (self.name and f"{self.name} until"[:MAX_NAME])
             body += (If(self.until, name=name).plan(compiler),)
         return plans.SubTask(
-            body=body,
+            body=plans.undoing(body),
             max_loops=arguments.optional_count(self.max_loops, "max_loops"),
             max_time=arguments.optional_duration(self.max_time, "max_time", positive=True),
             delay=arguments.duration(self.delay, "delay"),
@@ -89,6 +89,7 @@ class Polling(Node):
             child if child.on_failure == "ignore" else replace(child, on_failure="continue")
             for child in compiler.sequence(self.children, "its children")
         )
+        body = plans.undoing(body, on_abort_only=True)
         if not self.children:
             raise BadValue("it has nothing to run; give it a Child")
         if (self.every is None) == (self.cron is None):
@@ -164,7 +165,7 @@ class RunTasks(Node):
             if failures_into == common["into"]:
                 raise BadValue(f"into and failures_into are both {failures_into!r}; rename one")
         return plans.RunTasks(
-            body=body,
+            body=plans.undoing(body),
             items=arguments.items(self.items),
             max_running_tasks=arguments.count(self.max_running_tasks, "max_running_tasks"),
             stop_on_failure=bool(self.stop_on_failure),

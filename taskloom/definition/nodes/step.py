@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Unpack, get_args
 
+from msgspec.structs import replace
+
 from taskloom.definition import arguments
 from taskloom.definition.arguments import Function, Retry, Var
 from taskloom.definition.limits import Limits
@@ -24,6 +26,7 @@ class Step(Node):
     requires: permissions that the run's principal must have.
     tags: for the flat rules, which know "db" and "datatable".
     limit: a `Limit`, or a list of them, which each attempt holds until it has ended.
+    undo: a function or a Step that takes its success back, if the work round it fails.
     """
 
     def __init__(
@@ -37,6 +40,7 @@ class Step(Node):
         tags: Iterable[str] = (),
         *,
         limit: Limits = None,
+        undo: "Function | Step | None" = None,
         **options: Unpack[Options],
     ) -> None:
         super().__init__(**options)
@@ -48,6 +52,7 @@ class Step(Node):
         self.requires = held(requires)
         self.tags = held(tags)
         self.limit = limit
+        self.undo = undo
 
     def named_after(self) -> object:
         return self.fn
@@ -69,9 +74,23 @@ class Step(Node):
             on=self.on,
             requires=check_names(self.requires, "requires"),
             limits=compiler.limits(self.limit),
+            undo=plan_undo(self.undo, compiler),
             **common,
         )
 
 
 class Validator(Step):
     """A step that also fails when `fn` returns something falsy."""
+
+
+def plan_undo(given: object, compiler: Compiler) -> plans.Step | None:
+    if given is None:
+        return None
+    if not (callable(given) or type(given) is Step):
+        raise BadValue(f"undo is {given!r:.60}; give a function or a Step")
+    if isinstance(given, Step) and given.undo is not None:
+        raise BadValue("its undo has an undo of its own; leave that out")
+    for planned in compiler.sequence([given], "undo"):  # none, if that has a mistake
+        assert isinstance(planned, plans.Step)
+        return replace(planned, into=None, on_failure="stop")
+    return None

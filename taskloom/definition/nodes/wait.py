@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Unpack
 
 from taskloom.definition import arguments, declared
-from taskloom.definition.arguments import Var
+from taskloom.definition.arguments import Function, Var
 from taskloom.definition.nodes.base import Compiler, Inputs, Node, Options, Placement, Task, held
+from taskloom.definition.nodes.step import Step, plan_undo
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
 from taskloom.events.instants import Duration
@@ -57,7 +58,7 @@ class Child(Node):
     """Runs another task, which sees only `inputs`: in place, or on its own after `delay`.
 
     With a `key`, a run of that task under that key is used if there is one. If `task` is a Var, it
-    holds the name of one of those in `among`.
+    holds the name of one of those in `among`. `undo` is as for a Step.
     """
 
     def __init__(
@@ -68,6 +69,7 @@ class Child(Node):
         key: str | Var | None = None,
         *,
         among: Iterable[Task | str] | None = None,
+        undo: Function | Step | None = None,
         timeout: Duration | Var | None = None,
         **options: Unpack[Options],
     ) -> None:
@@ -77,6 +79,7 @@ class Child(Node):
         self.inputs = inputs
         self.key = key
         self.among = held(among)
+        self.undo = undo
         self.timeout = timeout
 
     def named_after(self) -> object:
@@ -97,9 +100,12 @@ class Child(Node):
         variable = arguments.data(self.task, "its task").var if isinstance(self.task, Var) else ""
         if self.delay is not None and self.timeout is not None:
             raise BadValue("nothing waits for a delayed child; give timeout= to its Task")
+        if self.key is not None and self.undo is not None:
+            raise BadValue("others may share a child that has a key; leave out key= or undo=")
         return plans.Child(
             task=variable or names[0],
             among=names if variable else (),
+            undo=plan_undo(self.undo, compiler),
             inputs=arguments.variables(self.inputs),
             delay=arguments.optional_duration(self.delay, "delay"),
             key=None if self.key is None else arguments.key(self.key),

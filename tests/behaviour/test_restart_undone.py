@@ -1,0 +1,123 @@
+"""A restart redoes what was undone, and `from_node=` undoes what it is about to redo."""
+
+import pytest
+
+from taskloom import (
+    Child,
+    Component,
+    Failed,
+    Graph,
+    If,
+    Parallel,
+    RunTasks,
+    Sleep,
+    Step,
+    SubTask,
+    Task,
+)
+
+HOLDERS = {
+    "run": (1, lambda *nodes: Component("part", *nodes)),
+    "race": (1, lambda *nodes: Parallel(nodes, Sleep(99), first=1, name="part")),
+    "graph": (1, lambda *nodes: Graph(Component("inner", *nodes), name="part")),
+    "always": (1, lambda *nodes: Component("part", *nodes, always=[dict])),
+    "retry": (1, lambda *nodes: SubTask(*nodes, max_loops=1, name="part")),
+    "loop": (2, lambda *nodes: SubTask(*nodes, times=2, name="part")),
+    "batch": (2, lambda *nodes: RunTasks(Component("part", *nodes), [1, 2], 1)),
+    "nested": (4, lambda *nodes: RunTasks(SubTask(*nodes, times=2, name="part"), [1, 2], 1)),
+}
+each_holder = pytest.mark.parametrize("holder", HOLDERS)
+
+
+def restarted(rt, run, script, **options):
+    """The new run, and the names of its calls."""
+    run.wait()
+    done = len(script.calls)
+    again = rt.restart(run.id, **options)
+    again.wait()
+    return again, script.names[done:]
+
+
+@each_holder
+def test_what_was_undone_is_redone_under_new_keys_and_the_rest_is_kept(rt, script, holder):
+    times, hold = HOLDERS[holder]
+    stuck = Step(script.step("b"), undo=script.failing("-b"))
+    work = hold(script.undoable("a"), script.step("plain"), stuck)
+    run = rt.start(Task("job", work, script.flaky("last", 2)))
+    run, names = restarted(rt, run, script)
+    assert names == ["a"] * times + ["last"] + ["-b", "-a"] * times
+    run, names = restarted(rt, run, script)
+    assert (run.status, names) == ("SUCCEEDED", ["a"] * times + ["last"])
+    assert len(set(script.keys("a"))) == 3 * times
+    assert len(set(script.keys("-a"))) == 2 * times
+    assert len(set(script.keys("last"))) == 1
+
+
+@each_holder
+def test_from_a_node_first_undoes_what_it_will_redo(rt, script, holder):
+    times, hold = HOLDERS[holder]
+    task = Task("job", script.undoable("first"), hold(script.undoable("a")), script.undoable("b"))
+    run, names = restarted(rt, rt.start(task), script, from_node="part")
+    assert (run.status, names) == ("SUCCEEDED", ["-b", *["-a"] * times, *["a"] * times, "b"])
+
+
+@each_holder
+def test_what_a_restart_has_kept_is_undone_if_that_fails_and_then_redone(rt, script, holder):
+    times, hold = HOLDERS[holder]
+    task = Task("job", hold(script.undoable("a")), script.step("last", 1, ValueError(), 3))
+    run, names = restarted(rt, rt.start(task), script, from_node="last")
+    assert names == ["last", *["-a"] * times]
+    run, names = restarted(rt, run, script)
+    assert (run.status, names) == ("SUCCEEDED", [*["a"] * times, "last"])
+
+
+def test_nothing_is_redone_until_it_has_been_undone(rt, script):
+    run = rt.start(
+        Task("job", Step(script.step("a"), undo=script.flaky("-a")), script.undoable("b"))
+    )
+    run, names = restarted(rt, run, script, from_node="a")
+    assert names == ["-b", "-a"]
+    assert run.wait().error.startswith("UndoFailed: not all could be undone; 'a' was not undone")
+    run, names = restarted(rt, run, script)
+    assert (run.status, names) == ("SUCCEEDED", ["-a", "a", "b"])
+
+
+def test_from_a_node_undoes_a_later_one_that_the_new_plan_has_dropped(rt, script):
+    first, second = script.step("first"), script.step("second")
+    run = rt.start(Task("job", script.undoable("early"), first, script.undoable("late")))
+    run.wait()
+    rt.register(Task("job", first, second))
+    assert restarted(rt, run, script, from_node="first")[1] == ["-late", "first", "second"]
+
+
+def test_an_undone_child_is_started_afresh_and_a_failed_one_goes_by_its_own_undoing(rt, script):
+    done = Child(Task("done", script.step("inner")), undo=script.step("-done"))
+    failed = Child(Task("failed", script.step("plain"), script.undoable("a"), script.flaky("b")))
+    run, names = restarted(rt, rt.start(Task("job", done, failed)), script)
+    assert (run.status, names) == ("SUCCEEDED", ["inner", "a", "b"])
+    assert [len(set(script.keys(name))) for name in ("inner", "a", "b")] == [2, 2, 1]
+
+
+def test_a_retrying_loop_that_ran_out_does_not_use_the_keys_of_undone_passes(rt, script):
+    task = Task("job", SubTask(script.undoable("a"), script.flaky("b", 2), max_loops=2))
+    assert restarted(rt, rt.start(task), script)[1] == ["a", "b"]
+    assert len(set(script.keys("a"))) == 3
+
+
+def test_max_loops_counts_afresh_from_where_an_undone_loop_ended(rt, script):
+    loop = SubTask(script.undoable("a"), until=script.step("done", 0, 0, 0, 1), max_loops=2)
+    run, names = restarted(rt, rt.start(Task("job", loop)), script)
+    assert (run.status, names) == ("SUCCEEDED", ["a", "a", "a", "done", "a", "done"])
+
+
+def test_a_part_whose_failure_stands_is_not_done_and_undone_again(rt, script):
+    part = Component("part", script.undoable("a"), script.flaky("b"), on_failure="ignore")
+    task = Task("job", part, If(Failed("part"), [script.step("fallback")]), script.flaky("last"))
+    assert restarted(rt, rt.start(task), script)[1] == ["last"]
+
+
+def test_what_force_has_left_is_kept(rt, script, clock):
+    run = rt.start(Task("job", script.undoable("a"), Sleep(5), script.failing("b")))
+    clock.advance()
+    run.abort(force=True)
+    assert restarted(rt, run, script)[1] == ["b", "-a"]
