@@ -223,7 +223,7 @@ def accepts(attempt, *arguments, **options):
 
 
 @pytest.mark.parametrize("holder", HOLDERS)
-@pytest.mark.parametrize("annotation", ANNOTATIONS, ids=str)
+@pytest.mark.parametrize("annotation", ANNOTATIONS)
 def test_the_schema_refuses_nothing_that_the_class_accepts(holder, annotation):
     kind = HOLDERS[holder](annotation)
     record = compile_task(taking(kind)).plan.takes
