@@ -55,7 +55,7 @@ class Variables:
     changes, with None for a cleared entry, so that a restart can apply them to other `errors`.
     """
 
-    __slots__ = ("_hands_back", "_parts", "item", "outer", "own")
+    __slots__ = ("_decoded", "_hands_back", "_parts", "item", "outer", "own")
 
     def __init__(
         self, own: dict[str, Value], outer: Variables | None = None, *, hands_back: bool = False
@@ -65,6 +65,7 @@ class Variables:
         self.item: Item | None = None
         self._hands_back = hands_back
         self._parts: dict[str, tuple[Value, Value]] = {}
+        self._decoded: tuple[Value, dict[str, Any]] | None = None  # its own `errors`
 
     def get(self, name: str) -> Value | None:
         holder = self._holder(name)
@@ -98,7 +99,7 @@ class Variables:
             return value
         name, _, rest = source.var.partition(".")
         if name == ERRORS:
-            return values.encode(self.errors().get(rest))
+            return values.encode(self._error_of(rest))
         holder = self._holder(name)
         if holder is None:
             raise BadValue(f"Var({source.var!r}) is not set; there is {listing(self.names())}")
@@ -121,31 +122,57 @@ class Variables:
         if holder is None:
             return {}
         before = holder.outer.errors() if holder._hands_back and holder.outer else {}
-        entries = before | _entries(holder.own[ERRORS])
+        entries = before | holder._own_errors()
         return {name: message for name, message in entries.items() if message is not None}
 
     def set_error(self, name: str, message: str | None) -> None:
         """Sets or clears the entry of the node called `name`."""
-        if message is None and self._holder(ERRORS) is None:
-            return
-        errors = self.errors()
-        if errors.pop(name, None) == message:
-            return
-        if self._hands_back:
-            changes = _entries(self.own.get(ERRORS, NULL))
-            self.own[ERRORS] = values.encode(changes | {name: message})
-        else:
-            self.own[ERRORS] = values.encode(errors | {name: message} if message else errors)
+        if message != self._error_of(name):
+            self._set_errors([(name, message)])
 
     def set_classes(self, name: str, classes: Iterable[str]) -> None:
         """Those of the error of the node called `name`."""
         self.own[classes_variable(name)] = values.encode(list(classes))
 
-    def take(self, writes: Mapping[str, Value]) -> None:
-        """Takes in what a loop or branch hands back."""
-        self.own.update({name: value for name, value in writes.items() if name != ERRORS})
-        for name, message in _entries(writes.get(ERRORS, NULL)).items():
-            self.set_error(name, message)
+    def take(self, *handed: Mapping[str, Value]) -> None:
+        """Takes in what loops or branches hand back."""
+        changes: list[tuple[str, str | None]] = []
+        for writes in handed:
+            self.own.update({name: value for name, value in writes.items() if name != ERRORS})
+            changes += _entries(writes[ERRORS]).items() if ERRORS in writes else ()
+        if changes:
+            self._set_errors(changes)
+
+    def _set_errors(self, changes: Iterable[tuple[str, str | None]]) -> None:
+        """Encodes `errors` once, however many change."""
+        entries: dict[str, Any] = dict(self._own_errors()) if self._hands_back else self.errors()
+        made: dict[str, str | None] = {}
+        for name, message in changes:
+            if message == (made[name] if name in made else self._error_of(name)):
+                continue
+            made[name] = message
+            if not self._hands_back:
+                entries.pop(name, None)
+            if message or self._hands_back:
+                entries[name] = message
+        if made:
+            self.own[ERRORS] = values.encode(entries)
+
+    def _error_of(self, name: str) -> Any:
+        holder = self._holder(ERRORS)
+        if holder is None:
+            return None
+        entries = holder._own_errors()
+        if name not in entries and holder._hands_back and holder.outer:
+            return holder.outer._error_of(name)
+        return entries.get(name)
+
+    def _own_errors(self) -> dict[str, Any]:
+        """Remembers the answer, or each node's end would decode them all."""
+        stored = self.own.get(ERRORS, NULL)
+        if self._decoded is None or self._decoded[0] is not stored:
+            self._decoded = stored, _entries(stored)
+        return self._decoded[1]
 
     def _holder(self, name: str) -> Variables | None:
         layer: Variables | None = self

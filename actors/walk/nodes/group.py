@@ -105,8 +105,7 @@ class GroupHandler(NodeHandler[Group]):
 
     def merged(self, writes: Iterable[dict[str, Value]]) -> dict[str, Value]:
         together = Variables({}, self.frame.variables, hands_back=True)
-        for each in writes:
-            together.take(each)
+        together.take(*writes)
         return together.own
 
     def close(self, ended: NodeEnded, value: Value) -> None:
