@@ -165,8 +165,7 @@ def _steer(host: Supervisor, command: Steer) -> bool:
 
 def _check_can_clean_up(host: Supervisor, run_id: str) -> None:
     """A faulty run is ended without being loaded."""
-    log, run = host.store.log, host.store.entry(run_id)
-    if host.is_faulty(run_id) and run and log.has_plan(run.plan) and log.plan(run.plan).cleans_up:
+    if host.is_faulty(run_id) and host.cleans_up(run_id):
         raise NotAllowed(
             f"run {run_id} is blocked by a fault, so its undo= and always= cannot run; mend and "
             "resume it first, or abort it with force"

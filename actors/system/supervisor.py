@@ -7,6 +7,9 @@ by. Resuming it, or opening the log, tries it afresh. Abort ends it without load
 
 import heapq
 import sqlite3
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from taskloom.actors.actor import ABORTED
 from taskloom.actors.messages import Abort, Do, Message, Recover, Report, Resume, outcome_messages
@@ -26,6 +29,8 @@ from taskloom.events.ids import Ids
 from taskloom.events.types import Address, Error, Status
 
 _ABORTED = ActorAborted(status=Status.ABORTED, error=ABORTED)
+_SKIPPED = "it was blocked, so its undo= and always= were skipped"
+_NOT_CLEANED_UP = replace(_ABORTED, error=replace(ABORTED, notes=(_SKIPPED,)))
 
 
 class Fault(Exception):
@@ -117,30 +122,39 @@ class Supervisor(Host):
             case Report() if message.attempt:
                 self._results.setdefault(run_id, {})[Address(to, message.path)] = message
             case Abort():
-                self._abort(run_id)
+                self._abort(run_id, Abort(cause="force") if message.cause == "force" else Abort())
             case Resume() if run_id not in self.faults:
                 self.retry(run_id)
                 self.send(to, message)
         return True
 
-    def _abort(self, run_id: str) -> None:
+    def cleans_up(self, run_id: str) -> bool:
+        """Whether its task has undo= or always=, as far as can be told without loading it."""
+        log, run = self.store.log, self.store.entry(run_id)
+        with suppress(DamagedEvent):
+            return bool(run and log.has_plan(run.plan) and log.plan(run.plan).cleans_up)
+        return False
+
+    def _abort(self, run_id: str, to_children: Abort) -> None:
+        of_run = _NOT_CLEANED_UP if self.cleans_up(run_id) else _ABORTED
         waiting = self.store.waiting_for(run_id)
         for part in self.store.open_entries(run_id):
             if part.kind == "round":
                 poller, _, number = part.id.partition(".")
-                self._abort_nodes(poller)
+                self._abort_nodes(poller, to_children)
                 self.record(poller, RoundEnded(number=int(number), status=Status.ABORTED))
             else:
-                self._abort_nodes(part.id)
-                self.record(part.id, _ABORTED)
+                ended = of_run if part.id == run_id else _ABORTED
+                self._abort_nodes(part.id, to_children)
+                self.record(part.id, ended)
                 self.record(part.id, ActorDone())
-                self.endings.append(Ending(part.id, part.kind, _ABORTED, {}))
+                self.endings.append(Ending(part.id, part.kind, ended, {}))
         for address in waiting:
             self.send(run_id, Do(address))
 
-    def _abort_nodes(self, actor_id: str) -> None:
+    def _abort_nodes(self, actor_id: str, to_children: Abort) -> None:
         for node in self.store.open_nodes(actor_id):
             self.abandon(Address(actor_id, node.path))
             self.record(actor_id, NodeEnded(node.path, Status.ABORTED))
             if node.child:
-                self.send(node.child, Abort())
+                self.send(node.child, to_children)
