@@ -339,6 +339,16 @@ def undo_name(undo: plans.Step | None) -> list[str]:
     return [f"undo={undo.name}"] if undo else []
 
 
+def task_options(plan: plans.Plan) -> list[str]:
+    """What `describe` is to a node, but for the limits."""
+    return switches(takes=plan.takes and plan.takes.name) + options("s", timeout=plan.timeout)
+
+
+def switches(**given: object) -> list[str]:
+    """For `describe`: those that are true, of the options that cannot be a Var."""
+    return [f"{name}={value}" for name, value in given.items() if value]
+
+
 def options(unit: str = "", **sources: plans.Source | None) -> list[str]:
     """For `describe`: those that are set. With a `unit`, they are amounts, and zero is left out."""
     shown = {name: _shown(source, unit) for name, source in sources.items() if source}

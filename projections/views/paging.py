@@ -19,7 +19,7 @@ def listed(listings: Iterable[Listing]) -> str:
 
 
 def sql_words(words: Iterable[str]) -> str:
-    """For the members of our own enums; users' text is always a parameter."""
+    """For paths, and the members of our own enums; users' text is always a parameter."""
     return ", ".join(f"'{word}'" for word in words)
 
 

@@ -25,6 +25,7 @@ from taskloom.projections.views.polling_history import PollingRow
 from taskloom.projections.views.steps import AttemptRow, StepRow
 from taskloom.projections.views.totals import TotalsRow
 from taskloom.projections.views.tree import PARTS_SHOWN, Branch, PassRow, nest, waited_for
+from taskloom.projections.views.wide_groups import BRANCHES_SHOWN, choose
 
 Row = TypeVar("Row")
 Statuses: TypeAlias = str | Iterable[str] | None
@@ -128,12 +129,16 @@ class Views:
         entry = self.entry(id)
         return self._fill(Branch(entry), entry, to_count(limit, "limit", least=0), set())
 
-    def nodes(self, id: str, limit: int = PARTS_SHOWN, attempts: int | None = None) -> list[Branch]:
+    def nodes(
+        self, id: str, limit: int = PARTS_SHOWN, attempts: int | None = None, first_branch: int = 0
+    ) -> list[Branch]:
         """The `children` in the tree of a run, pass, round or item, with its latest `attempts`.
 
-        With a `limit` of zero, it does not look into loops, batches and child runs.
+        With a `limit` of zero, it does not look into loops, batches and child runs. Of a group
+        with very many branches, it shows those from `first_branch` on.
         """
-        return self._nodes(id, to_count(limit, "limit", least=0), set(), attempts)
+        first_branch = to_count(first_branch, "first_branch", least=0)
+        return self._nodes(id, to_count(limit, "limit", least=0), set(), attempts, first_branch)
 
     def complete(self, fragment: str) -> str:
         """The one id that has `fragment` in it. The number of a round or item may follow."""
@@ -157,16 +162,35 @@ class Views:
             return PassRow(id, number)
         return self.find(id)
 
-    def _nodes(self, id: str, limit: int, seen: set[str], attempts: int | None) -> list[Branch]:
+    def _nodes(
+        self, id: str, limit: int, seen: set[str], attempts: int | None, first_branch: int = 0
+    ) -> list[Branch]:
         """A child that several nodes share is opened only under the first."""
         by_path = {}
-        for step in self.steps(id):
+        window = range(first_branch, first_branch + max(limit, BRANCHES_SHOWN))
+        steps, omitted = self._steps_shown(id, window)
+        for step in steps:
             actor = self.find(step.actor_id) if step.actor_id else None
-            branch = by_path[step.path] = Branch(step, actor)
+            branch = by_path[step.path] = Branch(step, actor, omitted=omitted.get(step.path, 0))
             if limit and actor and actor.id not in seen and waited_for(step, actor):
                 seen.add(actor.id)
                 self._fill(branch, actor, limit, seen)
         return nest(by_path, self.attempts(id, limit=attempts, newest_first=True)[::-1])
+
+    def _steps_shown(self, id: str, window: range) -> tuple[list[StepRow], dict[str, int]]:
+        """With how many branches each group has besides. Only those shown are read in full."""
+        steps = self.steps(id, limit=BRANCHES_SHOWN + 1)
+        if len(steps) <= BRANCHES_SHOWN:
+            return steps, {}
+        owner, among = (
+            steps[0].owner_id,
+            f"FROM steps WHERE owner_id = ? AND part = {steps[0].part}",
+        )
+        with self._connect() as connection:
+            nodes = connection.execute(f"SELECT path, kind, status {among}", [owner]).fetchall()
+        paths, omitted = choose(nodes, window)
+        sql = f"SELECT * {among} AND path IN ({sql_words(paths)}) ORDER BY seq"
+        return self._rows(StepRow, sql, [owner]), omitted
 
     def _fill(self, branch: Branch, actor: HistoryRow, limit: int, seen: set[str]) -> Branch:
         """A loop gives its last parts. A batch gives all its items, or else its first failures."""

@@ -20,7 +20,7 @@ class Branch(Struct):
     row: HistoryRow | StepRow | ItemRow | PassRow
     actor: HistoryRow | None = None  # a node's child run, loop or batch
     attempts: list[AttemptRow] = []  # those that were retried or interrupted
-    omitted: int = 0  # the passes, rounds or items that are not among `children`
+    omitted: int = 0  # the passes, rounds, items or branches that are not among `children`
     children: list[Branch] = []
 
 

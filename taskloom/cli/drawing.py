@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from taskloom.cli.output import STYLES, console
 from taskloom.cli.text import counted, duration, printable, shortened, to_text
+from taskloom.events import plans
 from taskloom.events.instants import local_time
 from taskloom.events.types import Kind, Status
 from taskloom.projections.views.execution_history import HistoryRow
@@ -39,9 +40,13 @@ def _tree(branch: Branch, tracebacks: bool, *, is_root: bool = False) -> Tree:
     tree.children = [_tree(child, tracebacks) for child in branch.children]
     if branch.omitted and branch.children:
         gap = Tree(_text([[(f"{branch.omitted:,} more not shown", "dim")]]))
-        shows_the_first = isinstance(branch.children[0].row, ItemRow)
-        tree.children.insert(len(tree.children) if shows_the_first else 0, gap)
+        tree.children.insert(0 if _shows_the_last(branch) else len(tree.children), gap)
     return tree
+
+
+def _shows_the_last(branch: Branch) -> bool:
+    is_undo = isinstance(branch.row, StepRow) and branch.row.kind == plans.Undo.kind
+    return is_undo or isinstance(branch.children[0].row, PassRow | HistoryRow)
 
 
 def _text(lines: list[list[Piece]]) -> Text:
@@ -66,6 +71,8 @@ def _heading(branch: Branch) -> Iterator[Piece]:
             yield "kept from before the restart" if row.kept else "", "dim"
             if branch.actor and branch.actor.status != row.status:
                 yield f"its run is {branch.actor.status}", STYLES[branch.actor.status]
+            if branch.actor and branch.actor.kind == "run" and branch.actor.task != row.name:
+                yield f"runs {branch.actor.task}", ""
             yield from _about(branch.actor) if branch.actor else ()
         case ItemRow():
             item = shortened(to_text(row.item), _LONGEST_ITEM)
@@ -113,7 +120,7 @@ def _notes(branch: Branch, tracebacks: bool, is_root: bool) -> Iterator[Piece]:
         yield _origins(row), "dim"
     for attempt in branch.attempts:
         yield f"attempt {attempt.attempt} {attempt.outcome}: {attempt.error}", "dim"
-    if row.error and (is_root or not _error_inside(branch)):
+    if row.error and (is_root or not _repeats(branch, row.error)):
         traceback = row.traceback if tracebacks and isinstance(row, StepRow) else None
         yield traceback or row.error, "red"
     if not isinstance(row, ItemRow) and (is_root or not _open_inside(branch)):
@@ -141,8 +148,8 @@ def _rows_inside(branch: Branch) -> Iterator[HistoryRow | StepRow | ItemRow]:
         yield from _rows_inside(child)
 
 
-def _error_inside(branch: Branch) -> bool:
-    return any(row.error for row in _rows_inside(branch))
+def _repeats(branch: Branch, error: str) -> bool:
+    return any(row.error and row.error in error for row in _rows_inside(branch))
 
 
 def _open_inside(branch: Branch) -> bool:

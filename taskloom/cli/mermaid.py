@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from taskloom.actors.walk.handler import NodeHandler, limit_names, options
+from taskloom.actors.walk.handler import NodeHandler, limit_names, task_options
 from taskloom.cli.text import printable
 from taskloom.events import plans
 
@@ -35,7 +35,7 @@ def flowchart(task: str, plan_of: Mapping[str, plans.Plan]) -> str:
     chart.id_of(task)
     for name in chart.tasks:  # which grows as children are met
         plan = plan_of[name]
-        details = options("s", timeout=plan.timeout) + limit_names(plan.limits)
+        details = task_options(plan) + limit_names(plan.limits)
         chart.box(chart.id_of(name), _label(f"Task {name}", *details), plan.nodes)
     return "\n".join(["flowchart TD", *chart.lines, *chart.arrows])
 

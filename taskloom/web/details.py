@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from taskloom.actors.system.loading import variables_of
+from taskloom.actors.walk.handler import task_options
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, DamagedEvent
 from taskloom.events.storage.log import Log
@@ -17,6 +18,7 @@ from taskloom.events.types import Kind
 from taskloom.events.values import Value
 from taskloom.projections.replay.index import EventPreview, ReplayIndex
 from taskloom.projections.tables.lifecycles import Lifecycle
+from taskloom.projections.views.wide_groups import BRANCHES_SHOWN
 from taskloom.web import drawing
 from taskloom.web.paging import page_of
 from taskloom.web.rendering import render
@@ -68,6 +70,7 @@ def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
             parent=run.parent_id and live.views.find(run.parent_id),
             polls=plan.polling is not None,
             limits=plan.limits,
+            options=task_options(plan),
             signals=plan.signals(),
             matches=any(node.match for node in plan.waits()),
             slider=slider,
@@ -116,12 +119,15 @@ def _nodes(
 ) -> dict[str, object]:
     """What the pages that draw nodes have in common."""
     shown = range(len(nodes))[_number(request, "node") or 0 :][:NODES_A_PAGE]
-    drawn = drawing.draw(snapshot, nodes[shown.start : shown.stop], owner, part, shown.start)
+    nodes_shown, first_branch = nodes[shown.start : shown.stop], _number(request, "branch") or 0
+    drawn = drawing.draw(snapshot, nodes_shown, owner, part, shown.start, first_branch)
     return {
         "drawing": drawn,
         "shown": shown,
         "node_count": len(nodes),
         "nodes_a_page": NODES_A_PAGE,
+        "first_branch": first_branch,
+        "branches_a_page": BRANCHES_SHOWN,
         "charts": timeline(snapshot, drawn),
         "failures": drawing.failures(snapshot, drawn),
         "now": snapshot.now,

@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+from taskloom.actors.walk.handler import NodeHandler
 from taskloom.events import plans
 from taskloom.events.ids import iteration_id
 from taskloom.events.types import Kind, Status
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.steps import AttemptRow, StepRow
 from taskloom.projections.views.tree import Branch
+from taskloom.projections.views.wide_groups import BRANCHES_SHOWN
 from taskloom.web.snapshot import Snapshot
 
 _MOST_ATTEMPTS = 30
 _MOST_FAILED_ITEMS = 5
 _MOST_FAILURES = 20
-_MOST_UNDOS = 50
+
+Reached: TypeAlias = dict[str, tuple[StepRow, Branch]]  # by path
 
 
 @dataclass
@@ -27,8 +30,15 @@ class Drawn:
     skipped: bool  # itself, or a node that it is in
     actor: HistoryRow | None  # its child run, loop or batch
     attempts: list[AttemptRow]
-    branches: list[list["Drawn"]] = field(default_factory=list)
+    branches: dict[int, list["Drawn"]] = field(default_factory=dict)  # those shown, by number
+    width: int = 0  # how many branches or undos it has, if not all are shown
     part: int | None = None  # the pass, round or item that its body shows
+
+    @property
+    def options(self) -> list[str]:
+        """Limits and attempts are drawn by themselves."""
+        described = NodeHandler.by_kind[self.node.kind].describe(self.node)
+        return [each for each in described if not each.startswith(("limit=", "up to "))]
 
 
 class Failure(NamedTuple):
@@ -37,20 +47,25 @@ class Failure(NamedTuple):
 
 
 def draw(
-    snapshot: Snapshot, nodes: plans.Nodes, owner: str, part: int, first: int = 0
+    snapshot: Snapshot,
+    nodes: plans.Nodes,
+    owner: str,
+    part: int,
+    first: int = 0,
+    first_branch: int = 0,
 ) -> list[Drawn]:
     """The nodes of one run, pass, round or item. `first` is the position of the first of them."""
-    tree = snapshot.views.nodes(iteration_id(owner, part), 0, _MOST_ATTEMPTS)
+    tree = snapshot.views.nodes(iteration_id(owner, part), 0, _MOST_ATTEMPTS, first_branch)
     if first == 0 and tree and isinstance(row := tree[0].row, StepRow) and row.path == "0.-1":
         nodes, first = (plans.Undo(name=row.name, branches=()), *nodes), -1  # of a restart
-    return list(_lay_over(snapshot, tree, nodes, str(part), False, first))
+    return _Overlay(snapshot, first_branch).lay(nodes, str(part), _by_path(tree), False, first)
 
 
 def descend(drawing: list[Drawn], *, into_parts: bool = True) -> Iterator[Drawn]:
     for drawn in drawing:
         yield drawn
         if into_parts or isinstance(drawn.node, plans.Group):
-            for branch in drawn.branches:
+            for branch in drawn.branches.values():
                 yield from descend(branch, into_parts=into_parts)
 
 
@@ -64,10 +79,11 @@ def _failures(snapshot: Snapshot, drawing: list[Drawn]) -> Iterator[Failure]:
         if drawn.actor and drawn.actor.kind == Kind.RUN_TASKS:
             inside = [Failure(step, drawn.node.name) for step in _failed(snapshot, drawn.actor)]
         else:
-            inside = [found for branch in drawn.branches for found in _failures(snapshot, branch)]
-        # A group would only repeat the error of the node inside it.
-        if drawn.step and drawn.step.error and not (inside and isinstance(drawn.node, plans.Group)):
-            yield Failure(drawn.step, None)
+            inside = [f for branch in drawn.branches.values() for f in _failures(snapshot, branch)]
+        if drawn.step and (error := drawn.step.error):
+            repeats = any(str(found.step.error) in error for found in inside)
+            if not (repeats and isinstance(drawn.node, plans.Group)):
+                yield Failure(drawn.step, None)
         yield from inside
 
 
@@ -89,38 +105,57 @@ def _had_ended(step: StepRow, now: datetime) -> bool:
     return step.ended_at is not None and step.ended_at <= now
 
 
-def _lay_over(
-    snapshot: Snapshot, tree: list[Branch], nodes: plans.Nodes, path: str, skipped: bool, first: int
-) -> Iterator[Drawn]:
-    reached = {each.row.path: (each.row, each) for each in tree if isinstance(each.row, StepRow)}
-    for position, node in enumerate(nodes, first):
-        here, drawn, inside = f"{path}.{position}", Drawn(node, None, skipped, None, []), []
-        if here in reached:
-            step, branch = reached[here]
-            drawn = Drawn(node, step, step.status is Status.SKIPPED, branch.actor, branch.attempts)
-            inside = branch.children
-        if isinstance(node, plans.Undo):
-            if drawn.step is None:
-                continue
-            drawn.branches = [_undos(inside)]
-        elif isinstance(node, plans.Group):
-            drawn.branches = [
-                list(_lay_over(snapshot, inside, each, f"{here}.{number}", drawn.skipped, 0))
-                for number, each in enumerate(node.branches)
-            ]
-        elif isinstance(node, plans.Repeat):
-            actor = drawn.actor
-            if actor and (latest := snapshot.views.steps(actor.id, limit=1, newest_first=True)):
-                drawn.part = latest[0].part
-                drawn.branches = [draw(snapshot, node.body, actor.id, drawn.part)]
-            else:
-                drawn.branches = [list(_lay_over(snapshot, [], node.body, here, drawn.skipped, 0))]
-        yield drawn
+def _by_path(tree: list[Branch]) -> Reached:
+    return {each.row.path: (each.row, each) for each in tree if isinstance(each.row, StepRow)}
 
 
-def _undos(tree: list[Branch]) -> list[Drawn]:
-    """Those that have failed, and the latest. No plan says which there will be."""
-    steps = [(each.row, each.attempts) for each in tree if isinstance(each.row, StepRow)]
-    failed = [each for each in steps[:-_MOST_UNDOS] if each[0].error][:_MOST_FAILURES]
-    shown = [*failed, *steps[-_MOST_UNDOS:]]
-    return [Drawn(plans.Step(name=row.name), row, False, None, tried) for row, tried in shown]
+@dataclass
+class _Overlay:
+    snapshot: Snapshot
+    first_branch: int
+
+    def lay(
+        self, nodes: plans.Nodes, path: str, reached: Reached, skipped: bool, first: int = 0
+    ) -> list[Drawn]:
+        drawing = []
+        for position, node in enumerate(nodes, first):
+            here, drawn = f"{path}.{position}", Drawn(node, None, skipped, None, [])
+            inside, omitted = {}, 0
+            if here in reached:
+                step, found = reached[here]
+                drawn = Drawn(
+                    node, step, step.status is Status.SKIPPED, found.actor, found.attempts
+                )
+                inside, omitted = _by_path(found.children), found.omitted
+            if isinstance(node, plans.Undo):
+                if drawn.step is None:
+                    continue
+                drawn.branches = {0: [_undo(*each) for each in inside.values()]}
+                drawn.width = omitted and omitted + len(inside)
+            elif isinstance(node, plans.Group):
+                self._fill_group(drawn, node, here, inside)
+            elif isinstance(node, plans.Repeat):
+                self._fill_repeat(drawn, node, here)
+            drawing.append(drawn)
+        return drawing
+
+    def _fill_group(self, drawn: Drawn, node: plans.Group, path: str, inside: Reached) -> None:
+        numbers = range(len(node.branches))
+        if len(numbers) > BRANCHES_SHOWN:
+            drawn.width, numbers = len(numbers), numbers[self.first_branch :][:BRANCHES_SHOWN]
+        for number in sorted({*numbers, *(int(each.split(".")[-2]) for each in inside)}):
+            nodes = node.branches[number]
+            drawn.branches[number] = self.lay(nodes, f"{path}.{number}", inside, drawn.skipped)
+
+    def _fill_repeat(self, drawn: Drawn, node: plans.Repeat, path: str) -> None:
+        snapshot, actor = self.snapshot, drawn.actor
+        if actor and (latest := snapshot.views.steps(actor.id, limit=1, newest_first=True)):
+            drawn.part = part = latest[0].part
+            drawn.branches = {0: draw(snapshot, node.body, actor.id, part, 0, self.first_branch)}
+        else:
+            drawn.branches = {0: self.lay(node.body, path, {}, drawn.skipped)}
+
+
+def _undo(step: StepRow, found: Branch) -> Drawn:
+    """No plan says which undos there will be."""
+    return Drawn(plans.Step(name=step.name), step, False, None, found.attempts)

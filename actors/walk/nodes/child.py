@@ -7,7 +7,14 @@ from uuid import UUID
 from taskloom.actors.context import ChildOrder
 from taskloom.actors.messages import Abort, Do, Interrupted, Message, Pause, Recover, Report
 from taskloom.actors.walk.effects import of_success
-from taskloom.actors.walk.handler import Node, NodeHandler, named_inputs, options, undo_name
+from taskloom.actors.walk.handler import (
+    Node,
+    NodeHandler,
+    named_inputs,
+    options,
+    switches,
+    undo_name,
+)
 from taskloom.events import plans, values
 from taskloom.events.effects import Effects
 from taskloom.events.errors import BadValue, listing
@@ -101,7 +108,8 @@ class ChildHandler(ActorHandler[plans.Child], handles=[plans.Child]):
 
     @classmethod
     def describe(cls, node: plans.Child) -> list[str]:
-        return options("s", delay=node.delay, timeout=node.timeout) + undo_name(node.undo)
+        among = switches(among=", ".join(node.among))
+        return among + options("s", delay=node.delay, timeout=node.timeout) + undo_name(node.undo)
 
     def _choice(self) -> str:
         variable, among = self.node.task, list(self.node.among)

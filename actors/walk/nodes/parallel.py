@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from taskloom.actors.walk.handler import Frame
+from taskloom.actors.walk.handler import Frame, switches
 from taskloom.actors.walk.nodes.group import GroupHandler
 from taskloom.events import plans, values
 from taskloom.events.types import Error, first_error
@@ -63,7 +63,8 @@ class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
 
     @classmethod
     def describe(cls, node: plans.Parallel) -> list[str]:
-        return ([f"first={node.first}"] if node.first else []) + super().describe(node)
+        own = switches(first=node.first, stop_on_failure=node.stop_on_failure)
+        return own + super().describe(node)
 
     def join(self) -> Value:
         losers = set(self._losers())

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from taskloom.actors.messages import Do
 from taskloom.actors.variables import ITEM, Variables
 from taskloom.actors.walk.dataflow import may_read
-from taskloom.actors.walk.handler import Node, named_inputs, options
+from taskloom.actors.walk.handler import Node, named_inputs, options, switches
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT, ActorHandler
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
@@ -85,7 +85,8 @@ class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):
     @classmethod
     def describe(cls, node: plans.RunTasks) -> list[str]:
         counts = options(max_running_tasks=node.max_running_tasks, tolerate=node.tolerate)
-        return options(items=node.items) + counts + options("s", timeout=node.timeout)
+        failures = switches(stop_on_failure=node.stop_on_failure, failures_into=node.failures_into)
+        return options(items=node.items) + counts + failures + options("s", timeout=node.timeout)
 
 
 def set_limits(

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from taskloom.actors.messages import Claim, Message, Recover, Signal, Success
-from taskloom.actors.walk.handler import NodeHandler, options
+from taskloom.actors.walk.handler import NodeHandler, options, switches
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
 from taskloom.events.events import NodeEnded, NodeStarted
@@ -37,7 +37,8 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
 
     @classmethod
     def describe(cls, node: plans.WaitFor) -> list[str]:
-        return options(match=node.match) + options("s", timeout=node.timeout)
+        takes = switches(takes=" | ".join(type.name or type.kind for type in node.takes))
+        return options(match=node.match) + takes + options("s", timeout=node.timeout)
 
     def close(self, ended: NodeEnded, value: Value) -> None:
         if ended.status is Status.SUCCEEDED and self.frame.group:
