@@ -16,6 +16,7 @@ from benchmarks.scale import (
     big_log,
     fairness,
     findings,
+    flow,
     folding,
     limits,
     poller,
@@ -36,6 +37,7 @@ SCALE_CASES = {
     "replay": folding.measure,
     "fairness": fairness.measure,
     "limits": limits.measure,
+    "flow": flow.measure,
 }
 # Writing these logs takes most of the time and is not timed, so it is done side by side, first.
 _PREPARATIONS: dict[str, Callable[[Settings], object]] = {
@@ -98,7 +100,7 @@ def main(
 
     \b
     speed: steps, runs, batch, latency, first-result
-    scale: big-batch, sleepers, waking, poller, views, replay, fairness, limits
+    scale: big-batch, sleepers, waking, poller, views, replay, fairness, limits, flow
 
     A missed bar is only reported. The exit status is 1 if a trial did not do its work.
     """
