@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from random import Random
 from typing import ClassVar, Literal, TypeAlias
 
@@ -240,7 +241,7 @@ Nodes: TypeAlias = tuple[Node, ...]
 Parameters: TypeAlias = dict[str, tuple[str, ...]]  # of each function, by its step's name
 
 
-class Plan(Struct, frozen=True, omit_defaults=True):
+class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     task: str
     release: str
     nodes: Nodes
@@ -279,9 +280,17 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     def waits(self) -> list[WaitFor]:
         return [node for node in descend(self.nodes) if isinstance(node, WaitFor)]
 
+    @cached_property
+    def first_waits(self) -> dict[str, dict[bool, WaitFor]]:
+        """For each signal, the first node that takes it with a match (True), and without."""
+        found: dict[str, dict[bool, WaitFor]] = {}
+        for node in self.waits():
+            found.setdefault(node.name, {}).setdefault(node.match is not None, node)
+        return found
+
     def signals(self) -> list[str]:
         """The names that its WaitFor nodes have."""
-        return list(dict.fromkeys(node.name for node in self.waits()))
+        return list(self.first_waits)
 
     def positions(self) -> Iterator[tuple[str, Node]]:
         """The nodes that a run walks itself, by path: not those in loops, batches or clean-up."""

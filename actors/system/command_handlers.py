@@ -85,10 +85,9 @@ def resolve(log: Log, id: str) -> str:
 def check_signal(signal: SendSignal, plans: list[Plan]) -> None:
     """Refuses one that no node could take. `plans` are those that the run may walk."""
     name, task = signal.name, plans[0].task
-    waits = [node for plan in plans for node in plan.waits()]
-    matches = {node.match is not None for node in waits if node.name == name}
+    matches = {matched for plan in plans for matched in plan.first_waits.get(name, ())}
     if not matches:
-        names = list(dict.fromkeys(node.name for node in waits))
+        names = list(dict.fromkeys(each for plan in plans for each in plan.signals()))
         there = f"it waits for {listing(names)}" if names else "it has no WaitFor"
         raise NotAllowed(f"task {task!r} takes no signal called {name!r}; {there}")
     if signal.match and True not in matches:

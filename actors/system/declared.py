@@ -37,7 +37,8 @@ def by_schema(
 
 def signal_schema(name: str, plans: list[Plan]) -> Schema:
     """`plans` are those that the run may walk, its own first. Empty if it takes anything."""
-    return next((wait.takes for plan in plans for wait in plan.waits() if wait.name == name), ())
+    waits = (wait for plan in plans for wait in plan.first_waits.get(name, {}).values())
+    return next((wait.takes for wait in waits), ())
 
 
 def conform_signal(signal: SendSignal, schema: Schema, *, lenient: bool = False) -> Value:

@@ -27,7 +27,19 @@ from benchmarks.markdown import milliseconds
 from benchmarks.scale.batch import add_one, numbers
 from benchmarks.scale.findings import Finding, under, within
 from benchmarks.settings import Settings
-from taskloom import Graph, Run, RunTasks, Runtime, Status, Step, SubTask, Task, Var, WaitFor
+from taskloom import (
+    Graph,
+    Parallel,
+    Run,
+    RunTasks,
+    Runtime,
+    Status,
+    Step,
+    SubTask,
+    Task,
+    Var,
+    WaitFor,
+)
 from taskloom.cli import main as command_line
 from taskloom.testing import VirtualClock
 from taskloom.web.server import Server
@@ -99,9 +111,13 @@ def _graph(shape: str, trial: Trial, count: int) -> Run:
     return run
 
 
-def _signals(trial: Trial, count: int) -> Run:
-    """The items that are answered are spread over the batch."""
-    waits = RunTasks(WaitFor("reply", match=Var("item")), Var("numbers"), max_running_tasks=count)
+def _signals(part: str, trial: Trial, count: int) -> Run:
+    """Those that are answered are spread over the batch or the branches."""
+    waits = (
+        RunTasks(WaitFor("reply", match=Var("item")), Var("numbers"), max_running_tasks=count)
+        if part == "items"
+        else Parallel(*(WaitFor("reply", match=n, into=f"n{n}") for n in range(count)))
+    )
     run = trial.runtime.start(Task("replies", numbers, waits), {"count": count})
     trial.clock.advance()
     trial.ask_why(run)
@@ -110,7 +126,9 @@ def _signals(trial: Trial, count: int) -> Run:
         with trial.timed("a signal"):
             trial.runtime.signal(run.id, "reply", number, match=number)
             trial.clock.advance()
-    expect("the answered items", trial.runtime.views.awaited(run.id)[1].succeeded, len(answered))
+    views = trial.runtime.views
+    replies = (row for row in views.steps(views.awaited(run.id)[-1].id) if row.name == "reply")
+    expect("those answered", sum(row.status is Status.SUCCEEDED for row in replies), len(answered))
     return run
 
 
@@ -136,7 +154,8 @@ CASES: dict[str, tuple[Case, int, int]] = {
         f"{shape} graph of": (partial(_graph, shape), 100, 10_000)
         for shape in ("chain", "wide", "random", "failing")
     },
-    "matched waits,": (_signals, 100, 20_000),
+    "waiting items,": (partial(_signals, "items"), 100, 20_000),
+    "waiting branches,": (partial(_signals, "branches"), 100, 20_000),
     "batch with undo= of": (partial(_undoing, "an item"), 1_000, 50_000),
     "loop with undo= of": (partial(_undoing, "a pass"), 1_000, 20_000),
 }

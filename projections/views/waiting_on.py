@@ -94,6 +94,17 @@ _CLEANUP = """coalesce((
         AND kind IN ('undo', 'always') AND w.path || '.' GLOB path || '.*'
 ), '')"""
 
+# If w waits for a signal: the others that the few open nodes before it wait for, as in a race
+_OTHER_SIGNALS = """iif(w.wait != 'signal', '', coalesce((
+    SELECT group_concat('the signal ''' || name || ''', ', '') FROM (
+        SELECT name FROM (
+            SELECT name, wait, path FROM waits
+            WHERE actor = w.actor AND path >= CAST(w.path AS INT) || '.' AND path < w.path
+            ORDER BY path DESC LIMIT 4
+        ) WHERE wait = 'signal' AND name != w.name GROUP BY name ORDER BY min(path)
+    )
+), ''))"""
+
 # For one row of `lifecycles`, called l: what blocks it, or else its latest open node, followed down
 # through the children, loops and batches that it waits for.
 WAITING_ON = f"""CASE
@@ -106,7 +117,8 @@ WAITING_ON = f"""CASE
         WITH RECURSIVE chain (depth, words, child) AS (
             SELECT 0, NULL, l.actor
             UNION ALL
-            SELECT depth + 1, coalesce(words || ' > ', '') || {_CLEANUP} || {WORDS}, w.child
+            SELECT depth + 1, coalesce(words || ' > ', '') || {_CLEANUP} || {_OTHER_SIGNALS}
+                || {WORDS}, w.child
             FROM chain CROSS JOIN waits w ON w.actor = chain.child AND w.path = (
                 SELECT path FROM waits WHERE actor = chain.child AND wait != 'nodes'
                 ORDER BY path DESC LIMIT 1

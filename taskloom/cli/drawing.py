@@ -38,7 +38,7 @@ def _tree(branch: Branch, tracebacks: bool, *, is_root: bool = False) -> Tree:
         lines += [[(f"  {line}", style)] for line in note.split("\n") if line]
     tree = Tree(_text(lines), guide_style="dim")
     tree.children = [_tree(child, tracebacks) for child in branch.children]
-    if branch.omitted and branch.children:
+    if branch.omitted and (branch.children or branch.actor is None):
         gap = Tree(_text([[(f"{branch.omitted:,} more not shown", "dim")]]))
         tree.children.insert(0 if _shows_the_last(branch) else len(tree.children), gap)
     return tree
@@ -46,7 +46,7 @@ def _tree(branch: Branch, tracebacks: bool, *, is_root: bool = False) -> Tree:
 
 def _shows_the_last(branch: Branch) -> bool:
     is_undo = isinstance(branch.row, StepRow) and branch.row.kind == plans.Undo.kind
-    return is_undo or isinstance(branch.children[0].row, PassRow | HistoryRow)
+    return is_undo or any(isinstance(each.row, PassRow | HistoryRow) for each in branch.children)
 
 
 def _text(lines: list[list[Piece]]) -> Text:

@@ -40,10 +40,13 @@ class Var:
 
 
 class Failed:
-    """The condition that the node of that name has failed: with any error, or with one of these."""
+    """The condition that the node of that name or function has failed: at all, or with these."""
 
-    def __init__(self, node: str, *classes: type[BaseException] | ExceptionClasses) -> None:
-        self.node = node
+    def __init__(
+        self, node: str | Function, *classes: type[BaseException] | ExceptionClasses
+    ) -> None:
+        # A class here is an error that was given without its node, which the compiler refuses.
+        self.node: Any = node if isinstance(node, type) else getattr(node, "__name__", node)
         self.classes = classes
 
     @property

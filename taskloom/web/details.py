@@ -72,7 +72,7 @@ def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
             limits=plan.limits,
             options=task_options(plan),
             signals=plan.signals(),
-            matches=any(node.match for node in plan.waits()),
+            matches=any(True in waits for waits in plan.first_waits.values()),
             slider=slider,
             replaying=at is not None,
             variables=_variables(snapshot, run.id) if wanted else None,

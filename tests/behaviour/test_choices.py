@@ -35,6 +35,15 @@ def asking(script, condition):
     return If(condition, then=[script.step("yes")], otherwise=[script.step("no")])
 
 
+def test_failed_takes_the_function_of_a_step(rt, script):
+    def charge():
+        raise CardDeclined
+
+    task = Task("pay", Step(charge, on_failure="ignore"), asking(script, Failed(charge)))
+    rt.start(task).result()
+    assert script.names == ["yes"]
+
+
 @pytest.mark.parametrize(
     ("result", "classes", "answer"),
     [

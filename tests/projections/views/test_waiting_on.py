@@ -139,3 +139,12 @@ def test_a_step_that_closing_cut_short_is_not_said_to_be_running(rt, clock, db):
     with Client(db) as client:
         reason = waiting_on(client, run)
     assert reason.startswith("no runtime") and "is running" not in reason
+
+
+def test_a_race_names_each_signal_that_would_decide_it(rt, clock):
+    race = Parallel(WaitFor("approve"), WaitFor("defer"), WaitFor("reject"), first=1)
+    run = rt.start(Task("ask", race))
+    clock.advance()
+    assert rt.views.entry(run.id).waiting_on == (
+        "the signal 'approve', the signal 'defer', the signal 'reject'"
+    )
