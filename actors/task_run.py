@@ -75,8 +75,10 @@ class TaskRun(Walker):
 
     def receive(self, message: Message) -> None:
         self.handle(message)
-        # These may come ahead of the run's Do or its timer, and must not set it going.
-        if not self.ended and (self.held or not isinstance(message, (Pause, Resume, Signal))):
+        # These may come ahead of the run's Do or its timer, and must not set it going. Nor
+        # may its timeout come between an Offer and the node that gets the signal.
+        is_quiet = isinstance(message, (Pause, Resume, Signal, Offer))
+        if not self.ended and (self.held or not is_quiet):
             self.proceed()
 
     def handle(self, message: Message) -> None:
@@ -156,6 +158,10 @@ class TaskRun(Walker):
 
     def instruct(self, do: Do) -> Do:
         return replace(do, carried=self._carried, stopping=self.stopping)
+
+    def give_back(self, signal: Signal) -> None:
+        """At once, since the run may end before a message would reach it."""
+        self.handle(signal)
 
     def apply(self, event: Event, at: Instant) -> None:
         match event:

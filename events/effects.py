@@ -15,7 +15,10 @@ _MOST_NOTES = 10
 
 
 class Effect(Struct, frozen=True, omit_defaults=True, gc=False):
-    """It holds all that undoing it takes, so it can pass to another actor, or to a restart."""
+    """It holds all that undoing it takes, so it can pass to another actor, or to a restart.
+
+    One with neither an undo nor trouble says that an earlier run's of that `seq` has been undone.
+    """
 
     name: str  # of its node
     undo: Step | None = None

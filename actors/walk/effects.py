@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
+from msgspec.structs import replace
+
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import NodeHandler
 from taskloom.events import plans
@@ -31,15 +33,26 @@ def of_cut_call(step: NodeHandler[Any]) -> Effects:
     return (Effect(step.node.name, trouble=trouble, attempt=step.address),)
 
 
+def followed_by(older: Kept, newer: Kept) -> Kept:
+    """A loop or batch knows nothing of the effects that it did not come to, but they stay."""
+    known = {effect.seq for effect in newer.effects}
+    missed = (
+        replace(effect, trouble=effect.trouble or f"{effect.name!r} was not undone")
+        for effect in (older.effects if newer.actor else ())
+        if effect.undo and effect.seq not in known
+    )
+    return replace(newer, key=older.key, effects=(*newer.effects, *missed))
+
+
 def without_undone(
     kept: dict[str, Kept], nodes: plans.Nodes, undone: Collection[int]
 ) -> dict[str, Kept]:
     """What was undone is done again, and must not be taken for a repeat of the earlier call."""
     changed: dict[str, Kept] = {}
     for path, work in kept.items() if undone else ():
-        if gone := [effect for effect in work.effects if effect.seq in undone]:
+        if gone := [effect for effect in work.effects if effect.undo and effect.seq in undone]:
             node, again = plans.node_at(nodes, path), Kept()
-            if isinstance(node, plans.Step):
+            if isinstance(node, plans.Step | plans.Child):
                 again.key = f"{gone[0].key.partition('~')[0]}~{gone[0].seq}"
             elif isinstance(node, plans.Repeat):
                 again = Kept(actor=work.actor, read=work.read, new_keys=work.new_keys)

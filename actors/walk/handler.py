@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
@@ -67,6 +67,15 @@ class Walk(Protocol):
 
     def own_limits(self, path: str, attempts: int) -> Allowances: ...
 
+    def give_back(self, signal: Signal) -> None: ...
+
+
+class Taken(NamedTuple):
+    """A signal, ready to be returned, and the node that has had it."""
+
+    path: str
+    signal: Signal
+
 
 class Frame:
     """One list of nodes being walked: that of a run, pass, round or item, or a branch in one."""
@@ -77,7 +86,7 @@ class Frame:
     error: Error | None = None  # the first failure that counts
     value: Value | None = None  # that of the last node that ran
     choice = False  # that of the latest If
-    signals: tuple[Signal, ...] = ()  # those that a branch has taken, ready to be returned
+    signals: tuple[Taken, ...] = ()  # those that a branch has taken
     cleanup: NodeHandler[Any] | None = None  # the Undo or Always that it is in
 
     def __init__(
@@ -212,6 +221,10 @@ class NodeHandler(ABC, Generic[Node]):
 
     def conclude(self) -> None:
         """Ends a node whose branches have been walked."""
+
+    def given_back(self) -> list[Taken]:
+        """The signals that were taken inside it, and go back to the run when it ends."""
+        return []
 
     def whole(self, ended: NodeEnded) -> Kept | None:
         """What a restart may keep of it as one node. None if only the nodes inside can be kept."""

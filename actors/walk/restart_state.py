@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from taskloom.actors.variables import ERRORS, Variables
 from taskloom.actors.walk.dataflow import following, is_seen_by, may_read, outwards
-from taskloom.actors.walk.effects import without_undone
+from taskloom.actors.walk.effects import followed_by, without_undone
 from taskloom.actors.walk.handler import NodeHandler, Walk
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT
 from taskloom.actors.walk.nodes.cleanup import UndoHandler
@@ -87,9 +87,10 @@ class Replay:
                     failures.note_end(node, event, whole)
                     if work := _work_of(node, event, whole, read):
                         kept[event.path] = work
+                    kept |= dict.fromkeys(_without_signals(node), NOTHING_KEPT)
             progress.apply(self._walk, event)
         standing = failures.by_path if has_succeeded else failures.standing()
-        is_unsettled = following(self._nodes, failures.by_path.keys() - standing.keys())
+        is_unsettled = following(self._nodes, failures.own - standing.keys())
         for event in choices:
             settled = Kept(choice=event.choice, read=reads[event.path])
             kept[event.path] = NOTHING_KEPT if is_unsettled(event.path) else settled
@@ -98,7 +99,7 @@ class Replay:
     def updated(self, older: dict[str, Kept], newer: dict[str, Kept]) -> dict[str, Kept]:
         """What was not reached again stays, and so does each key, unless it has been undone."""
         both = older | {
-            path: replace(kept, key=older[path].key) if path in older else kept
+            path: followed_by(older[path], kept) if path in older else kept
             for path, kept in newer.items()
         }
         left = without_undone(both, self._nodes, self.undone)
@@ -136,6 +137,12 @@ def _work_of(
     return Kept(actor=node.actor, read=read, effects=ended.effects) if node.actor else None
 
 
+def _without_signals(race: NodeHandler[Any]) -> Iterator[str]:
+    """The nodes in it whose signals have gone back, and the groups that hold those."""
+    for taken in race.given_back():
+        yield from (path for path in outwards(taken.path) if len(path) > len(race.path))
+
+
 class _Write(NamedTuple):
     path: str
     shows: bool = True  # false for an entry of `errors` that was cleared
@@ -151,6 +158,8 @@ class _Failures:
     def __init__(self, nodes: plans.Nodes) -> None:
         self._nodes = nodes
         self.by_path: dict[str, Kept | None] = {}  # most groups have nothing of their own
+        self.own: set[str] = set()  # not kept from an earlier run, nor just passed on by a group
+        self._passed_on: set[str] = set()
         self._ignored: set[str] = set()
         self._won: set[str] = set()  # the groups that succeeded, and are kept whole
         self._writes: dict[str, list[_Write]] = defaultdict(list)  # of each variable
@@ -171,7 +180,10 @@ class _Failures:
             self._won.add(path)
         if ended.status is not Status.FAILED or ended.error is None:
             return
-        self.by_path[path] = whole
+        self.by_path[path] = None if ended.error.is_stale else whole
+        if not (ended.kept or (whole is None and path in self._passed_on)):
+            self.own.add(path)
+        self._passed_on.update(outwards(path))
         if planned.on_failure == "ignore" and not ended.error.is_stale:
             self._ignored.add(path)
 

@@ -93,7 +93,7 @@ def take_up_batch(batch: Walker, node: plans.RunTasks, do: Do, started: BatchSta
     for number, item in enumerate(started.items):
         before = old.items[number] if number < len(old.items) else None
         if before != item and (before is None or values.digest(before) != values.digest(item)):
-            if str(number) in kept:
+            if _is_done(node, number, kept):
                 raise StaleResult([node.items.var or "items"])
             started.item_key_prefixes[number] = batch.id
         elif do.new_keys:
@@ -103,6 +103,12 @@ def take_up_batch(batch: Walker, node: plans.RunTasks, do: Do, started: BatchSta
     own = started.item_key_prefixes.get
     renewed = {path: each for path, each in kept.items() if own(iteration_of(path)) == batch.id}
     started.kept = kept | with_new_keys(renewed)
+
+
+def _is_done(node: plans.RunTasks, number: int, kept: dict[str, Kept]) -> bool:
+    """A step that is the whole template is given its item, whatever its parameters are called."""
+    only = kept.get(f"{number}.0") if isinstance(node.body[0], plans.Step) else None
+    return str(number) in kept or bool(only and only.succeeded)
 
 
 def _work_of(

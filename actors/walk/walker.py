@@ -26,6 +26,7 @@ from taskloom.actors.messages import (
     Recover,
     Report,
     Resume,
+    Signal,
     Wake,
 )
 from taskloom.actors.variables import Variables
@@ -98,6 +99,10 @@ class Walker(Actor):
     def own_limits(self, path: str, attempts: int) -> Allowances:
         """Those of the actor that a step needs too, if it has been held back or is retried."""
         return ()
+
+    def give_back(self, signal: Signal) -> None:
+        """One that the loser of a race had taken."""
+        self.context.send(self.run_id, signal)
 
     @property
     def is_aborted(self) -> bool:

@@ -58,3 +58,8 @@ def test_a_restart_of_a_stopped_batch_counts_afresh(rt, script):
     run = rt.start(Task("job", RunTasks(send, [1, 2, 3], 1, tolerate=1)))
     assert run.wait().status == "FAILED"
     assert rt.restart(run.id).result() == [None, "ok", "ok"]
+
+
+def test_the_list_of_failures_is_set_though_the_batch_is_refused(rt):
+    batch = RunTasks(invert, Var("rows"), failures_into="bad", on_failure="ignore")
+    assert rt.start(Task("job", batch), {"rows": 5}).wait().variables["bad"] == []

@@ -142,3 +142,12 @@ def test_a_race_that_failed_is_run_again_by_a_restart(rt, script):
     run = rt.start(Task("job", Parallel(script.flaky("a"), script.failing("b"), first=1)))
     assert run.wait().status == "FAILED"
     assert rt.restart(run.id).result() == ["a", None]
+
+
+def test_a_losers_signal_moves_to_the_restart_though_the_run_ends_with_the_race(rt):
+    race = Parallel([WaitFor("go"), Sleep(99)], Sleep(5), first=1, name="race")
+    run = rt.start(Task("job", race))
+    rt.signal(run.id, "go", "early")
+    run.result()
+    assert rt.restart(run.id, from_node="race").result() == [None, None]
+    assert [event.type for event in rt.events()].count("signal_taken") == 2

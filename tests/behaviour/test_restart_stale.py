@@ -300,3 +300,12 @@ def test_a_new_run_may_ignore_a_stale_child_that_it_finds_by_key(rt, script, fet
     remedy(restart(rt, rt.start(shared, key="k")))
     run = rt.start(Task("job", Child(shared, key="k", on_failure="ignore"), script.step("next")))
     assert run.result() == "next" and "from_node" in run.wait().variables["errors"]["shared"]
+
+
+def test_a_stale_component_that_is_kept_whole_stops_the_run(rt, script):
+    fetch = Step(script.flaky("rows"), on_failure="continue")
+    part = Component("part", Step(lambda rows: rows, name="use"), always=[script.step("tidy")])
+    run = rt.start(Task("job", fetch, part, script.flaky("after")))
+    run.wait()
+    assert rt.restart(run.id).wait().error.startswith("part: StaleResult")
+    assert script.names.count("after") == 1

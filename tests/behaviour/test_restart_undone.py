@@ -14,6 +14,8 @@ from taskloom import (
     Step,
     SubTask,
     Task,
+    Var,
+    WaitFor,
 )
 
 HOLDERS = {
@@ -121,3 +123,46 @@ def test_what_force_has_left_is_kept(rt, script, clock):
     clock.advance()
     run.abort(force=True)
     assert restarted(rt, run, script)[1] == ["b", "-a"]
+
+
+def test_a_child_that_is_undone_twice_has_a_new_key_for_each_undo(rt, script):
+    child = Child(Task("book", script.step("book")), undo=script.step("cancel"))
+    restarted(rt, rt.start(Task("job", child, script.failing("pay"))), script)
+    assert len(set(script.keys("cancel"))) == len(set(script.keys("book"))) == 2
+
+
+def test_from_node_undoes_what_a_restart_in_between_did_not_come_to(rt, script):
+    first = Step(script.step("a", "a", ValueError(), "a"), undo=script.step("-a"))
+    second = Step(script.step("b"), undo=script.flaky("-b"))
+    batch = RunTasks(Component("both", first, second), [1], name="batch")
+    run = rt.start(Task("job", batch, script.flaky("last")))
+    run, calls = restarted(rt, run, script)
+    assert calls == ["a"]
+    assert restarted(rt, run, script, from_node="batch")[1] == ["-b", "a", "b", "last"]
+
+
+def test_from_node_does_not_undo_again_what_an_item_of_a_restart_has_undone(rt, script):
+    first = Step(script.step("a"), undo=script.flaky("-a"))
+    batch = RunTasks(Component("both", first, script.flaky("b", 2)), [1], name="batch")
+    run, calls = restarted(rt, rt.start(Task("job", batch)), script)
+    assert calls == ["b", "-a"]
+    assert restarted(rt, run, script, from_node="batch")[1] == ["a", "b"]
+
+
+def test_a_race_that_is_run_again_does_not_get_a_losers_signal_twice(rt, script):
+    race = Parallel([WaitFor("go"), Sleep(99)], script.undoable("quick", takes=5), first=1)
+    left = WaitFor("go", timeout=1, on_failure="ignore", into="second")
+    run = rt.start(Task("job", race, script.flaky("last"), WaitFor("go"), left))
+    rt.signal(run.id, "go", "once")
+    variables = restarted(rt, run, script)[0].wait().variables
+    assert (variables["go"], variables["second"]) == ("once", None)
+
+
+def test_an_item_that_was_not_undone_and_now_differs_is_stale(rt, script):
+    def ship(parcel):
+        return parcel
+
+    parcels = Step(script.step("parcels", ["old"], ["new"]), undo=script.step("forget"))
+    batch = RunTasks(Step(ship, undo=script.failing("recall")), Var("parcels"))
+    run, _ = restarted(rt, rt.start(Task("job", parcels, batch, script.flaky("last"))), script)
+    assert "StaleResult" in run.wait().error

@@ -118,3 +118,10 @@ def test_the_wait_for_a_limit_is_not_counted(rt, on_task):
     task = Task("job", *nodes, **(options if on_task else {}))
     runs = [rt.start(task) for _ in range(3)]
     assert [run.wait().status for run in runs] == ["SUCCEEDED"] * 3
+
+
+def test_a_component_whose_timeout_is_no_duration_stops_the_run(rt, script):
+    part = Component("part", script.step("inside"), timeout=Var("patience"))
+    outcome = rt.start(Task("job", part, script.step("after")), {"patience": "soon"}).wait()
+    assert outcome.error.startswith("part: BadValue")
+    assert script.names == []

@@ -1,6 +1,7 @@
 """Makes up commands, and judges their answers."""
 
 from collections import Counter
+from math import inf
 from typing import NamedTuple
 
 from taskloom import Principal
@@ -21,8 +22,9 @@ from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
 from taskloom.events.limits import Bounds
 from taskloom.events.types import Status, Wait
+from tests.simulator.lists import NodeList
 from tests.simulator.places import labelled
-from tests.simulator.script import SIGNALS
+from tests.simulator.script import SIGNALS, signal_value
 from tests.simulator.tasks import PERMISSION, POLLER, inputs
 from tests.simulator.violation import require
 
@@ -96,10 +98,15 @@ class Caller:
         everyone = self._history.actors if self._random.random() < 0.1 else self._history.open
         return self._steer("abort", list(everyone.values()))
 
+    def force(self, now):
+        actors = list(self._history.open.values())
+        return self._steer("force", [each for each in actors if each.is_cleaning_up] or actors)
+
     def abort_part(self):
         """An open node of a run or batch, or the branch or item that it is in."""
         kinds = "run_created", "batch_started"
         nodes = [node for node in self._history.open_nodes() if node.actor.opened.type in kinds]
+        nodes = [node for node in nodes if not node.actor.cleanup_round(node.path)]
         if not nodes:
             return None
         node = self._random.choice(nodes)
@@ -119,7 +126,8 @@ class Caller:
     def signal(self, now):
         if runs := self._runs():
             name, key = self._random.choice(list(SIGNALS)), self._random.choice([None, None, "k"])
-            return _signal(self._random.choice(runs), name, key)
+            match = self._random.choice(["", "", "", "1", "2"])
+            return _signal(self._random.choice(runs), name, match, key)
         return None
 
     def restart(self, now):
@@ -135,7 +143,8 @@ class Caller:
         runs = [run for run in runs if run.opened.task != POLLER and not run.successor]
         failed = [run for run in runs if run.ended.status is not Status.SUCCEEDED]
         again = [run for run in failed if run.restart][-1:]
-        if candidates := again * 6 + failed[-4:] * 2 + runs[-2:]:
+        midway = [run for run in failed if any(map(_has_failed_midway, run.actors.values()))][-2:]
+        if candidates := again * 6 + midway * 4 + failed[-4:] * 2 + runs[-2:]:
             return self._restart(self._random.choice(candidates))
         return None
 
@@ -153,7 +162,7 @@ class Caller:
             if node.wait is Wait.CRASH:
                 commands.append(Steer(node.actor.run.id, "resume"))
             elif node.wait is Wait.SIGNAL and node.due is None:
-                commands.append(_signal(node.actor.run, node.planned.name, None))
+                commands.append(_signal(node.actor.run, *node.signal, None))
         return commands
 
     def judge(self, command, answer, seq):
@@ -184,19 +193,30 @@ class Caller:
                 require(same, "a second restart with other options is refused", command)
             case AbortPart(actor_id, path):
                 actor = actors[actor_id]
-                left = [each for each in actor.open if actor.is_halted(each)]
+                halted = [node for node in actor.open.values() if actor.is_halted(node.path)]
+                left = [node for node in halted if not node.is_cleaning_up]
                 require(not left, "Abort ends a part at once", command, *left)
-                self.tally["aborted parts"] += path in actor.halted_parts
+                self.tally["aborted parts"] += any(path == each.path for each in actor.halts)
             case TakeOver():
                 self._check_takeover()
-            case Steer(action="abort"):
-                ended = actors[command.actor_id].ended
-                took = ended and (ended.status is Status.ABORTED or not answer)
-                require(took, "Abort ends an actor at once", command)
+            case Steer(action="abort" | "force"):
+                self._check_abort(actors[command.actor_id], command, answer)
             case SendSignal() if answer and command.key:
                 sent = command.run_id, command.key
                 require(sent not in self._signal_keys, "a repeated signal is dropped", command)
                 self._signal_keys.add(sent)
+
+    def _check_abort(self, actor, command, answer):
+        """One that a timeout or a failure has halted already ends as that would have it."""
+        is_forced = command.action == "force"
+        if not actor.ended:
+            require(actor.is_cleaning_up and not is_forced, "Abort ends an actor at once", command)
+            took = actor.halted or (actor.began and NodeList(actor, "0").over_at < inf)
+            require(took or "0.-1" in actor.open, "Abort ends all but a clean-up", command)
+        elif answer and (is_forced or not actor.halts or actor.halts[0][:2] == ("", "abort")):
+            is_aborted = actor.ended.status is Status.ABORTED
+            require(is_aborted, "an aborted actor ends ABORTED", command)
+        self.tally["forced aborts"] += is_forced and answer
 
     def _may_refuse(self, command, refusal, seq):
         """The turn may have gone on to end or restart the run, or to register another plan."""
@@ -236,9 +256,13 @@ class Caller:
         return Steer(self._random.choice(actors).id, action) if actors else None
 
 
+def _has_failed_midway(actor):
+    return actor.ended.error and actor.ended_parts[Status.SUCCEEDED]
+
+
 def _options(restart):
     return (restart.from_start, restart.from_node) if restart else (False, None)
 
 
-def _signal(run, name, key):
-    return SendSignal(run.id, name, values.encode(SIGNALS[name]), key)
+def _signal(run, name, match, key):
+    return SendSignal(run.id, name, values.encode(signal_value(name, match)), key, match)

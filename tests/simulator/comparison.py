@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from taskloom.actors.variables import public
 from taskloom.events import plans, values
 from taskloom.events.types import Status
 from tests.simulator.places import inherit
@@ -35,11 +36,12 @@ class Comparison:
         if variables is not None:
             names = [name for name in expected.variables if not name.startswith("errors.")]
             wanted = {name: expected.get(name) for name in [*names, "errors"]}
-            pairs["variables"] = {"errors": {}} | values.decode_all(variables), wanted
+            pairs["variables"] = {"errors": {}} | values.decode_all(public(variables)), wanted
         for what, (got, wanted) in pairs.items():
             promise = "the outcome is the reference's"
             require(got == wanted, promise, run, f"{what} {got}", f"expected {wanted}")
-        self._memories[run] = reference.memory
+        if not (run.was_cut or any(map(_is_beyond_memory, run.nodes.values()))):
+            self._memories[run] = reference.memory
         self.tally += reference.tally + Counter(["compared", *_kinds(run)])
 
     def _memory_for(self, run):
@@ -50,11 +52,22 @@ class Comparison:
         return inherit(run, self._memories[run.predecessor]) if known else None
 
 
+def _is_beyond_memory(node):
+    """The reference cannot keep a group whole, nor a loop or batch that was undone in part."""
+    planned = node.planned
+    if isinstance(planned, plans.Always):
+        return len(node.place) > 2
+    if isinstance(planned, plans.Repeat):
+        return plans.cleans_up(planned.body)
+    has_undone = any(map(plans.cleans_up, getattr(planned, "branches", ()))) and node.ended.error
+    return bool(getattr(planned, "first", None) or has_undone)
+
+
 def _ends(run):
     return {
         place: node.ended.status is Status.SUCCEEDED
         for place, node in run.nodes.items()
-        if not isinstance(node.planned, plans.Group)
+        if not (isinstance(node.planned, plans.Group) or node.is_undo)
     }
 
 

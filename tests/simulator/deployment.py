@@ -7,6 +7,7 @@ from taskloom import Component, If, Limit, Parallel, Step, SubTask, Task, Var
 from taskloom.definition import validation
 from taskloom.definition.validation import compile_family, runnable_plan
 from tests.simulator.definitions import in_order
+from tests.simulator.flow_tasks import FlowAuthor
 from tests.simulator.tasks import POLLER, Author
 
 _LIMITS = 0, 0, 0, 1, 2, 2, 3, 4  # how many a seed has
@@ -36,7 +37,8 @@ class Deployment:
         else:
             self.limits = [_limit(name, random) for name in "abcd"[: random.choice(_LIMITS)]]
             shares = {kind: random.choice(choices) for kind, choices in _SHARES.items()}
-        self._random, self._author = random, Author(random, self.limits, shares)
+        author = random.choice([Author, FlowAuthor, FlowAuthor])
+        self._random, self._author = random, author(random, self.limits, shares)
         names = [f"task{number}" for number in range(random.randint(1, 3))]
         self.tasks = {name: self._author.task(name) for name in names}
         if random.random() < 0.3:
@@ -94,7 +96,7 @@ def _edited(task, author, random):
         chosen[:] = [node for node in chosen if node is not step]
         if change == "move":
             chosen.insert(random.randint(0, len(chosen)), step)
-    return Task(task.name, *nodes, limit=task.limit)
+    return Task(task.name, *nodes, limit=task.limit, timeout=task.timeout, always=task.always)
 
 
 def _lists(node):
@@ -106,7 +108,7 @@ def _lists(node):
         case Parallel():
             node.branches = [_editable(branch) for branch in node.branches]
             return node.branches
-        case Component() | SubTask() if not node.name.startswith("twice"):
+        case Component() | SubTask() if not node.name.startswith(("twice", "asked")):
             node.nodes = _editable(node.nodes)
             return [node.nodes]
     return []

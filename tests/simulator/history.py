@@ -2,14 +2,25 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from taskloom.events import events, plans, values
 from taskloom.events.instants import SECOND
 from taskloom.events.storage.log import SELECT_EVENTS, decode_event
-from taskloom.events.types import Wait
+from taskloom.events.storage.parts import PartReader
+from taskloom.events.types import Status, Wait
 from tests.simulator.places import is_within
+
+_UNDO = plans.Undo(name="undo", branches=())
+_BY_THE_PLAN = "race", "stop_on_failure", "timeout"
+
+
+class Halt(NamedTuple):
+    path: str  # empty for the whole actor
+    cause: str
+    seq: int
 
 
 @dataclass(eq=False)
@@ -18,6 +29,7 @@ class NodeRecord:
     path: str
     planned: plans.Node
     reached_at: int
+    seq: int
     wait: Wait = Wait.NODES
     detail: str = ""
     due: int | None = None
@@ -29,6 +41,9 @@ class NodeRecord:
     awaited: "ActorRecord | None" = None
     child: "ActorRecord | None" = None  # the run that it started or found, awaited or not
     chose: bool = False
+    has_branches: bool = False  # it is a group that has begun to walk them
+    match: str = ""
+    outcome: dict | None = None  # that an Always has given its nodes
     ended: events.NodeEnded | None = None
 
     def __str__(self):
@@ -47,6 +62,41 @@ class NodeRecord:
     def is_stale(self):
         return bool(self.ended.error and self.ended.error.is_stale)
 
+    @property
+    def counts_as_failed(self):
+        """To the list that it is in."""
+        has_failed = self.ended.error and self.ended.status is not Status.ABORTED
+        return bool(has_failed and (self.is_stale or self.planned.on_failure != "ignore"))
+
+    @property
+    def is_cut(self):
+        """Its timeout has aborted it, or a command that was aimed at it."""
+        halts = self.actor.halts_of(self.path)
+        return bool(halts) and halts[0].path == self.path and halts[0].cause in ("timeout", "abort")
+
+    @property
+    def is_undo(self):
+        return self.path in self.actor.undos
+
+    @property
+    def is_first(self):
+        """It is the Undo with which a restart from a node begins."""
+        return self.path == "0.-1"
+
+    @property
+    def is_cleaning_up(self):
+        """It is a clean-up, or has one open inside it."""
+        inside = [n for n in self.actor.open.values() if is_within(n.place, self.place)]
+        return any(
+            isinstance(node.planned, plans.Cleanup)
+            or (node.awaited and node.awaited.is_cleaning_up)
+            for node in inside
+        )
+
+    @property
+    def signal(self):
+        return self.planned.name, self.match
+
 
 @dataclass(eq=False)
 class ActorRecord:
@@ -56,15 +106,18 @@ class ActorRecord:
     body: plans.Nodes
     parent: NodeRecord | None = None  # of a loop or batch
     open: dict[str, NodeRecord] = field(default_factory=dict)
-    closed: set[str] = field(default_factory=set)  # the paths that have ended or been skipped
+    reached: dict[str, NodeRecord] = field(default_factory=dict)
+    closed: dict[str, int] = field(default_factory=dict)  # the seq of each path's end or skipping
+    undos: dict[str, plans.Step] = field(default_factory=dict)  # which no plan has at their paths
     waiters: list[NodeRecord] = field(default_factory=list)
     started_parts: int = 0
     open_parts: set[int] = field(default_factory=set)
     ended_parts: Counter = field(default_factory=Counter)  # by status
+    part_ends: dict[int, events.IterationEnded] = field(default_factory=dict)
     ended: events.Ended | None = None
     done: bool = False
     halted: bool = False
-    halted_parts: list[str] = field(default_factory=list)  # their paths
+    halts: list[Halt] = field(default_factory=list)
     stopping: bool = False
     # Of a run
     plan: str = ""
@@ -72,7 +125,12 @@ class ActorRecord:
     began: bool = False
     earlier_inputs: list[dict] = field(default_factory=list)  # those that a debounce replaced
     paused: bool = False  # by a command aimed at this very run
-    signals: Counter = field(default_factory=Counter)  # those not yet taken
+    is_let_go: bool = False  # an abort has lifted the pauses of those that wait for it
+    starter: NodeRecord | None = None  # the Child that it was made for
+    signals: Counter = field(default_factory=Counter)  # those not yet taken, by name and match
+    actors: dict[tuple, "ActorRecord"] = field(default_factory=dict)  # its loops and batches
+    undone: list[tuple] = field(default_factory=list)  # the places, as `undoing` finds them
+    was_cut: bool = False  # timing has had a say, in a way that the reference takes from the log
     nodes: dict[tuple, NodeRecord] = field(default_factory=dict)  # by place
     predecessor: "ActorRecord | None" = None  # the run that it restarts
     successor: "ActorRecord | None" = None
@@ -88,18 +146,36 @@ class ActorRecord:
 
     @property
     def is_paused(self):
-        return self.paused or any(node.actor.is_paused for node in self.waiters)
+        inherited = not self.is_let_go and any(node.actor.is_paused for node in self.waiters)
+        return self.paused or inherited
+
+    @property
+    def is_cleaning_up(self):
+        return any(node.is_cleaning_up for node in self.open.values())
 
     def is_halted(self, path):
-        parts = map(self.place_of, self.halted_parts)
-        return self.halted or any(is_within(self.place_of(path), part) for part in parts)
+        return bool(self.halts_of(path))
+
+    def halts_of(self, path):
+        """Those that reach a node or list. Only force reaches into a clean-up."""
+        halts = [each for each in self.halts if f"{path}.".startswith(f"{each.path}.".lstrip("."))]
+        cleanup = self.cleanup_round(path) if halts else ""
+        return [h for h in halts if not cleanup or h.cause == "force" or len(h.path) > len(cleanup)]
+
+    def cleanup_round(self, path):
+        """The path of the innermost Undo or Always that it is, or is in."""
+        numbers = path.split(".")
+        outwards = (".".join(numbers[:end]) for end in range(len(numbers) // 2 * 2, 0, -2))
+        return next((p for p in outwards if isinstance(self.node_at(p), plans.Cleanup)), "")
 
     def place_of(self, path):
         return (*(self.parent.place if self.parent else ()), *map(int, path.split(".")))
 
     def node_at(self, path):
+        if path in self.undos:
+            return self.undos[path]
         numbers = [int(number) for number in path.split(".")]
-        node = self.body[numbers[1]]
+        node = self.body[numbers[1]] if numbers[1] >= 0 else _UNDO
         for branch, position in zip(numbers[2::2], numbers[3::2], strict=True):
             node = node.branches[branch][position]
         return node
@@ -119,6 +195,7 @@ class History:
         self.actors = {}
         self.open = {}
         self.plans = {}
+        self.parameters = {}  # of each function, since no two have the same name
         self.newest = {}  # the digest of each task's plan
         self.restarts = {}  # the commands, by the id that each would give its run
         self.starts = {}  # likewise
@@ -127,7 +204,8 @@ class History:
         self.now = 0  # of the event in hand
         self.setbacks = 0  # how often the time has gone back between events
         self.just_ended = []
-        self._reader = reader
+        self._undos = {}  # by name
+        self._reader, self._parts = reader, PartReader(reader)
         self._trace = trace
         self._judges = defaultdict(list)
 
@@ -142,8 +220,13 @@ class History:
         for seq, at, id, type, data in new.fetchall():
             self._trace("   ", seq, id, type, data)
             self.setbacks += at < self.now
-            self.seq, self.now, event = seq, at, decode_event(seq, type, data)
+            self.seq, self.now, event = seq, at, decode_event(seq, type, self._parts.fill(data))
             actor = self.actors.get(id) or self._introduce(id, event)
+            if (
+                isinstance(event, events.NodeWaits | events.NodeSkipped)
+                and event.name in self._undos
+            ):
+                actor.undos[event.path] = self._undos[event.name]
             for judge in self._judges[event.__class__]:
                 judge(actor or id, event)
             if isinstance(event, events.NodeEvent):
@@ -169,6 +252,9 @@ class History:
         match event:
             case events.PlanStored():
                 self.plans[id] = event.plan
+                self.parameters |= event.plan.parameters
+                undos = (getattr(node, "undo", None) for node in plans.descend(event.plan.nodes))
+                self._undos |= {undo.name: undo for undo in undos if undo}
             case events.CommandApplied():
                 self.receipts[id] = self.seq
             case events.TaskRegistered():
@@ -177,6 +263,7 @@ class History:
                 self.actors[id] = self.open[id] = actor
                 if actor.parent:
                     self._await(actor.parent, actor)
+                    actor.run.actors[actor.parent.place] = actor
                 elif actor.predecessor:
                     actor.predecessor.successor = actor
             case events.RunPutOff():
@@ -191,22 +278,19 @@ class History:
             case events.IterationEnded():
                 actor.open_parts.remove(event.number)
                 actor.ended_parts[event.status] += 1
-            case events.Halted() if event.path:
-                actor.halted_parts.append(event.path)
-                actor.run.disturbed = True
+                actor.part_ends[event.number] = event
             case events.Halted():
-                # With one item at a time, stop_on_failure does not depend on the order of events.
-                orderly = event.cause == "stop_on_failure" and actor.opened.max_running_tasks == 1
-                actor.halted = True
-                actor.run.disturbed |= not orderly
+                self._halt(actor, event)
             case events.StopRequested():
                 actor.stopping = True
             case events.RunPaused() | events.RunResumed() if event.by == id:
                 actor.paused = isinstance(event, events.RunPaused)
+            case events.RunResumed() if actor.halted:
+                actor.is_let_go = True
             case events.SignalReceived():
-                actor.signals[event.name] += 1
+                actor.signals[event.name, event.match] += 1
             case events.SignalTaken():
-                actor.signals[event.name] -= 1
+                actor.signals[event.name, event.match] -= 1
             case events.Ended():
                 actor.ended = event
                 actor.run.disturbed |= event.exit == "max_time" or not actor.run.began
@@ -214,15 +298,28 @@ class History:
             case events.ActorDone():
                 actor.done = True
 
+    def _halt(self, actor, event):
+        actor.halts.append(Halt(event.path, event.cause, self.seq))
+        actor.halted |= not event.path
+        is_passed_on = (
+            not event.path and actor.parent and actor.parent.actor.is_halted(actor.parent.path)
+        )
+        actor.run.disturbed |= not (event.cause in _BY_THE_PLAN or is_passed_on)
+        # With one item at a time, stop_on_failure does not depend on the order of events.
+        stops_batch = event.cause == "stop_on_failure" and not event.path
+        actor.run.was_cut |= not (stops_batch and actor.opened.max_running_tasks == 1)
+
     def _take_node_event(self, actor, event):
         path = event.path
+        if group := actor.open.get(path.rsplit(".", 2)[0]):
+            group.has_branches = True
         if isinstance(event, events.NodeSkipped):
-            actor.closed.add(path)
+            actor.closed[path] = self.seq
             return
         node = actor.open.get(path)
         if node is None:
-            node = actor.open[path] = NodeRecord(actor, path, actor.node_at(path), self.now)
-            actor.run.nodes[node.place] = node
+            node = NodeRecord(actor, path, actor.node_at(path), self.now, self.seq)
+            actor.open[path] = actor.reached[path] = actor.run.nodes[node.place] = node
         match event:
             case events.StepStarted():
                 node.wait, node.due, node.since = Wait.STEP, event.due, self.now
@@ -231,7 +328,9 @@ class History:
                 self._end(node, event)
             case events.NodeStarted():
                 node.wait, node.due = event.wait, event.due
-                node.child = self.actors.get(event.actor)
+                node.child, node.match = self.actors.get(event.actor), event.match
+                if node.child and node.child.seq == self.seq - 1 - node.child.signals.total():
+                    node.child.starter = node
                 if event.wait is Wait.ACTOR and node.child:
                     self._await(node, node.child)
             case events.StepHeld():
@@ -244,6 +343,9 @@ class History:
                 node.wait, node.due = Wait.RETRY, None
             case events.BranchChosen():
                 node.wait, node.due, node.chose = Wait.NODES, None, True
+                node.has_branches = True
+            case events.DeadlinePassed():
+                node.due = None
 
     def _await(self, node, actor):
         if not getattr(node.planned, "delay", None) or actor.parent:
@@ -253,10 +355,12 @@ class History:
     def _end(self, node, event):
         actor, run = node.actor, node.actor.run
         del actor.open[node.path]
-        actor.closed.add(node.path)
+        actor.closed[node.path] = self.seq
         node.ended = event
         if node.awaited:
             node.awaited.waiters.remove(node)
+        elif node.has_branches and not event.kept:
+            pass
         elif node.wait is Wait.LIMIT or (
             event.error and event.error.type in ("TimeoutError", "KeyConflict")
         ):

@@ -48,7 +48,7 @@ class Inspection:
                 busy = not workers.room(node.detail) if is_pool else workers.suspects()
                 require(busy, "no step waits while a worker is free", node)
             elif node.wait is Wait.SIGNAL:
-                require(not run.signals[node.planned.name], "a signal finds its node", node)
+                require(not run.signals[node.signal], "a signal finds its node", node)
             elif node.wait is Wait.PAUSE:
                 require(node.actor.is_paused, "only a pause holds a step as paused", node)
             elif node.wait is Wait.CODE:

@@ -117,6 +117,10 @@ class Ledger:
         if self._batch_rates[batch.id] and not event.kept:
             self._count_start([("", batch.id)])
 
+    def on_timer_set(self, actor, event):
+        if actor.parent:
+            self._leave(actor, "")
+
     def on_actor_held(self, actor, event):
         self._enter(actor, "", event.wait, self._own_needs(actor, event))
 
@@ -136,7 +140,8 @@ class Ledger:
 
     def on_node_started(self, actor, event):
         kept = actor.opened.kept.get(event.path, events.Kept())
-        if isinstance(actor.node_at(event.path), plans.Component) and not kept.error:
+        is_walked = not (kept.error or kept.succeeded)
+        if isinstance(actor.node_at(event.path), plans.Component) and is_walked:
             self._enter(actor, event.path, event.wait, self._needs(actor, event))
 
     def on_slots_kept(self, id, event):

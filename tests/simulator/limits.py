@@ -70,7 +70,8 @@ class Loops:
         node, now = loop.parent.planned, self._history.now
         require(not loop.open_parts, "passes never overlap", loop)
         if limit := node.max_loops or node.times:
-            require(loop.started_parts < loop.count(limit), "a loop keeps its count", loop)
+            counted = event.number - self._first_counted(loop)
+            require(counted < loop.count(limit), "a loop keeps its count", loop)
         if node.max_time:
             require(now < self._deadline(loop), "no pass starts after max_time", loop)
         if loop.started_parts and (delay := loop.span(node.delay)):
@@ -83,6 +84,16 @@ class Loops:
         if event.exit == "max_time":
             require(self._history.now >= self._deadline(actor), "no timer fires early", actor)
 
+    def _first_counted(self, loop):
+        """The passes that a restart does again, because they were undone, are not counted."""
+        node, run, first = loop.parent.planned, loop.run, loop.opened.first
+        while plans.cleans_up(node.body) and not node.times and (run := run.predecessor):
+            earlier = (
+                each for each in run.actors.values() if each.parent.planned.name == node.name
+            )
+            first = max([first, *(number + 1 for each in earlier for number in each.part_ends)])
+        return first
+
     def _deadline(self, loop):
         return loop.opened_at + loop.span(loop.parent.planned.max_time)
 
@@ -90,6 +101,7 @@ class Loops:
 class Batches:
     def __init__(self, history):
         self._history = history
+        self.tally = Counter()
         self._starts = defaultdict(list)
         self._results = defaultdict(dict)
 
@@ -97,10 +109,13 @@ class Batches:
         most = batch.count(batch.parent.planned.max_running_tasks)
         require(len(batch.open_parts) < most, "a batch keeps max_running_tasks", batch)
         require(event.number == batch.started_parts, "items start in order", batch, event)
-        stopped = batch.parent.planned.stop_on_failure and batch.ended_parts[Status.FAILED]
-        require(not (batch.halted or stopped), "a halted batch skips its queue", batch)
+        require(not (batch.halted or _has_to_stop(batch)), "a halted batch skips its queue", batch)
         if str(event.number) not in batch.opened.kept:
             self._count_start(batch)
+
+    def on_halted(self, actor, event):
+        if event.cause == "stop_on_failure" and not event.path:
+            require(_has_to_stop(actor), "a batch goes on within what it tolerates", actor)
 
     def on_step_started(self, actor, event):
         if event.attempt > 1 and actor.opened.type == "batch_started":
@@ -116,8 +131,10 @@ class Batches:
             in_order = [results.get(number) for number in range(total)]
             require(values.decode(actor.ended.value) == in_order, "results are in order", actor)
             if actor.ended.status is not Status.ABORTED:
-                agrees = (actor.ended.status is Status.SUCCEEDED) == (len(results) == total)
-                require(agrees, "a batch succeeds if all its items do", actor)
+                has_succeeded = actor.ended.status is Status.SUCCEEDED
+                is_enough = total - len(results) <= _tolerated(actor) and not _met_stale(actor)
+                require(has_succeeded == is_enough, "a batch succeeds if enough items do", actor)
+                self.tally["failures tolerated"] += has_succeeded and len(results) < total
 
     def _count_start(self, batch):
         if rate := batch.parent.planned.rate:
@@ -126,6 +143,24 @@ class Batches:
             recent = [start for start in starts if start > now - batch.span(rate[1])]
             require(len(recent) < batch.count(rate[0]), "a batch keeps its rate", batch)
             starts.append(now)
+
+
+def _tolerated(batch):
+    tolerate = batch.parent.planned.tolerate
+    amount = batch.count(tolerate) if tolerate else 0
+    return amount if amount >= 1 else amount * len(batch.opened.items)
+
+
+def _met_stale(batch):
+    ends = batch.part_ends.values()
+    return any(end.status is Status.FAILED and end.error.is_stale for end in ends)
+
+
+def _has_to_stop(batch):
+    node = batch.parent.planned
+    failures = sum(bool(end.error) for end in batch.part_ends.values())
+    has_failed = failures > _tolerated(batch) or _met_stale(batch)
+    return has_failed and (node.stop_on_failure or node.tolerate)
 
 
 class Pollers:

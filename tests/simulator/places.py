@@ -14,12 +14,23 @@ def is_within(place, outer):
     return place[: len(outer)] == outer
 
 
-def precedes(first, second):
-    """Branches, passes and items are not in order among themselves."""
+def precedes(nodes, first, second):
+    """Branches, passes and items are not in order among themselves, except in a Graph."""
+    node = None
     for index, (one, other) in enumerate(zip(first, second, strict=False)):
         if one != other:
+            if index % 2 == 0 and isinstance(node, plans.Graph):
+                return one in _upstream(node, other)
             return index % 2 == 1 and one < other
+        if index % 2:
+            node = nodes[one]
+        elif node:
+            nodes = node.body if isinstance(node, plans.Repeat) else node.branches[one]
     return False
+
+
+def _upstream(graph, number):
+    return {each for need in graph.needs[number] for each in (need, *_upstream(graph, need))}
 
 
 def labelled(nodes):
@@ -47,7 +58,7 @@ def inherit(run, memory):
         new_place, _ = new.get(label) or new.get(first, (start, None))
         if is_within(start, new_place) and getattr(memory.get(old_place), "failed", False):
             continue  # if the failure of a group round it stood, that node could not be reached
-        if not (is_within(new_place, start) or precedes(start, new_place)):
+        if not (is_within(new_place, start) or precedes(run.body, start, new_place)):
             holds_more = isinstance(node, plans.Repeat)
             for place, known in memory.items():
                 if place == old_place or (holds_more and is_within(place, old_place)):
@@ -56,8 +67,10 @@ def inherit(run, memory):
 
 
 def own_nodes(nodes, place):
-    """With their places. Those inside loops and batches are left out."""
+    """With their places. Those inside loops, batches and clean-up are left out."""
     for position, node in enumerate(nodes):
+        if isinstance(node, plans.Cleanup):
+            return
         yield (*place, position), node
         for number, branch in enumerate(getattr(node, "branches", ())):
             yield from own_nodes(branch, (*place, position, number))

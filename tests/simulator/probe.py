@@ -7,6 +7,8 @@ from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from tests.simulator.reference import UNSET
 
+_OPTIONS = "source", "items", "times", "key", "tolerate", "match"
+
 
 class Read(NamedTuple):
     name: str  # empty for a constant
@@ -23,7 +25,7 @@ class Seen:
         self.depth = len(self._layers)
 
     def read(self, name):
-        if name.startswith("errors"):
+        if name.startswith("errors") and name not in self._layers[-1].keys() - {"errors"}:
             _, _, node = name.partition(".")
             return Read(name, self._errors.get(node) if node else self._errors)
         for depth in reversed(range(self.depth)):
@@ -53,8 +55,9 @@ class Probe:
         """The node's arguments, and its other data, by label."""
         node, seen = actor.node_at(path), self.seen[actor.id, path]
         has_function = isinstance(node, plans.Step) or getattr(node, "function", None)
-        names = self._history.plans[actor.run.plan].parameters[node.name] if has_function else ()
-        options = {name: getattr(node, name, None) for name in ("source", "items", "times", "key")}
+        names = self._history.parameters[node.name] if has_function else ()
+        options = {name: getattr(node, name, None) for name in _OPTIONS}
+        options["task"] = getattr(node, "among", None) and plans.Source(var=node.task)
         sources = options | getattr(node, "inputs", {})
         named = {name: seen.read(name) for name in names}
         return named | {label: seen.resolve(source) for label, source in sources.items() if source}

@@ -1,16 +1,20 @@
 """What a task means, as a plain recursive interpreter with no events, workers or time.
 
-It follows the manual's description of the nodes, and shares no code with the actors. It takes two
-things from the real run: the wording of each error, and the outcome of each child, which is a run
-that is compared by itself.
+It follows the manual's description of the nodes, and shares no code with the actors. It takes from
+the real run the wording and class of each error, and the outcome of each child, which is a run that
+is compared by itself. It also takes what other judges hold to the manual: which undos failed, who
+won a race, and how far a list had come when it was aborted.
 """
 
+import builtins
 from collections import ChainMap
 from itertools import count
 
+import taskloom
 from taskloom import (
     Child,
     Component,
+    Graph,
     If,
     Parallel,
     RetryAfter,
@@ -22,13 +26,25 @@ from taskloom import (
     Var,
     WaitFor,
 )
-from taskloom.events import values
-from taskloom.events.types import Status
-from tests.simulator.definitions import body_of, in_order, into_of, is_plain, name_of, policy_of
-from tests.simulator.script import SIGNALS, Raised
+from taskloom.events import plans, values
+from taskloom.events.types import Status, as_key
+from tests.simulator.definitions import (
+    body_of,
+    in_order,
+    into_of,
+    is_plain,
+    name_of,
+    needs_of,
+    policy_of,
+    written_by,
+)
+from tests.simulator.lists import NodeList, verdict
+from tests.simulator.script import Raised, signal_value
 from tests.simulator.violation import require
 
 UNSET = "unset"  # no step returns it
+
+_CLASSES = vars(builtins) | vars(taskloom)
 
 
 class Failed(Exception):
@@ -45,7 +61,7 @@ class Scope:
     def __init__(self, variables, level):
         self.variables, self.level = variables, level
         self.value = self.choice = None
-        self.ran = self.failed = self.stopped = self.stale = False
+        self.ran = self.failed = self.stopped = self.stale = self.cut = False
 
     def get(self, name):
         if name == "errors":
@@ -67,21 +83,61 @@ class Reference:
     def __init__(self, script, run):
         self.ends = {}  # by place: whether each node but the groups succeeded
         self._script, self._run = script, run
+        self._classes = {}  # of each error, by its node's name
 
     def run(self, task):
         inputs = values.decode_all(self._run.opened.inputs)
-        return self._walk(in_order(task.nodes), Scope(ChainMap(inputs), (0,)), (0,))
-
-    def _walk(self, nodes, scope, place):
-        for position, node in enumerate(nodes):
-            if not scope.stopped:
-                self._visit(node, scope, (*place, position))
+        scope = Scope(ChainMap(inputs), (0,))
+        if (first := self._run.nodes.get((0, -1))) and first.ended.error:
+            scope.failed = scope.stopped = True
+        self._note_undos(first, scope)
+        self._walk(in_order(task.nodes), scope, (0,), task.always)
+        scope.failed |= scope.cut
         return scope
+
+    def _walk(self, nodes, scope, place, always=()):
+        real = self._real_list(place)
+        scope.cut = bool(real.halt)
+        for position, node in enumerate(nodes):
+            if not scope.stopped and (not scope.cut or (*place, position) in self._run.nodes):
+                self._visit(node, scope, (*place, position))
+        self._note_undos(real.cleanup(plans.Undo), scope)
+        if always:
+            self._always(always, scope, real.cleanup(plans.Always))
+        return scope
+
+    def _real_list(self, place):
+        outer = next(
+            (place[:n] for n in range(len(place), 0, -1) if place[:n] in self._run.actors), ()
+        )
+        actor = self._run.actors[outer] if outer else self._run
+        nodes = NodeList(actor, ".".join(map(str, place[len(outer) :])))
+        require(nodes.group or "." not in nodes.path, "a run reaches the reference's nodes", nodes)
+        return nodes
+
+    def _note_undos(self, cleanup, scope):
+        for path, undo in cleanup.actor.undos.items() if cleanup else ():
+            if path.startswith(f"{cleanup.path}.") and (
+                message := cleanup.actor.reached[path].message
+            ):
+                scope.variables[f"errors.{undo.name}"] = message
+
+    def _always(self, nodes, scope, real):
+        require(real, "`always` runs", self._run)
+        own = Scope(scope.variables.new_child({"outcome": real.outcome}), scope.level)
+        if self._walk(in_order(nodes), own, (*real.place, 0)).failed:
+            scope.failed = scope.stopped = True
 
     def _visit(self, node, scope, place):
         """Gives the failure, if the node has failed as one."""
-        failure = None
+        failure, real = None, self._real(place)
+        is_aborted = real.ended.status is Status.ABORTED
+        require(scope.cut or not is_aborted, "only an abort aborts a node", real)
+        if getattr(node, "failures_into", None):
+            scope.variables[node.failures_into] = []
         try:
+            if is_aborted and not (real.has_branches or place in self._run.actors):
+                raise Failed
             if isinstance(node, If | Component):
                 value = self._group(node, scope, place)
             else:
@@ -90,14 +146,17 @@ class Reference:
         except Failed as failed:
             value = scope.value = failed.value
             scope.ran, failure = True, failed
+        if not isinstance(node, If | Component | Parallel | Graph):
+            self.ends[place] = not (failure or is_aborted)
+        if is_aborted:
+            return None
         if into := into_of(node):
             scope.variables[into] = value
-        if not isinstance(node, If | Component | Parallel):
-            self.ends[place] = not failure
         entry = f"errors.{name_of(node)}"
         if failure:
             policy = "stop" if failure.stale else policy_of(node)
-            scope.variables[entry] = self._real(place).message
+            scope.variables[entry] = real.message
+            self._classes[name_of(node)] = _CLASSES.get(real.ended.error.type, Exception)
             scope.failed |= policy != "ignore"
             scope.stopped, scope.stale = policy == "stop", failure.stale
         elif scope.get(entry):
@@ -115,7 +174,10 @@ class Reference:
             number, nodes = (0, node.then) if scope.choice else (1, node.otherwise)
         else:
             number, nodes = 0, node.nodes
-        inner = self._walk(in_order(nodes), Scope(scope.variables, scope.level), (*place, number))
+        inner = Scope(scope.variables, scope.level)
+        self._walk(in_order(nodes), inner, (*place, number), getattr(node, "always", ()))
+        if self._real(place).is_cut:
+            raise Failed
         if inner.failed and node.on_failure:
             raise Failed(stale=inner.stale)
         scope.failed |= inner.failed
@@ -127,6 +189,9 @@ class Reference:
     def _choose(self, node, scope, place):
         if isinstance(node.condition, Var):
             return scope.read(node.condition)
+        if isinstance(node.condition, taskloom.Failed):
+            name, classes = node.condition.node, node.condition.classes or Exception
+            return scope.get(f"errors.{name}") and issubclass(self._classes[name], classes)
         return self._step(Step(node.condition, name=name_of(node)), scope, place)
 
     def _value_of(self, node, scope, place):
@@ -136,7 +201,9 @@ class Reference:
             case Sleep():
                 return None
             case WaitFor():
-                return SIGNALS[node.name]
+                return self._signal(node, scope)
+            case Graph():
+                return self._graph(node, scope, place)
             case Child():
                 return self._child(node, scope, place)
             case Parallel():
@@ -165,11 +232,22 @@ class Reference:
                 break
         raise Failed
 
+    def _signal(self, node, scope):
+        if node.match is None:
+            return signal_value(node.name, "")
+        if (match := scope.read(node.match)) is None:
+            raise Failed
+        return signal_value(node.name, as_key(values.encode(match)))
+
     def _child(self, node, scope, place):
+        task = scope.read(node.task)
+        if task not in (node.among or [task]):
+            raise Failed
         inputs, real = scope.read_all(node.inputs), self._real(place)
         if not real.child:
             require(real.is_stale, "a Child node starts a run", real)
             raise Failed(stale=True)
+        require(real.child.opened.task == task, "a child is of the task that was chosen", real)
         given = values.decode_all(real.child.opened.inputs)
         require(given == inputs, "a child has its node's inputs", real, given, inputs)
         if node.delay is not None:
@@ -183,14 +261,45 @@ class Reference:
         branches = [Scope(scope.variables.new_child(), scope.level) for _ in node.branches]
         for number, branch in enumerate(branches):
             self._walk(in_order(node.branches[number]), branch, (*place, number))
+        winners = [each.place[-1] for each in verdict(self._real(place))[0]]
+        if len(winners) != node.first:
+            self._merge(branches, scope, place, is_lost=bool(node.first))
+            return [branch.value for branch in branches]
+        require(not any(branches[each].failed for each in winners), "a winner has succeeded", place)
+        for number in set(range(len(branches))) - set(winners):
+            scope.variables.update(branches[number].variables.maps[0])
+            scope.variables.update(dict.fromkeys(written_by(node.branches[number])))
+        self._merge([branches[number] for number in sorted(winners)], scope, place)
+        return [each.value if n in winners else None for n, each in enumerate(branches)]
+
+    def _merge(self, branches, scope, place, is_lost=False):
         for branch in branches:
             scope.variables.update(branch.variables.maps[0])
-        if any(branch.failed for branch in branches):
+        if self._real(place).is_cut:
+            raise Failed
+        if is_lost or any(branch.failed for branch in branches):
             raise Failed(stale=any(branch.stale for branch in branches))
-        return [branch.value for branch in branches]
+
+    def _graph(self, node, scope, place):
+        branches = {}
+
+        def walk(number):
+            if number not in branches:
+                needed = [walk(each) for each in needs_of(node.nodes[number], node)]
+                seen = ChainMap(*(each.variables.maps[0] for each in reversed(needed)))
+                branch = Scope(scope.variables.new_child(dict(seen)).new_child(), scope.level)
+                branch.stopped = any(each.stopped for each in needed)
+                branches[number] = self._walk([node.nodes[number]], branch, (*place, number))
+            return branches[number]
+
+        self._merge([walk(number) for number in range(len(node.nodes))], scope, place)
+        return {each.name: branches[number].value for number, each in enumerate(node.nodes)}
 
     def _loop(self, node, scope, place, first=1):
+        real = self._run.actors.get(place)
         for number in count(first):
+            if real and real.halted and number not in real.part_ends:
+                raise Failed
             walked = self._pass(node, scope, (*place, number))
             done = is_plain(node) or number == scope.read(node.times)
             if not walked.failed and (done if node.until is None else walked.choice):
@@ -207,21 +316,27 @@ class Reference:
         items, inputs = scope.read(node.items), scope.read_all(node.inputs)
         if not isinstance(items, list):
             raise Failed
-        results, failures = [None] * len(items), []
-        for index, item in enumerate(items):
+        real, tolerated = self._run.actors[place], scope.read(node.tolerate) or 0
+        results, failures, listed = [None] * len(items), [], []
+        for index, item in enumerate(items[: real.started_parts] if real.halted else items):
             own = (item if isinstance(item, dict) else {}) | {"item": item} | inputs
             try:
                 results[index] = self._item(node, scope, own, (*place, index))
             except Failed as failure:
-                failures.append(failure)
-                if node.stop_on_failure:
-                    break
-        if failures:
-            raise Failed(results, stale=any(failure.stale for failure in failures))
+                if (end := real.part_ends[index]).status is not Status.ABORTED:
+                    failures.append(failure)
+                    listed.append({"index": index, "item": item, "error": str(end.error)})
+        if node.failures_into:
+            scope.variables[node.failures_into] = listed
+        if real.ended.status is Status.ABORTED:
+            raise Failed(results)
+        stale = any(failure.stale for failure in failures)
+        if stale or len(failures) > (tolerated if tolerated >= 1 else tolerated * len(items)):
+            raise Failed(results, stale=stale)
         return results
 
     def _item(self, node, scope, own, place):
         walked = self._walk(body_of(node), Scope(scope.variables.new_child(own), place), place)
-        if walked.failed:
+        if walked.failed or walked.cut:
             raise Failed(stale=walked.stale)
         return walked.value

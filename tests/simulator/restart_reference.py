@@ -7,7 +7,8 @@ remembering.
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from taskloom import Component, If, Parallel
+from taskloom import Component, Graph, If, Parallel
+from taskloom.events import plans
 from tests.simulator.definitions import (
     into_of,
     is_plain,
@@ -57,9 +58,24 @@ class RestartReference(Reference):
         for shown in self._shown:
             self._let_stand(*shown)
         for level, place in self._choices:
-            if any(precedes(each, place) for each in self._unsettled(level)):
+            if any(precedes(self._run.body, each, place) for each in self._unsettled(level)):
                 del self.memory[place]
+        for node in self._run.nodes.values():
+            if isinstance(node.planned, plans.Always):
+                self._forget(node.place)
+        for place in self._run.undone:
+            self._forget(place)
         return scope
+
+    def _always(self, nodes, scope, real):
+        """It runs again anyway, so no failure stands for its sake."""
+        shown = list(self._shown)
+        super()._always(nodes, scope, real)
+        self._shown = shown
+
+    def _forget(self, outer):
+        for place in [each for each in self.memory if is_within(each, outer)]:
+            del self.memory[place]
 
     def _visit(self, node, scope, place):
         entry = f"errors.{name_of(node)}"
@@ -73,7 +89,7 @@ class RestartReference(Reference):
         return failure
 
     def _value_of(self, node, scope, place):
-        if isinstance(node, If | Component | Parallel):
+        if isinstance(node, If | Component | Parallel | Graph):
             return super()._value_of(node, scope, place)
         read, earlier = self._read(node, scope, place), self.memory.get(place)
         own = Scope(scope.variables.new_child(), scope.level)
@@ -102,8 +118,7 @@ class RestartReference(Reference):
         read, checkpoint = self._values(reads_of(node), node, scope), self.memory.get(start)
         if is_plain(node) and checkpoint:
             self.tally["loops begun again"] += 1
-            for inner in [each for each in self.memory if is_within(each, place)]:
-                del self.memory[inner]
+            self._forget(place)
         elif checkpoint and checkpoint.number > 1:
             self._require_fresh(checkpoint.read, read)
             self.tally["loops gone on with"] += 1
@@ -172,7 +187,9 @@ class RestartReference(Reference):
         names, level = reads_of(node), scope.level
         entries = [f"errors.{name}" for name in scope.get("errors")] if "errors" in names else []
         for name in [*names, *entries]:
-            writers = [each for each in self._writes[level, name] if precedes(each, place)]
+            writers = [
+                each for each in self._writes[level, name] if precedes(self._run.body, each, place)
+            ]
             if writers and (scope.get(name) or not name.startswith("errors.")):
                 self._shown.append((level, writers[-1], not name.startswith("errors.")))
         return self._values(names, node, scope)

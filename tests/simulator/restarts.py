@@ -14,6 +14,7 @@ class Work:
     """What has been done at one place, by a run or by those that it restarts."""
 
     succeeded: bool = False
+    is_choice: bool = False
     value: object = None
     reads: dict = field(default_factory=dict)  # when it succeeded
     key: str | None = None
@@ -32,13 +33,32 @@ class Restarts:
         self._pruned = False
 
     def check_key(self, node, key):
-        work = self._at(node.actor, node.path)
+        self.check_same_key(self._at(node.actor, node.path), node, key)
+
+    def check_same_key(self, work, node, key):
         if work.key is None:
             require(key not in self._keys, "steps never share a key, nor keep one if redone", node)
         else:
             require(key == work.key, "attempts and restarts share one key", node, key, work.key)
         work.key = key
         self._keys.add(key)
+
+    def take_back(self, run, place):
+        """The work there has been undone, so neither it nor what holds it is done."""
+        self._work[run][place] = Work()
+        for outer, work in self._work[run].items():
+            if is_within(place, outer) and not work.is_choice:
+                work.succeeded = False
+
+    def begins_again(self, loop):
+        return self._at(loop.parent.actor, loop.parent.path).begins_again
+
+    def on_done(self, actor, event):
+        """A restart does its clean-up anew."""
+        for node in actor.reached.values():
+            if isinstance(node.planned, plans.Cleanup):
+                for place in self._within(actor.run, node.place):
+                    del self._work[actor.run][place]
 
     def on_run_created(self, run, event):
         earlier, command = run.predecessor, run.restart
@@ -53,8 +73,8 @@ class Restarts:
         self._pruned = True
 
     def on_loop_started(self, loop, event):
-        if self._at(loop.parent.actor, loop.parent.path).begins_again:
-            own_places = dict(own_nodes(loop.body, ()))
+        if self.begins_again(loop):
+            own_places = {} if plans.cleans_up(loop.body) else dict(own_nodes(loop.body, ()))
             for place, work in self._within(loop.run, loop.parent.place).items():
                 own = place[len(loop.parent.place) + 1 :] in own_places
                 self._work[loop.run][place] = Work(key=work.key if own else None)
@@ -82,7 +102,11 @@ class Restarts:
         work = self._at(batch, str(event.number))
         if event.status is Status.SUCCEEDED:
             reads = {"item": batch.opened.items[event.number], **batch.opened.inputs}
-            if work.succeeded:
+            if work.succeeded and f"{event.number}.0" in batch.reached:  # kept node by node
+                same = work.reads["item"] == reads["item"]
+                is_given_it = isinstance(batch.body[0], plans.Step)
+                require(same or not is_given_it, "a kept item is unchanged", batch, event.number)
+            elif work.succeeded:
                 require(work.reads == reads, "a kept item is unchanged", batch, event.number)
                 self._check_inner_reads(batch.parent.actor, batch.parent.path, event.number)
             work.succeeded, work.reads = True, reads
@@ -112,10 +136,11 @@ class Restarts:
             )
             require(same, "a choice is kept only if what it read is unchanged", node)
         work.succeeded, work.value, work.reads = True, event.choice, reads
+        work.is_choice = True
 
     def on_node_ended(self, actor, event):
         node, work = actor.open[event.path], self._at(actor, event.path)
-        if isinstance(node.planned, plans.Group):
+        if isinstance(node.planned, plans.Group) or node.is_undo:
             return
         if event.status is not Status.SUCCEEDED:
             if event.kept:
@@ -168,7 +193,11 @@ class Restarts:
                 for each in line
             )
             had_work = any(work.succeeded for work in self._work[line[-1]].values())
-            is_fair = child.opened.key != earlier.opened.key or (differs and not had_work)
+            is_other = (child.opened.task, child.opened.key) != (
+                earlier.opened.task,
+                earlier.opened.key,
+            )
+            is_fair = is_other or (differs and not had_work)
             require(is_fair, "a restart takes up the work of its children", earlier, child)
 
     def _met_stale(self, loop):

@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from taskloom import RetryAfter
 
-SIGNALS = {"go": 7, "ok": 0}  # each name always carries the same value
+SIGNALS = {"go": 7, "ok": 0}
+
+
+def signal_value(name, match):
+    """It is always the same for one name and match, and so shows one that has gone astray."""
+    return SIGNALS[name] + sum(match.encode())
 
 
 class Raised(NamedTuple):
@@ -30,4 +35,6 @@ class Script:
             return Raised(lost if kind % 3 else ValueError)
         if name.startswith("list"):
             return [(number + index) % 3 for index in range(kind % 4)]
+        if name.startswith("kind"):
+            return f"task{(0, 0, 1, 2)[number % 4]}"
         return number if kind % 3 else 0

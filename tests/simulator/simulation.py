@@ -29,18 +29,14 @@ from taskloom.events.limits import Bounds
 from taskloom.events.storage.log import receipt_address
 from taskloom.projections import buffers, pruning
 from taskloom.projections.store import SqliteStore
-from tests.simulator import limits, rules
 from tests.simulator.caller import Caller, carry_out
 from tests.simulator.comparison import Comparison
 from tests.simulator.deployment import Deployment
 from tests.simulator.disk import Crash
 from tests.simulator.history import History
 from tests.simulator.inspection import Inspection
-from tests.simulator.probe import Probe
-from tests.simulator.restarts import Restarts
+from tests.simulator.panel import Panel
 from tests.simulator.script import Script
-from tests.simulator.sharing import Sharing
-from tests.simulator.starts import Starts
 from tests.simulator.tasks import POLLER
 from tests.simulator.violation import Violation, require
 from tests.simulator.workers import Workers
@@ -48,7 +44,6 @@ from tests.simulator.workers import Workers
 _START = 1_900_000_000 * SECOND
 _MOST_TURNS = 5_000  # no seed comes near it
 _MOST_EMPTY_TURNS = 10
-_JUDGES = rules.Lifetimes, rules.Attempts, limits.Timers, limits.Loops, limits.Batches
 # Bounds that tasks this small would never reach. A seed lowers some, to go down those paths too.
 _BOUNDS = (
     (host, "_EVENTS_A_TURN"),
@@ -80,14 +75,8 @@ class Simulation:
         self._history = History(disk.reader, trace)
         self._comparison = Comparison(self._script, self._deployment.versions)
         self._inspection = Inspection(disk, self._history, self._comparison)
-        self._probe = Probe(self._history)
-        self._restarts = Restarts(self._history, self._probe)
-        self._starts = Starts(self._history)
-        self._sharing = Sharing(self._history, self._probe, disk.views)
-        self._judges = [kind(self._history) for kind in (*_JUDGES, limits.Pollers)]
-        self._judges += [self._restarts, self._starts, *self._sharing.judges]
-        for judge in self._judges:
-            self._history.consult(judge)
+        self._panel = Panel(self._history, disk.views, self._running_nodes)
+        self._starts, self._sharing = self._panel.starts, self._panel.sharing
         self._caller = Caller(random, self._history, list(self._tasks))
         self._now = _START
         self._engine = self._workers = None  # while no process is up
@@ -98,19 +87,19 @@ class Simulation:
         self._tally = Counter()
 
     def run(self):
-        with self._probe.attached(), patch.object(engine, "carry_out", carry_out):
+        with self._panel.probe.attached(), patch.object(engine, "carry_out", carry_out):
             self._storm()
             self._calm()
             self._repair()
         self._inspection.check_replay()
-        judges = self._comparison, self._caller, *self._judges
+        judges = self._comparison, self._caller, *self._panel.judges
         tallies = (judge.tally for judge in judges if hasattr(judge, "tally"))
         return sum(tallies, self._tally + Counter(events=self._history.seq))
 
     def _storm(self):
         """Each seed leaves out some kinds of trouble, so that the others go deeper."""
         random, caller = self._random, self._caller
-        commands = [caller.abort, caller.stop, caller.pause, *[caller.restart] * 3]
+        commands = [caller.abort, caller.force, caller.stop, caller.pause, *[caller.restart] * 3]
         trouble = [partial(self._command, make) for make in commands]
         trouble += [self._prune, self._redeliver, self._deploy, self._close, self._die]
         trouble += [self._evict, self._evict, self._leap, self._set_back, self._kill_worker]
@@ -147,6 +136,8 @@ class Simulation:
                 continue
             if remedies := self._caller.remedies():
                 self._queue += [Request(command, None) for command in remedies]
+            elif self._workers.has_hung_call() and self._random.random() < 0.7:
+                self._reach_timer()
             elif self._workers.running:
                 self._finish_job()
             elif self._engine.next_due == host.NEVER and (names := self._sharing.lowered()):
@@ -177,7 +168,7 @@ class Simulation:
         inputs, self._queue = self._queue, []
         if not inputs and not self._engine.has_work(self._now, timers):
             self._inspection.check_idle(self._workers, self._now)
-            self._sharing.check_idle(self._workers, self._now)
+            self._panel.check_idle(self._workers, self._now)
             return False
         seq = self._history.seq
         if self._turn(inputs, timers):
@@ -255,7 +246,7 @@ class Simulation:
         self._note("openings", missing)
         self._sharing.places.forget()
         capacities = {"thread": self._random.choice([1, 2, 3, 8]), "process": 1}
-        self._workers = Workers(self._history, self._script, self._restarts, capacities, missing)
+        self._workers = Workers(self._history, self._script, self._panel.keys, capacities, missing)
         ids = Ids(self._random.getrandbits(59))
         self._engine = Engine(SqliteStore(self._disk.writer), self._workers, ids)
         backlog = list(self._inbox.values())
@@ -283,6 +274,9 @@ class Simulation:
             self._end_process()
             self._history.catch_up()
             self._inspection.after_commit(endings=None)
+
+    def _running_nodes(self):
+        return self._workers.nodes() if self._workers else ()
 
     def _end_process(self):
         self._engine, self._workers, self._queue = None, None, []

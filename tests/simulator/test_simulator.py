@@ -18,6 +18,12 @@ MUST_OCCUR = (
     *("waits for several limits", "overtakings", "slots of calls given up", "deadlocks"),
     *("limits taken by priority", "workers taken by priority", "limits set to 0", "limits reset"),
     *("RetryAfters", "jittered delays", "runs put off", "open runs reused"),
+    *("undos succeeded", "undos failed", "undos aborted", "undos before from_node", "deeds kept"),
+    *("always after SUCCEEDED", "always after FAILED", "always after ABORTED", "forced aborts"),
+    *("deeds named as not undone", "steps named as cut short", "clean-ups beside a hung call"),
+    *("races won", "races lost", "signals returned", "signals matched", "failures tolerated"),
+    *(f"timeouts of a {kind}" for kind in ("run", "component", "parallel", "graph", "child")),
+    *("timeouts of a run_tasks", "graph nodes that needed others"),
 )
 
 

@@ -14,16 +14,16 @@ from tests.simulator.violation import require
 
 
 class Workers:
-    """Those of one process. `restarts` judges their idempotency keys."""
+    """Those of one process. `keys` judges their idempotency keys."""
 
-    def __init__(self, history, script, restarts, capacities, missing):
+    def __init__(self, history, script, keys, capacities, missing):
         self.capacities = capacities
         self.missing = missing  # the names of the tasks whose code is not there
         self.running = {}  # job: what it will report
         self.abandoned = set()
         self._history = history
         self._script = script
-        self._restarts = restarts
+        self._keys = keys
 
     def pool(self, task, name, place):
         return None if task in self.missing else place
@@ -38,7 +38,7 @@ class Workers:
         fits = not job.among or len(self.suspects()) < min(limits)
         require(fits, "no more suspects run together than each of them allows", node)
         require(self.room(job.step.on) > 0, "no more steps run than there are workers", node)
-        self._restarts.check_key(node, job.idempotency_key)
+        self._keys.check_key(node, job.idempotency_key)
         self.running[job] = self._call(job, node)
 
     def room(self, pool):
@@ -55,6 +55,14 @@ class Workers:
         node = actor and actor.open.get(job.address.path)
         return node if node and (node.wait, node.attempt) == (Wait.STEP, job.attempt) else None
 
+    def has_hung_call(self):
+        return not self.abandoned.isdisjoint(self.running)
+
+    def nodes(self):
+        """Those whose calls are running, wanted or not."""
+        addresses = (job.address for job in self.running)
+        return [self._history.actors[each.actor].reached[each.path] for each in addresses]
+
     def finish(self, job, *, dies=False):
         report, where = self.running.pop(job), {"path": job.address.path, "attempt": job.attempt}
         if dies:
@@ -67,7 +75,7 @@ class Workers:
 
     def _call(self, job, node):
         step, where = job.step, {"path": job.address.path, "attempt": job.attempt}
-        names = self._history.plans[node.actor.run.plan].parameters[step.name]
+        names = self._history.parameters[step.name]
         named = {name: value for name in names if (value := job.variables.get(name)) is not None}
         try:
             arguments = values.decode_all(named | job.variables.resolve_all(step.inputs))

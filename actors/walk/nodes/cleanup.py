@@ -92,6 +92,7 @@ class UndoHandler(CleanupHandler[plans.Undo], handles=[plans.Undo]):
         self._left = in_order(effect for effect in self.frame.effects if effect.can_be_undone)
         self._made: list[Frame] = []
         self._failed: list[Effect] = []
+        self._gone: list[Effect] = []  # the marks of those that an earlier run had left
 
     def conclude(self) -> None:
         self.finish(with_notes(_UNDO_FAILED, self._failed) if self._failed else None)
@@ -115,13 +116,14 @@ class UndoHandler(CleanupHandler[plans.Undo], handles=[plans.Undo]):
             self.frame.variables.set_error(branch.nodes[0].name, error.message or error.type)
         else:
             self.undone.add(effect.seq)
+            self._gone += [Effect(effect.name, seq=effect.seq)] if effect.kept_at else []
         self.ready += self._next()
 
     def close(self, ended: NodeEnded, value: Value) -> None:
         frame = self.frame
         others = [effect for effect in frame.effects if not effect.can_be_undone]
         cut = [effect for branch in self.branches for effect in branch.effects]
-        frame.effects = [*others, *self._failed, *cut, *self._left]
+        frame.effects = [*others, *self._failed, *self._gone, *cut, *self._left]
         if ended.error and isinstance(frame, RedoFrame) and frame.position < 0:
             frame.error, frame.stopped = ended.error, True
 

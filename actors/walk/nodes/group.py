@@ -119,7 +119,9 @@ class GroupHandler(NodeHandler[Group]):
         frame.effects += (effect for branch in self.branches for effect in branch.effects)
         if frame.group:
             frame.signals += tuple(s for each in self.branches_that_count() for s in each.signals)
-        if self.node.on_failure or not self.branches or (self.halted and not frame.halted):
+        is_own_error = ended.error and not any(branch.error for branch in self.branches)
+        is_cut = self.halted and not frame.halted
+        if self.node.on_failure or not self.branches or is_own_error or is_cut:
             super().close(ended, value)
             frame.value = before if joined is None and self.branches else value
             return

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from taskloom.actors.walk.handler import Frame, switches
+from taskloom.actors.walk.handler import Frame, Taken, switches
 from taskloom.actors.walk.nodes.group import GroupHandler
 from taskloom.events import plans, values
 from taskloom.events.types import Error, first_error
@@ -52,10 +52,12 @@ class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
         if not self._is_won:
             self.end(error=first_error([self._error, *(branch.error for branch in self.branches)]))
             return
-        for loser in reversed(self._losers()):
-            for signal in reversed(() if loser.error else loser.signals):
-                self.walk.context.send(self.walk.run_id, signal)
         self.end()
+        for taken in reversed(self.given_back()):
+            self.walk.give_back(taken.signal)
+
+    def given_back(self) -> list[Taken]:
+        return [taken for loser in self._losers() if not loser.error for taken in loser.signals]
 
     @classmethod
     def sources(cls, node: plans.Parallel) -> dict[str, plans.Source]:

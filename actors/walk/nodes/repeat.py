@@ -13,7 +13,7 @@ from taskloom.actors.walk.handler import Node, named_inputs, options, switches
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT, ActorHandler
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
-from taskloom.events.events import BatchStarted, Kept, LoopStarted
+from taskloom.events.events import BatchStarted, Kept, LoopStarted, NodeEnded
 from taskloom.events.instants import Instant
 from taskloom.events.plans import Parameters
 from taskloom.events.types import Wait
@@ -66,6 +66,11 @@ class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):
 
     def check_options(self) -> None:
         set_options(BatchStarted(), self.node, self.frame.variables)
+
+    def close(self, ended: NodeEnded, value: Value) -> None:
+        if self.node.failures_into:  # for a batch that was refused, and so has not set it
+            self.frame.variables.own[self.node.failures_into] = values.join(())
+        super().close(ended, value)
 
     @classmethod
     def sources(cls, node: plans.RunTasks) -> dict[str, plans.Source]:

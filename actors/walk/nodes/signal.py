@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from taskloom.actors.messages import Claim, Message, Recover, Signal, Success
-from taskloom.actors.walk.handler import NodeHandler, options, switches
+from taskloom.actors.walk.handler import NodeHandler, Taken, options, switches
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
 from taskloom.events.events import NodeEnded, NodeStarted
@@ -42,7 +42,8 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
 
     def close(self, ended: NodeEnded, value: Value) -> None:
         if ended.status is Status.SUCCEEDED and self.frame.group:
-            self.frame.signals += (Signal(self.node.name, value, None, self._match, returned=True),)
+            signal = Signal(self.node.name, value, None, self._match, returned=True)
+            self.frame.signals += (Taken(self.path, signal),)
         super().close(ended, value)
 
     @cached_property
