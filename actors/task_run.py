@@ -277,7 +277,8 @@ class TaskRun(Walker):
 
     def _relieve_predecessor(self) -> None:
         if self.run.follows and not (self.began or self.held):
-            self.context.send(self.run.follows, Abort() if self.halted else Stop())
+            abort = Abort(cause="force") if self.halted == "force" else Abort()
+            self.context.send(self.run.follows, abort if self.halted else Stop())
             self.context.send(self.run.follows, Do(Address(self.id)))
 
     def _is_polling(self) -> bool:

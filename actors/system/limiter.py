@@ -193,7 +193,10 @@ class Limiter:
             full = {each for each in allowances if self._opening([each], now).due != READY}
             is_last_place = self._opening(common, now, places=2).due != READY
             if full and full <= overtaken and is_last_place and self._open_soon(full, common):
-                return True
+                # The waiter that gave that line its place may have gone.
+                (waiter,) = self._store.queue(Wait.LIMIT, first.id, 1)
+                if (-first.priority, waiter.seq) < _rank(line):
+                    return True
         return False
 
     def _open_soon(self, full: Iterable[Allowance], kept: Iterable[Allowance]) -> bool:

@@ -84,6 +84,8 @@ class Replay:
                     if whole and node.branches:
                         references = may_read((node.node,), self.parameters, set())
                         read = self._digested(references, node, variables)
+                    if whole and whole.effects:  # even a failure that stands is taken up if undone
+                        whole.read = read
                     failures.note_end(node, event, whole)
                     if work := _work_of(node, event, whole, read):
                         kept[event.path] = work

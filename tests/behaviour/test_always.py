@@ -132,3 +132,14 @@ def test_a_restart_keeps_a_component_that_had_succeeded_with_its_clean_up(rt, sc
     run.wait()
     assert rt.restart(run.id).wait().variables["a"] == "a"
     assert script.names == ["a", "close", "last", "last"]
+
+
+def test_force_on_a_poller_that_is_to_take_over_skips_the_old_ones_clean_up(rt):
+    def watch(every):
+        polling = Polling(Child(Task("wait", WaitFor("go"))), every=every)
+        return Task("watch", polling, always=[WaitFor("tidy")])
+
+    old = rt.start(watch(60))
+    new = rt.start(watch(30))
+    rt.abort(new.id, force=True)
+    assert [run.wait(timeout=5).status for run in (old, new)] == ["ABORTED"] * 2

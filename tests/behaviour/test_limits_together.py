@@ -90,3 +90,20 @@ def test_a_number_too_long_to_print_is_a_key(rt, script):
     task = Task("job", Step(script.step("call", takes=1), limit=EACH))
     finish([rt.start(task, {"customer": 10**5000 + last}) for last in (0, 1, 0)])
     assert script.times("call") == [0, 0, 1]
+
+
+def test_no_place_is_left_free_for_a_waiter_that_has_gone(rt, script):
+    a, b = Limit("a", at_once=1), Limit("b", at_once=1)
+
+    def start(name, limit, takes=0, timeout=None):
+        step = Step(script.step(name, takes=takes), limit=limit)
+        return rt.start(Task(name, step, timeout=timeout))
+
+    start("has a", a, takes=20)
+    start("has b", b, takes=10)
+    start("gives up", [a, b], timeout=15)
+    next_in_line = start("next", a)
+    start("later", [a, b])
+    start("overtakes", b, takes=100)
+    next_in_line.result()
+    assert script.times("next") == [20]

@@ -166,3 +166,15 @@ def test_an_item_that_was_not_undone_and_now_differs_is_stale(rt, script):
     batch = RunTasks(Step(ship, undo=script.failing("recall")), Var("parcels"))
     run, _ = restarted(rt, rt.start(Task("job", parcels, batch, script.flaky("last"))), script)
     assert "StaleResult" in run.wait().error
+
+
+def test_a_batch_whose_failure_stood_is_checked_for_stale_results_once_partly_undone(rt, script):
+    def quote(item, price):
+        return price / item
+
+    price = Step(script.step("price", 1, 2), undo=script.step("forget"))
+    each = Step(quote, undo=script.flaky("withdraw"))
+    batch = RunTasks(each, [0, 1, 2], 1, into="quotes", on_failure="ignore")
+    report = Step(lambda quotes: 1 / 0, name="report")
+    run, _ = restarted(rt, rt.start(Task("job", price, batch, report)), script)
+    assert "StaleResult" in run.wait().error

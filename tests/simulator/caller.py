@@ -17,7 +17,7 @@ from taskloom.actors.system.commands import (
     TakeOver,
 )
 from taskloom.events import plans, values
-from taskloom.events.errors import KeyConflict, NotAllowed, NotFound
+from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
 from taskloom.events.limits import Bounds
@@ -27,6 +27,8 @@ from tests.simulator.places import labelled
 from tests.simulator.script import SIGNALS, signal_value
 from tests.simulator.tasks import PERMISSION, POLLER, inputs
 from tests.simulator.violation import require
+
+_BAD = values.encode("many")
 
 
 class AbortPart(NamedTuple):
@@ -87,6 +89,16 @@ class Caller:
             command.reuse = "open"
         return command
 
+    def send_bad_value(self, now):
+        """A start or a signal that its `takes=` has to refuse."""
+        waits = [node for node in self._history.open_nodes() if node.wait is Wait.SIGNAL]
+        if waits and self._random.random() < 0.5:
+            node = self._random.choice(waits)
+            return SendSignal(node.actor.run.id, node.planned.name, _BAD, None, node.match)
+        command = self.start(now, self._tasks[0])
+        command.inputs["n"] = _BAD
+        return command
+
     def set_limit(self, now):
         pick = self._random.choice
         names = sorted({name for plan in self._history.plans.values() for name in plan.bounds})
@@ -110,9 +122,10 @@ class Caller:
         if not nodes:
             return None
         node = self._random.choice(nodes)
-        return AbortPart(
-            node.actor.id, self._random.choice([node.path, node.path.rpartition(".")[0]])
-        )
+        outer = node.path.rpartition(".")[0]
+        is_whole_run = outer == "0" and node.actor.began and plans.cleans_up(node.actor.body)
+        path = self._random.choice([node.path, node.path if is_whole_run else outer])
+        return AbortPart(node.actor.id, path)
 
     def stop(self, now):
         return self._steer("stop", [run for run in self._runs() if run.opened.task == POLLER])
@@ -167,6 +180,9 @@ class Caller:
 
     def judge(self, command, answer, seq):
         """The answer has been given, so its effect must be in the file. The turn followed `seq`."""
+        if _BAD in (getattr(command, "value", None), *getattr(command, "inputs", {}).values()):
+            self._check_bad_value(command, answer)
+            return
         if isinstance(answer, Exception):
             fair = (
                 (KeyConflict, NotAllowed, NotFound) if self._pruned else (KeyConflict, NotAllowed)
@@ -206,10 +222,22 @@ class Caller:
                 require(sent not in self._signal_keys, "a repeated signal is dropped", command)
                 self._signal_keys.add(sent)
 
+    def _check_bad_value(self, command, answer):
+        is_start = isinstance(command, StartRun)
+        if is_start or command.run_id in self._history.open:
+            require(isinstance(answer, BadValue), "`takes=` refuses a bad value", command, answer)
+            self.tally["bad values refused"] += 1
+        has_run = is_start and command.run_id in self._history.actors
+        require(not has_run, "a start that is refused makes no run", command)
+
     def _check_abort(self, actor, command, answer):
         """One that a timeout or a failure has halted already ends as that would have it."""
         is_forced = command.action == "force"
-        if not actor.ended:
+        if not actor.ended and not actor.began and actor.opened.type == "run_created":
+            earlier = self._history.actors.get(actor.opened.follows)
+            require(earlier and not earlier.ended, "Abort ends an actor at once", command)
+            self._check_abort(earlier, command, answer)
+        elif not actor.ended:
             require(actor.is_cleaning_up and not is_forced, "Abort ends an actor at once", command)
             took = actor.halted or (actor.began and NodeList(actor, "0").over_at < inf)
             require(took or "0.-1" in actor.open, "Abort ends all but a clean-up", command)

@@ -1,6 +1,6 @@
 """The tasks as they are now, and how they change while their runs are open or await a restart."""
 
-from copy import deepcopy
+from copy import copy, deepcopy
 from unittest.mock import patch
 
 from taskloom import Component, If, Limit, Parallel, Step, SubTask, Task, Var
@@ -39,6 +39,7 @@ class Deployment:
             shares = {kind: random.choice(choices) for kind, choices in _SHARES.items()}
         author = random.choice([Author, FlowAuthor, FlowAuthor])
         self._random, self._author = random, author(random, self.limits, shares)
+        self.declares = self._author.declares
         names = [f"task{number}" for number in range(random.randint(1, 3))]
         self.tasks = {name: self._author.task(name) for name in names}
         if random.random() < 0.3:
@@ -96,7 +97,9 @@ def _edited(task, author, random):
         chosen[:] = [node for node in chosen if node is not step]
         if change == "move":
             chosen.insert(random.randint(0, len(chosen)), step)
-    return Task(task.name, *nodes, limit=task.limit, timeout=task.timeout, always=task.always)
+    edited = copy(task)
+    edited.nodes = nodes
+    return edited
 
 
 def _lists(node):

@@ -69,6 +69,8 @@ class Races:
         held, run = self._held[loser.actor], loser.actor.run
         for node in [each for each in held if is_within(each.place, loser.place)]:
             held.remove(node)
+            if len(loser.actor.cleanup_round(node.path)) > len(loser.path):
+                continue
             self._owed[run][node.signal] += 1
             self._restarts.take_back(run, node.place)
 

@@ -1,5 +1,7 @@
 """Random tasks with clean-up, races, graphs, timeouts, partial success and choices too."""
 
+from typing import Any, TypedDict
+
 from taskloom import (
     Child,
     Component,
@@ -17,6 +19,12 @@ from tests.simulator.tasks import Author
 _ALWAYS = "always"  # among the kinds round a node
 
 
+class Inputs(TypedDict):
+    x: Any
+    n: int
+    again: bool
+
+
 class FlowAuthor(Author):
     """Each seed leaves out some of these, so that the others meet more often."""
 
@@ -29,11 +37,13 @@ class FlowAuthor(Author):
         self._nesting += [self._graph] * self._pick(0, 0, 2)
         self._nesting += [self._component] * bool(self._always_share)
         self._has_options = self._chance(0.5)
+        self.declares = self._chance(0.25)
         self._leaves += [self._asked, self._chosen, self._wait_for] * self._has_options
 
     def task(self, name):
         task = super().task(name)
         task.always, task.timeout = self._always(1, ()), self._timeout(20)
+        task.takes = Inputs if self.declares else None
         return task
 
     def poller(self):
@@ -97,6 +107,7 @@ class FlowAuthor(Author):
 
     def _wait_for(self, times, inside):
         node = super()._wait_for(times, inside)
+        node.takes = int if self.declares else None
         if self._has_options:
             node.match = self._pick(None, 1, Var("n"), *[Var("item")] * 3 * (RunTasks in inside))
         return node

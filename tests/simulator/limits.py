@@ -81,8 +81,15 @@ class Loops:
         self._rested_at[loop] = self._history.now
 
     def on_failed(self, actor, event):
-        if event.exit == "max_time":
-            require(self._history.now >= self._deadline(actor), "no timer fires early", actor)
+        if event.exit == "max_time" and not actor.halted:
+            self._check_deadline(actor)
+
+    def on_halted(self, actor, event):
+        if event.cause == "max_time":
+            self._check_deadline(actor)
+
+    def _check_deadline(self, loop):
+        require(self._history.now >= self._deadline(loop), "no timer fires early", loop)
 
     def _first_counted(self, loop):
         """The passes that a restart does again, because they were undone, are not counted."""

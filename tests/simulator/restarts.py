@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from taskloom.events import plans, values
 from taskloom.events.types import Status
-from tests.simulator.places import inherit, is_within, own_nodes
+from tests.simulator.places import inherit, is_within, labelled, own_nodes
 from tests.simulator.violation import require
 
 
@@ -63,6 +63,9 @@ class Restarts:
     def on_run_created(self, run, event):
         earlier, command = run.predecessor, run.restart
         self._work[run] = inherit(run, self._work[earlier]) if earlier else {}
+        if command and command.from_node:
+            start, _ = labelled(run.body)[command.from_node]
+            self.take_back(run, start)
         if command and (command.from_start or command.from_node):
             newest = self._history.newest[event.task]
             require(event.plan == newest, "a restart that redoes work takes the newest plan", run)
@@ -140,6 +143,8 @@ class Restarts:
 
     def on_node_ended(self, actor, event):
         node, work = actor.open[event.path], self._at(actor, event.path)
+        if _is_kept_whole(node.planned):
+            self._end_whole(node, work, event)
         if isinstance(node.planned, plans.Group) or node.is_undo:
             return
         if event.status is not Status.SUCCEEDED:
@@ -159,6 +164,16 @@ class Restarts:
         else:
             self._check_new(actor, event.path)
         work.succeeded, work.value, work.reads = True, event.value, reads
+
+    def _end_whole(self, group, work, event):
+        has_succeeded = event.status is Status.SUCCEEDED
+        if event.kept and has_succeeded:
+            require(work.succeeded, "a restart keeps only what succeeded", group)
+            self._check_inner_reads(group.actor, group.path)
+            self.tally["groups kept whole"] += 1
+        elif group.has_branches:
+            require(not work.succeeded, "a race or `always` is redone only with its work", group)
+            work.succeeded = has_succeeded
 
     def _check_new(self, actor, path):
         place = actor.place_of(path)
@@ -208,6 +223,12 @@ class Restarts:
 
     def _within(self, run, outer):
         return {place: work for place, work in self._work[run].items() if is_within(place, outer)}
+
+
+def _is_kept_whole(node):
+    if isinstance(node, plans.Component):
+        return any(isinstance(inner, plans.Always) for inner in node.branches[0])
+    return isinstance(node, plans.Parallel) and node.first
 
 
 def _renew_keys(by_place):

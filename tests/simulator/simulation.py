@@ -105,6 +105,7 @@ class Simulation:
         trouble += [self._evict, self._evict, self._leap, self._set_back, self._kill_worker]
         trouble += [self._reach_timer] * 4 + [self._abort_part] * 2 + [self._edit]
         trouble += [partial(self._command, caller.share)] * 3
+        trouble += [partial(self._command, caller.send_bad_value)] * 2 * self._deployment.declares
         if self._deployment.limits:
             trouble += [partial(self._command, caller.set_limit)] * 2 + [self._change_limit]
             trouble += [partial(self._command, caller.start)] * 3
@@ -304,10 +305,13 @@ class Simulation:
             self._queue.append(self._random.choice(list(self._answered.values()))[0])
 
     def _prune(self):
-        """It drops old receipts, so nothing from before it is delivered again."""
+        """It drops old receipts, so nothing from before it is delivered again.
+
+        It goes first, or it could drop the end of a call before the history has read that.
+        """
         if self._engine and not any(isinstance(each, Request) for each in self._queue):
             self._answered.clear()
-            self._queue.append(Request(self._caller.prune(self._now), None))
+            self._queue.insert(0, Request(self._caller.prune(self._now), None))
 
     def _pruning(self):
         return any(isinstance(getattr(each, "command", None), Prune) for each in self._queue)

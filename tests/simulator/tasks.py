@@ -48,6 +48,8 @@ def inputs(x, n=1, again=False):
 class Author:
     """Writes one task after another. Each may have the earlier ones as children."""
 
+    declares = False  # whether all its tasks and signals have a `takes=`
+
     def __init__(self, random, limits, shares):
         """`shares` say how many steps, components and tasks have some of the limits."""
         self._random = random

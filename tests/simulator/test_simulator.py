@@ -23,7 +23,12 @@ MUST_OCCUR = (
     *("deeds named as not undone", "steps named as cut short", "clean-ups beside a hung call"),
     *("races won", "races lost", "signals returned", "signals matched", "failures tolerated"),
     *(f"timeouts of a {kind}" for kind in ("run", "component", "parallel", "graph", "child")),
-    *("timeouts of a run_tasks", "graph nodes that needed others"),
+    *(
+        "timeouts of a run_tasks",
+        "graph nodes that needed others",
+        "groups kept whole",
+        "bad values refused",
+    ),
 )
 
 
