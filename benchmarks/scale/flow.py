@@ -6,7 +6,7 @@ to its end, so a graph's time includes compiling it. Undoing is timed from the s
 the run fails.
 
 The large run is also looked at: its `waiting_on` while it is open, and its `taskloom show` and
-dashboard page once it has ended. Those are fetched in the same process.
+dashboard page at the end. Those are fetched in the same process.
 """
 
 import contextlib
