@@ -36,6 +36,7 @@ class FlowAuthor(Author):
         self._nesting += [self._race] * self._pick(0, 0, 2, 4)
         self._nesting += [self._graph] * self._pick(0, 0, 2)
         self._nesting += [self._component] * bool(self._always_share)
+        self._graphs = 0  # round the node in hand
         self._has_options = self._chance(0.5)
         self.declares = self._chance(0.25)
         self._leaves += [self._asked, self._chosen, self._wait_for] * self._has_options
@@ -138,15 +139,23 @@ class FlowAuthor(Author):
 
     def _graph(self, times, inside):
         """A node reads only those that were made before it, so there is no cycle."""
-        nodes = []
+        nodes, self._graphs = [], self._graphs + 1
         for _ in range(self._random.randint(2, 5)):
             node = self._node(times, (*inside, Parallel))
             node = Component(self._name("waits"), node) if isinstance(node, WaitFor) else node
             node.after = [each.name for each in nodes if self._chance(0.25)]
             nodes.append(node)
+        self._graphs -= 1
         self._random.shuffle(nodes)
         options = {"max_running_tasks": self._pick(None, None, 1, 2, Var("n"))}
         return Graph(*nodes, timeout=self._timeout(), **options, **self._options("graph", inside))
+
+    def _subtask(self, times, inside):
+        """An `until=Var(...)` is named after its variable, and a graph takes it for that step."""
+        loop = super()._subtask(times, inside)
+        if self._graphs and isinstance(loop.until, Var) and loop.until.name.startswith("step"):
+            loop.until = Var("x")
+        return loop
 
     def _batch(self, times, inside):
         node = super()._batch(times, inside)

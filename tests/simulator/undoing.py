@@ -62,9 +62,15 @@ class Undoing:
         names = {node.name for _, node in labelled(run.body).values()}
         for place, deed in self._deeds[earlier].items():
             if deed.rank not in staying:
-                own = [n for at, n in labelled(earlier.body).values() if is_within(place, at)]
-                deed.is_optional = own[-1].name not in names
+                own = [
+                    each for each in labelled(earlier.body).values() if is_within(place, each[0])
+                ]
+                deed.is_optional = own[-1][1].name not in names or -1 in place
                 yield deed
+                holders = [at for at, node in own if node.name in names and deed.is_optional]
+                for old in holders[-1:]:  # it stays with a group that is kept whole
+                    for new, copy in inherit(run, {old: deed}).items():
+                        self._deeds[run][*new, -1, deed.rank, *place[len(old) + 2 :]] = copy
 
     def on_loop_started(self, loop, event):
         """What the earlier passes have left stays in the loop, at a place that no node has."""
@@ -110,6 +116,7 @@ class Undoing:
                 continue
             stays_failed = 0 < deed.depth < len(place) - len(node.place)
             deed.state, deed.was_kept = FAILED if stays_failed else DONE, True
+            deed.is_optional = False
             deed.rank = (self._history.seq, *deed.rank)
             deed.depth *= stays_failed
             self.tally["deeds kept"] += 1
