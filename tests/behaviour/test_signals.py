@@ -176,3 +176,14 @@ def test_unused_signals_move_to_a_restart_with_their_matches(rt):
     rt.signal(run.id, "reply", "one", match=1)
     run.abort()
     assert rt.restart(run.id).result() == ["one", "two"]
+
+
+def test_a_signal_that_meets_the_runs_timeout_is_not_lost(rt, open_runtime, db, clock):
+    task = Task("job", WaitFor("go"), Sleep(1), timeout=10)
+    run = rt.start(task)
+    rt.close()
+    Client(db).signal(run.id, "go", "just in time")
+    clock.advance(10)
+    rt = open_runtime(task)
+    assert "TimeoutError" in rt.get(run.id).wait().error
+    assert rt.restart(run.id).wait().variables == {"go": "just in time"}
