@@ -62,14 +62,15 @@ class Races:
             require(agrees, "a race succeeds once enough branches have", race)
             self.tally["races won" if is_won else "races lost"] += 1
         for loser in branches_of(race) if is_won else ():
-            if loser not in winners and not loser.has_failed:
+            if loser not in winners:
                 self._give_back(loser)
 
     def _give_back(self, loser):
+        """What a failed branch or an `always` has taken is spent, also for an outer race."""
         held, run = self._held[loser.actor], loser.actor.run
         for node in [each for each in held if is_within(each.place, loser.place)]:
             held.remove(node)
-            if len(loser.actor.cleanup_round(node.path)) > len(loser.path):
+            if loser.has_failed or len(loser.actor.cleanup_round(node.path)) > len(loser.path):
                 continue
             self._owed[run][node.signal] += 1
             self._restarts.take_back(run, node.place)
