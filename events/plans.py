@@ -135,6 +135,11 @@ class If(Group, frozen=True, kw_only=True, tag="if"):
     source: Source = Source()
     raised: tuple[str, ...] = ()  # `source` is an entry of `errors`, which must be of such a class
 
+    @property
+    def borrows_name(self) -> bool:
+        """It is named after its variable, and so perhaps like the step that sets that."""
+        return self.source.var == self.name and not self.on_failure
+
 
 class Cleanup(Group, frozen=True, kw_only=True):
     """It stands last in a list, and is reached however the nodes before it have ended."""

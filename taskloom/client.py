@@ -35,7 +35,7 @@ from taskloom.actors.system.engine import answer_in
 from taskloom.actors.system.from_node import locate
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.loading import creation_of
-from taskloom.actors.system.restarts import check_restartable, check_same_restart
+from taskloom.actors.system.restarts import check_key_is_free, check_restartable, check_same_restart
 from taskloom.actors.system.run_factory import check_same, check_start, reused
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
@@ -178,9 +178,11 @@ class Client(Endpoint):
                 old = check_restartable(log, old_id)
                 if successor := lookups.successor(old_id):
                     check_same_restart(successor, creation_of(log, successor), command)
-                elif command.from_node:
+                    return command, successor
+                check_key_is_free(lookups, old.run)
+                if command.from_node:
                     locate(log.plan(lookups.plan_of(old.run.task) or old.plan), command.from_node)
-                return command, successor
+                return command, None
             command = _checked(command, _newest_plan(connection, command.task))
             found = None
             with _unless_declared(command):

@@ -6,7 +6,7 @@ from taskloom.actors.system.commands import RestartRun
 from taskloom.actors.system.from_node import carry_over, redone_effects
 from taskloom.actors.system.loading import creation_of, load_run
 from taskloom.actors.system.run_factory import NewRun, on_newest_plan, parameters_of
-from taskloom.actors.system.store_protocol import Store
+from taskloom.actors.system.store_protocol import Keys, Store
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.progress import WalkEvent
@@ -42,11 +42,20 @@ def check_restartable(log: Log, run_id: str) -> TaskRun:
     return run
 
 
+def check_key_is_free(keys: Keys, old: RunCreated) -> None:
+    """A restart keeps its key, which `reuse` or `debounce` may have given to another run."""
+    for run in keys.open_under(old.task, old.key) if old.key else ():
+        raise NotAllowed(
+            f"run {run.id} is open under the key {old.key!r}; restart once it has ended"
+        )
+
+
 def restart(store: Store, command: RestartRun) -> str | NewRun:
     old = check_restartable(store.log, command.old_id)
     if successor := store.successor(old.id):
         check_same_restart(successor, creation_of(store.log, successor), command)
         return successor
+    check_key_is_free(store, old.run)
     created = replace(
         old.run, parent=None, parent_id=None, retention_group=None, key_prefix=None, kept={}
     )

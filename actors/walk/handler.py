@@ -222,6 +222,10 @@ class NodeHandler(ABC, Generic[Node]):
     def conclude(self) -> None:
         """Ends a node whose branches have been walked."""
 
+    def clears_error(self) -> bool:
+        """Whether its success clears the entry of its name in `errors`."""
+        return True
+
     def given_back(self) -> list[Taken]:
         """The signals that were taken inside it, and go back to the run when it ends."""
         return []

@@ -176,7 +176,7 @@ class _Failures:
         for name, message in values.fields(ended.writes.get(ERRORS, NULL)).items():
             self._errors[name].append(_Write(path, message != NULL))
         has_entry = bool(ended.error and (planned.on_failure or not node.branches))
-        if has_entry or planned.name in self._errors:
+        if has_entry or (planned.name in self._errors and node.clears_error()):
             self._errors[planned.name].append(_Write(path, has_entry))
         if whole and whole.succeeded and node.branches:
             self._won.add(path)

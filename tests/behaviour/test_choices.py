@@ -94,6 +94,15 @@ def test_a_later_success_clears_it(rt, script):
     assert rt.start(task).result() == "no"
 
 
+def test_an_if_on_a_failed_steps_variable_leaves_its_failure_alone(rt, script):
+    rate = Step(script.step("rate", CardDeclined(), 2), on_failure="ignore")
+    task = Task("job", rate, If(Var("rate")), asking(script, Failed("rate")), script.flaky("last"))
+    run = rt.start(task)
+    assert "rate" in run.wait().variables["errors"]
+    rt.restart(run.id).result()
+    assert script.names == ["rate", "yes", "last", "last"]
+
+
 def test_it_can_end_a_loop(rt, script):
     page = Step(script.step("page", 1, ValueError(), 2, IndexError()), on_failure="ignore")
     rt.start(Task("job", SubTask(page, until=Failed("page", IndexError)))).result()

@@ -55,6 +55,12 @@ def test_a_node_that_reads_its_own_variable_gets_the_one_from_outside(rt):
     assert rt.start(Task("job", graph), {"row": 1}).result() == {"scale": 10, "double": 20}
 
 
+def test_a_loop_that_asks_about_a_variable_is_not_taken_for_the_step_of_that_name(rt, script):
+    fallback = If(Var("errors.ready"), into="chosen")
+    loop = SubTask(Step(lambda chosen: 1, name="use"), until=Var("ready"))
+    assert rt.start(Task("job", Graph(script.step("ready"), fallback, loop))).result()["ready"]
+
+
 def test_after_takes_names_functions_and_nodes(rt, script):
     a, b, c = script.step("a", takes=1), script.step("b", takes=2), Sleep(3)
     nodes = Step(script.step("x"), after="a"), Step(script.step("y"), after=["a", b, c])

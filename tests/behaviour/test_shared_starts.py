@@ -32,12 +32,21 @@ def test_reuse_open_gives_the_run_until_it_has_ended(rt):
     assert second != first and second.result() == "b" and rt.get(task=SYNC, key="k") == second
 
 
-def test_reuse_open_finds_an_open_run_behind_a_newer_one_that_has_ended(rt):
+def test_a_restart_does_not_run_beside_another_run_under_its_key(rt, db):
     first = rt.start(SYNC, {"text": "a"}, key="k")
     first.abort()
-    second = rt.start(SYNC, {"text": "a"}, key="k", reuse="open")
-    rt.restart(first.id).abort()
-    assert rt.start(SYNC, {"text": "a"}, key="k", reuse="open") == second
+    second = rt.start(SYNC, {"text": "b"}, key="k", reuse="open")
+    for endpoint in (rt, Client(db)):
+        with pytest.raises(NotAllowed, match=f"run {second.id} is open under the key 'k'"):
+            endpoint.restart(first.id)
+    second.result()
+    assert rt.restart(first.id).result() == "a"
+
+
+def test_reuse_open_finds_an_open_run_behind_a_newer_one_that_has_ended(rt):
+    first = rt.start(SYNC, {"text": "a"}, key="k")
+    rt.start(SYNC, {"text": "b"}, key="k", debounce=1).abort()
+    assert rt.start(SYNC, {"text": "a"}, key="k", reuse="open") == first
 
 
 def test_a_stopped_poller_is_started_again_under_its_key(rt, script):

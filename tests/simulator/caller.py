@@ -256,6 +256,9 @@ class Caller:
                 return True
             if old.successor.seq <= seq:
                 return False
+        if "is open under the key" in said:
+            other = self._history.actors[said.split()[1]]
+            return other is not old and other.opened.key == old.opened.key
         newest = self._history.newest[old.opened.task]
         is_own = command.from_node in labelled(old.body) and newest == old.plan
         return bool(command.from_node) and (command.from_start or not is_own)

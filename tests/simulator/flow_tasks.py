@@ -150,13 +150,6 @@ class FlowAuthor(Author):
         options = {"max_running_tasks": self._pick(None, None, 1, 2, Var("n"))}
         return Graph(*nodes, timeout=self._timeout(), **options, **self._options("graph", inside))
 
-    def _subtask(self, times, inside):
-        """An `until=Var(...)` is named after its variable, and a graph takes it for that step."""
-        loop = super()._subtask(times, inside)
-        if self._graphs and isinstance(loop.until, Var) and loop.until.name.startswith("step"):
-            loop.until = Var("x")
-        return loop
-
     def _batch(self, times, inside):
         node = super()._batch(times, inside)
         batch = node if isinstance(node, RunTasks) else node.nodes[-1]

@@ -159,7 +159,7 @@ class Reference:
             self._classes[name_of(node)] = _CLASSES.get(real.ended.error.type, Exception)
             scope.failed |= policy != "ignore"
             scope.stopped, scope.stale = policy == "stop", failure.stale
-        elif scope.get(entry):
+        elif scope.get(entry) and not _is_anothers(scope.get(entry), node):
             scope.variables[entry] = None
         return failure
 
@@ -340,3 +340,8 @@ class Reference:
         if walked.failed or walked.cut:
             raise Failed(stale=walked.stale)
         return walked.value
+
+
+def _is_anothers(message, node):
+    """An If with no name is called after its variable, but leaves that step's failure alone."""
+    return node.name is None and isinstance(node.condition, Var) and "is not set" not in message

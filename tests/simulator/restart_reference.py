@@ -82,7 +82,7 @@ class RestartReference(Reference):
         had_entry, failure = scope.get(entry), super()._visit(node, scope, place)
         if failure:
             self._failures[scope.level][place] = policy_of(node) == "ignore" and not failure.stale
-        if failure or had_entry:
+        if failure or (had_entry and not scope.get(entry)):
             self._writes[scope.level, entry].append(place)
         if into := into_of(node):
             self._writes[scope.level, into].append(place)

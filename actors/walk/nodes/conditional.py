@@ -68,8 +68,14 @@ class IfHandler(GroupHandler[plans.If], StepHandler[plans.If], handles=[plans.If
             then, otherwise = self.branches
             (otherwise if event.choice else then).stopped = True
 
+    def clears_error(self) -> bool:
+        """Under a borrowed name, it can itself fail only for a variable that is not set."""
+        if not self.node.borrows_name:
+            return True
+        return self.frame.variables.errors().get(self.node.name, "").startswith("Var(")
+
     def close(self, ended: NodeEnded, value: Value) -> None:
-        if self.branches and not self.frame.halted:  # the condition has not failed this time
+        if self.branches and not self.frame.halted and self.clears_error():
             self.frame.variables.set_error(self.node.name, None)
         super().close(ended, value)
 

@@ -63,7 +63,11 @@ class _Index:
         for number, node in enumerate(nodes):
             if self._by_name.setdefault(node.name, number) != number:
                 raise BadValue(f"two of its nodes are called {node.name!r}; give one of them name=")
-            failures = (f"{ERRORS}.{inner.name}" for inner in plans.descend((node,)))
+            failures = (
+                f"{ERRORS}.{inner.name}"
+                for inner in plans.descend((node,))
+                if not (isinstance(inner, plans.If) and inner.borrows_name)
+            )
             for variable in (*plans.written_by((node,)), *failures):
                 self._by_variable[variable].add(number)
 
