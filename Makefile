@@ -18,11 +18,11 @@ lint: .venv/installed
 soak: .venv/installed
 	.venv/bin/python -m tests.simulator --seeds $(SEEDS)
 
-bench: .venv-demo/installed .venv-peers/installed
-	.venv-demo/bin/python -m benchmarks --peers .venv-peers/bin/python
+bench: .venv-bench/installed .venv-peers/installed
+	.venv-bench/bin/python -m benchmarks --peers .venv-peers/bin/python
 
 clean:
-	rm -rf .venv .venv-demo .venv-peers build demo dist taskloom.egg-info
+	rm -rf .venv .venv-bench .venv-demo .venv-peers build demo dist taskloom.egg-info
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -32,6 +32,11 @@ clean:
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/pip install --quiet --editable .
+	touch $@
+
+.venv-bench/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --editable '.[web]'
 	touch $@
 
 .venv-peers/installed: benchmarks/requirements.txt
