@@ -6,10 +6,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from taskloom.actors.messages import Report
+from taskloom.actors.messages import Failure, Report
 from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
 from taskloom.workers.calls import Call, Reply, log_end, log_start, perform_async
+from taskloom.workers.late_signals import LateSignals
 
 _CLEAN_UP_SECONDS = 1
 
@@ -22,6 +23,7 @@ class LoopPool:
         self._loop = asyncio.new_event_loop()
         self._tasks: dict[StepContext, asyncio.Task[Report]] = {}
         self._closing = False
+        self._late_signals = LateSignals()
         self._thread = threading.Thread(target=self._run, name="taskloom-loop", daemon=True)
         self._thread.start()
 
@@ -32,7 +34,10 @@ class LoopPool:
             del self._tasks[context]
             end = call.failure(StepAborted()) if task.cancelled() else task.result()
             log_end(end, context)
-            reply(end)
+            if isinstance(end, Failure) and not context.aborted:
+                self._loop.call_later(self._late_signals.patience(0), reply, end)
+            else:
+                reply(end)
 
         def begin() -> None:
             log_start(context)

@@ -12,8 +12,7 @@ from taskloom.actors.messages import Failure
 from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
 from taskloom.workers.calls import Call, End, Reply, log_end, log_start, perform
-
-_SIGNAL_SECONDS = 0.05
+from taskloom.workers.late_signals import LateSignals
 
 
 class ThreadPool:
@@ -25,6 +24,7 @@ class ThreadPool:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
+        self._late_signals = LateSignals()
         self._pid = os.getpid()
         self._calls: queue.SimpleQueue[tuple[Call, StepContext, Reply] | None] = queue.SimpleQueue()
         self._idle: deque[None] = deque()  # a token for each thread that has no call
@@ -68,8 +68,7 @@ class ThreadPool:
         if os.getpid() != self._pid:  # the step forked, and its child has left the function
             os._exit(exit_code(end))
         if isinstance(end, Failure) and not context.aborted:
-            # If a signal to its subprocess is the cause, the main thread must hear of that first.
-            time.sleep(min((time.monotonic() - began) / 2, _SIGNAL_SECONDS))
+            time.sleep(self._late_signals.patience(time.monotonic() - began))
         log_end(end, context)
         self._idle.append(None)
         reply(end)
