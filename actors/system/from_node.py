@@ -41,7 +41,7 @@ def carry_over(
             old_path, old_node = before[name]
             work = kept.get(old_path, Kept())
             if _is_walked_again(old_node, node, work, holds_start=path in outwards(start)):
-                work = Kept()
+                work = Kept(key=work.key)
             if work.actor and not (work.succeeded or work.error or _alike(old_node, node)):
                 raise NotAllowed(
                     f"{node.name!r} was left unfinished, and its definition has changed since; "

@@ -70,7 +70,13 @@ class Races:
         held, run = self._held[loser.actor], loser.actor.run
         for node in [each for each in held if is_within(each.place, loser.place)]:
             held.remove(node)
-            if loser.has_failed or len(loser.actor.cleanup_round(node.path)) > len(loser.path):
+            # To its race, a branch that was aborted by itself has failed.
+            was_aborted = loser.halt and loser.halt.path == loser.path
+            if (
+                loser.has_failed
+                or was_aborted
+                or len(loser.actor.cleanup_round(node.path)) > len(loser.path)
+            ):
                 continue
             self._owed[run][node.signal] += 1
             self._restarts.take_back(run, node.place)
