@@ -1,8 +1,10 @@
 """SIGINT and SIGTERM: hearing of them without taking them from the application."""
 
+import _thread
 import math
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -24,6 +26,7 @@ _Action: TypeAlias = Callable[[int, Callable[[], None]], object]  # the signal, 
 listeners: set[Callable[[], None]] = set()
 
 _fork = threading.local()
+_sent_again: set[int] = set()  # these are neither an echo nor a second signal
 
 
 def handled(action: Callable[[int], object]) -> AbstractContextManager[None]:
@@ -31,24 +34,40 @@ def handled(action: Callable[[int], object]) -> AbstractContextManager[None]:
     return _handling(lambda number, _: action(number), _SIGNALS)
 
 
-def heard() -> AbstractContextManager[None]:
+@contextmanager
+def heard() -> Iterator[None]:
     """Signals do what they did, but a SIGTERM that would kill the process raises SystemExit.
 
     Two that come together raise once: a second exception would break the clean-up after the first.
+    Python drops one that is raised inside a finalizer, so that signal is sent again.
     """
-    raised_at = -math.inf
+    raised_at, raised, report = -math.inf, dict[int, int](), sys.unraisablehook
 
-    def raise_once(_number: int, pass_on: Callable[[], None]) -> None:
-        nonlocal raised_at
+    def raise_once(number: int, pass_on: Callable[[], None]) -> None:
+        nonlocal raised_at, raised
         may_raise = time.monotonic() >= raised_at + ECHO_SECONDS
         try:
             pass_on()
-        except BaseException:
+        except BaseException as error:
             if may_raise:
-                raised_at = time.monotonic()
+                raised_at, raised = time.monotonic(), {id(error): number}
                 raise
 
-    return _handling(raise_once, _catchable())
+    def on_dropped(dropped: "sys.UnraisableHookArgs") -> None:
+        nonlocal raised_at
+        is_stop = isinstance(dropped.exc_value, KeyboardInterrupt | SystemExit)
+        if is_stop and (number := raised.pop(id(dropped.exc_value), None)):
+            raised_at = -math.inf
+            _send_again(number)
+        report(dropped)
+
+    sys.unraisablehook = on_dropped
+    try:
+        with _handling(raise_once, _catchable()):
+            yield
+    finally:
+        if sys.unraisablehook is on_dropped:
+            sys.unraisablehook = report
 
 
 @contextmanager
@@ -94,11 +113,14 @@ class _Handler:
         signal.signal(number, self)
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        if (now := time.monotonic()) < self._lowest._heard_at + ECHO_SECONDS:
+        if number in _sent_again:
+            _sent_again.remove(number)
+        elif (now := time.monotonic()) < self._lowest._heard_at + ECHO_SECONDS:
             return
-        self._lowest._heard_at = now
-        for listener in list(listeners):
-            listener()
+        else:
+            self._lowest._heard_at = now
+            for listener in list(listeners):
+                listener()
         self.act(number, frame)
 
     def act(self, number: int, frame: FrameType | None) -> None:
@@ -114,6 +136,18 @@ class _Handler:
             self.previous(number, frame)
         elif self.previous == signal.SIG_DFL:
             raise SystemExit(128 + number)  # the status that a shell would report
+
+
+def _send_again(number: int) -> None:
+    """Once the finalizer is over. A `threading.Thread` would take locks that it may hold."""
+
+    def send(main: int) -> None:
+        time.sleep(0.01)
+        signal.pthread_kill(main, number)
+
+    if number not in _sent_again:
+        _sent_again.add(number)
+        _thread.start_new_thread(send, (threading.get_ident(),))
 
 
 def _catchable() -> Iterator[int]:

@@ -42,6 +42,31 @@ def set_handler():
         signal.signal(number, handler)
 
 
+def get_a_signal_in_a_finalizer(db, number):
+    class Garbage:
+        def __del__(self):
+            signal.raise_signal(int(number))
+
+    with Runtime(db) as rt:
+        run = rt.start(Task("job", work_briefly))
+        Garbage()
+        run.result()
+        threading.Event().wait()
+
+
+def work_briefly():
+    current().sleep(0.3)
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, -2)])
+def test_a_signal_that_python_drops_in_a_finalizer_still_stops_it_with_grace(
+    launch, db, number, status
+):
+    program = launch(get_a_signal_in_a_finalizer, int(number))
+    assert program.wait() == status, program.errors
+    assert interruptions(db) == []
+
+
 def shell(trap):
     script = f"{trap}; echo ready; while :; do sleep 0.01; done"
     if subprocess.run(script, shell=True).returncode:
