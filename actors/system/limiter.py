@@ -148,7 +148,8 @@ class Limiter:
     def _opening_for(self, line: Line, gate: Allowances, now: Instant) -> Opening:
         opening = self._opening(gate, now)
         if opening.due == READY and self._overtaken and self._gives_way(line, gate, now):
-            return Opening(NEVER)
+            others = (self._opening([each], now, places=2) for each in gate)  # a rate brings one
+            return min((each for each in others if each.due != READY), default=Opening(NEVER))
         return opening
 
     def _opening(self, allowances: Iterable[Allowance], now: Instant, places: int = 1) -> Opening:
