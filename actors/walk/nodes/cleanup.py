@@ -28,7 +28,9 @@ _MOST_OF_AN_ERROR = 300  # characters, in a note
 class CleanupHandler(GroupHandler[Cleanup]):
     """It first waits a while for the attempts that were given up, lest it run beside them."""
 
-    _is_open = False
+    @property
+    def _is_open(self) -> bool:
+        return self.wait is Wait.NODES
 
     def start(self) -> None:
         context, name = self.walk.context, "" if self.wait else self.node.name
@@ -72,7 +74,6 @@ class CleanupHandler(GroupHandler[Cleanup]):
         if isinstance(event, StepHeld):
             self.wait, self.due = event.wait, event.due
         elif isinstance(event, NodeStarted):
-            self._is_open = True
             waited = self.frame.effects
             self.frame.effects = [replace(e, attempt=None) if e.attempt else e for e in waited]
         super().apply(event)
@@ -128,12 +129,13 @@ class UndoHandler(CleanupHandler[plans.Undo], handles=[plans.Undo]):
             frame.error, frame.stopped = ended.error, True
 
     def _next(self) -> list[Frame]:
-        for effect in self._left[-1:]:
-            assert effect.undo is not None
-            variables = Variables(dict(effect.variables))
-            self._made.append(self.new_branch(len(self._made), (effect.undo,), variables))
-            return self._made[-1:]
-        return []
+        if not self._left:
+            return []
+        effect = self._left[-1]
+        assert effect.undo is not None
+        branch = self.new_branch(len(self._made), (effect.undo,), Variables(dict(effect.variables)))
+        self._made.append(branch)
+        return [branch]
 
 
 class AlwaysHandler(CleanupHandler[plans.Always], handles=[plans.Always]):
