@@ -60,7 +60,7 @@ class RunTasksBatch(Walker):
         self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
 
     def handle(self, message: Message) -> None:
-        if isinstance(message, Do) and self._queue is None:
+        if self._queue is None and isinstance(message, Do):
             self._start(message)
         else:
             super().handle(message)
@@ -106,17 +106,17 @@ class RunTasksBatch(Walker):
             case NodeEvent():
                 if self._uncalled and isinstance(event, StepStarted):
                     self._uncalled.discard(iteration_of(event.path))
+                self.progress.apply(self, event)
             case ItemStarted():
                 self._enter_item(event.number)
-                return
             case ItemEnded():
                 self._leave_item(event)
-                return
             case BatchStarted():
                 self._queue = deque(event.items)
                 self._keys = BatchKeys(self._queue)
-                event = replace(event, items=[])  # an item is let go once it has started
-        super().apply(event, at)
+                super().apply(replace(event, items=[]), at)  # an item is let go once it has started
+            case _:
+                super().apply(event, at)
 
     def _start(self, do: Do) -> None:
         started = BatchStarted(parent=do.reply_to, retention_group=self._retention_group)

@@ -36,8 +36,10 @@ from taskloom.actors.walk.walker import Walker
 from taskloom.events.effects import Effect, troubles, with_notes
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
+    ActorDone,
     ActorHeld,
     ClockSet,
+    Ended,
     Event,
     NodeEnded,
     NodeEvent,
@@ -55,6 +57,8 @@ from taskloom.events.instants import Instant, shifted
 from taskloom.events.plans import Plan, Polling
 from taskloom.events.types import Address, Kind, Status, Wait
 from taskloom.events.values import NULL, Value
+
+_QUIET = frozenset({Pause, Resume, Signal, Offer})
 
 
 class TaskRun(Walker):
@@ -74,11 +78,13 @@ class TaskRun(Walker):
         self._polling_status: Status | None = None
 
     def receive(self, message: Message) -> None:
-        self.handle(message)
+        if self.began and type(message) is Success:  # the usual message, which is only the walk's
+            super().handle(message)
+        else:
+            self.handle(message)
         # These may come ahead of the run's Do or its timer, and must not set it going. Nor
         # may its timeout come between an Offer and the node that gets the signal.
-        is_quiet = isinstance(message, (Pause, Resume, Signal, Offer))
-        if not self.ended and (self.held or not is_quiet):
+        if not self.ended and (self.held or type(message) not in _QUIET):
             self.proceed()
 
     def handle(self, message: Message) -> None:
@@ -166,8 +172,10 @@ class TaskRun(Walker):
     def apply(self, event: Event, at: Instant) -> None:
         match event:
             case NodeEvent():
-                if isinstance(event, NodeEnded) and self._is_polling():
+                if type(event) is NodeEnded and self._is_polling():
                     self._polling_status, self._carried = event.status, event.writes
+                self.progress.apply(self, event)
+                return
             case RunBegan():
                 self.began, self.held, self._carried = True, None, event.carried
                 self.plan = event.plan or self.plan
@@ -175,6 +183,8 @@ class TaskRun(Walker):
                 self.progress.enter(
                     0, self._plans(self.plan).nodes, self.variables, self.run.effects
                 )
+            case RunCreated() | Ended() | ActorDone():  # which every run has, so they come early
+                pass
             case ClockSet() if self.run.delayed:
                 self.run = replace(self.run, due=shifted(self.run.due, event.by))
             case RunPutOff():
@@ -282,4 +292,4 @@ class TaskRun(Walker):
             self.context.send(self.run.follows, Do(Address(self.id)))
 
     def _is_polling(self) -> bool:
-        return isinstance(self.progress.frames["0"].node, Polling)
+        return type(self.progress.frames["0"].node) is Polling

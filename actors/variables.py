@@ -68,6 +68,8 @@ class Variables:
         self._decoded: tuple[Value, dict[str, Any]] | None = None  # its own `errors`
 
     def get(self, name: str) -> Value | None:
+        if name in self.own and name != ERRORS:
+            return self.own[name]
         holder = self._holder(name)
         if name == ERRORS and (holder is None or holder._hands_back):
             return values.encode(self.errors())
@@ -127,7 +129,7 @@ class Variables:
 
     def set_error(self, name: str, message: str | None) -> None:
         """Sets or clears the entry of the node called `name`."""
-        if message != self._error_of(name):
+        if (message or self.outer or ERRORS in self.own) and message != self._error_of(name):
             self._set_errors([(name, message)])
 
     def set_classes(self, name: str, classes: Iterable[str]) -> None:

@@ -2,10 +2,11 @@
 
 import itertools
 import secrets
+from functools import lru_cache
 
 _DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 _PAIRS = [first + second for first in _DIGITS for second in _DIGITS]
-_SHIFTS = (50, 40, 30, 20, 10, 0)
+_SHIFTS = (40, 30, 20, 10, 0)
 
 
 class Ids:
@@ -19,7 +20,12 @@ class Ids:
 
     def new(self) -> str:
         number = next(self._counter)
-        return "".join([_PAIRS[number >> shift & 1023] for shift in _SHIFTS])
+        return _leading(number >> 10) + _PAIRS[number & 1023]
+
+
+@lru_cache(maxsize=4)
+def _leading(number: int) -> str:
+    return "".join([_PAIRS[number >> shift & 1023] for shift in _SHIFTS])
 
 
 def iteration_id(actor_id: str, number: int) -> str:

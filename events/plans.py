@@ -257,7 +257,7 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     takes: Type | None = None  # the record whose fields are a run's inputs
     cleans_up: bool = False  # it has an Undo or an Always
 
-    @property
+    @cached_property
     def polling(self) -> Polling | None:
         last = next((node for node in reversed(self.nodes) if not isinstance(node, Cleanup)), None)
         return last if isinstance(last, Polling) else None

@@ -15,9 +15,13 @@ logger.addHandler(logging.NullHandler())
 _TAKEN = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 
 
+def is_heard(level: int) -> bool:
+    return logger.isEnabledFor(level) or ("structlog" in sys.modules and structlog_is_set_up())
+
+
 def write(level: int, event: str, labels: Mapping[str, object], /, **fields: object) -> None:
     """Cheap if nobody listens. A handler that raises must not cost a step its result."""
-    if logger.isEnabledFor(level) or ("structlog" in sys.modules and structlog_is_set_up()):
+    if is_heard(level):
         with suppress(Exception):
             method = logging.getLevelName(level).lower()
             if "structlog" in sys.modules:

@@ -166,7 +166,7 @@ def check_name(name: object, label: str, limit: int = MAX_NAME) -> str:
     if (
         not isinstance(name, str)
         or not 0 < len(name) <= limit
-        or storable_text(name, limit) != name
+        or not (name.isascii() or storable_text(name, limit) == name)
     ):
         raise BadValue(f"{label} is {name!r:.60}; give text of 1 to {limit:,} characters")
     return str.__str__(name)

@@ -1,8 +1,8 @@
 """Derived tables, changed in memory and written out together."""
 
 import sqlite3
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Sized
-from itertools import starmap
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sized
+from itertools import chain, starmap
 from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 
 from taskloom.events.events import Event
 from taskloom.events.instants import Instant
-from taskloom.events.storage.bulk import execute_rows
+from taskloom.events.storage.bulk import Bulk
 
 Key = TypeVar("Key", bound=Hashable)
 Row = TypeVar("Row", bound=Struct)
@@ -24,8 +24,8 @@ class Buffer(Protocol):
     name: str
 
     @property
-    def unwritten(self) -> Sequence[Sized]:
-        """A flush has nothing to do while these are empty."""
+    def unwritten(self) -> Sized:
+        """A flush has nothing to do while this is empty."""
 
     def flush(self) -> None: ...
 
@@ -50,24 +50,25 @@ class Table(Generic[Key, Row]):
     ) -> None:
         self.name = name
         self._connection = connection
+        self._write = connection.cursor().execute  # a new cursor costs a third of a statement
         self._row_type = row_type
         self._compound = "," in key
         one = f"FROM {name} WHERE ({key}) = (?{', ?' * key.count(',')})"
         self._select, self._delete_one = f"SELECT * {one}", f"DELETE {one}"
-        self._replace = f"INSERT OR REPLACE INTO {name} VALUES {{}}"
-        self._delete = f"DELETE FROM {name} WHERE ({key}) IN (SELECT * FROM (VALUES {{}}))"
+        replace = f"INSERT OR REPLACE INTO {name} VALUES {{}}"
+        self._replace = Bulk(connection, replace, len(row_type.__struct_fields__))
+        among = f"DELETE FROM {name} WHERE ({key}) IN (SELECT * FROM (VALUES {{}}))"
+        self._delete = Bulk(connection, among, key.count(",") + 1)
         self._rows: dict[Key, Row] = {}
-        self._changed: dict[Key, Row] = {}
+        self.unwritten: dict[Key, Row | None] = {}  # None for one that is to be deleted
         self._new: set[Key] = set()
-        self._gone: set[Key] = set()
-        self.unwritten = self._changed, self._gone
 
     def get(self, key: Key) -> Row | None:
         row = self._rows.get(key)
-        if row is None and key not in self._gone:
+        if row is None and key not in self.unwritten:
             found = self._connection.execute(self._select, self._columns(key)).fetchone()
             if found:
-                if len(self._rows) > _ROWS_IN_MEMORY and not self._changed:
+                if len(self._rows) > _ROWS_IN_MEMORY and not self.unwritten:
                     self._rows.clear()
                 row = self._rows[key] = self._row_type(*found)
         return row
@@ -80,24 +81,25 @@ class Table(Generic[Key, Row]):
 
     def add(self, key: Key, row: Row) -> None:
         """For a key that is known to be new."""
-        self._rows[key] = self._changed[key] = row
-        self._new.add(key)
+        if key not in self.unwritten:
+            self._new.add(key)
+        self._rows[key] = self.unwritten[key] = row
 
     def put(self, key: Key, row: Row) -> None:
-        self._rows[key] = self._changed[key] = row
+        self._rows[key] = self.unwritten[key] = row
 
     def edit(self, key: Key) -> Row:
         """The row, for the caller to change."""
-        row = self._changed[key] = self._rows.get(key) or self[key]
+        row = self.unwritten[key] = self._rows.get(key) or self[key]
         return row
 
     def discard(self, key: Key) -> None:
         self._rows.pop(key, None)
-        self._changed.pop(key, None)
         if key in self._new:
             self._new.remove(key)
+            del self.unwritten[key]
         else:
-            self._gone.add(key)
+            self.unwritten[key] = None
 
     def where(self, condition: str, *parameters: object) -> list[Row]:
         return list(self.each(condition, *parameters))
@@ -119,44 +121,37 @@ class Table(Generic[Key, Row]):
         self.forget()
 
     def flush(self) -> None:
-        if len(self._gone) == 1:  # the usual case, and this way SQLite builds no list
-            self._connection.execute(self._delete_one, self._columns(self._gone.pop()))
-        elif self._gone:
-            execute_rows(self._connection, self._delete, [*map(self._columns, self._gone)])
-            self._gone.clear()
-        if self._changed:
-            execute_rows(self._connection, self._replace, [*map(astuple, self._changed.values())])
-            self._changed.clear()
-            self._new.clear()
+        gone: list[Any] = []
+        for key, row in self.unwritten.items():
+            if row is None:
+                gone.append(key if self._compound else (key,))
+            else:
+                self._replace.add(astuple(row))
+        if len(gone) == 1:  # the usual case, and this way SQLite builds no list
+            self._write(self._delete_one, gone[0])
+        elif gone:
+            self._delete.values[:] = chain.from_iterable(gone)
+            self._delete.flush()
+        self._replace.flush()
+        self.unwritten.clear()
+        self._new.clear()
         if len(self._rows) > _ROWS_IN_MEMORY:
             self._rows.clear()
 
     def forget(self) -> None:
-        for held in (self._rows, self._changed, self._new, self._gone):
+        for held in (self._rows, self.unwritten, self._new, self._replace.values):
             held.clear()
 
     def _columns(self, key: Any) -> tuple[object, ...]:
         return key if self._compound else (key,)
 
 
-class Appended:
-    """Rows that are written once."""
+class Appended(Bulk):
+    """Rows that are written once. With REPLACE, SQLite would copy each page that it changes."""
 
-    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
-        self.name = name
-        self._connection = connection
-        self._insert = f"INSERT OR REPLACE INTO {name} VALUES {{}}"
-        self._rows: list[tuple[object, ...]] = []
-        self.add = self._rows.append
-        self.unwritten = (self._rows,)
-
-    def flush(self) -> None:
-        if self._rows:
-            execute_rows(self._connection, self._insert, self._rows)
-            self._rows.clear()
-
-    def forget(self) -> None:
-        self._rows.clear()
+    def __init__(self, connection: sqlite3.Connection, name: str, width: int) -> None:
+        super().__init__(connection, f"INSERT OR IGNORE INTO {name} VALUES {{}}", width)
+        self.name, self.unwritten = name, self.values
 
 
 def iso(instant: str) -> str:

@@ -132,22 +132,22 @@ class Projector:
             Items(connection, self.parts),
         ]
         self.buffers = [buffer for each in projections for buffer in each.buffers]
-        self._unwritten = [rows for buffer in self.buffers for rows in buffer.unwritten]
-        self._flushes = [buffer.flush for buffer in self.buffers for _ in buffer.unwritten]
-        self._handlers: dict[type[Event], list[Handler]] = {kind: [] for kind in concrete(Event)}
+        self._unwritten = [self.parts.unwritten, *(buffer.unwritten for buffer in self.buffers)]
+        self._flushes = [self.parts.flush, *(buffer.flush for buffer in self.buffers)]
+        self.handlers: dict[type[Event], list[Handler]] = {kind: [] for kind in concrete(Event)}
         for projection in projections:
             for base, handler in projection.handlers().items():
                 for kind in concrete(base):
-                    self._handlers[kind].append(handler)
+                    self.handlers[kind].append(handler)
 
     def apply(self, actor: str, seq: int, at: Instant, event: Event) -> None:
-        for handler in self._handlers[type(event)]:
+        for handler in self.handlers[type(event)]:
             handler(actor, seq, at, event)
 
     def fold(self, rows: Iterable[EventRow], progress: Callable[[int], object] | None) -> list[str]:
         """Applies stored events, and says which of them it could not. Those block their runs."""
         problems: list[str] = []
-        handlers = self._handlers
+        handlers = self.handlers
         rows = iter(rows)
         while True:
             seq = 0
@@ -166,13 +166,13 @@ class Projector:
             if not seq:
                 return problems
             del problems[_MOST_REPORTED:]
+            self.lifecycles.blocked.clear()
             self.limits.changed.clear()  # every line that it leaves is ready
             self.flush()
             if progress:
                 progress(seq)
 
     def flush(self) -> None:
-        self.parts.flush()
         for flush in compress(self._flushes, self._unwritten):
             flush()
 

@@ -25,7 +25,9 @@ class SqliteStore(Lookups):
         self._projections = Projector(connection)
         self.log = WritableLog(connection, self._projections.parts)
         super().__init__(connection, self._projections)
+        self._write = connection.cursor().execute
         self._waits = self._projections.nodes.waits
+        self.blocked = self._projections.lifecycles.blocked
         self.limits, self.lines = self._projections.limits, self._projections.lines
 
     def ensure_views(self) -> None:
@@ -49,15 +51,18 @@ class SqliteStore(Lookups):
         return problems
 
     def begin(self) -> None:
-        self._connection.execute("BEGIN IMMEDIATE")
+        self.blocked.clear()
+        self._write("BEGIN IMMEDIATE")
 
     def append(self, at: Instant, actor: str, event: Event) -> None:
-        self._projections.apply(actor, self.log.append(at, actor, event), at, event)
+        seq = self.log.append(at, actor, event)
+        for handler in self._projections.handlers[type(event)]:
+            handler(actor, seq, at, event)
 
     def commit(self) -> None:
         self.log.flush()
         self._projections.flush()
-        self._connection.execute("COMMIT")
+        self._write("COMMIT")
         self.log.committed()
 
     def rollback(self) -> None:

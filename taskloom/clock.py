@@ -4,14 +4,14 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from functools import partial
 from typing import Any, Protocol
 
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import TIMERS_A_TURN
+from taskloom.actors.system.promise import Promise, wait_for_any
 from taskloom.events.instants import SECOND, Instant, Span, to_datetime
 
 # A signal that lands on another thread, or just before a wait, does not end it. Its handler runs
@@ -73,7 +73,7 @@ class Clock:
         return min((until - self.steady()) / SECOND, 1)
 
     def wait(
-        self, ending: Future[Any], seconds: float | None, stuck: Callable[[], str | None]
+        self, ending: Promise[Any], seconds: float | None, stuck: Callable[[], str | None]
     ) -> None:
         """Returns once `ending` is done, or raises TimeoutError.
 
@@ -82,7 +82,7 @@ class Clock:
         if threading.current_thread() is threading.main_thread():
             deadline = time.monotonic() + (math.inf if seconds is None else seconds)
             while (seconds := deadline - time.monotonic()) > SIGNAL_GLANCE_SECONDS:
-                with suppress(TimeoutError):
-                    ending.exception(SIGNAL_GLANCE_SECONDS)
+                if wait_for_any((ending,), SIGNAL_GLANCE_SECONDS):
                     return
-        ending.exception(seconds)
+        if not wait_for_any((ending,), seconds and max(seconds, 0)):
+            raise TimeoutError

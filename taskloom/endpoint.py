@@ -89,7 +89,7 @@ class Endpoint(ABC):
         if delay is not None:
             due = self._clock.instant() + to_span(delay, "delay")
         key = _optional_key(key)
-        built = not (inputs is None or isinstance(inputs, Mapping))
+        built = not (inputs is None or isinstance(inputs, (dict, Mapping)))
         encoded = {} if built else _encode_inputs(inputs)
         with self._starting(task) if isinstance(task, Task) else nullcontext():
             name = self._known(task.name if isinstance(task, Task) else task)

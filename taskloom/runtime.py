@@ -6,7 +6,6 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -31,6 +30,7 @@ from taskloom.actors.system.commands import (
 from taskloom.actors.system.dispatcher import Dispatcher, tell
 from taskloom.actors.system.engine import TIMERS_A_TURN, Engine, Input, Turn
 from taskloom.actors.system.host import Ending
+from taskloom.actors.system.promise import Promise
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
 from taskloom.definition import arguments
@@ -138,15 +138,15 @@ class Runtime(Endpoint):
     def serve(self) -> None:
         """Blocks until SIGINT or SIGTERM, or until another thread closes the runtime."""
         self._check_usable()
-        woken: queue.SimpleQueue[None] = queue.SimpleQueue()  # safe to use in a signal handler
+        woken: queue.SimpleQueue[object] = queue.SimpleQueue()  # safe to use in a signal handler
         dismissed = self._subscriptions.dismissed
-        dismissed.add_done_callback(lambda _: woken.put(None))
-        with signals.handled(lambda _: woken.put(None)):
+        dismissed.listen(woken.put)
+        with signals.handled(woken.put):
             while True:
                 with suppress(queue.Empty):
                     woken.get(timeout=self._stopping.glance_seconds)
                     break
-        if dismissed.done() and not self._closed:
+        if dismissed.done and not self._closed:
             dismissed.result()
 
     def close(self) -> None:
@@ -259,6 +259,21 @@ def _start(parts: ExitStack, kind: type[pykka.Actor], *arguments: object) -> pyk
     return actor
 
 
+async def _settled(promise: Promise[Any]) -> None:
+    loop, settled = asyncio.get_running_loop(), asyncio.Event()
+
+    def wake(_: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(settled.set)
+
+    promise.listen(wake)
+    try:
+        await settled.wait()
+    finally:
+        promise.forget(wake)
+    promise.result()
+
+
 class _History(NamedTuple):
     """Reads of the log for the registry, which is filled before that is opened, or even made."""
 
@@ -293,20 +308,20 @@ class _ForkSafeEngine(Engine):
 class _Inside:
     """A handle's link to a run of this runtime. `ending` is given if it cannot have been missed."""
 
-    def __init__(self, runtime: Runtime, run_id: str, ending: Future[Ending] | None) -> None:
+    def __init__(self, runtime: Runtime, run_id: str, ending: Promise[Ending] | None) -> None:
         self._runtime = runtime
         self._run_id = run_id
         self._ending = ending
 
     def status(self) -> Status:
-        if self._ending and self._ending.done() and not self._ending.exception():
+        if self._ending and self._ending.done and not self._ending.error:
             return self._ending.result().event.status
         with self._runtime._connect() as connection:
             return Status(Lookups(connection).run(self._run_id).status)
 
     def wait(self, seconds: float | None) -> Outcome:
         ending = self._watch()
-        if not ending.done():
+        if not ending.done:
             self._runtime._check_usable()
             self._runtime._dispatcher.caller_waited = True
             try:
@@ -316,24 +331,24 @@ class _Inside:
         return Outcome(ending.result())
 
     async def wait_async(self) -> Outcome:
-        if self._runtime._clock.ticks_by_itself and not self._watch().done():
+        if self._runtime._clock.ticks_by_itself and not self._watch().done:
             self._runtime._check_usable()
-            await asyncio.wrap_future(self._watch())
-        return self.wait(None) if self._watch().done() else await asyncio.to_thread(self.wait, None)
+            await _settled(self._watch())
+        return self.wait(None) if self._watch().done else await asyncio.to_thread(self.wait, None)
 
     def steer(self, action: Action) -> bool:
         return bool(self._runtime._send(Steer(self._run_id, action)))
 
-    def _watch(self) -> Future[Ending]:
-        if (known := self._ending) and known.done() and isinstance(known.exception(), LogError):
+    def _watch(self) -> Promise[Ending]:
+        if (known := self._ending) and isinstance(known.error, LogError):
             self._ending = None  # the log may be back
         if self._ending is None:
             ending = self._runtime._subscriptions.ending(self._run_id)
             with self._runtime._connect() as connection:
                 Lookups(connection).run(self._run_id)
                 if stored := stored_ending(Log(connection), self._run_id):
-                    ending = Future()
-                    ending.set_result(stored)
+                    ending = Promise()
+                    ending.settle(stored)
             self._ending = ending
         return self._ending
 

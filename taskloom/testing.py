@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent import futures
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from typing import Any
 
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Engine
+from taskloom.actors.system.promise import Promise, wait_for_any
 from taskloom.clock import Clock, Sleeper
 from taskloom.events.errors import NeverEnds, RuntimeClosed
 from taskloom.events.instants import NEVER, Duration, Instant, Span, to_instant, to_span
@@ -100,13 +100,13 @@ class VirtualClock(Clock):
         return 3600 if until > self.steady() else 0
 
     def wait(
-        self, ending: futures.Future[Any], seconds: float | None, stuck: Callable[[], str | None]
+        self, ending: Promise[Any], seconds: float | None, stuck: Callable[[], str | None]
     ) -> None:
         deadline = NEVER if seconds is None else self._now + to_span(seconds, "timeout")
         reason = None
         for timers in count(1):
             due = self._settle(ending)
-            if ending.done():
+            if ending.done:
                 return
             if due > deadline:
                 self._move_to(deadline)
@@ -117,13 +117,13 @@ class VirtualClock(Clock):
                     raise NeverEnds(f"this wait can never end: {reason}")
             self._move_to(due)
 
-    def _settle(self, ending: futures.Future[Any] | None = None) -> Instant:
+    def _settle(self, ending: Promise[Any] | None = None) -> Instant:
         """Waits until nothing moves, or `ending` is done. Gives the time of the next timer."""
         next_due = NEVER
 
         def at_rest(engine: Engine) -> bool:
             nonlocal next_due
-            if ending and ending.done():
+            if ending and ending.done:
                 return True
             with self._lock:
                 naps = self._sleeping()
@@ -133,11 +133,11 @@ class VirtualClock(Clock):
         if self._dispatcher:
             try:
                 idle = self._dispatcher.when_idle(at_rest)
-                futures.wait([idle, ending or idle], return_when=futures.FIRST_COMPLETED)
-                if not (ending and ending.done() and ending.exception()):
+                wait_for_any([idle, ending or idle])
+                if not (ending and ending.error):
                     idle.result()  # which never comes while the log cannot be written
             except RuntimeClosed:
-                if ending and not ending.done():
+                if ending and not ending.done:
                     raise
                 return NEVER
         return next_due

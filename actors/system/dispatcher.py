@@ -3,9 +3,9 @@
 import queue
 import sqlite3
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
@@ -15,12 +15,14 @@ from taskloom.actors.context import Job
 from taskloom.actors.system.alarm import Alarm, RingAt, Wakeup
 from taskloom.actors.system.commands import Command, Result, Suspend
 from taskloom.actors.system.engine import Engine, Input, JobEnded, Request
+from taskloom.actors.system.promise import Promise
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
 from taskloom.events.instants import NEVER, Instant, Span
 from taskloom.events.reporting import alert
 
 _INPUTS_A_TURN = 250
+_GATHER_SECONDS = 0.00001
 
 
 class Timekeeper(Protocol):
@@ -70,7 +72,7 @@ class Dispatcher:
         self._on_blocked = on_blocked
         self._screen = screen
         self._inputs: deque[Input] = deque()
-        self._probes: list[tuple[Callable[[Engine], bool], Future[None]]] = []
+        self._probes: list[tuple[Callable[[Engine], bool], Promise[None]]] = []
         self._awake = False  # a look at the inputs is coming, so there is no need to ask for one
         self._failing = False
         self._alerted = False  # of a failed commit, and nothing has been written since
@@ -107,7 +109,7 @@ class Dispatcher:
 
     def ask(self, command: Command) -> Result:
         """Returns once the command's effect is on disk."""
-        request = Request(command, Future())
+        request = Request(command, Promise())
         self.submit([request])
         return request.answer.result()
 
@@ -117,14 +119,14 @@ class Dispatcher:
             self._inputs.extend(requests)
         self.wake()
 
-    def when_idle(self, condition: Callable[[Engine], bool]) -> Future[None]:
+    def when_idle(self, condition: Callable[[Engine], bool]) -> Promise[None]:
         """Done once there is no work left and `condition`, asked between turns, holds."""
-        future: Future[None] = Future()
+        idle: Promise[None] = Promise()
         with self._lock:
             self.check_open()
-            self._probes.append((condition, future))
+            self._probes.append((condition, idle))
         self.nudge()
-        return future
+        return idle
 
     def wake(self) -> None:
         if not self._awake:
@@ -146,35 +148,34 @@ class Dispatcher:
 
     def _work(self) -> None:
         """Takes one turn, so that the actor reads its mail however much there is to do."""
-        now = self._now()
-        if self._has_work(now) and self._take_turn(now, self._timers()) and self._has_work(now):
+        now, skew = self._clock.reading()
+        self._engine.clock_changes.note(now, skew)
+        has_work = (self._inputs and not self.closed_error) or self._has_work(now)
+        if has_work and self._take_turn(now) and self._has_work(now):
             self.wake()
         elif self.closed_error is None:
             self._rest()
 
     def _has_work(self, now: Instant) -> bool:
         self._awake = False  # whoever posts from here on wakes it, so nothing can be missed
-        wanted = self._inputs or self._engine.has_work(now, self._timers())
+        wanted = self._inputs or self._engine.has_work(now, self._timers(now))
         return bool(wanted) and self.closed_error is None
 
-    def _timers(self) -> int:
+    def _timers(self, now: Instant) -> int:
+        if self._engine.next_due > now and not self._engine.clock_changes.step:
+            return 0
         return self._clock.timers_allowed(len(self._engine.scheduler.running))
 
-    def _now(self) -> Instant:
-        now, skew = self._clock.reading()
-        self._engine.clock_changes.note(now, skew)
-        return now
-
-    def _take_turn(self, now: Instant, timers: int) -> bool:
+    def _take_turn(self, now: Instant) -> bool:
         """Whether it was committed."""
         self._awake = True
         inputs: list[Input] = []
         while self._inputs and len(inputs) < _INPUTS_A_TURN:
             input = self._inputs.popleft()
-            if screened := self._screen(input) if isinstance(input, JobEnded) else input:
+            if screened := self._screen(input) if type(input) is JobEnded else input:
                 inputs.append(screened)
         try:
-            turn = self._engine.turn(inputs, now, timers)
+            turn = self._engine.turn(inputs, now, self._timers(now))
         except sqlite3.Error as error:
             self._refuse(inputs, WriteFailed(str(self._explain(error))))
             return False
@@ -185,22 +186,22 @@ class Dispatcher:
             self._workers.abandon(job)
         for job in turn.started:
             self._workers.start(job, self)
-        self._failing = False
-        self._alerted &= not self._engine.host.recorded
+        if self._alerted:
+            self._failing, self._alerted = False, not self._engine.host.recorded
         if turn.blocked:
             self._on_blocked(turn.blocked)
         self._in_sequence = len(self._engine.scheduler.running) == len(inputs) == 1
         if turn.answers:
             self._in_sequence &= self.caller_waited
             self.caller_waited = False
-        self._inputs.extend(turn.unfinished)
         if turn.endings:
             self._subscriptions.tell(turn.endings)
         for request, answer in turn.answers:
-            if isinstance(answer, Exception):
-                request.answer.set_exception(answer)
-            else:
-                request.answer.set_result(answer)
+            request.answer.settle(answer)
+        if self._inputs and len(turn.started) > 1:
+            # Or quick steps would go on in two lots, each running while the other is committed.
+            time.sleep(_GATHER_SECONDS)
+        self._inputs += turn.unfinished
         return True
 
     def _refuse(self, inputs: list[Input], error: WriteFailed) -> None:
@@ -213,7 +214,7 @@ class Dispatcher:
             if isinstance(input, JobEnded):
                 self._inputs.appendleft(input)
             else:
-                input.answer.set_exception(error)
+                input.answer.settle(error)
 
     def _rest(self) -> None:
         engine = self._engine
@@ -225,12 +226,11 @@ class Dispatcher:
         if self._probes and not self._failing:
             with self._lock:
                 probes, self._probes = self._probes, []
-                for condition, future in probes:
-                    if not future.cancelled():
-                        if condition(engine) and not self._inputs:
-                            future.set_result(None)
-                        else:
-                            self._probes.append((condition, future))
+                for condition, idle in probes:
+                    if condition(engine) and not self._inputs:
+                        idle.settle(None)
+                    else:
+                        self._probes.append((condition, idle))
 
     def check_open(self) -> None:
         if self.closed_error:
@@ -255,19 +255,21 @@ class Dispatcher:
     def _suspend(self) -> None:
         """Records the results that have come, and starts nothing more."""
         self._engine.scheduler.closed = True
-        self._inputs.append(last := Request(Suspend(), Future()))
-        while not last.answer.done():
-            self._take_turn(self._now(), timers=0)
+        self._inputs.append(last := Request(Suspend(), Promise()))
+        now, skew = self._clock.reading()
+        self._engine.clock_changes.note(now, skew)
+        while not last.answer.done:
+            self._take_turn(now)
 
     def _dismiss(self, closed_error: RuntimeClosed) -> None:
         self._alarm.stop(block=False)
         self._alarm_mail.set()
         self._subscriptions.dismiss(closed_error)
-        futures: list[Future[Any]] = [future for _, future in self._probes]
-        futures += [input.answer for input in list(self._inputs) if isinstance(input, Request)]
-        for future in futures:
-            if not future.done():
-                future.set_exception(closed_error)
+        promises: list[Promise[Any]] = [idle for _, idle in self._probes]
+        promises += [input.answer for input in list(self._inputs) if isinstance(input, Request)]
+        for promise in promises:
+            if not promise.done:
+                promise.settle(closed_error)
         self._gone.set()
 
 

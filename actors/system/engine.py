@@ -6,7 +6,6 @@ before the log says so. There are no threads, workers or clock here: the dispatc
 
 import sqlite3
 from collections.abc import Sequence
-from concurrent.futures import Future
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -19,12 +18,13 @@ from taskloom.actors.system.command_handlers import carry_out
 from taskloom.actors.system.commands import Command, Prune, Reopen, Result, SendSignal, Steer
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.oversized import DoesNotFit, Oversized
+from taskloom.actors.system.promise import Promise
 from taskloom.actors.system.scheduler import Pools, StepScheduler
 from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.system.supervisor import Fault, Supervisor
 from taskloom.events import errors
 from taskloom.events.errors import TaskloomError
-from taskloom.events.events import CommandApplied, FaultFound, StepHeld
+from taskloom.events.events import CommandApplied
 from taskloom.events.ids import Ids
 from taskloom.events.instants import NEVER, Instant
 from taskloom.events.storage import room
@@ -43,9 +43,9 @@ class JobEnded(Struct):
 
 class Request(Struct):
     command: Command
-    answer: Future[Result]
+    answer: Promise[Result]
     id: str | None = None  # from the inbox, which may deliver it more than once
-    after: Future[Result] | None = None  # the answer to a command that it must not overtake
+    after: Promise[Result] | None = None  # the answer to a command that it must not overtake
 
 
 Input: TypeAlias = JobEnded | Request
@@ -82,8 +82,9 @@ class Engine:
 
     def has_work(self, now: Instant, timers: int) -> bool:
         """Whether a turn without inputs would do anything."""
-        due = self._timers_to_fire(now, timers) or self.clock_changes.step
-        return bool(due) or self.scheduler.has_work() or self._limiter_has_work()
+        due = (self.next_due <= now and self._timers_to_fire(timers)) or self.clock_changes.step
+        waking = self._limiter.has_work() and not self.scheduler.closed
+        return bool(due) or waking or self.scheduler.has_work()
 
     def turn(self, inputs: Sequence[Input], now: Instant, timers: int = TIMERS_A_TURN) -> Turn:
         """Fires at most `timers` timers.
@@ -92,8 +93,9 @@ class Engine:
         the same inputs may be given again.
         """
         found = self.host.faults
-        found.clear()
-        found.update(self._oversized.unrecorded)
+        if found or self._oversized.unrecorded:
+            found.clear()
+            found.update(self._oversized.unrecorded)
         while True:
             try:
                 turn = self._try(inputs, now, timers)
@@ -116,10 +118,9 @@ class Engine:
         self.clock_changes.step = 0
         turn.abandoned, turn.started = self.scheduler.committed()
         self.host.committed()
-        self._oversized.committed(now)
-        self.next_due = min(self.next_due, self._oversized.next_retry)
-        self.host.events = []
-        self.host.evict()
+        if found or self._oversized.next_retry != NEVER:
+            self._oversized.committed(now)
+            self.next_due = min(self.next_due, self._oversized.next_retry)
         return turn
 
     def _try(self, inputs: Sequence[Input], now: Instant, timers: int) -> Turn:
@@ -134,20 +135,20 @@ class Engine:
             self.next_due = -NEVER
         self._oversized.begin_turn()
         for position, input in enumerate(inputs):
-            if isinstance(input, JobEnded):
+            if type(input) is JobEnded:
                 self._end_job(input.job, input.message)
-            else:
+            elif type(input) is Request:
                 self._serve(input, _label(position), turn)
-        if count := self._timers_to_fire(now, timers):
+        if self.next_due <= now and (count := self._timers_to_fire(timers)):
             self._fire(now, count)
-        self._dequeue(now)
+        if self._limiter.has_work() or self.scheduler.has_work():
+            self._dequeue(now)
         self._oversized.check()
         self._store.commit()
-        for actor, event in host.events:
-            if type(event) is FaultFound or (type(event) is StepHeld and event.wait in _BLOCKING):
-                turn.blocked.append(actor)
-        self.next_due = min(self.next_due, host.earliest_timer)
-        self._yielded |= host.earliest_timer <= now
+        turn.blocked += self._store.blocked
+        if host.earliest_timer != NEVER:
+            self.next_due = min(self.next_due, host.earliest_timer)
+            self._yielded |= host.earliest_timer <= now
         return turn
 
     def _end_job(self, job: Job, message: Report | Interrupted) -> None:
@@ -161,14 +162,12 @@ class Engine:
 
     def _dequeue(self, now: Instant) -> None:
         """Limits come first, since a step that gets them may then have to wait for a worker."""
-        for actor, message in self._limiter.dequeue(now) if self._limiter_has_work() else ():
-            self._tell(actor, message)
+        if self._limiter.has_work() and not self.scheduler.closed:
+            for actor, message in self._limiter.dequeue(now):
+                self._tell(actor, message)
         for waiting in self.scheduler.dequeue():
             self._tell(waiting.actor, Wake(waiting.path))
         self.next_due = min(self.next_due, self._limiter.settle(now))
-
-    def _limiter_has_work(self) -> bool:
-        return self._limiter.has_work() and not self.scheduler.closed
 
     def _tell(self, to: str, message: Message) -> None:
         self._oversized.begin_cause(to)
@@ -214,16 +213,14 @@ class Engine:
                 return DoesNotFit(f"run {id} waits for room on the disk; make room, or abort it")
         if (earlier := request.after) is None:
             return None
-        if earlier.done():
-            answer: object = earlier.exception()
+        if earlier.done:
+            answer: object = earlier.error
         else:
             answer = next((a for to, a in reversed(turn.answers) if to.answer is earlier), None)
         return answer if isinstance(answer, DoesNotFit) else None
 
-    def _timers_to_fire(self, now: Instant, timers: int) -> int:
-        if self.next_due > now or self.scheduler.closed:
-            return 0
-        return TIMERS_A_TURN if self._yielded else timers
+    def _timers_to_fire(self, timers: int) -> int:
+        return 0 if self.scheduler.closed else TIMERS_A_TURN if self._yielded else timers
 
     def _fire(self, now: Instant, count: int) -> None:
         for run_id in self._oversized.due(now):

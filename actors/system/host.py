@@ -138,7 +138,7 @@ class Host:
         return actor
 
     def _run(self, run_id: str) -> TaskRun:
-        run = self.actor(run_id)
+        run = self._live.get(run_id) or self.actor(run_id)
         assert isinstance(run, TaskRun)
         return run
 

@@ -48,7 +48,7 @@ class StepScheduler:
         self.closed = True  # no step starts and no timer fires
         self._store = store
         self._pools = pools
-        self._load: Counter[str] = Counter()
+        self._free = dict(pools.capacities)
         self._backlog: dict[WaitReason, None] = {}
         self._code_changed = True
         self._starting: dict[Address, Job] = {}
@@ -57,7 +57,8 @@ class StepScheduler:
         self._assume_queues()
 
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
-        if job.address in self.running and not self.closed:
+        address = job.address
+        if address in self.running and not self.closed:
             return WaitReason(Wait.ATTEMPT)
         task, step = job.run.task, job.step
         pool = self._pools.pool(task, step.name, step.on)
@@ -67,12 +68,12 @@ class StepScheduler:
         for queue in (
             (_QUEUE_FOR[job.among], workers) if job.suspicion and job.among else (workers,)
         ):
-            if self._room(queue) <= 0 or (queue in self._backlog and not queued):
+            if self._room(queue) <= 0 or (self._backlog and queue in self._backlog and not queued):
                 self._backlog[queue] = None
                 return queue
         job.pool = pool
-        self.running[job.address] = self._starting[job.address] = job
-        self._load[pool] += 1
+        self.running[address] = self._starting[address] = job
+        self._free[pool] -= 1
         if job.suspicion:
             self.suspects.add(job)
         return None
@@ -93,9 +94,10 @@ class StepScheduler:
         """The job has really ended, so its worker is free."""
         if self.running.get(job.address) is job:
             del self.running[job.address]
-            self._load[job.pool] -= 1
-            self.suspects.discard(job)
-            self.hung.discard(job)
+            self._free[job.pool] += 1
+            if job.suspicion or job.abandoned:
+                self.suspects.discard(job)
+                self.hung.discard(job)
 
     def actors_with_suspects(self) -> list[str]:
         """Those that wait to run alone."""
@@ -105,11 +107,9 @@ class StepScheduler:
         self._code_changed = True
 
     def has_work(self) -> bool:
-        if self.closed:
+        if self.closed or not (self._code_changed or self._backlog):
             return False
-        return self._code_changed or (
-            bool(self._backlog) and max(map(self._room, self._backlog)) > 0
-        )
+        return self._code_changed or max(map(self._room, self._backlog)) > 0
 
     def dequeue(self) -> Iterator[Waiting]:
         """The held steps whose turn has come. The caller wakes each before it takes the next."""
@@ -177,13 +177,13 @@ class StepScheduler:
     def _room(self, queue: WaitReason) -> int:
         if self.closed:
             return 0
-        if queue.wait is Wait.CODE:
-            return _MOST_AT_ONCE
+        if (free := self._free.get(pool := queue.detail)) is not None:
+            is_eased = self.hung and pool == "thread"
+            return free + min(len(self.hung), _MOST_HUNG_THREADS) if is_eased else free
         if most := _SUSPECTS.get(queue):
             limits = [job.among for job in self.suspects if job.among]
             return min([most, *limits]) - len(self.suspects)
-        room = self._pools.capacities[queue.detail] - self._load[queue.detail]
-        return room + min(len(self.hung), _MOST_HUNG_THREADS) if queue.detail == "thread" else room
+        return _MOST_AT_ONCE
 
     def _assume_queues(self) -> None:
         pools = self._queue_for.values()

@@ -144,6 +144,10 @@ class Store(Keys, Protocol):
     @property
     def lines(self) -> Lines: ...
 
+    @property
+    def blocked(self) -> Sequence[str]:
+        """The runs that have been blocked since `begin`."""
+
     def begin(self) -> None: ...
 
     def append(self, at: Instant, actor: str, event: Event) -> None: ...

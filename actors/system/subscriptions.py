@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import ContextVar
 from weakref import WeakValueDictionary
@@ -12,6 +11,7 @@ import pykka
 
 from taskloom.actors.messages import Notice, outcome_messages
 from taskloom.actors.system.host import Ending
+from taskloom.actors.system.promise import Promise
 from taskloom.events import reporting
 
 _in_subscriber: ContextVar[bool] = ContextVar("in_subscriber", default=False)
@@ -41,22 +41,16 @@ class Subscriptions:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._endings: WeakValueDictionary[str, Future[Ending]] = WeakValueDictionary()
+        self._endings: WeakValueDictionary[str, Promise[Ending]] = WeakValueDictionary()
         self._notifiers: list[pykka.ActorRef[Notifier]] = []
-        self.dismissed: Future[None] = Future()  # fails once no more runs will end
+        self.dismissed: Promise[None] = Promise()  # fails once no more runs will end
 
-    def ending(self, run_id: str) -> Future[Ending]:
-        """Done when the run ends, if it ends after this call and the future is still held."""
+    def ending(self, run_id: str) -> Promise[Ending]:
+        """Settled when the run ends, if it ends after this call and the promise is still held."""
         with self._lock:
-            future = self._endings.get(run_id)
-            if future is None:
-                future = Future()
-                future.set_running_or_notify_cancel()  # one waiter cannot cancel it for the others
-                if self.dismissed.done():
-                    future.set_exception(self.dismissed.exception())
-                else:
-                    self._endings[run_id] = future
-            return future
+            if self.dismissed.done:
+                return Promise(True, self.dismissed.error)
+            return self._endings.setdefault(run_id, Promise())
 
     def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
         notifier = Notifier.start(callback)
@@ -73,26 +67,26 @@ class Subscriptions:
     def tell(self, endings: list[Ending]) -> None:
         for ending in endings:
             with self._lock:
-                future = self._endings.pop(ending.actor_id, None)
+                promise = self._endings.pop(ending.actor_id, None)
                 for notifier in self._notifiers:
                     for notice in outcome_messages(ending.actor_id, ending.kind, ending.event):
                         with suppress(pykka.ActorDeadError):  # the application may stop any actor
                             notifier.tell(notice)
-            if future:
-                future.set_result(ending)
+            if promise:
+                promise.settle(ending)
 
     def dismiss(self, error: BaseException) -> None:
         """No more runs will end, so whoever waits gets `error`."""
-        self.dismissed.set_exception(error)
+        self.dismissed.settle(error)
         self.fail_waits(error)
 
     def fail_waits(self, error: BaseException) -> None:
         """Whoever waits just now gets `error`, and may ask for the ending again."""
         with self._lock:
-            futures = list(self._endings.values())
+            promises = list(self._endings.values())
             self._endings.clear()
-        for future in futures:
-            future.set_exception(error)
+        for promise in promises:
+            promise.settle(error)
 
     def close(self, timeout: float) -> None:
         """Gives the subscribers time to hear what they have been told."""

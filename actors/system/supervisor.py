@@ -50,8 +50,12 @@ class Supervisor(Host):
 
     def tell(self, to: str, message: Message) -> None:
         """Delivers a message, and all those that it causes."""
-        self._mail.append((to, message))
-        self.drain()
+        if self._mail:
+            self._mail.append((to, message))
+        else:
+            self._deliver(to, message)
+        if self._mail or self._deferred:
+            self.drain()
 
     def drain(self) -> None:
         while self._mail or self._deferred:
@@ -79,8 +83,10 @@ class Supervisor(Host):
                 self.send(part.id, Recover(crashed=False))
 
     def committed(self) -> None:
-        """Lets go of the results of the runs that are no longer faulty."""
-        for run_id in list(self._results):
+        """Lets go of the turn's events, and the results of the runs that are no longer faulty."""
+        self.events = []
+        self.evict()
+        for run_id in list(self._results) if self._results else ():
             run = self.store.entry(run_id)
             if not run or not run.faulty or run.ended_at is not None:
                 del self._results[run_id]

@@ -101,11 +101,8 @@ class Frame:
         self.variables = variables
         self.group = group  # the node whose branch this is
         self.position = 0
+        self.finished = not nodes
         self.effects: list[Effect] = []  # of the nodes that have ended, and all inside them
-
-    @property
-    def finished(self) -> bool:
-        return self.position == len(self.nodes)
 
     @property
     def node(self) -> plans.Node:
@@ -119,7 +116,8 @@ class Frame:
         """Its node has ended, or is skipped."""
         self.current = None
         self.position += 1
-        if self.position < len(self.nodes):
+        self.finished = self.position == len(self.nodes)
+        if not self.finished:
             node = self.nodes[self.position]
             if type(node) is plans.Undo and not self._has_to_undo(node):
                 self.move_on()
@@ -174,6 +172,7 @@ class NodeHandler(ABC, Generic[Node]):
         self.frame = frame
         self.node = node
         self.path = frame.node_path
+        self.address = Address(walk.id, self.path)
 
     # What a kind of node supplies
 
@@ -261,10 +260,6 @@ class NodeHandler(ABC, Generic[Node]):
             self.due = None
 
     # What it has to work with
-
-    @property
-    def address(self) -> Address:
-        return Address(self.walk.id, self.path)
 
     def begin(
         self, wait: Wait = Wait.NODES, due: Instant | None = None, actor: str | None = None

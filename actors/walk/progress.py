@@ -47,12 +47,12 @@ class Progress:
         return self.open.get(path) or self.reach(walk, self._frame_round(path))
 
     def apply(self, walk: Walk, event: NodeEvent) -> None:
-        if isinstance(event, NodeSkipped):
+        if (kind := type(event)) is NodeSkipped:
             self._frame_round(event.path).move_on()
             return
         handler = self.open.get(event.path) or self.handler(walk, event.path)
         handler.apply(event)
-        if isinstance(event, NodeEnded):
+        if kind is NodeEnded:
             del self.open[event.path]
             handler.frame.move_on()
 

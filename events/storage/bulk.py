@@ -1,31 +1,41 @@
 """Writing many rows with few statements."""
 
 import sqlite3
-from collections.abc import Sequence
-from functools import lru_cache, reduce
-from operator import iadd
 
 _ANY_COUNT = 48  # up to here, one statement; beyond, powers of two
 _MOST_ROWS = 256
 
 
-def execute_rows(
-    connection: sqlite3.Connection, sql: str, rows: Sequence[Sequence[object]]
-) -> None:
-    """Runs `sql` with the rows in place of its `{}`.
+class Bulk:
+    """Runs `sql` with the rows that were added in place of its `{}`.
 
     `executemany` would give up the GIL once a row, and beside a busy step it takes 5 ms to get it
     back. Rows go in lots whose sizes are few, so that their statements stay compiled.
     """
-    done, total = 0, len(rows)
-    while left := total - done:
-        count = left if left <= _ANY_COUNT else min(1 << left.bit_length() - 1, _MOST_ROWS)
-        values = rows[done] if count == 1 else reduce(iadd, rows[done : done + count], [])
-        connection.execute(_statement(sql, len(rows[0]), count), values)
-        done += count
 
+    def __init__(self, connection: sqlite3.Connection, sql: str, width: int) -> None:
+        self.values: list[object] = []  # of one row after another
+        self.add = self.values.extend
+        self._execute, self._sql, self._width = connection.cursor().execute, sql, width
+        self._statements: dict[int, str] = {}  # by their number of values
 
-@lru_cache(maxsize=512)
-def _statement(sql: str, width: int, count: int) -> str:
-    row = f"({','.join('?' * width)})"
-    return sql.format(",".join([row] * count))
+    def flush(self) -> None:
+        values = self.values
+        if statement := self._statements.get(len(values)):
+            self._execute(statement, values)
+        else:
+            done = 0
+            while left := (len(values) - done) // self._width:
+                rows = left if left <= _ANY_COUNT else min(1 << left.bit_length() - 1, _MOST_ROWS)
+                lot = values[done : (done := done + rows * self._width)]
+                self._execute(self._statement(rows), lot)
+        values.clear()
+
+    def forget(self) -> None:
+        self.values.clear()
+
+    def _statement(self, rows: int) -> str:
+        if (size := rows * self._width) not in self._statements:
+            row = f"({','.join('?' * self._width)})"
+            self._statements[size] = self._sql.format(",".join([row] * rows))
+        return self._statements[size]

@@ -23,7 +23,7 @@ from taskloom.events.events import (
 )
 from taskloom.events.instants import Instant
 from taskloom.events.plans import Plan
-from taskloom.events.storage.bulk import execute_rows
+from taskloom.events.storage.bulk import Bulk
 from taskloom.events.storage.part_writer import LARGE, PartWriter
 from taskloom.events.storage.parts import OPENING, PartReader
 
@@ -217,40 +217,34 @@ class WritableLog(Log):
     def __init__(self, connection: sqlite3.Connection, parts: PartWriter) -> None:
         super().__init__(connection)
         self._part_writer = parts
-        self._pending: list[tuple[int, Instant, str, str, str]] = []
-        self._seq = self._committed_seq = self.last_seq()
-
-    @property
-    def appended(self) -> int:
-        """The latest `seq`, written out or not."""
-        return self._seq
+        self._pending = Bulk(connection, "INSERT OR FAIL INTO events VALUES {}", 5)
+        self.appended = self._committed = self.last_seq()  # the latest `seq`, written out or not
 
     def append(self, at: Instant, actor: str, event: Event) -> int:
-        data = _encode(event)
-        if len(data) > _MAX_EVENT_BYTES:
-            raise BadValue(f"a {event.type} event of {len(data):,} bytes is too large to store")
-        self._seq += 1
-        if actor == CLOCK:
+        data, seq = _encode(event), self.appended + 1
+        self.traffic += (size := len(data))
+        if size >= LARGE:
+            if size > _MAX_EVENT_BYTES:
+                raise BadValue(f"a {event.type} event of {size:,} bytes is too large to store")
+            data = _encode(self._part_writer.shorten_event(seq, event))
+        elif actor == CLOCK:
             vars(self).pop("_clock_changes", None)
-        self.traffic += len(data)
-        if len(data) >= LARGE:
-            data = _encode(self._part_writer.shorten_event(self._seq, event))
-        self._pending.append((self._seq, at, actor, event.type, data.decode()))
-        return self._seq
+        self._pending.add((seq, at, actor, event.type, data.decode()))
+        self.appended = seq
+        return seq
 
     def flush(self) -> None:
-        if self._pending:
+        if self._part_writer.unwritten:
             self._part_writer.flush()
-            execute_rows(self.connection, "INSERT OR FAIL INTO events VALUES {}", self._pending)
-            self._pending.clear()
+        self._pending.flush()
 
     def committed(self) -> None:
-        self._committed_seq = self._seq
+        self._committed = self.appended
 
     def rolled_back(self) -> None:
-        self._pending.clear()
+        self._pending.forget()
         self._part_writer.forget()
-        self._seq = self._committed_seq
+        self.appended = self._committed
         self.plan.cache_clear()
         vars(self).pop("_clock_changes", None)
 

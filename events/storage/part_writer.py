@@ -9,7 +9,7 @@ from msgspec import Raw
 from msgspec.structs import asdict, replace
 
 from taskloom.events.events import Event
-from taskloom.events.storage.bulk import execute_rows
+from taskloom.events.storage.bulk import Bulk
 from taskloom.events.storage.cutting import SHORTEST, end_of_part
 from taskloom.events.storage.parts import part_hash, reference, value_hash
 from taskloom.events.storage.recent import Recent
@@ -39,10 +39,10 @@ class PartWriter:
     """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-        self._parts: list[tuple[bytes, str | None]] = []
-        self._links: list[tuple[bytes, int, bytes]] = []
-        self._uses: list[tuple[str, int, int, bytes]] = []
+        self._parts = Bulk(connection, _PUT_PARTS, 2)
+        self._links = Bulk(connection, _PUT_LINKS, 3)
+        self._uses = Bulk(connection, _PUT_USES, 4)
+        self.unwritten = self._uses.values  # each value's use is added after its parts
         self._unwritten_bytes = 0
         # A text and its hash, found by a sample of that text
         self._values: Recent[tuple[int, int], tuple[bytes, str]] = Recent(16 * _MIB)
@@ -63,23 +63,19 @@ class PartWriter:
         hash = self._hash_of(text)
         root = self._trees.get(hash) or self._store(text)
         self._trees.put(hash, root)
-        self._uses.append((hash, seq, len(text), root))
+        self._uses.add((hash, seq, len(text), root))
         return Raw(reference(hash))
 
     def flush(self) -> None:
-        if self._uses or self._parts:
-            execute_rows(self._connection, _PUT_PARTS, self._parts)
-            execute_rows(self._connection, _PUT_LINKS, self._links)
-            execute_rows(self._connection, _PUT_USES, self._uses)
-            self._drop_unwritten()
+        for rows in (self._parts, self._links, self._uses):
+            rows.flush()
+        self._unwritten_bytes = 0
 
     def forget(self) -> None:
-        self._drop_unwritten()
+        for rows in (self._parts, self._links, self._uses):
+            rows.forget()
         for remembered in (self._values, self._texts, self._trees):
             remembered.clear()
-
-    def _drop_unwritten(self) -> None:
-        self._parts, self._links, self._uses, self._unwritten_bytes = [], [], [], 0
 
     def _shorten_field(self, seq: int, field: Any) -> Any:
         if isinstance(field, dict) and any(map(_is_large, field.values())):
@@ -109,7 +105,7 @@ class PartWriter:
             if known is None or not text.startswith(known[0], start):
                 piece = text[start : end_of_part(text, start)]
                 known = piece, part_hash(piece)
-                self._parts.append((known[1], piece.decode()))
+                self._parts.add((known[1], piece.decode()))
                 self._texts.put(sample, known, len(piece))
                 self._unwritten_bytes += len(piece)
                 if self._unwritten_bytes > 8 * _MIB:
@@ -120,8 +116,9 @@ class PartWriter:
     def _store_list(self, members: list[bytes]) -> bytes:
         hash = part_hash(b"".join(members), is_list=True)
         if not self._trees.get(hash):
-            self._parts.append((hash, None))
-            self._links += [(hash, position, member) for position, member in enumerate(members)]
+            self._parts.add((hash, None))
+            for position, member in enumerate(members):
+                self._links.add((hash, position, member))
             self._trees.put(hash, hash)
         return hash
 

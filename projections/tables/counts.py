@@ -52,7 +52,7 @@ class Counts:
 
     def __init__(self, connection: sqlite3.Connection, lifecycles: Lifecycles) -> None:
         self.table: Table[str, Count] = Table(connection, "counts", Count, "id")
-        self._tallies = Appended(connection, "tallies")
+        self._tallies = Appended(connection, "tallies", 6)
         self.buffers: list[Buffer] = [self.table, self._tallies]
         self._lifecycles = lifecycles.table
 

@@ -31,8 +31,8 @@ class Items:
 
     def __init__(self, connection: sqlite3.Connection, parts: PartWriter) -> None:
         self._shorten = parts.shorten
-        self._queued = Appended(connection, "queued_items")
-        self._ended = Appended(connection, "ended_items")
+        self._queued = Appended(connection, "queued_items", 3)
+        self._ended = Appended(connection, "ended_items", 5)
         self.buffers: list[Buffer] = [self._queued, self._ended]
 
     def handlers(self) -> Mapping[type[events.Event], Handler]:

@@ -98,6 +98,7 @@ class Lifecycles:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.table: Table[str, Lifecycle] = Table(connection, "lifecycles", Lifecycle, "id")
         self.buffers: list[Buffer] = [self.table]
+        self.blocked: list[str] = []  # until the store has seen it
 
     def handlers(self) -> Mapping[type[events.Event], Handler]:
         return {
@@ -133,6 +134,7 @@ class Lifecycles:
         row.faulty = row.faulty if faulty is None else faulty
         if row.blocks or row.faulty:
             row.status = "BLOCKED"
+            self.blocked += [run_id] if blocks > 0 or faulty else []
         else:
             row.status = "PAUSED" if row.pauses else row.phase
         return row

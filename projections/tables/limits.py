@@ -241,7 +241,8 @@ class _Starts(Appended):
     """It remembers the windows last asked for, since a rate may count many thousands of starts."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        super().__init__(connection, "limit_starts")
+        super().__init__(connection, "limit_starts", 5)
+        self._connection = connection
         self._windows: dict[Allowance, deque[Instant]] = {}
 
     def note(self, actor: str, seq: int, allowance: Allowance, at: Instant) -> None:

@@ -39,8 +39,8 @@ class Nodes:
     ) -> None:
         self.waits = Waits(connection, lifecycles, limits, lines)
         self._lines = lines
-        self._ended = Appended(connection, "ended_nodes")
-        self._attempts = Appended(connection, "past_attempts")
+        self._ended = Appended(connection, "ended_nodes", 15)
+        self._attempts = Appended(connection, "past_attempts", 11)
         self.buffers: list[Buffer] = [self.waits, self._ended, self._attempts]
         self._lifecycles = lifecycles
 

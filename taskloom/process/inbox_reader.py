@@ -6,7 +6,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent import futures
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
@@ -24,6 +23,7 @@ from taskloom.actors.system.commands import (
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Request
 from taskloom.actors.system.oversized import DoesNotFit
+from taskloom.actors.system.promise import Promise, wait_for_any
 from taskloom.events.errors import BadValue, LogError, RuntimeClosed, WriteFailed
 from taskloom.events.reporting import alert, write
 from taskloom.process.inbox import Inbox, QueuedCommand
@@ -64,9 +64,9 @@ class InboxReader(pykka.ThreadingActor):
         self._inbox, self._dispatcher, self._stopping = inbox, dispatcher, stopping
         self._admission = admission
         self._unread: deque[str] = deque()
-        self._under_way: dict[str, tuple[QueuedCommand, futures.Future[Result]]] = {}
+        self._under_way: dict[str, tuple[QueuedCommand, Promise[Result]]] = {}
         self._pause, self._last_command = 0.0, -1.0
-        self._latest: dict[str, futures.Future[Result]] = {}  # by run: its last unapplied command's
+        self._latest: dict[str, Promise[Result]] = {}  # by run: its last unapplied command's
         self._deferred: set[str] = set()  # commands that did not fit, and those behind them
         self._deferral, self._deferred_until = 0.0, 0.0
 
@@ -125,7 +125,8 @@ class InboxReader(pykka.ThreadingActor):
                 break
             ready.append(self._request(queued, command))
         self._submit(ready)
-        futures.wait([answer for _, answer in self._under_way.values()], patience)
+        if awaited := [answer for _, answer in self._under_way.values() if not answer.done]:
+            wait_for_any(awaited[-1:], patience)
         self._collect()
 
     def _submit(self, ready: list[Request]) -> None:
@@ -141,7 +142,7 @@ class InboxReader(pykka.ThreadingActor):
         if (admit := self._admission.prepare(command)) is None:
             return command
         self._submit(ready)
-        verdict: futures.Future[Command] = futures.Future()
+        verdict: Promise[Command] = Promise()
         threading.Thread(
             target=_judge, args=[admit, verdict], name="taskloom-takes", daemon=True
         ).start()
@@ -152,25 +153,25 @@ class InboxReader(pykka.ThreadingActor):
         )
         return None if self._stopping.is_set() else Refuse(late)
 
-    def _await(self, future: futures.Future[Any], seconds: float = math.inf) -> bool:
+    def _await(self, promise: Promise[Any], seconds: float = math.inf) -> bool:
         deadline = time.monotonic() + seconds
-        while not (future.done() or self._stopping.is_set() or time.monotonic() > deadline):
-            futures.wait([future], _IDLE_SECONDS)
-        return future.done()
+        while not (promise.done or self._stopping.is_set() or time.monotonic() > deadline):
+            wait_for_any([promise], _IDLE_SECONDS)
+        return promise.done
 
     def _request(self, queued: QueuedCommand, command: Command) -> Request:
         run_id = _subject(queued.command)
-        request = Request(command, futures.Future(), queued.id, self._latest.get(run_id))
+        request = Request(command, Promise(), queued.id, self._latest.get(run_id))
         self._latest[run_id] = request.answer
         self._under_way[queued.name] = queued, request.answer
         return request
 
     def _collect(self) -> None:
         """Removes the commands whose answers, refusals included, are in the log."""
-        answered = [name for name, (_, answer) in self._under_way.items() if answer.done()]
+        answered = [name for name, (_, answer) in self._under_way.items() if answer.done]
         applied, failure = [], None
         for queued, answer in map(self._under_way.pop, answered):
-            if isinstance(error := answer.exception(), DoesNotFit):
+            if isinstance(error := answer.error, DoesNotFit):
                 self._defer(queued, error)
                 continue
             if isinstance(error, WriteFailed | RuntimeClosed):
@@ -207,12 +208,12 @@ class InboxReader(pykka.ThreadingActor):
         return None
 
 
-def _judge(admit: Callable[[], Sendable], verdict: futures.Future[Command]) -> None:
+def _judge(admit: Callable[[], Sendable], verdict: Promise[Command]) -> None:
     try:
-        verdict.set_result(admit())
+        verdict.settle(admit())
     except BaseException as error:  # a validator may even call sys.exit
         reason = str(error) if isinstance(error, BadValue) else f"a validator raised {error!r}"
-        verdict.set_result(Refuse(reason))
+        verdict.settle(Refuse(reason))
 
 
 def _subject(command: Sendable) -> str:

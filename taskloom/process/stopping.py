@@ -9,7 +9,6 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from concurrent import futures
 from contextlib import suppress
 
 from taskloom.actors.context import Job
@@ -17,6 +16,7 @@ from taskloom.actors.messages import Failure, Interrupted
 from taskloom.actors.system.commands import Drain
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Engine, JobEnded
+from taskloom.actors.system.promise import wait_for_any
 from taskloom.clock import SIGNAL_GLANCE_SECONDS, Clock
 from taskloom.events.errors import RuntimeClosed, WriteFailed
 
@@ -61,9 +61,9 @@ class Stopping:
     def screen(self, ended: JobEnded) -> JobEnded | None:
         """What the engine is to be told of an end. None if it will be posted again later."""
         job, message = ended.job, ended.message
-        if isinstance(message, Failure) and message.error:
+        if type(message) is Failure and message.error:
             what = str(message.error)
-        elif isinstance(message, Interrupted) and message.suspect:
+        elif type(message) is Interrupted and message.suspect:
             what = message.reason
         else:
             return ended
@@ -98,10 +98,10 @@ class Stopping:
                 dispatcher.post(ended)
             idle = dispatcher.when_idle(settled)
             # A little at a time, since a signal's handler cannot safely wake a wait.
-            while not idle.done() and self._hurried_at < began - _RECENT_SECONDS:
+            while not idle.done and self._hurried_at < began - _RECENT_SECONDS:
                 if (left := began + self._grace - time.monotonic()) <= 0:
                     break
-                futures.wait([idle], min(left, SIGNAL_GLANCE_SECONDS))
+                wait_for_any([idle], min(left, SIGNAL_GLANCE_SECONDS))
 
 
 def _patience(what: str) -> float:

@@ -47,6 +47,7 @@ class Function:
         # Only the inputs override a keyword that a partial has bound.
         self._unbound = [name for name, each in self._parameters.items() if not each.bound]
         self._needed = [name for name in self._unbound if not self._parameters[name].optional]
+        self._by_name = Sources([], self._unbound)
         self._pinned: dict[str, Any] = {}
         self.is_async = self._signature.is_async
         self.may_block = self._signature.plainly_wrapped and not self._signature.needs_a_loop
@@ -80,6 +81,8 @@ class Function:
         self, step: plans.Step, variables: Variables, resources: Collection[str]
     ) -> Sources:
         """A parameter takes the step's or batch's `inputs=`, else a resource, else a variable."""
+        if not (resources or step.inputs or step.takes_item):
+            return self._by_name
         taken: list[str] = []
         left_open = self._open(step)
         named = left_open.copy()

@@ -71,7 +71,7 @@ class Router:
         as_item = self._item_taken(job) if job.step.undo else None
 
         def reply(end: End) -> None:
-            if not isinstance(end, Success):
+            if type(end) is not Success:
                 self._secrets.refresh()
                 end = self._publishable(job, end)
             elif as_item:
@@ -79,7 +79,8 @@ class Router:
             report(JobEnded(job, end))
 
         try:
-            job.give_up = self._pool(job.pool).start(self._call(job), reply)
+            pool = self._pools.get(job.pool) or self._pool(job.pool)
+            job.give_up = pool.start(self._call(job), reply)
         except Exception as error:
             cause = exceptions.describe(error).brief()
             failure = Failure(path=job.address.path, attempt=job.attempt, error=cause)

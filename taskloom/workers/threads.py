@@ -1,6 +1,7 @@
 """Steps on threads, which start as they are needed."""
 
 import contextvars
+import logging
 import os
 import queue
 import threading
@@ -11,6 +12,7 @@ from collections.abc import Callable
 from taskloom.actors.messages import Failure
 from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
+from taskloom.events import reporting
 from taskloom.workers.calls import Call, End, Reply, log_end, log_start, perform
 from taskloom.workers.late_signals import LateSignals
 
@@ -59,7 +61,8 @@ class ThreadPool:
         if taken is None:
             return False
         call, context, reply = taken
-        log_start(context)
+        if is_heard := reporting.is_heard(logging.INFO):
+            log_start(context)
         began = time.monotonic()
         try:
             end = call.failure(StepAborted()) if context.aborted else self._perform(call, context)
@@ -67,9 +70,10 @@ class ThreadPool:
             end = call.failure(error)
         if os.getpid() != self._pid:  # the step forked, and its child has left the function
             os._exit(exit_code(end))
-        if isinstance(end, Failure) and not context.aborted:
+        if type(end) is Failure and not context.aborted:
             time.sleep(self._late_signals.patience(time.monotonic() - began))
-        log_end(end, context)
+        if is_heard:
+            log_end(end, context)
         self._idle.append(None)
         reply(end)
         return True

@@ -33,6 +33,9 @@ class Connection(sqlite3.Connection):
                 raise fault
         return super().execute(sql, parameters)
 
+    def cursor(self):
+        return self
+
     def arm(self, fault, countdown=0, *, commits_first=False):
         self.fault, self.countdown, self.commits_first = fault, countdown, commits_first
 

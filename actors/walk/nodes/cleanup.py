@@ -173,7 +173,7 @@ class RedoFrame(Frame):
 
     def __init__(self, nodes: plans.Nodes, variables: Variables, effects: list[Effect]) -> None:
         super().__init__("0", nodes, variables)
-        self.position, self.effects = -1, effects
+        self.position, self.finished, self.effects = -1, False, effects
 
     @property
     def node(self) -> plans.Node:

@@ -6,7 +6,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from taskloom.actors.context import Job, WaitReason
-from taskloom.actors.messages import Interrupted, Message, Recover, Report, Resume
+from taskloom.actors.messages import Interrupted, Message, Recover, Report, Resume, Success
 from taskloom.actors.suspicion import Suspicion
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.effects import of_cut_call, of_success
@@ -26,6 +26,7 @@ from taskloom.events.errors import BadValue, listing
 from taskloom.events.events import (
     AttemptFailed,
     AttemptInterrupted,
+    NodeEnded,
     NodeEvent,
     StepHeld,
     StepStarted,
@@ -55,7 +56,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
 
     @property
     def step(self) -> plans.Step:
-        return cast("plans.Step", self.node)
+        return self.node  # type: ignore[return-value]
 
     @property
     def is_running_suspect(self) -> bool:
@@ -102,7 +103,10 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         super().end(value, error, effects)
 
     def receive(self, message: Message) -> None:
-        if not isinstance(message, (Report, Interrupted)):
+        if type(message) is Success and self.wait is Wait.STEP:
+            if message.attempt == self.attempts:
+                self.returned(message)
+        elif not isinstance(message, (Report, Interrupted)):
             if isinstance(message, Resume) and self.wait in (Wait.PAUSE, Wait.CRASH):
                 self.call()
         elif self.wait is Wait.ATTEMPT:  # its retry was waiting for just this
@@ -114,8 +118,6 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
             self._interrupt(message.reason, message.suspect, among)
         elif message.error:
             self._fail(message.error, retryable=message.retryable, delay=message.retry_after)
-        else:
-            self.returned(message)
 
     def wake(self) -> None:
         if self.wait is Wait.ATTEMPT and self.due and self.walk.context.is_running(self.address):
@@ -167,6 +169,8 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
         match event:
             case StepStarted():
                 self.wait, self.due, self.attempts = Wait.STEP, event.due, event.attempt
+            case NodeEnded():
+                self.close(event, event.value)
             case StepHeld():
                 self.wait, self.due, self._detail = event.wait, event.due, event.detail
                 self._limits = event.limits

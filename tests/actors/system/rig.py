@@ -1,9 +1,8 @@
 """A real engine on a real file, whose steps end when a test says so."""
 
-from concurrent.futures import Future
-
 from taskloom.actors.system.commands import Register, Reopen, StartRun
 from taskloom.actors.system.engine import Engine, JobEnded, Request
+from taskloom.actors.system.promise import Promise
 from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
@@ -61,7 +60,7 @@ class Rig:
 
 
 def request(command, id=None):
-    return Request(command, Future(), id)
+    return Request(command, Promise(), id)
 
 
 def start(run_id, task="task"):

@@ -7,6 +7,7 @@ import pytest
 from taskloom import Status, Step, Task
 from taskloom.actors.messages import Done, Success
 from taskloom.actors.system.dispatcher import Dispatcher
+from taskloom.actors.system.promise import wait_for_any
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
 from tests.actors.context import fetch
@@ -88,9 +89,9 @@ def test_a_dead_dispatcher_fails_all_who_wait_and_all_who_come(
     dispatcher.submit([queued])
     latch.release()
     for waiter in [*waiters, in_the_turn.answer, queued.answer]:
-        error = waiter.exception(PATIENCE)
-        assert (type(error), error.__cause__) == (RuntimeClosed, cause)
-    assert isinstance(subscriptions.ending("later").exception(0), RuntimeClosed)
+        assert wait_for_any([waiter], PATIENCE)
+        assert (type(waiter.error), waiter.error.__cause__) == (RuntimeClosed, cause)
+    assert isinstance(subscriptions.ending("later").error, RuntimeClosed)
     with pytest.raises(RuntimeClosed, match=type(cause).__name__):
         dispatcher.ask(start("c"))
 
@@ -99,7 +100,7 @@ def test_closing_fails_those_who_wait_for_a_run(subscriptions, dispatcher):
     ending = subscriptions.ending("a")
     dispatcher.ask(start("a"))
     dispatcher.close()
-    assert "open runs go on" in str(ending.exception(PATIENCE))
+    assert "open runs go on" in str(ending.error)
 
 
 def test_stopping_every_actor_closes_the_runtime_and_blames_no_step(open_runtime):
