@@ -176,7 +176,7 @@ def test_a_signal_that_lands_on_another_thread_ends_the_wait_for_a_run(open_runt
     main, latch = threading.get_ident(), Latch()
 
     def signal_this_thread():
-        eventually(lambda: sys._current_frames()[main].f_back.f_code.co_name == "exception")
+        eventually(lambda: sys._current_frames()[main].f_code.co_name == "wait_for_any")
         signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
         latch.hold()
 

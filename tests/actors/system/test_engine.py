@@ -149,8 +149,7 @@ def test_a_waiting_actor_is_dropped_from_memory_and_woken_by_its_timer(disk, mon
 
 
 def test_steps_get_the_workers_in_the_order_in_which_they_asked(disk):
-    rig = Rig(disk, TASK)
-    rig.workers.capacities["thread"] = 1
+    rig = Rig(disk, TASK, workers=1)
     rig.turn(request(start("a")), request(start("b")))
     rig.turn(rig.result())
     rig.turn(rig.result())
