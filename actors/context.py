@@ -27,6 +27,7 @@ class ParentScope(Struct, frozen=True):
     run: RunCreated
     retention_group: str
     path_in_run: str  # of the run's own node that is this one, or holds it
+    is_in_race: bool = False
 
 
 class ChildOrder(Struct, frozen=True, kw_only=True):

@@ -35,7 +35,7 @@ class PollingLoop(Walker):
     failure_clears_into = False
 
     def __init__(self, id: str, scope: ParentScope, node: plans.Polling) -> None:
-        super().__init__(id, scope.run_id, scope.run, scope.path_in_run)
+        super().__init__(id, scope)
         self._node = node
         self._retention_group = scope.retention_group
         self.variables = Variables({}, scope.variables, hands_back=True)

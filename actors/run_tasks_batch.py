@@ -44,7 +44,7 @@ class RunTasksBatch(Walker):
     first_event: BatchStarted
 
     def __init__(self, id: str, scope: ParentScope, node: plans.RunTasks) -> None:
-        super().__init__(id, scope.run_id, scope.run, scope.path_in_run)
+        super().__init__(id, scope)
         self._node = node
         self._retention_group = scope.retention_group
         self.variables = scope.variables

@@ -37,7 +37,7 @@ class SubtaskLoop(Walker):
     first_event: LoopStarted
 
     def __init__(self, id: str, scope: ParentScope, node: plans.SubTask) -> None:
-        super().__init__(id, scope.run_id, scope.run, scope.path_in_run)
+        super().__init__(id, scope)
         self._node = node
         self._retention_group = scope.retention_group
         self._until_passed = not (node.times or node.until)

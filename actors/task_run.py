@@ -65,7 +65,7 @@ class TaskRun(Walker):
     kind = Kind.TASK_RUN
 
     def __init__(self, id: str, created: RunCreated, plans: Callable[[str], Plan]) -> None:
-        super().__init__(id, id, created)
+        super().__init__(id, created)
         self.plan = created.plan
         self._plans = plans
         self.variables = Variables(dict(created.inputs))

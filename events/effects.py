@@ -1,4 +1,4 @@
-"""What nodes leave behind in the world: work that can be undone, and trouble that cannot."""
+"""What nodes leave behind: work that can be undone, signals that can go back, and trouble."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -14,10 +14,17 @@ from taskloom.events.values import Value
 _MOST_NOTES = 10
 
 
+class Taken(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A signal that was taken in a race. It goes back to the run if that branch loses."""
+
+    value: Value
+    match: str = ""
+
+
 class Effect(Struct, frozen=True, omit_defaults=True, gc=False):
     """It holds all that undoing it takes, so it can pass to another actor, or to a restart.
 
-    One with neither an undo nor trouble says that an earlier run's of that `seq` has been undone.
+    One with only a name says that an earlier run's of that `seq` has been undone.
     """
 
     name: str  # of its node
@@ -28,6 +35,7 @@ class Effect(Struct, frozen=True, omit_defaults=True, gc=False):
     trouble: str = ""  # what the run's error is to say of it. With this, it is not undone
     attempt: Address | None = None  # one that was given up, and may still be running
     kept_at: tuple[int, int] | None = None  # the `seq` when a restart kept it, and its place there
+    signal: Taken | None = None
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -37,6 +45,11 @@ class Effect(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def can_be_undone(self) -> bool:
         return self.undo is not None and not self.trouble
+
+    @property
+    def is_revocable(self) -> bool:
+        """Whether a restart may find that it has been taken back."""
+        return bool(self.undo or self.signal)
 
 
 Effects: TypeAlias = tuple[Effect, ...]

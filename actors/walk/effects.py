@@ -50,7 +50,7 @@ def without_undone(
     """What was undone is done again, and must not be taken for a repeat of the earlier call."""
     changed: dict[str, Kept] = {}
     for path, work in kept.items() if undone else ():
-        if gone := [effect for effect in work.effects if effect.undo and effect.seq in undone]:
+        if gone := [each for each in work.effects if each.is_revocable and each.seq in undone]:
             node, again = plans.node_at(nodes, path), Kept()
             if isinstance(node, plans.Step | plans.Child):
                 again.key = f"{gone[0].key.partition('~')[0]}~{gone[0].seq}"

@@ -7,8 +7,8 @@ the node ends. As in an actor, `apply` alone changes state; the other methods de
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import msgspec
 
@@ -45,6 +45,7 @@ class Walk(Protocol):
     run_id: str
     run: RunCreated
     context: ActorContext
+    is_in_race: bool
     failure_clears_into: ClassVar[bool]
 
     @property
@@ -70,13 +71,6 @@ class Walk(Protocol):
     def give_back(self, signal: Signal) -> None: ...
 
 
-class Taken(NamedTuple):
-    """A signal, ready to be returned, and the node that has had it."""
-
-    path: str
-    signal: Signal
-
-
 class Frame:
     """One list of nodes being walked: that of a run, pass, round or item, or a branch in one."""
 
@@ -86,7 +80,6 @@ class Frame:
     error: Error | None = None  # the first failure that counts
     value: Value | None = None  # that of the last node that ran
     choice = False  # that of the latest If
-    signals: tuple[Taken, ...] = ()  # those that a branch has taken
     cleanup: NodeHandler[Any] | None = None  # the Undo or Always that it is in
 
     def __init__(
@@ -129,6 +122,11 @@ class Frame:
         """Whether at most its clean-up is left."""
         return self.finished or (self.position >= 0 and isinstance(self.node, plans.Cleanup))
 
+    @property
+    def is_in_race(self) -> bool:
+        """In one of this actor's."""
+        return bool(self.group and (self.group.is_race or self.group.frame.is_in_race))
+
     def skips_node(self) -> bool:
         """Asked once it has stopped or been halted."""
         return self.halted == "force" or not isinstance(self.node, plans.Cleanup)
@@ -162,6 +160,7 @@ class NodeHandler(ABC, Generic[Node]):
     branches: Sequence[Frame] = ()
     halted: Cause | None = None  # why it is being aborted, alone or with what is round it
     decided: Cause | None = None  # why its branches that are still open have lost
+    is_race = False
 
     def __init_subclass__(cls, handles: Sequence[type[plans.BaseNode]] = ()) -> None:
         super().__init_subclass__()
@@ -225,9 +224,9 @@ class NodeHandler(ABC, Generic[Node]):
         """Whether its success clears the entry of its name in `errors`."""
         return True
 
-    def given_back(self) -> list[Taken]:
-        """The signals that were taken inside it, and go back to the run when it ends."""
-        return []
+    def revoked(self) -> Iterable[int]:
+        """The effects, by `seq`, that it has taken back by its end."""
+        return ()
 
     def whole(self, ended: NodeEnded) -> Kept | None:
         """What a restart may keep of it as one node. None if only the nodes inside can be kept."""

@@ -15,7 +15,6 @@ from taskloom.actors.walk.dataflow import following, is_seen_by, may_read, outwa
 from taskloom.actors.walk.effects import followed_by, without_undone
 from taskloom.actors.walk.handler import NodeHandler, Walk
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT
-from taskloom.actors.walk.nodes.cleanup import UndoHandler
 from taskloom.actors.walk.progress import Progress, WalkEvent
 from taskloom.actors.walk.reads import Digests
 from taskloom.events import plans, values
@@ -70,9 +69,9 @@ class Replay:
             node = (
                 None if isinstance(event, NodeSkipped) else progress.handler(self._walk, event.path)
             )
-            if isinstance(node, UndoHandler) and isinstance(event, NodeEnded):
-                self.undone |= node.undone
-            elif node and not (node.frame.cleanup or isinstance(node.node, plans.Cleanup)):
+            if node and isinstance(event, NodeEnded):
+                self.undone.update(node.revoked())
+            if node and not (node.frame.cleanup or isinstance(node.node, plans.Cleanup)):
                 if event.path not in reads:
                     references = node.reads(node.node, self.parameters, node.frame.variables)
                     reads[event.path] = self._digested(references, node, variables)
@@ -89,7 +88,6 @@ class Replay:
                     failures.note_end(node, event, whole)
                     if work := _work_of(node, event, whole, read):
                         kept[event.path] = work
-                    kept |= dict.fromkeys(_without_signals(node), NOTHING_KEPT)
             progress.apply(self._walk, event)
         standing = failures.by_path if has_succeeded else failures.standing()
         is_unsettled = following(self._nodes, failures.own - standing.keys())
@@ -137,12 +135,6 @@ def _work_of(
     if isinstance(node.node, plans.If):
         return NOTHING_KEPT  # it was asked again, and gave no answer
     return Kept(actor=node.actor, read=read, effects=ended.effects) if node.actor else None
-
-
-def _without_signals(race: NodeHandler[Any]) -> Iterator[str]:
-    """The nodes in it whose signals have gone back, and the groups that hold those."""
-    for taken in race.given_back():
-        yield from (path for path in outwards(taken.path) if len(path) > len(race.path))
 
 
 class _Write(NamedTuple):

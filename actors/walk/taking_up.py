@@ -1,7 +1,7 @@
 """What a restart's loop or batch keeps of the earlier one, pass by pass or item by item.
 
-A pass or item that has something to undo is kept node by node, even if it succeeded: some of it may
-have been undone, or may be by a later run.
+A pass or item that has something to undo, or has taken a signal in a race, is kept node by node,
+even if it succeeded: some of it may have been taken back, or may be by a later run.
 """
 
 from collections import defaultdict
@@ -51,7 +51,8 @@ def take_up_loop(
     assert do.redo is not None
     undoes, retries = plans.cleans_up(node.body), not (node.times or node.until)
     passes, last_pass, has_effects = [_Pass(1, {}, [])], None, False
-    for _, event in loop.context.history(do.redo, whole=undoes):
+    waits = any(isinstance(each, plans.WaitFor) for each in plans.descend(node.body))
+    for _, event in loop.context.history(do.redo, whole=undoes or waits):
         match event:
             case LoopStarted():
                 started.key_prefix, started.kept = event.key_prefix or do.redo, event.kept
@@ -62,7 +63,7 @@ def take_up_loop(
                 passes[-1].events.append(event)
             case PassEnded():
                 last_pass = event.status
-                has_effects |= any(effect.can_be_undone for effect in event.effects)
+                has_effects |= any(each.can_be_undone or each.signal for each in event.effects)
             case Ended(error=Error(is_stale=False)) if last_pass is Status.SUCCEEDED:
                 following = _Pass(passes[-1].number + 1, event.writes, [])
                 passes = [*passes, following] if has_effects else [following]
@@ -147,7 +148,7 @@ def _work_of(
 
 def _has_undo(events: list[WalkEvent]) -> bool:
     ends = (event for event in events if isinstance(event, NodeEnded))
-    return any(effect.undo for ended in ends for effect in ended.effects)
+    return any(effect.is_revocable for ended in ends for effect in ended.effects)
 
 
 def _replay(actor: Walker, node: plans.Repeat, do: Do) -> Replay:

@@ -54,10 +54,15 @@ class Walker(Actor):
 
     variables: Variables
     failure_clears_into: ClassVar[bool] = True
+    is_in_race = False
+    _path_in_run = ""  # of a loop or batch
 
-    def __init__(self, id: str, run_id: str, run: RunCreated, path_in_run: str = "") -> None:
-        super().__init__(id, run_id, run)
-        self._path_in_run = path_in_run  # of a loop or batch
+    def __init__(self, id: str, place: RunCreated | ParentScope) -> None:
+        if isinstance(place, ParentScope):
+            super().__init__(id, place.run_id, place.run)
+            self._path_in_run, self.is_in_race = place.path_in_run, place.is_in_race
+        else:
+            super().__init__(id, id, place)
         self.progress = Progress()
         self.halted: Cause | None = None
 
@@ -90,7 +95,8 @@ class Walker(Actor):
     def scope(self, frame: Frame) -> ParentScope:
         """That of the loop or batch at which the frame stands."""
         group, path = self.retention_group(), self._path_in_run or frame.node_path
-        return ParentScope(frame.node, frame.variables, self.run_id, self.run, group, path)
+        racing = self.is_in_race or frame.is_in_race
+        return ParentScope(frame.node, frame.variables, self.run_id, self.run, group, path, racing)
 
     def instruct(self, do: Do) -> Do:
         """Adds to the Do for a loop or batch of this actor."""

@@ -2,7 +2,19 @@
 
 import pytest
 
-from taskloom import Child, Component, If, Parallel, Sleep, Step, SubTask, Task, Var, WaitFor
+from taskloom import (
+    Child,
+    Component,
+    If,
+    Parallel,
+    RunTasks,
+    Sleep,
+    Step,
+    SubTask,
+    Task,
+    Var,
+    WaitFor,
+)
 from tests.behaviour.script import actor_of, elapsed
 from tests.support import statuses
 
@@ -151,3 +163,41 @@ def test_a_losers_signal_moves_to_the_restart_though_the_run_ends_with_the_race(
     run.result()
     assert rt.restart(run.id, from_node="race").result() == [None, None]
     assert [event.type for event in rt.events()].count("signal_taken") == 2
+
+
+TAKING_TWO = {
+    "loop": SubTask(WaitFor("job", into="a"), times=2),
+    "batch": RunTasks(WaitFor("job"), [0, 1]),
+    "batch of loops": RunTasks(SubTask(WaitFor("job"), times=1), [0, 1]),
+    "loop of races": SubTask(Parallel(WaitFor("job"), Sleep(99), first=1), times=2),
+    "open loop": SubTask(WaitFor("job"), Sleep(3), times=9),
+    "always": Component("inner", WaitFor("job"), always=[WaitFor("job", into="b")]),
+}
+
+
+@pytest.mark.parametrize("taking", TAKING_TWO.values(), ids=TAKING_TWO)
+@pytest.mark.parametrize("redone", [False, True])
+def test_a_loser_returns_signals_from_any_depth(rt, reopen, script, clock, taking, redone):
+    race = Parallel([taking, Sleep(60)], [Sleep(5), script.step("winner")], first=1)
+    later = [WaitFor("job", into=name, timeout=1) for name in "xyz"]
+    task = Task("job", race, script.flaky("between") if redone else Sleep(0), *later)
+    run = rt.start(task)
+    for value in (1, 2, 3):
+        rt.signal(run.id, "job", value)
+    clock.advance(4)
+    rt = reopen(rt, task)
+    outcome = rt.get(run.id).wait()
+    if redone:
+        outcome = rt.restart(run.id, from_node="winner").wait()
+    assert [outcome.variables[name] for name in "xyz"] == [1, 2, 3]
+    assert outcome.status == "SUCCEEDED"
+
+
+def test_a_signal_that_went_back_is_not_also_kept_by_a_restart(rt, script):
+    loser = [SubTask(WaitFor("job"), times=2), Sleep(60)]
+    race = Parallel(loser, [script.step("first"), Sleep(5)], first=1)
+    run = rt.start(Task("job", race, *(WaitFor("job", into=n, timeout=1) for n in "xyz")))
+    for value in (1, 2):
+        rt.signal(run.id, "job", value)
+    assert run.wait().variables["y"] == 2
+    assert rt.restart(run.id, from_node="first").wait().variables["x"] is None

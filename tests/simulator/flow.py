@@ -16,7 +16,7 @@ class Races:
         self._history, self._probe, self._restarts = history, probe, restarts
         self._owed = defaultdict(Counter)  # by run: the signals that losers have to give back
         self._taken = defaultdict(Counter)  # by run: those on their way to a node
-        self._held = defaultdict(list)  # by actor: the nodes that have had one
+        self._held = defaultdict(list)  # by run: the nodes that have had one
 
     def on_halted(self, actor, event):
         if event.path and event.cause in ("race", "stop_on_failure"):
@@ -43,7 +43,7 @@ class Races:
     def on_node_ended(self, actor, event):
         node = actor.open[event.path]
         if isinstance(node.planned, plans.WaitFor) and event.status is Status.SUCCEEDED:
-            self._held[actor].append(node)
+            self._held[actor.run].append(node)
             if match := node.planned.match:
                 wanted = self._probe.seen[actor.id, node.path].resolve(match).value
                 node.match = as_key(values.encode(wanted))
@@ -66,17 +66,13 @@ class Races:
                 self._give_back(loser)
 
     def _give_back(self, loser):
-        """What a failed branch or an `always` has taken is spent, also for an outer race."""
-        held, run = self._held[loser.actor], loser.actor.run
+        """What a failed branch has taken is spent, also for an outer race."""
+        held, run = self._held[loser.actor.run], loser.actor.run
         for node in [each for each in held if is_within(each.place, loser.place)]:
             held.remove(node)
             # To its race, a branch that was aborted by itself has failed.
             was_aborted = loser.halt and loser.halt.path == loser.path
-            if (
-                loser.has_failed
-                or was_aborted
-                or len(loser.actor.cleanup_round(node.path)) > len(loser.path)
-            ):
+            if loser.has_failed or was_aborted:
                 continue
             self._owed[run][node.signal] += 1
             self._restarts.take_back(run, node.place)

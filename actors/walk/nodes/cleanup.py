@@ -89,7 +89,7 @@ class UndoHandler(CleanupHandler[plans.Undo], handles=[plans.Undo]):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.undone: set[int] = set()  # by `seq`
+        self._undone: set[int] = set()
         self._left = in_order(effect for effect in self.frame.effects if effect.can_be_undone)
         self._made: list[Frame] = []
         self._failed: list[Effect] = []
@@ -100,6 +100,9 @@ class UndoHandler(CleanupHandler[plans.Undo], handles=[plans.Undo]):
 
     def idempotency_key(self, path: str) -> str:
         return f"{self._left[-1].key}.undo"
+
+    def revoked(self) -> set[int]:
+        return self._undone
 
     def first_branches(self) -> list[Frame]:
         self.branches = self._made
@@ -116,15 +119,14 @@ class UndoHandler(CleanupHandler[plans.Undo], handles=[plans.Undo]):
             self._failed.append(replace(effect, trouble=trouble))
             self.frame.variables.set_error(branch.nodes[0].name, error.message or error.type)
         else:
-            self.undone.add(effect.seq)
+            self._undone.add(effect.seq)
             self._gone += [Effect(effect.name, seq=effect.seq)] if effect.kept_at else []
         self.ready += self._next()
 
     def close(self, ended: NodeEnded, value: Value) -> None:
         frame = self.frame
         others = [effect for effect in frame.effects if not effect.can_be_undone]
-        cut = [effect for branch in self.branches for effect in branch.effects]
-        frame.effects = [*others, *self._failed, *self._gone, *cut, *self._left]
+        frame.effects = [*others, *self._failed, *self._gone, *self.effects(), *self._left]
         if ended.error and isinstance(frame, RedoFrame) and frame.position < 0:
             frame.error, frame.stopped = ended.error, True
 
@@ -161,7 +163,7 @@ class AlwaysHandler(CleanupHandler[plans.Always], handles=[plans.Always]):
 
     def close(self, ended: NodeEnded, value: Value) -> None:
         frame, error = self.frame, ended.error and ended.error.at(self.node.name)
-        frame.effects += (effect for branch in self.branches for effect in branch.effects)
+        frame.effects += self.effects()
         if error and (frame.error or frame.halted):
             frame.effects.append(Effect(self.node.name, trouble=f"then {_brief(error)}"))
         if error:

@@ -1,7 +1,7 @@
 """Component, and what it has in common with all nodes whose branches are walked in place."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TypeVar
 
 from taskloom.actors.messages import Message, Recover, Resume, Wake
@@ -9,6 +9,7 @@ from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, NodeHandler, limit_names, options
 from taskloom.actors.walk.limits import allowances, wait_to_begin
 from taskloom.events import plans
+from taskloom.events.effects import Effect
 from taskloom.events.events import Kept, NodeEnded, NodeEvent, NodeStarted
 from taskloom.events.types import Status, Wait, first_error
 from taskloom.events.values import NULL, Value
@@ -62,7 +63,7 @@ class GroupHandler(NodeHandler[Group]):
             return None
         value = NULL if ended.error else self.join() or NULL
         kept = Kept(ended.status is Status.SUCCEEDED, value, self.writes(), error=ended.error)
-        kept.effects = tuple(effect for branch in self.branches for effect in branch.effects)
+        kept.effects = tuple(self.effects())
         return kept
 
     @classmethod
@@ -92,8 +93,9 @@ class GroupHandler(NodeHandler[Group]):
     def first_branches(self) -> Iterable[Frame]:
         return self.branches
 
-    def branches_that_count(self) -> Sequence[Frame]:
-        return self.branches
+    def effects(self) -> Iterable[Effect]:
+        """Those that its branches pass on."""
+        return (effect for branch in self.branches for effect in branch.effects)
 
     def join(self) -> Value | None:
         """The group's value: None if no node in it ran."""
@@ -116,9 +118,7 @@ class GroupHandler(NodeHandler[Group]):
         value = NULL if ended.error else joined or NULL
         if self.has_own_variables:
             frame.variables.take(self.writes())
-        frame.effects += (effect for branch in self.branches for effect in branch.effects)
-        if frame.group:
-            frame.signals += tuple(s for each in self.branches_that_count() for s in each.signals)
+        frame.effects += self.effects()
         is_own_error = ended.error and not any(branch.error for branch in self.branches)
         is_cut = self.halted and not frame.halted
         if self.node.on_failure or not self.branches or is_own_error or is_cut:

@@ -1,10 +1,13 @@
 """Parallel: branches side by side. In a race, or under `stop_on_failure`, it may abort the rest."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from typing import Any
 
-from taskloom.actors.walk.handler import Frame, Taken, switches
+from taskloom.actors.messages import Signal
+from taskloom.actors.walk.handler import Frame, switches
 from taskloom.actors.walk.nodes.group import GroupHandler
 from taskloom.events import plans, values
+from taskloom.events.effects import Effect
 from taskloom.events.types import Error, first_error
 from taskloom.events.values import NULL, Value
 
@@ -15,13 +18,14 @@ class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
     _failures = 0
     _error: Error | None = None  # the failure that decided it
 
-    @cached_property
-    def _winners(self) -> set[Frame]:
-        return set()
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.is_race = self.node.first is not None
+        self._winners: set[Frame] = set()
 
     @property
     def is_atomic(self) -> bool:
-        return self.node.first is not None or super().is_atomic
+        return self.is_race or super().is_atomic
 
     @property
     def _is_won(self) -> bool:
@@ -53,11 +57,18 @@ class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
             self.end(error=first_error([self._error, *(branch.error for branch in self.branches)]))
             return
         self.end()
-        for taken in reversed(self.given_back()):
-            self.walk.give_back(taken.signal)
+        for _, signal in sorted(self._returned().items(), reverse=True):
+            self.walk.give_back(signal)
 
-    def given_back(self) -> list[Taken]:
-        return [taken for loser in self._losers() if not loser.error for taken in loser.signals]
+    def revoked(self) -> Iterator[int]:
+        return iter(self._returned())
+
+    def effects(self) -> Iterator[Effect]:
+        """A signal passes on only from a branch that has not lost, to a race that yet may."""
+        losers, may_lose = set(self._losers()), self.walk.is_in_race or self.frame.is_in_race
+        for branch in self.branches:
+            keeps_signals = may_lose and branch not in losers
+            yield from (each for each in branch.effects if keeps_signals or not each.signal)
 
     @classmethod
     def sources(cls, node: plans.Parallel) -> dict[str, plans.Source]:
@@ -80,11 +91,20 @@ class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
             [
                 *(loser.variables.own for loser in losers),
                 dict.fromkeys(sorted(lost), NULL),
-                *(each.variables.own for each in self.branches_that_count()),
+                *(each.variables.own for each in self._winners_or_all()),
             ]
         )
 
-    def branches_that_count(self) -> list[Frame]:
+    def _returned(self) -> dict[int, Signal]:
+        """What a branch that has failed had taken is spent."""
+        return {
+            effect.seq: Signal(effect.name, effect.signal.value, None, effect.signal.match, True)
+            for loser in self._losers()
+            for effect in loser.effects
+            if effect.signal and not loser.error
+        }
+
+    def _winners_or_all(self) -> list[Frame]:
         return [each for each in self.branches if each in self._winners or not self._is_won]
 
     def _losers(self) -> list[Frame]:

@@ -2,13 +2,14 @@
 
 from functools import cached_property
 
-from taskloom.actors.messages import Claim, Message, Recover, Signal, Success
-from taskloom.actors.walk.handler import NodeHandler, Taken, options, switches
+from taskloom.actors.messages import Claim, Message, Recover, Success
+from taskloom.actors.walk.handler import NodeHandler, options, switches
 from taskloom.events import plans
+from taskloom.events.effects import Effect, Taken
 from taskloom.events.errors import BadValue
-from taskloom.events.events import NodeEnded, NodeStarted
-from taskloom.events.types import Error, Status, Wait, as_key
-from taskloom.events.values import NULL, Value
+from taskloom.events.events import NodeStarted
+from taskloom.events.types import Error, Wait, as_key
+from taskloom.events.values import NULL
 
 
 class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
@@ -22,7 +23,10 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
 
     def receive(self, message: Message) -> None:
         if isinstance(message, Success):
-            self.end(message.data)
+            taken, walk = Taken(message.data, self._match), self.walk
+            effect = Effect(self.node.name, seq=walk.context.seq, signal=taken)
+            may_lose = walk.is_in_race or self.frame.is_in_race
+            self.end(message.data, effects=(effect,) if may_lose else ())
 
     def wake(self) -> None:
         if self.due is not None:
@@ -39,12 +43,6 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
     def describe(cls, node: plans.WaitFor) -> list[str]:
         takes = switches(takes=" | ".join(type.name or type.kind for type in node.takes))
         return options(match=node.match) + takes + options("s", timeout=node.timeout)
-
-    def close(self, ended: NodeEnded, value: Value) -> None:
-        if ended.status is Status.SUCCEEDED and self.frame.group:
-            signal = Signal(self.node.name, value, None, self._match, returned=True)
-            self.frame.signals += (Taken(self.path, signal),)
-        super().close(ended, value)
 
     @cached_property
     def _match(self) -> str:
