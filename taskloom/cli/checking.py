@@ -11,7 +11,7 @@ from taskloom.cli.output import print_json_array, print_lines, prints_aside
 from taskloom.cli.scripts import Script, load_task, split_target
 from taskloom.cli.text import printable
 from taskloom.definition.nodes.base import Task
-from taskloom.definition.validation import compile_family, validate
+from taskloom.definition.validation import validate
 
 
 @click.command()
@@ -41,8 +41,7 @@ def graph(target: str) -> None:
         script, task = load_task(target)
     if problems := _problems(task, script):
         raise Refusal("\n".join(problems))
-    family = compile_family(script.written, known={})
-    click.echo(flowchart(task.name, {name: each.plan for name, each in family.items()}))
+    click.echo(flowchart(task.name, {name: each.plan for name, each in script.family.items()}))
 
 
 def _problems(task: Task, script: Script) -> list[str]:

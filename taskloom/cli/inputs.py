@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from taskloom.cli.exits import Refusal
@@ -11,8 +12,11 @@ from taskloom.cli.scripts import Script
 from taskloom.cli.uses import Use, Uses
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
+from taskloom.events.storage.log import Log
 from taskloom.events.values.declared.checking import by_key, conform
 from taskloom.events.values.declared.schema import ANY, OTHER, Field, Schema, Type
+from taskloom.projections.lookups import Lookups
+from taskloom.projections.projector import reading_views
 from taskloom.workers.registry import Registry
 
 
@@ -40,7 +44,7 @@ def for_script(given: Mapping[str, object], script: Script, task: str) -> dict[s
     registry.register(script.written, planned.extend)
     by_name = {plan.task: plan for plan in planned}
     if record := by_name[task].takes:
-        return for_record(given, record)
+        return _for_record(given, record)
 
     def parameters(task: str, name: str) -> dict[str, Any]:
         function = registry.function(task, name)
@@ -59,12 +63,21 @@ def for_script(given: Mapping[str, object], script: Script, task: str) -> dict[s
     return {name: _fit(name, value, uses, guess=True) for name, value in given.items()}
 
 
-def for_plan(given: Mapping[str, object], uses: list[Use]) -> dict[str, object]:
+def for_stored(given: Mapping[str, object], db: Path, task: str) -> dict[str, object]:
     """Without the code. Text stays text, for each step to convert by its own annotations."""
+    with reading_views(db) as connection:
+
+        def plan_of(task: str) -> plans.Plan:
+            digest = Lookups(connection).plan_of(task)
+            return Log(connection).plan(digest) if digest else plans.Plan(task, "", ())
+
+        if record := plan_of(task).takes:
+            return _for_record(given, record)
+        uses = Uses(plan_of, lambda task, name: {}).of_task(task)
     return {name: _fit(name, value, uses, guess=False) for name, value in given.items()}
 
 
-def for_record(given: Mapping[str, object], record: Type) -> dict[str, object]:
+def _for_record(given: Mapping[str, object], record: Type) -> dict[str, object]:
     """By what `takes=` declares. What does not suit that is left for `start` to refuse."""
     types = {key: _as_given(field) for key, field in by_key(record).items()}
     return {

@@ -21,55 +21,62 @@ from taskloom.events.errors import listing
 from taskloom.events.instants import local_time
 from taskloom.events.types import Status
 from taskloom.projections.replay.feed import EventRecord
-from taskloom.projections.views.queries import Views
 from taskloom.projections.views.tree import PARTS_SHOWN
 
 _limit = click.option(
     "--limit", "-n", type=click.IntRange(0, 10**15), default=50, help="Most rows; 0 for all."
 )
 
-_filters = options.together(
-    click.option("--task", help="Only those of this task."),
-    click.option(
+_LISTS = {
+    "execution_history": columns.HISTORY,
+    "execution_summary": columns.SUMMARY,
+    "polling_history": columns.POLLING,
+}
+
+
+def _list_command(name: str, view: str, help: str) -> click.Command:
+    @click.command(name, help=help)
+    @click.option("--task", help="Only those of this task.")
+    @click.option(
         "--status",
-        "statuses",
         type=click.Choice(Status, case_sensitive=False),
         metavar="STATUS",
         multiple=True,
         help="Only those with this status, such as failed. Repeat it for more.",
-    ),
-    click.option(
+    )
+    @click.option(
         "--since",
         type=options.past_time,
         metavar="TIME",
         help="Only those started since this time, or within this age, such as 12h.",
-    ),
-    _limit,
-    click.option("--before", metavar="CURSOR", help="The page before the row with this cursor."),
-    options.as_json,
-    options.db,
+    )
+    @_limit
+    @click.option(
+        "--before", "after", metavar="CURSOR", help="The page before the row with this cursor."
+    )
+    @options.as_json
+    @options.db
+    def command(
+        task: str | None, status: Sequence[Status], limit: int, as_json: bool, db: Path, **rest: Any
+    ) -> None:
+        views = Client(db).views
+        if task is not None and task not in (names := [row.task for row in views.totals()]):
+            raise Refusal(f"no task called {task!r} is registered; there is {listing(names)}")
+        query = partial(getattr(views, view), task=task, status=status or None, **rest)
+        rows, more = _latest(query, limit)
+        _print_rows(_LISTS[view], rows, as_json)
+        if more:
+            cursor = rows[0].cursor
+            say(f"There are older ones: --before {cursor} shows the next, and --limit 0 all.")
+
+    return command
+
+
+history = _list_command("history", "execution_history", "List task runs and polling rounds.")
+summary = _list_command(
+    "summary", "execution_summary", "List what was started from outside, with its counts."
 )
-
-
-@click.command()
-@_filters
-def history(**chosen: Any) -> None:
-    """List task runs and polling rounds."""
-    _list(Views.execution_history, columns.HISTORY, **chosen)
-
-
-@click.command()
-@_filters
-def summary(**chosen: Any) -> None:
-    """List what was started from outside, with its counts."""
-    _list(Views.execution_summary, columns.SUMMARY, **chosen)
-
-
-@click.command()
-@_filters
-def polling(**chosen: Any) -> None:
-    """List polling loops."""
-    _list(Views.polling_history, columns.POLLING, **chosen)
+polling = _list_command("polling", "polling_history", "List polling loops.")
 
 
 @click.command()
@@ -184,19 +191,14 @@ def replay(
     if id is not None:
         _print_run_then(then, id, as_json)
         return
-    tables = {
-        "execution_history": columns.HISTORY,
-        "execution_summary": columns.SUMMARY,
-        "polling_history": columns.POLLING,
-    }
-    pages = {name: _latest(getattr(then.views, name), limit)[0] for name in tables}
+    pages = {name: _latest(getattr(then.views, name), limit)[0] for name in _LISTS}
     if as_json:
         print_json({"seq": then.seq, **pages})
         return
     click.echo(f"As of event {then.seq}")
     for name, rows in pages.items():
         click.echo(f"\n{name.replace('_', ' ').capitalize()}")
-        print_table(tables[name], rows)
+        print_table(_LISTS[name], rows)
 
 
 def _print_run_then(then: replaying.Replay, fragment: str, as_json: bool) -> None:
@@ -210,28 +212,6 @@ def _print_run_then(then: replaying.Replay, fragment: str, as_json: bool) -> Non
     print_tree(tree, tracebacks=False)
     click.echo()
     print_table(columns.VARIABLES, list(variables.items()))
-
-
-def _list(
-    view: Callable[..., Sequence[Any]],
-    shown: Columns,
-    *,
-    task: str | None,
-    statuses: tuple[Status, ...],
-    since: datetime | None,
-    limit: int,
-    before: str | None,
-    as_json: bool,
-    db: Path,
-) -> None:
-    views = Client(db).views
-    if task is not None and task not in (names := [row.task for row in views.totals()]):
-        raise Refusal(f"no task called {task!r} is registered; there is {listing(names)}")
-    query = partial(view, views, task=task, status=statuses or None, since=since, after=before)
-    rows, more = _latest(query, limit)
-    _print_rows(shown, rows, as_json)
-    if more:
-        say(f"There are older ones: --before {rows[0].cursor} shows the next, and --limit 0 all.")
 
 
 def _latest(query: Callable[..., Sequence[Any]], limit: int) -> tuple[Sequence[Any], bool]:

@@ -2,10 +2,9 @@
 
 import sqlite3
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,6 @@ from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Status, fingerprint
 from taskloom.process.inbox import Inbox
-from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import reading_views
 from taskloom.run import Outcome, Run
@@ -69,17 +67,20 @@ def run(
         set_up_logging(log_level)
         # Before the runtime opens, since it could then end that run before we had looked.
         earlier = None if new or terms["key"] else _interrupted(db, task, given, terms)
-
-        def begin(endpoint: Endpoint) -> Run:
-            if earlier:
-                say(f"Picking up run {earlier} of {task.name!r}; --new would start another.")
-                return endpoint.get(earlier)
-            started = endpoint.start(task.name, given, **terms)
-            say(f"Run {started.id} of {task.name!r}.")
-            return started
-
-        run_id, outcome = _see_through(partial(_reach, script, db, **hosting), begin)
-    _report(run_id, outcome, as_json)
+        handle: Run | None = None
+        while True:  # if the other runtime closes first, this process takes its place
+            with _reach(script, db, **hosting) as endpoint:
+                if handle:
+                    handle = endpoint.get(handle.id)
+                elif earlier:
+                    say(f"Picking up run {earlier} of {task.name!r}; --new would start another.")
+                    handle = endpoint.get(earlier)
+                else:
+                    handle = endpoint.start(task.name, given, **terms)
+                    say(f"Run {handle.id} of {task.name!r}.")
+                if outcome := watch(handle, endpoint):
+                    break
+    _report(handle.id, outcome, as_json)
 
 
 @click.command()
@@ -166,19 +167,6 @@ def _reach(script: Script, db: Path, **hosting: Any) -> Iterator[Endpoint]:
                 _begin_closing(hosting["grace"])
             say("Nothing is aborted: the same command picks the run up again.")
             raise
-
-
-def _see_through(
-    reach: Callable[[], AbstractContextManager[Endpoint]], begin: Callable[[Endpoint], Run]
-) -> tuple[str, Outcome]:
-    """If the other runtime closes first, this process takes its place."""
-    run_id = None
-    while True:
-        with reach() as endpoint:
-            handle = endpoint.get(run_id) if run_id else begin(endpoint)
-            run_id = handle.id
-            if outcome := watch(handle, endpoint.views, partial(is_owned, endpoint.path)):
-                return run_id, outcome
 
 
 def _begin_closing(grace: timedelta) -> None:

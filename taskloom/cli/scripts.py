@@ -27,8 +27,8 @@ class Script:
         self.written = list(dict.fromkeys(_tasks_among(self._globals)))
         if not self.written:
             raise Refusal(f"{file} has no task; assign a Task(...) to a module-level variable")
-        family = compile_family(self.written, known={})
-        self.tasks = {name: compiled.task for name, compiled in family.items()}
+        self.family = compile_family(self.written, known={})
+        self.tasks = {name: compiled.task for name, compiled in self.family.items()}
         self.resources = self._mapping("resources")
         self.functions = self._mapping("functions")
 

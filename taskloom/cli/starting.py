@@ -75,26 +75,16 @@ def starting(command: Callable[..., None]) -> Callable[..., None]:
     def gather(
         pairs: tuple[str, ...],
         file: IO[bytes] | None,
-        key: str | None,
         principal: str | None,
         permissions: tuple[str, ...],
         design: bool,
-        priority: int,
-        reuse: Reuse,
-        debounce: timedelta | None,
         **others: Any,
     ) -> None:
         if permissions and principal is None:
             raise click.BadParameter("say whose it is with --principal", param_hint="--permission")
-        who = None if principal is None else Principal(principal, permissions)
-        terms = Terms(
-            key=key,
-            principal=who,
-            mode="design" if design else "execution",
-            priority=priority,
-            reuse=reuse,
-            debounce=debounce,
-        )
+        terms = {name: others.pop(name) for name in ("key", "priority", "reuse", "debounce")}
+        terms["principal"] = None if principal is None else Principal(principal, permissions)
+        terms["mode"] = "design" if design else "execution"
         try:
             command(given=inputs.gather(pairs, file), terms=terms, **others)
         except BadValue as error:

@@ -12,14 +12,9 @@ from taskloom.cli.lookup import entry_of, whole_id
 from taskloom.cli.output import STORED, prints_aside, say
 from taskloom.cli.scripts import load_task, split_target
 from taskloom.cli.starting import Terms, starting
-from taskloom.cli.uses import Uses
 from taskloom.client import Client
-from taskloom.events.plans import Plan
-from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind, Status, check_name
 from taskloom.process.ownership import is_owned
-from taskloom.projections.lookups import Lookups
-from taskloom.projections.projector import reading_views
 from taskloom.run import Run
 
 
@@ -48,7 +43,7 @@ def start(
         name, given = task.name, inputs.for_script(given, script, task.name)
     else:
         name = check_name(target, "the task")
-        given = _for_stored(given, client, name)
+        given = inputs.for_stored(given, client.path, name)
     _print_id(client, client.start(name, given, delay=delay, at=at, **terms))
 
 
@@ -152,18 +147,6 @@ def set_limit(
     client = Client(db)
     client.set_limit(name, at_once, rate)
     _tell(client, f"The limit {name!r}", True, "is reset" if reset else "is changed")
-
-
-def _for_stored(given: dict[str, object], client: Client, task: str) -> dict[str, object]:
-    with reading_views(client.path) as connection:
-
-        def plan_of(task: str) -> Plan:
-            digest = Lookups(connection).plan_of(task)
-            return Log(connection).plan(digest) if digest else Plan(task, "", ())
-
-        if record := plan_of(task).takes:
-            return inputs.for_record(given, record)
-        return inputs.for_plan(given, Uses(plan_of, lambda task, name: {}).of_task(task))
 
 
 def _print_id(client: Client, run: Run) -> None:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from taskloom.cli.exits import BLOCKED, Refusal
 from taskloom.cli.output import progress_bars, say
 from taskloom.cli.text import printable, shortened
+from taskloom.endpoint import Endpoint
 from taskloom.events.errors import NotFound
 from taskloom.events.types import Kind, Status
+from taskloom.process.ownership import is_owned
 from taskloom.projections.views.execution_history import HistoryRow
-from taskloom.projections.views.queries import Views
 from taskloom.projections.views.waiting_on import in_local_time
 from taskloom.run import Outcome, Run
 
@@ -30,17 +30,17 @@ class Blocked(Refusal):
     exit_code = BLOCKED
 
 
-def watch(run: Run, views: Views, is_served: Callable[[], bool]) -> Outcome | None:
+def watch(run: Run, endpoint: Endpoint) -> Outcome | None:
     """None if the runtime goes away first. Raises Blocked where waiting would not help."""
     with progress_bars() as bars:
         show = _Bars(bars).show if sys.stderr.isatty() else _Remarks().show
         while True:
             with suppress(TimeoutError):
                 return run.wait(_LOOK_SECONDS)
-            if not is_served():
+            if not is_owned(endpoint.path):
                 return None
             with suppress(NotFound):  # its start is still in the inbox
-                rows = views.awaited(run.id)
+                rows = endpoint.views.awaited(run.id)
                 for row in rows:
                     if row.status is Status.BLOCKED:
                         raise Blocked(

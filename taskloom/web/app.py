@@ -1,5 +1,6 @@
 """Which address leads where."""
 
+from functools import partial
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -23,9 +24,9 @@ def create_app(client: Client, token: str) -> Starlette:
     compile_templates()
     app = Starlette(
         routes=[
-            Route("/", lists.history),
-            Route("/summary", lists.summary),
-            Route("/polling", lists.polling),
+            Route("/", partial(lists.show, "execution_history")),
+            Route("/summary", partial(lists.show, "execution_summary")),
+            Route("/polling", partial(lists.show, "polling_history")),
             Route("/find", details.find),
             Route("/runs/{id}", details.show),
             Route("/runs/{id}/{action}", actions.act, methods=["POST"]),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -96,13 +95,9 @@ def _failed(snapshot: Snapshot, batch: HistoryRow) -> list[StepRow]:
     found: list[StepRow] = []
     for item in views.items(batch.id, only_failed=True, limit=_MOST_FAILED_ITEMS):
         failed = [step for step in views.steps(item.id) if step.status is Status.FAILED]
-        started = item.index < batch.executed
-        found += [step for step in failed[-1:] if started and _had_ended(step, snapshot.now)]
+        if item.index < batch.executed:
+            found += [s for s in failed[-1:] if s.ended_at and s.ended_at <= snapshot.now]
     return found[: batch.failed]
-
-
-def _had_ended(step: StepRow, now: datetime) -> bool:
-    return step.ended_at is not None and step.ended_at <= now
 
 
 def _by_path(tree: list[Branch]) -> Reached:

@@ -9,10 +9,6 @@ _LARGEST_DECODED = 20_000  # bytes
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60), ("s", 1))
 
 
-def number(count: int) -> str:
-    return f"{count:,}"
-
-
 def duration(span: timedelta) -> str:
     seconds = max(span.total_seconds(), 0)
     if seconds < 1:

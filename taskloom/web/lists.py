@@ -23,19 +23,7 @@ _OF_POLLERS = [Status.POLLING, Status.STOPPED, Status.ABORTED, Status.INVALIDATE
 _MOST_SUGGESTED = 200
 
 
-def history(request: Request) -> Response:
-    return _list(request, "execution_history", _OF_RUNS)
-
-
-def summary(request: Request) -> Response:
-    return _list(request, "execution_summary", _OF_RUNS)
-
-
-def polling(request: Request) -> Response:
-    return _list(request, "polling_history", _OF_POLLERS)
-
-
-def _list(request: Request, view: str, statuses: list[Status]) -> Response:
+def show(view: str, request: Request) -> Response:
     task, status, period = (request.query_params.get(name) for name in ("task", "status", "last"))
     if period and period not in _PERIODS:
         raise BadValue(f"last is {period!r:.60}; give one of {', '.join(_PERIODS)}")
@@ -55,7 +43,7 @@ def _list(request: Request, view: str, statuses: list[Status]) -> Response:
         page=page,
         now=snapshot.now,
         tasks=tasks,
-        statuses=statuses,
+        statuses=_OF_POLLERS if view == "polling_history" else _OF_RUNS,
         periods=_PERIODS,
         filtered=bool(task or status or period),
     )

@@ -19,7 +19,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(
-    number=formats.number,
+    number="{:,}".format,
     moment=local_time,
     reason=in_local_time,
     duration=formats.duration,

@@ -40,11 +40,7 @@ class Snapshot:
         """The node of the plan that a loop or batch stands for."""
         parent = self.lifecycle(str(nested.parent_id))
         nodes = self.log.plan(parent.plan).nodes if parent.plan else self.node_of(parent).body
-        first, *inner = map(int, self._path_of(nested).split(".")[1:])
-        node = nodes[first]
-        for branch, position in zip(inner[::2], inner[1::2], strict=True):
-            assert isinstance(node, plans.Group)
-            node = node.branches[branch][position]
+        node = plans.node_at(nodes, self._path_of(nested))
         assert isinstance(node, plans.Repeat)
         return node
 
