@@ -35,9 +35,8 @@ def find_deadlock(store: Store, wanted: Allowances) -> Deadlock | None:
     while unexplored:
         if (allowance := unexplored.pop()) not in suspects:
             full = suspects[allowance] = _explore(store, allowance)
-            unexplored += (
-                (need.allowance for needs in full.holders for need in needs) if full else ()
-            )
+            for needs in full.holders if full else ():
+                unexplored += (need.allowance for need in needs)
     stuck = {allowance: full for allowance, full in suspects.items() if full}
     while freed := [each for each, full in stuck.items() if len(_stuck(full, stuck)) < full.places]:
         stuck = {each: full for each, full in stuck.items() if each not in freed}
@@ -54,13 +53,11 @@ def _explore(store: Store, allowance: Allowance) -> _Full | None:
     for slot in store.limits.holders(allowance):
         waiters = store.held_up_inside(Address(slot.actor, slot.path))
         needs = {
-            each: waiter
-            for waiter in sorted(waiters, key=_seq)
-            for each in from_text(waiter.limits)
+            wanted: _Need(slot.run_id, waiter, wanted)
+            for waiter in sorted(waiters, key=lambda waiter: waiter.seq)
+            for wanted in from_text(waiter.limits)
         }
-        if found := [
-            _Need(slot.run_id, w, a) for a, w in needs.items() if _places_if_full(store, a)
-        ]:
+        if found := [need for wanted, need in needs.items() if _places_if_full(store, wanted)]:
             holders.append(found)
         elif (spare := spare - 1) < 0:
             return None
@@ -102,7 +99,3 @@ def _cycle_from(allowance: Allowance, stuck: dict[Allowance, _Full]) -> Deadlock
 def _name(waiter: Waiting) -> str:
     node = f"{waiter.kind} {waiter.name!r} of " if waiter.name else ""
     return f"{node}run {waiter.run_id}"
-
-
-def _seq(waiter: Waiting) -> int:
-    return waiter.seq

@@ -24,6 +24,7 @@ from taskloom.projections.replay import feed
 LATEST_PARTS = 50
 
 _ENDS = {kind.type for kind in events.concrete(events.Ended)}
+_Numbered = events.PassStarted | events.RoundStarted | events.ItemStarted | events.IterationEnded
 _PART_STARTS = {
     plans.SubTask.kind: events.PassStarted.type,
     plans.Polling.kind: events.RoundStarted.type,
@@ -95,10 +96,8 @@ class _Excerpt:
 
     def _count(self, batch: str) -> dict[str, int]:
         """The batch's latest tally, and what has happened since."""
-        execute, names = (
-            self._log.connection.execute,
-            ("executed", "succeeded", "failed", "aborted"),
-        )
+        execute = self._log.connection.execute
+        names = "executed", "succeeded", "failed", "aborted"
         seq, *tally = execute(
             f"""SELECT seq, {", ".join(names)} FROM tallies WHERE actor = ? AND seq <= ?
             ORDER BY seq DESC LIMIT 1""",
@@ -120,17 +119,9 @@ def _decoded(row: EventRow) -> events.Event | None:
 
 def _part_of(event: events.Event | None) -> int | None:
     """The pass, round or item that an event needs to have begun."""
-    match event:
-        case events.NodeEvent():
-            return iteration_of(event.path)
-        case (
-            events.PassStarted()
-            | events.RoundStarted()
-            | events.ItemStarted()
-            | events.IterationEnded()
-        ):
-            return event.number
-    return None
+    if isinstance(event, events.NodeEvent):
+        return iteration_of(event.path)
+    return event.number if isinstance(event, _Numbered) else None
 
 
 def _row(seq: int, at: int, actor: str, event: events.Event) -> EventRow:

@@ -6,6 +6,7 @@ It reports only what is certain. The rest is found when it happens, by `actors.s
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from taskloom.definition.references import root
 from taskloom.events import plans
 
 _MOST_TASKS_FOLLOWED = 100
@@ -56,7 +57,7 @@ class _Search:
                 for child in filter(None, map(self._tasks.get, node.tasks)) if passed else ():
                     yield from self.in_task(child, passed)
             written = {each.into for each in plans.descend((node,))} if held else set()
-            held = tuple(each for each in held if _variable(each.use.per) not in written)
+            held = tuple(each for each in held if root(each.use.per) not in written)
 
 
 def _lacking(
@@ -78,9 +79,5 @@ def _with(held: _Holdings, uses: Sequence[plans.LimitUse], who: str) -> _Holding
 
 def _is_passed(per: str, child: plans.Child) -> bool:
     """Whether the child's variable of that name is sure to have its parent's value."""
-    name = _variable(per)
+    name = root(per)
     return not per or child.inputs.get(name) == plans.Source(var=name)
-
-
-def _variable(reference: str) -> str:
-    return reference.partition(".")[0]

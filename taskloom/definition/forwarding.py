@@ -49,16 +49,12 @@ def passes_on(wrapper: CodeType, callee: str) -> bool:
     definition = _definition(wrapper, wrapper.co_filename)
     if definition is None:
         return True
-    stars = _stars(definition)
     for call in _calls(definition):
-        given = [*call.args, *(keyword.value for keyword in call.keywords)]
+        given = set(map(ast.unparse, [*call.args, *(keyword.value for keyword in call.keywords)]))
         if ast.unparse(call.func) == callee:
             if _spread(call):
                 return True
-        elif callee in map(ast.unparse, given) and stars & {
-            *map(ast.unparse, given),
-            *_spread(call),
-        }:
+        elif callee in given and _stars(definition) & given.union(_spread(call)):
             return True
     return False
 

@@ -15,8 +15,10 @@ def references(nodes: plans.Nodes, parameters: ParametersOf) -> Iterator[str]:
     """Those of a list of nodes, except to what an earlier node of the list is sure to have set."""
     written: set[str | None] = set()
     for node in nodes:
-        found = (*own_references(node, parameters), *_inside(node, parameters))
-        yield from (each for each in found if written.isdisjoint((each, _root(each))))
+        found = list(own_references(node, parameters))
+        for inner, given in scopes(node):
+            found += (each for each in references(inner, parameters) if root(each) not in given)
+        yield from (each for each in found if written.isdisjoint((each, root(each))))
         written.add(node.into)
 
 
@@ -37,21 +39,21 @@ def own_references(node: plans.Node, parameters: ParametersOf) -> Iterator[str]:
         yield node.task
 
 
-def _inside(node: plans.Node, parameters: ParametersOf) -> Iterator[str]:
-    if isinstance(node, plans.Step | plans.Child) and node.undo:
-        own = node.into or node.name
-        yield from (each for each in own_references(node.undo, parameters) if _root(each) != own)
-    elif isinstance(node, plans.Always):
-        found = references(node.branches[0], parameters)
-        yield from (each for each in found if _root(each) != OUTCOME)
-    elif isinstance(node, plans.Group):
-        for branch in node.branches:
-            yield from references(branch, parameters)
-    elif isinstance(node, plans.Repeat):
-        given = {ITEM, *node.inputs} if isinstance(node, plans.RunTasks) else set()
-        found = references(node.body, parameters)
-        yield from (each for each in found if _root(each) not in given)
+def scopes(node: plans.Node) -> list[tuple[plans.Nodes, list[str]]]:
+    """Each list of nodes inside it, with the variables that it gives to that list."""
+    match node:
+        case plans.Step() | plans.Child() if node.undo:
+            return [((node.undo,), [node.into or node.name])]
+        case plans.Always():
+            return [(node.branches[0], [OUTCOME])]
+        case plans.Group():
+            return [(branch, []) for branch in node.branches]
+        case plans.RunTasks():
+            return [(node.body, [ITEM, *node.inputs])]
+        case plans.Repeat():
+            return [(node.body, [])]
+    return []
 
 
-def _root(reference: str) -> str:
+def root(reference: str) -> str:
     return reference.partition(".")[0]

@@ -201,9 +201,7 @@ def _wrapping(own: Signature, call: Forwarding, inner: Signature) -> Signature:
         if by_position or by_name:
             parameters.setdefault(name, each._replace(positional=by_position, keyword=by_name))
     # The wrapper's own options come last, so that none is taken for the first parameter.
-    options = {name for name in own.parameters if name not in inner.parameters} - {
-        *own.positional()
-    }
+    options = own.parameters.keys() - inner.parameters.keys() - {*own.positional()}
     return Signature(
         dict(sorted(parameters.items(), key=lambda entry: entry[0] in options)),
         own.takes_more and inner.takes_more,

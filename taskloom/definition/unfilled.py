@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from taskloom.actors.variables import ERRORS, ITEM, OUTCOME
+from taskloom.actors.variables import ERRORS, ITEM
 from taskloom.definition import rules
 from taskloom.definition.arguments import Function
 from taskloom.definition.compiler import Compiled
-from taskloom.definition.references import own_references
+from taskloom.definition.references import own_references, root, scopes
 from taskloom.definition.signatures import signature
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
@@ -84,7 +84,7 @@ class _Search:
 
     def check_vars(self, references: Iterable[str], where: str) -> None:
         for each in references:
-            if not (self._seen[each] or self._seen[name := each.partition(".")[0]]):
+            if not (self._seen[each] or self._seen[name := root(each)]):
                 advice = self._advice(name, ())
                 if name in self._resources:
                     advice = "a resource fills only a parameter of its name"
@@ -110,32 +110,25 @@ class _Search:
                 )
 
     def _check_inside(self, node: plans.Node, where: str) -> None:
-        if isinstance(node, plans.Step | plans.Child) and node.undo:
-            takes_item = isinstance(node, plans.Step) and node.takes_item
-            item = list(signature(self._functions[node.name]).parameters) if takes_item else []
-            with self.seeing([node.into or node.name, *item]):
-                self.check_nodes((node.undo,), where)
-        elif isinstance(node, plans.Always):
-            with self.seeing([OUTCOME]):
-                self.check_nodes(node.branches[0], where)
-        elif isinstance(node, plans.Graph):  # to read another's variable is to need that node
+        if isinstance(node, plans.Graph):  # to read another's variable is to need that node
             writes = [plans.written_by(branch) for branch in node.branches]
             with self.seeing([name for names in writes for name in names]):
                 for branch, own in zip(node.branches, writes, strict=True):
                     self._seen.subtract(own)
                     self.check_nodes(branch, where)
                     self._seen.update(own)
-        elif isinstance(node, plans.Group):
-            for branch in node.branches:
-                self.check_nodes(branch, where)
         elif isinstance(node, plans.RunTasks):
             # The items that a variable holds may have any keys.
             if items := not node.items.var and values.split(node.items.value):
                 keys = {key for item in items for key in values.fields(item)}
                 with self.seeing([ITEM, *keys, *node.inputs]):
                     self.check_nodes(node.body, where, node.inputs)
-        elif isinstance(node, plans.Repeat):
-            self.check_nodes(node.body, where)
+        else:
+            has_item = isinstance(node, plans.Step) and node.takes_item and node.undo
+            item = signature(self._functions[node.name]).parameters if has_item else ()
+            for inner, given in scopes(node):
+                with self.seeing([*given, *item]):
+                    self.check_nodes(inner, where)
 
     def _advice(self, name: str, resources: Collection[str]) -> str:
         there = [each for each in (*+self._seen, *resources) if each != ERRORS]

@@ -51,10 +51,8 @@ def admit_start(start: StartRun, compiled: Compiled) -> StartRun:
     # Only a program that has something to convert imports what reads annotations.
     from taskloom.events.values.declared import building
 
-    record, build = (
-        compiled.plan.takes,
-        building.from_instance if start.built else building.from_data,
-    )
+    record = compiled.plan.takes
+    build = building.from_instance if start.built else building.from_data
     assert record is not None
     try:
         if not (record.reshapes or start.built):

@@ -1,6 +1,6 @@
 """The schema of an annotation."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum, Flag
 from typing import Any
 
@@ -116,11 +116,9 @@ def _field(field: base.Field, layout: base.RecordLayout, schema: Schema) -> Fiel
     if described.required:
         return described
     if field.default and field.parameter and field.factory in _CONSTANT:
-        try:
+        with suppress(Exception):  # it cannot be stored, or a converter wants the instance
             default = field.default()
             return described if default is UNSET else replace(described, default=encode(default))
-        except Exception:  # it cannot be stored, or a converter wants the instance
-            return replace(described, computed=True)
     return replace(described, computed=True)
 
 
@@ -132,18 +130,16 @@ def _model(kind: Any, fields: list[Field]) -> Type:
     inner = _inside(core["schema"]) if core.get("type") == "model" else {}
     checks = inner.get("fields", {}) if not core.get("custom_init") else {}
     extra = kind.model_config.get("extra")
-
-    def revised() -> Iterator[Field]:
-        for field in fields:
-            keys = keys_of(field.name, kind.model_fields[field.name])
-            aliases = tuple(key for key in keys if key != field.name)
-            check = checks.get(field.name, {}).get("schema", {})
-            yield replace(field, aliases=aliases, rules=_rules(check))
-
+    revised = []
+    for field in fields:
+        keys = keys_of(field.name, kind.model_fields[field.name])
+        aliases = tuple(key for key in keys if key != field.name)
+        check = checks.get(field.name, {}).get("schema", {})
+        revised.append(replace(field, aliases=aliases, rules=_rules(check)))
     return Type(
         RECORD,
         kind.__qualname__,
-        fields=tuple(revised()),
+        fields=tuple(revised),
         others="kept" if extra == "allow" else "dropped" if extra == "ignore" else "refused",
         reshapes=bool(fields and not checks),
     )

@@ -9,7 +9,7 @@ from taskloom.actors.variables import ERRORS
 from taskloom.definition import arguments
 from taskloom.definition.arguments import Var
 from taskloom.definition.nodes.base import Compiler, Node, NodeLike, Options, name_of
-from taskloom.definition.references import references
+from taskloom.definition.references import references, root
 from taskloom.events import plans
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.instants import Duration
@@ -73,7 +73,7 @@ class _Index:
 
     def providers(self, read: Iterable[str]) -> set[int]:
         known = self._by_variable
-        return {n for each in read for n in known[each] or known[each.partition(".")[0]]}
+        return {n for each in read for n in known[each] or known[root(each)]}
 
     def named(self, after: object, asker: str) -> Iterator[int]:
         for each in [after] if isinstance(after, str) or not isinstance(after, Iterable) else after:
