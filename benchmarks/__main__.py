@@ -25,7 +25,8 @@ from benchmarks.scale import (
 )
 from benchmarks.settings import Settings
 from benchmarks.speed import chart, comparison
-from benchmarks.speed.comparison import WORKLOADS
+from benchmarks.speed.comparison import BASELINE, OURS, PEERS, SYSTEMS
+from benchmarks.speed.workloads import WORKLOADS
 from taskloom import TaskloomError
 
 SCALE_CASES = {
@@ -59,7 +60,14 @@ _FILE = click.Path(dir_okay=False, writable=True, resolve_path=True, path_type=P
 @click.option(
     "--peers",
     metavar="PYTHON",
-    help="An interpreter that has benchmarks/requirements.txt. The speed table needs it.",
+    help="An interpreter that has the peers, such as `make .venv-peers/installed` gives.",
+)
+@click.option(
+    "--against",
+    type=click.Choice(SYSTEMS[1:], case_sensitive=False),
+    multiple=True,
+    default=SYSTEMS[1:],
+    help="A system for the speed table, beside taskloom. Repeat it for more. [default: all]",
 )
 @click.option(
     "--fraction",
@@ -90,6 +98,7 @@ _FILE = click.Path(dir_okay=False, writable=True, resolve_path=True, path_type=P
 def main(
     chosen: tuple[str, ...],
     peers: str | None,
+    against: tuple[str, ...],
     fraction: float,
     trials: int,
     folder: Path,
@@ -99,7 +108,8 @@ def main(
     """Measures taskloom: both tables, or the tables and cases that are named.
 
     \b
-    speed: steps, runs, batch, latency, first-result
+    speed: steps, runs, batch, latency, first-result, dict-rows, dataclass-rows, agent,
+      agent-appending, dict-batch, status, history, client, children, signals, async-items
     scale: big-batch, sleepers, waking, poller, views, replay, fairness, limits, flow
 
     A missed bar is only reported. The exit status is 1 if a trial did not do its work.
@@ -107,7 +117,10 @@ def main(
     names = set(chosen or ("speed", "scale"))
     workloads = [name for name in WORKLOADS if names & {name, "speed"}]
     cases = [name for name in SCALE_CASES if names & {name, "scale"}]
-    peers_python = _find_python(peers) if workloads else ""
+    systems = [system for system in SYSTEMS if system in (OURS, *against)]
+    peers_python = _find_python(peers) if workloads and set(against) & set(PEERS) else ""
+    if chart_path and BASELINE not in systems:
+        raise click.UsageError(f"--chart draws ratios to {BASELINE}; add --against {BASELINE}")
     if chart_path and not workloads:
         raise click.UsageError("--chart draws the speed table; name `speed` or one of its cases")
     if log and not names & {"scale", "views", "replay"}:
@@ -122,7 +135,7 @@ def main(
         settings = Settings(Path(scratch), log or Path(scratch, "big.db"), fraction, trials)
         try:
             if workloads:
-                _report_speed(workloads, peers_python, settings, chart_path)
+                _report_speed(workloads, systems, peers_python, settings, chart_path)
             if cases:
                 _report_scale(cases, settings)
         except (TrialFailed, TaskloomError) as error:
@@ -139,9 +152,13 @@ def _find_python(peers: str | None) -> str:
 
 
 def _report_speed(
-    workloads: list[str], peers_python: str, settings: Settings, chart_path: Path | None
+    workloads: list[str],
+    systems: list[str],
+    peers_python: str,
+    settings: Settings,
+    chart_path: Path | None,
 ) -> None:
-    comparisons = comparison.compare(workloads, peers_python, settings)
+    comparisons = comparison.compare(workloads, systems, peers_python, settings)
     click.echo(f"\n## Speed\n\n{comparison.table(comparisons)}\n")
     click.echo(comparison.footnote(comparisons, peers_python))
     if chart_path:

@@ -15,5 +15,5 @@ def verdict(met: bool) -> str:
 
 
 def milliseconds(seconds: float) -> str:
-    places = 2 if seconds < 0.01 else 1 if seconds < 0.1 else 0
+    places = 3 if seconds < 1e-4 else 2 if seconds < 0.01 else 1 if seconds < 0.1 else 0
     return f"{seconds * 1000:,.{places}f} ms"

@@ -11,7 +11,7 @@ from benchmarks.speed.comparison import BASELINE, OURS, PEERS, Comparison
 
 _INK, _ACCENT = "#747c87", "#2f7de1"
 _COLUMNS = 2
-_PANEL_WIDTH, _PANEL_HEIGHT = 380, 124
+_PANEL_WIDTH, _PANEL_HEIGHT = 380, 144
 _LINE, _LABEL_WIDTH, _LONGEST_BAR = 20, 82, 156
 _SHOWN = (OURS, *PEERS)  # the floor would dwarf them all
 
@@ -34,8 +34,9 @@ def draw(comparisons: Sequence[Comparison]) -> str:
 
 def _panel(comparison: Comparison) -> Iterator[str]:
     yield f'<text y="16" font-size="14" font-weight="bold">{escape(comparison.title)}</text>'
-    fastest = max(map(comparison.ratio, _SHOWN))
-    for line, system in enumerate(_SHOWN, 2):
+    shown = [system for system in _SHOWN if system in comparison.trials]
+    fastest = max(map(comparison.ratio, shown))
+    for line, system in enumerate(shown, 2):
         ratio, baseline = comparison.ratio(system), line * _LINE
         length = _LONGEST_BAR * ratio / fastest
         figure = comparison.figure(system) + ("" if system == BASELINE else f" ({ratio:.1f}&#215;)")
@@ -51,7 +52,7 @@ def _legend() -> Iterator[str]:
     sentences = (
         "A longer bar is faster. Each panel has its own scale.",
         f"In brackets: times as fast as {BASELINE} on WAL.",
-        "All four sync every commit. Huey keeps no history.",
+        "All sync every commit. Huey keeps no history.",
     )
     for line, sentence in enumerate(sentences, 2):
         yield f'<text y="{line * _LINE}">{sentence}</text>'

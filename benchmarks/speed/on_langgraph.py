@@ -16,36 +16,38 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
 from benchmarks.fresh import expect
-from benchmarks.speed.trial import AT_ONCE, expect_durable, increment
+from benchmarks.speed.trial import expect_durable
+from benchmarks.speed.workloads import AT_ONCE, Workload
 
 
-class _Counting(TypedDict):
-    number: int
-    target: int
+class _Passing(TypedDict):
+    value: Any
+    left: int
 
 
 class _Gathering(TypedDict):
-    numbers: list[int]
-    results: Annotated[list[int], operator.add]
+    values: list[Any]
+    results: Annotated[list[Any], operator.add]
 
 
-def _graph_for(workload: str) -> Any:
-    graph: Any = StateGraph(_Gathering if workload == "batch" else _Counting)
-    if workload == "batch":
-        graph.add_node("step", lambda number: {"results": [increment(number)]})
+def _graph_for(workload: Workload) -> Any:
+    step = workload.step
+    graph: Any = StateGraph(_Gathering if workload.form == "batch" else _Passing)
+    if workload.form == "batch":
+        graph.add_node("step", lambda value: {"results": [step(value)]})
         return graph.add_conditional_edges(
-            START, lambda state: [Send("step", number) for number in state["numbers"]]
+            START, lambda state: [Send("step", value) for value in state["values"]]
         )
-    graph.add_node("step", lambda state: {"number": increment(state["number"])})
-    if workload == "steps":
-        graph.add_conditional_edges(
-            "step", lambda state: END if state["number"] == state["target"] else "step"
-        )
+    if workload.form in ("chain", "loop"):
+        graph.add_node("step", lambda at: {"value": step(at["value"]), "left": at["left"] - 1})
+        graph.add_conditional_edges("step", lambda state: "step" if state["left"] else END)
+    else:
+        graph.add_node("step", lambda state: {"value": step(state["value"])})
     return graph.set_entry_point("step")
 
 
 class System:
-    def __init__(self, path: Path, workload: str, count: int) -> None:
+    def __init__(self, path: Path, workload: Workload, count: int) -> None:
         self._connection = sqlite3.connect(path, check_same_thread=False)
         saver = SqliteSaver(self._connection)
         saver.setup()
@@ -60,19 +62,21 @@ class System:
             for run in counter()
         )
 
-    def steps(self, count: int) -> int:
-        return int(self._invoke(number=0, target=count)["number"])
+    def chain(self, value: Any, count: int) -> Any:
+        return self._invoke(value=value, left=count)["value"]
 
-    def runs(self, count: int) -> list[int]:
-        inputs = [{"number": number} for number in range(count)]
+    loop = chain
+
+    def one(self, value: Any) -> Any:
+        return self._invoke(value=value)["value"]
+
+    def runs(self, values: list[Any]) -> list[Any]:
+        inputs = [{"value": value} for value in values]
         configs = [next(self._configs) for _ in inputs]
-        return [state["number"] for state in self._graph.batch(inputs, configs, durability="sync")]
+        return [state["value"] for state in self._graph.batch(inputs, configs, durability="sync")]
 
-    def batch(self, count: int) -> list[int]:
-        return list(self._invoke(numbers=[*range(count)])["results"])
-
-    def one(self, number: int) -> int:
-        return int(self._invoke(number=number)["number"])
+    def batch(self, values: list[Any]) -> Any:
+        return self._invoke(values=values)["results"]
 
     def close(self) -> None:
         self._connection.close()

@@ -1,39 +1,94 @@
 """taskloom, with its default settings.
 
-Its tasks are registered when the runtime opens, as the peers' are declared before they start.
+Its tasks are registered when the runtime opens, as the peers' are declared before they start. A
+variable is replaced whole, so in `appending` too its step returns the whole list.
 """
 
 import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from benchmarks.fresh import expect
-from benchmarks.speed.trial import AT_ONCE, WARM_UP, increment
-from taskloom import RunTasks, Runtime, Step, Task, Var
+from benchmarks.speed import samples
+from benchmarks.speed.trial import WARM_UP
+from benchmarks.speed.workloads import AT_ONCE, PAGE, Workload
+from taskloom import Child, Client, RunTasks, Runtime, Step, SubTask, Task, Var, WaitFor
+
+
+def _tasks_for(workload: Workload, count: int) -> list[Task]:
+    step = workload.step
+    one = Task("one", step)
+
+    async def async_step(value: int) -> Any:
+        return step(value)
+
+    def batch_of(template: Any) -> list[Task]:
+        return [Task("batch", RunTasks(template, Var("values"), max_running_tasks=AT_ONCE))]
+
+    match workload.form:
+        case "chain":
+            link = Step(step, into="value")
+            return [Task(f"{size} steps", *[link] * size) for size in {WARM_UP, count}]
+        case "loop" | "appending":
+            return [Task("loop", SubTask(Step(samples.converse, into="value"), times=Var("count")))]
+        case "batch":
+            return batch_of(step)
+        case "async_batch":
+            return batch_of(async_step)
+        case "children":
+            return batch_of(Child(one, inputs={"value": Var("item")}))
+        case "signals":
+            body = WaitFor("next", into="value"), step
+            return [Task("listen", SubTask(*body, times=Var("count")))]
+        case _:
+            return [one]
 
 
 class System:
-    def __init__(self, path: Path, workload: str, count: int) -> None:
-        tasks = [
-            Task("one", increment),
-            Task("batch", RunTasks(increment, Var("numbers"), max_running_tasks=AT_ONCE)),
-        ]
-        if workload == "steps":
-            step = Step(increment, into="number")
-            tasks += [Task(f"{size} steps", *[step] * size) for size in {WARM_UP, count}]
-        self._runtime = Runtime(path, tasks)
+    def __init__(self, path: Path, workload: Workload, count: int) -> None:
+        self._runtime = Runtime(path, _tasks_for(workload, count))
+        self._type = workload.step.__annotations__["return"]
 
-    def steps(self, count: int) -> int:
-        return int(self._runtime.start(f"{count} steps", {"number": 0}).result())
+    def chain(self, value: Any, count: int) -> Any:
+        return self._runtime.start(f"{count} steps", {"value": value}).result(type=self._type)
 
-    def runs(self, count: int) -> list[int]:
-        started = [self._runtime.start("one", {"number": number}) for number in range(count)]
+    def loop(self, value: Any, count: int) -> Any:
+        return self._runtime.start("loop", {"value": value, "count": count}).result()
+
+    appending = loop
+
+    def one(self, value: Any) -> Any:
+        return self._runtime.start("one", {"value": value}).result()
+
+    @staticmethod
+    @contextmanager
+    def client(path: Path) -> Iterator[Callable[[Any], Any]]:
+        with Client(path) as client:
+            yield lambda value: client.start("one", {"value": value}).result()
+
+    def runs(self, values: list[Any]) -> list[Any]:
+        started = [self._runtime.start("one", {"value": value}) for value in values]
         return [run.result() for run in started]
 
-    def batch(self, count: int) -> list[int]:
-        return list(self._runtime.start("batch", {"numbers": [*range(count)]}).result())
+    def batch(self, values: list[Any]) -> Any:
+        return self._runtime.start("batch", {"values": values}).result()
 
-    def one(self, number: int) -> int:
-        return int(self._runtime.start("one", {"number": number}).result())
+    async_batch = children = batch
+
+    def signals(self, values: list[Any]) -> Any:
+        run = self._runtime.start("listen", {"count": len(values)})
+        for value in values:
+            self._runtime.signal(run.id, "next", value)
+        return run.result()
+
+    def page(self) -> list[tuple[str, bool]]:
+        rows = self._runtime.views.execution_history(limit=PAGE)
+        return [(row.id, row.status == "SUCCEEDED") for row in rows]
+
+    def status(self, run_id: str) -> bool:
+        return self._runtime.get(run_id).status == "SUCCEEDED"
 
     def close(self) -> None:
         self._runtime.close()
