@@ -8,7 +8,7 @@ those of its children. Runs that have equally many take turns.
 """
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
@@ -164,14 +164,17 @@ class StepScheduler:
             if (idle := idle + (load == 0)) == room:  # no later one could come before these
                 break
         heapq.heapify(contenders)
+        share = room // max(len(contenders), 1) + 2
+        ahead: defaultdict[str, deque[Waiting]] = defaultdict(deque)  # read once for many turns
         for turn in range(len(contenders), len(contenders) + room):
             if not contenders:
                 return
             rank, load, _, line = heapq.heappop(contenders)
-            waiting = self._store.queue(Wait.WORKER, line.id, 2)
+            if len(waiting := ahead[line.id]) < 2:
+                waiting = ahead[line.id] = deque(self._store.queue(Wait.WORKER, line.id, share))
             running = len(self.running)
-            yield from waiting[:1]
-            if len(waiting) > 1:  # the first may have been held back for another reason
+            yield from [waiting.popleft()] if waiting else ()
+            if waiting:  # the first may have been held back for another reason
                 heapq.heappush(contenders, (rank, load + len(self.running) - running, turn, line))
 
     def _room(self, queue: WaitReason) -> int:
