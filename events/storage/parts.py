@@ -9,9 +9,12 @@ import hashlib
 import re
 import sqlite3
 from collections.abc import Iterator
+from typing import TypeAlias
 
 from taskloom.events.errors import DamagedEvent
-from taskloom.events.storage.recent import Recent
+from taskloom.events.recent import Recent
+
+Hasher: TypeAlias = "hashlib._Hash"
 
 TABLES = [
     "CREATE TABLE parts (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, text TEXT)",
@@ -43,8 +46,13 @@ def reference(hash: str) -> bytes:
     return f'{OPENING}{hash}"}}'.encode()
 
 
-def value_hash(text: bytes) -> str:
-    return hashlib.sha256(text).hexdigest()[:_DIGITS]
+def value_hasher(start: bytes = b"") -> Hasher:
+    return hashlib.sha256(start)
+
+
+def finished(hasher: Hasher) -> str:
+    """The hash of a value, once its hasher has had all of it."""
+    return hasher.hexdigest()[:_DIGITS]
 
 
 def part_hash(content: bytes, *, is_list: bool = False) -> bytes:
@@ -142,7 +150,7 @@ class PartReader:
             return text
         select = f"SELECT CAST({_text_of('?')} AS BLOB)"
         text = self._connection.execute(select, [hash]).fetchone()[0]
-        if not text or value_hash(text) != hash:
+        if not text or finished(value_hasher(text)) != hash:
             raise DamagedEvent(f"a part of the large value {hash} is missing or damaged")
         self._values.put(hash, text, len(text))
         return bytes(text)

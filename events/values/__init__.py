@@ -4,8 +4,8 @@
 `writing` makes one. `decoding` reads it back without any user's class, which is all that `parts`
 and `equality` need. `reading` then gives it what an annotation asks for: it converts plain data,
 and rebuilds records. Both directions handle a class through its entry in `layouts`, and work on
-`columns` of values, which is what makes them fast. `handover` joins the two for a call of a step.
-`declared` has what `takes=` needs beyond that.
+`columns` of values, which is what makes them fast. `handover` joins the two for a call of a step,
+and `spares` saves it some decoding. `declared` has what `takes=` needs beyond that.
 """
 
 from taskloom.events.values.decoding import decode, decode_all

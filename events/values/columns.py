@@ -6,7 +6,7 @@ A column is a list of the values that stand in the same place, such as each row'
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, repeat
-from operator import setitem
+from operator import is_, setitem
 from typing import Any, TypeAlias
 
 Column: TypeAlias = list[Any]
@@ -65,14 +65,10 @@ def by_group(
     labels = list(groups)
     if not labels or labels.count(labels[0]) == len(labels):
         return work(column, labels[0]) if labels else column
-    places: dict[object, list[int]] = defaultdict(list)
-    for place, label in enumerate(labels):
-        places[label].append(place)
-    result = column
-    for label, where in places.items():
-        before = [column[place] for place in where]
-        after = work(before, label)
-        if after is not before:
-            result = column.copy() if result is column else result
-            exhaust(map(result.__setitem__, where, after))
-    return result
+    before: dict[object, Column] = defaultdict(list)
+    exhaust(map(list.append, map(before.__getitem__, labels), column))
+    after = {label: work(members, label) for label, members in before.items()}
+    if all(map(is_, after.values(), before.values())):
+        return column
+    following = {label: iter(members) for label, members in after.items()}
+    return list(map(next, map(following.__getitem__, labels)))

@@ -2,14 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping
-from itertools import repeat
 from typing import Any
 
 from taskloom.events.values import form
-from taskloom.events.values.columns import kinds_of, put
+from taskloom.events.values.columns import MANY, Column, columns_of, kinds_of, put
 from taskloom.events.values.form import FrozenDict, Named, Subclassed, Value
 from taskloom.events.values.scalars import LEAVES, SCALARS
-from taskloom.events.values.tables import ColumnType, read_column
+from taskloom.events.values.tables import ColumnType, Table, read_column
 
 Note = Callable[[object, Named], None]
 
@@ -65,6 +64,8 @@ def like(collection: Any, members: list[Any]) -> Any:
 def restore(parsed: Any) -> Any:
     """Replaces the tags in a parsed list or dict, in place."""
     if type(parsed) is list:
+        if len(parsed) >= MANY and _restore_columns(parsed):
+            return parsed
         for place, member in enumerate(parsed):
             if type(member) in _NESTED:
                 parsed[place] = restore(member)
@@ -79,6 +80,20 @@ def restore(parsed: Any) -> Any:
     return parsed
 
 
+def _restore_columns(members: Column) -> bool:
+    """A short cut for scalars, and for dicts with the same keys. False if they are neither."""
+    kinds = kinds_of(members)
+    if kinds != {dict} or (columns := columns_of(members)) is None:
+        return _NESTED.isdisjoint(kinds)
+    if len(columns) == 1 and (reader := _TAGS.get(*columns)):
+        members[:] = map(reader, *columns.values())
+        return True
+    for key, column in columns.items():
+        if not _NESTED.isdisjoint(kinds_of(column)):
+            put(members, key, restore(column))
+    return True
+
+
 def _record(name: str, data: Any, state: Any = None, types: Any = None) -> Named:
     """One that was a row of a table has the table's types."""
     for key, kind in types.items() if types else ():
@@ -86,14 +101,13 @@ def _record(name: str, data: Any, state: Any = None, types: Any = None) -> Named
     return Named(name, restore(data) if type(data) in _NESTED else data, state and restore(state))
 
 
-def _table(name: str, rows: list[Any], state: Any, types: dict[str, ColumnType]) -> list[Named]:
-    for key in rows[0]:
-        column = [row[key] for row in rows]
-        if key in types:
-            put(rows, key, read_column(column, types[key]))
-        elif not _NESTED.isdisjoint(kinds_of(column)):
-            put(rows, key, restore(column))
-    return list(map(Named, repeat(name), rows, repeat(state and restore(state))))
+def read_table(name: str, rows: list[Any], state: Any, types: dict[str, ColumnType]) -> Table:
+    columns = {key: _read([row[key] for row in rows], types.get(key)) for key in rows[0]}
+    return Table(name, columns, state and restore(state))
+
+
+def _read(column: Column, kind: ColumnType | None) -> Column:
+    return read_column(column, kind) if kind else restore(column)
 
 
 _NESTED = frozenset([list, dict])
@@ -106,5 +120,5 @@ _TAGS: dict[str, Callable[[Any], object]] = {
     form.DEQUE: lambda parts: deque(*restore(parts)),
     form.RECORD: lambda parts: _record(*parts),
     form.SUBCLASS: lambda parts: Subclassed(*restore(parts)),
-    form.RECORDS: lambda parts: _table(*parts),
+    form.RECORDS: lambda parts: read_table(*parts).records(),
 }

@@ -33,7 +33,7 @@ to_json = msgspec.json.Encoder().encode
 from_json = msgspec.json.Decoder().decode
 
 
-class Named(Struct, eq=False):
+class Named(Struct, eq=False, gc=False):
     """An instance of a user's class, without the class.
 
     `data` is what a step gets if no annotation asks for the class. `state` has whatever else the

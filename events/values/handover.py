@@ -8,24 +8,46 @@ from types import ModuleType
 from typing import Any
 
 from taskloom.events.errors import BadValue
+from taskloom.events.values import spares
 from taskloom.events.values.columns import Column, kinds_of
-from taskloom.events.values.decoding import Note, as_data, restore
-from taskloom.events.values.form import Named, Subclassed, Value, from_json, has_names, has_tags
+from taskloom.events.values.decoding import Note, as_data, read_table, restore
+from taskloom.events.values.form import (
+    RECORDS,
+    Named,
+    Subclassed,
+    Value,
+    from_json,
+    has_names,
+    has_tags,
+)
 from taskloom.events.values.scalars import LEAVES
+from taskloom.events.values.tables import Table
 from taskloom.events.values.writing.encoding import encode
 
 
 def load(value: Value, annotation: Any, note: Note | None = None) -> Any:
     """Raises BadValue. `note` is told of each record that is given as its data."""
-    text = bytes(value)
-    stored, with_names = from_json(text), False
-    if has_tags(text) and type(stored) not in LEAVES:
-        stored, with_names = restore(stored), has_names(text)
+    stored, with_tags, with_names = _read(value)
     if annotation is Any:
+        stored = stored.records() if type(stored) is Table else stored
         return as_data(stored, note) if with_names else stored
     if annotation is type(stored) and not with_names:
         return stored
-    return _conversion().convert(stored, annotation, note, with_names=with_names)
+    convert = _conversion().convert
+    return convert(stored, annotation, note, with_tags=with_tags, with_names=with_names)
+
+
+def _read(value: Value) -> tuple[Any, bool, bool]:
+    """With whether it had tags, and whether it has a `Named`. A whole `Table` is left as one."""
+    if (spare := spares.take(value)) is not None:
+        return spare, type(spare) is Table, type(spare) is Table
+    text = bytes(value)
+    parsed = from_json(text)
+    if not has_tags(text) or type(parsed) in LEAVES:
+        return parsed, False, False
+    if type(parsed) is dict and parsed.keys() == {RECORDS}:
+        return read_table(*parsed[RECORDS]), True, True
+    return restore(parsed), True, has_names(text)
 
 
 def is_record(annotation: Any) -> bool:
@@ -57,7 +79,7 @@ class Handover:
         return load(value, annotation, self._note)
 
     def encode(self, result: object, label: str) -> Value:
-        return encode(result, label, self._recall if self._given else None)
+        return encode(result, label, self._recall if self._given else None, with_spare=True)
 
     def _note(self, data: object, stored: Named) -> None:
         if not _is_interned(data):

@@ -7,12 +7,13 @@ scalar's class, or as the tag and the name of an enum.
 from collections.abc import Callable, Collection
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from itertools import repeat
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from uuid import UUID
 
-from taskloom.events.values.columns import Column
-from taskloom.events.values.form import RECORD, Named, Subclassed, are_plain, struct_with
+from taskloom.events.values.columns import Column, put
+from taskloom.events.values.form import RECORD, Named, State, Subclassed, are_plain, struct_with
 
 ColumnType: TypeAlias = str | list[str]
 
@@ -24,6 +25,21 @@ _PARSERS: dict[type, Callable[[str], object]] = {
     UUID: UUID,
 }
 _BY_NAME = {kind.__name__: parse for kind, parse in _PARSERS.items()}
+
+
+class Table(NamedTuple):
+    """As it is read, with a `Named` for each record inside it."""
+
+    name: str
+    columns: dict[str, Column]
+    state: State
+
+    def records(self) -> list[Named]:
+        blank = dict.fromkeys(self.columns)
+        rows = [blank.copy() for _ in next(iter(self.columns.values()))]
+        for key, column in self.columns.items():
+            put(rows, key, column)
+        return list(map(Named, repeat(self.name), rows, repeat(self.state)))
 
 
 def are_column_names(keys: Collection[Any]) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from inspect import isdatadescriptor
 from itertools import repeat
-from operator import attrgetter
+from operator import attrgetter, call
 from types import MemberDescriptorType
 from typing import Any
 
@@ -66,6 +66,10 @@ class Layout(ABC):
 
     def from_row(self, row: dict[str, Any]) -> Any:
         """Undoes `row`, or gives None if the class has changed."""
+        return None
+
+    def from_table(self, table: dict[str, Column]) -> dict[str, Column] | None:
+        """The same for `table`: its columns by attribute."""
         return None
 
     def columns(self, stored: list[Named]) -> dict[str, Column]:
@@ -185,6 +189,14 @@ class RecordLayout(Layout):
             setter(instance, field.name, row[field.key])
         return instance
 
+    def from_table(self, table: dict[str, Column]) -> dict[str, Column] | None:
+        return self._by_name(table) if self._is_simple else None
+
+    def _by_name(self, table: dict[str, Column]) -> dict[str, Column] | None:
+        if table.keys() != self.keys:
+            return None
+        return {field.name: table[field.key] for field in self.fields.values()}
+
     @cached_property
     def keys(self) -> set[str]:
         """Those of its data."""
@@ -237,7 +249,7 @@ class RecordLayout(Layout):
 
     def assemble(self, columns: dict[str, Column], count: int) -> Column:
         columns.pop(UNSET_FIELDS, None)
-        return self._set([self._new() for _ in range(count)], columns)
+        return self._set(list(map(call, repeat(self._new, count))), columns)
 
     def given(self, plain: Any) -> dict[Field, Any]:
         """Plain data by field, if it has all that the class needs and nothing else."""

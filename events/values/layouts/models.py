@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cached_property, partial
 from itertools import repeat
+from operator import attrgetter, eq
 from typing import Any
 
 from taskloom.events.errors import listing
-from taskloom.events.values.columns import Column
+from taskloom.events.values.columns import Column, columns_of
 from taskloom.events.values.form import Named, State
 from taskloom.events.values.layouts.base import UNSET_FIELDS, Field, RecordLayout
 from taskloom.events.values.scalars import is_secret
@@ -15,6 +16,8 @@ from taskloom.events.values.scalars import is_secret
 _EXTRA = "__pydantic_extra__"
 # The state that names the fields which are in the state, since the data is a serializer's work
 _DUMPED = "__dumped__"
+
+_besides = attrgetter("__pydantic_fields_set__", _EXTRA, "__pydantic_private__")
 
 
 class ModelLayout(RecordLayout):
@@ -60,6 +63,21 @@ class ModelLayout(RecordLayout):
                 else self._unset.setdefault(unset, {UNSET_FIELDS: unset})
             )
         return held or None
+
+    def table(self, instances: Column) -> dict[str, Column] | None:
+        stateless = repeat((set(self.fields), None, None))
+        try:
+            if not (self._has_plain_fields and all(map(eq, map(_besides, instances), stateless))):
+                return None
+        except AttributeError:  # one that pydantic did not make
+            return None
+        columns = columns_of(list(map(vars, instances)))
+        if columns is None or columns.keys() != self.fields.keys():
+            return None
+        return {field.key: columns[name] for name, field in self.fields.items()}
+
+    def from_table(self, table: dict[str, Column]) -> dict[str, Column] | None:
+        return self._by_name(table) if self._has_plain_fields else None
 
     def columns(self, stored: list[Named]) -> dict[str, Column]:
         """A field that the class has gained is unset."""
@@ -126,6 +144,11 @@ class ModelLayout(RecordLayout):
             return False
         dumped = (name for name, info in self.kind.model_fields.items() if not info.exclude)
         return not any(is_secret(type(getattr(instance, name, None))) for name in dumped)
+
+    @cached_property
+    def _has_plain_fields(self) -> bool:
+        """Whether its data is just its fields."""
+        return not (self._dumps_otherwise or self.kind.__pydantic_root_model__)
 
     @cached_property
     def _dumps_otherwise(self) -> bool:

@@ -26,28 +26,45 @@ from taskloom.events.values.reading.rebuilding import Rebuilder, flat_record
 from taskloom.events.values.reading.shapes import ANYTHING, Choice, Shape, describe, shape_of
 from taskloom.events.values.reading.unions import Change, Unions
 from taskloom.events.values.scalars import LEAVES, as_subtype, listed, plain_base
+from taskloom.events.values.tables import Table
 
 _SEQUENCES = (list, set, frozenset, tuple, deque)
+_LISTS = (list, abc.Sequence, abc.Iterable)
 _MAPPINGS = (abc.Mapping, SimpleNamespace)
 _ITERATORS = (abc.Iterator, abc.Generator)
 _FACTORIES = (list, set, dict, int, float, str)
 
 
-def convert(stored: Any, annotation: Any, note: Note | None, *, with_names: bool) -> Any:
-    """Raises BadValue. `with_names` says whether there is a `Named` in it."""
+def convert(
+    stored: Any, annotation: Any, note: Note | None, *, with_tags: bool, with_names: bool
+) -> Any:
+    """Raises BadValue. Without tags it has only JSON's types, and without names no `Named`."""
     shape = shape_of(annotation)
     if type(stored) in shape.ready:
         return stored
     try:
+        if type(stored) is Table:
+            if records := _whole_table(stored, shape):
+                return records
+            stored = stored.records()
         if isinstance(stored, Named) and (record := flat_record(stored, shape)) is not None:
             return record
-        if not with_names and fits(stored, shape):
+        if not with_names and fits(stored, shape, has_text_keys=not with_tags):
             return stored
         return _Converter(shape, note, with_names=with_names).convert(stored, shape)
     except Mismatch as mismatch:
         raise BadValue(str(mismatch)) from None
     except RecursionError:
         raise BadValue("it is nested too deep for its annotation; use a flatter value") from None
+
+
+def _whole_table(table: Table, shape: Shape) -> Column | None:
+    """A short cut for a list of records whose class is as it was. None for any other case."""
+    if len(shape.choices) != 1 or (holder := shape.choices[0]).kind not in _LISTS or holder.limits:
+        return None
+    members = holder.member(0)
+    choice = members.by_name.get(table.name) if members.is_only_classes else None
+    return Rebuilder(shape).table(table, choice) if choice else None
 
 
 def is_record(annotation: Any) -> bool:

@@ -5,6 +5,7 @@ annotations only say which classes the records inside it may have. A field that 
 have any class that the parameter's annotation names elsewhere.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from operator import attrgetter
 from typing import Any
@@ -24,6 +25,7 @@ from taskloom.events.values.reading.classes import choose, named_in
 from taskloom.events.values.reading.mismatch import Mismatch, out_of_reach
 from taskloom.events.values.reading.shapes import ANYTHING, Choice, Shape
 from taskloom.events.values.scalars import LEAVES, as_subtype
+from taskloom.events.values.tables import Table
 
 
 def flat_record(stored: Named, shape: Shape) -> Any:
@@ -72,15 +74,29 @@ class Rebuilder:
         """Those stored with the same keys."""
         layout = choice.layout
         assert layout
+        return self._assembled(lambda: layout.columns(stored), len(stored), choice)
+
+    def table(self, table: Table, choice: Choice) -> Column | None:
+        """None unless its columns are the fields of the class."""
+        assert choice.layout
+        if table.state or not (columns := choice.layout.from_table(table.columns)):
+            return None
+        return self._assembled(columns.copy, len(next(iter(columns.values()))), choice)
+
+    def _assembled(
+        self, attributes: Callable[[], dict[str, Column]], count: int, choice: Choice
+    ) -> Column:
+        layout = choice.layout
+        assert layout
         try:
-            columns = layout.columns(stored)
+            columns = attributes()
             for name, column in columns.items():
                 shape = choice.contents if name == DATA else choice.fields.get(name, ANYTHING)
                 try:
                     columns[name] = self.column(column, shape)
                 except Mismatch as mismatch:
                     raise mismatch.inside(name) if name else mismatch from None
-            instances = layout.assemble(columns, len(stored))
+            instances = layout.assemble(columns, count)
         except (ValueError, TypeError, AttributeError) as error:
             raise Mismatch(str(error)) from None
         except KeyError as error:

@@ -9,15 +9,15 @@ from collections import deque
 from collections.abc import Callable
 from datetime import datetime
 from enum import Enum
-from itertools import repeat
+from itertools import compress, repeat
 from math import isfinite
-from operator import attrgetter, is_
+from operator import attrgetter, eq, is_
 from types import NoneType
 from typing import Any
 
 from msgspec import UnsetType
 
-from taskloom.events.values import form
+from taskloom.events.values import form, spares
 from taskloom.events.values.columns import (
     MANY,
     Column,
@@ -38,8 +38,8 @@ from taskloom.events.values.form import (
     to_json,
 )
 from taskloom.events.values.layouts import layout_of
-from taskloom.events.values.scalars import LONG_INT_BITS, SCALARS, is_unicode
-from taskloom.events.values.tables import ColumnType, is_text, rows_of
+from taskloom.events.values.scalars import LEAVES, LONG_INT_BITS, SCALARS, is_unicode
+from taskloom.events.values.tables import ColumnType, Table, is_text, read_column, rows_of
 from taskloom.events.values.writing.limits import TOO_LARGE, Budget, Inspection, Suspicious
 from taskloom.events.values.writing.small import are_simple, written_at_once
 from taskloom.events.values.writing.storable import (
@@ -54,34 +54,37 @@ from taskloom.events.values.writing.storable import (
 Recall = Callable[[Column], Column]
 
 
-def encode(value: object, label: str = "value", recall: Recall | None = None) -> Value:
+def encode(
+    value: object, label: str = "value", recall: Recall | None = None, *, with_spare: bool = False
+) -> Value:
     """Raises BadValue, which names the place in the value, starting from `label`.
 
-    `recall` may put a `Named` in the place of data that came from one.
+    `recall` may put a `Named` in the place of data that came from one. A spare is worth making
+    for a value that this process is likely to load next.
     """
     if recall is None and (small := written_at_once(value)):
         return Value(small)
     try:
         try:
-            text = _write(value, recall, inspected=False)
+            written = _write(value, recall, with_spare, inspected=False)
         except Suspicious:
             Inspection().measure(value)
-            text = _write(value, recall, inspected=True)
+            written = _write(value, recall, with_spare, inspected=True)
     except Refused as refused:
         raise _located(value, refused).at(label) from None
     except RecursionError:
         too_deep = Refused("is nested too deep for Python's stack; store a flatter value")
         raise _located(value, too_deep).at(label) from None
-    if len(text) > MAX_BYTES:
+    if len(written) > MAX_BYTES:
         raise Refused(TOO_LARGE).at(label)
-    return Value(text)
+    return written
 
 
-def _write(value: object, recall: Recall | None, *, inspected: bool) -> bytes:
+def _write(value: object, recall: Recall | None, with_spare: bool, *, inspected: bool) -> Value:
     try:
-        return to_json(*_Encoder(Budget(inspected=inspected), recall, False).column([value]))
+        return _Encoder(Budget(inspected=inspected), recall, False).write(value, with_spare)
     except (UnicodeEncodeError, TypeError):
-        return to_json(*_Encoder(Budget(inspected=inspected), recall, True).column([value]))
+        return _Encoder(Budget(inspected=inspected), recall, True).write(value, with_spare)
 
 
 def _located(value: object, refused: Refused) -> Refused:
@@ -100,12 +103,25 @@ class _Encoder:
     Unless it is `careful`, it leaves to msgspec to notice a lone surrogate or an odd key.
     """
 
-    __slots__ = ("_budget", "_careful", "_recall")
+    __slots__ = ("_budget", "_careful", "_flat_table", "_recall")
 
     def __init__(self, budget: Budget, recall: Recall | None, careful: bool) -> None:
         self._budget = budget
         self._recall = recall
         self._careful = careful
+        self._flat_table: tuple[object, Table] | None = None  # the latest, as written and as read
+
+    def write(self, value: object, with_spare: bool) -> Value:
+        [written], spare = self.column([value]), None
+        if with_spare and self._budget.size in spares.SIZES:
+            if written is value:
+                written = spare = spares.copy_of(value)
+            elif self._flat_table and self._flat_table[0] is written:
+                spare = self._flat_table[1]
+        stored = Value(to_json(written))
+        if spare is not None:
+            spares.keep(stored, spare)
+        return stored
 
     def column(self, column: Column, kinds: set[type] | None = None) -> Column:
         """`kinds` are the types in it, if those are known and it has been recalled."""
@@ -191,13 +207,20 @@ class _Encoder:
         self._budget.enter(instances, len(instances) * len(columns))
         self._budget.spend(sum(map(len, columns)) * len(instances))
         types: dict[str, ColumnType] = {}
+        as_read: dict[str, Column] = {}  # the columns of scalars
         for key, column in columns.items():
             if bare := self._bare(column, kinds[key] - {NoneType}):
                 types[key], columns[key] = bare
             else:
                 columns[key] = self.column(column, kinds[key])
+            if columns[key] is column and kinds[key] <= LEAVES:
+                as_read[key] = column
+            elif bare:  # an enum's values must be copies, as a step may get them as its data
+                as_read[key] = read_column(form.from_json(to_json(columns[key])), types[key])
         self._budget.depth -= 1
         written = {form.RECORDS: (name, rows_of(columns), *self.column([state]), types)}
+        if not state and len(as_read) == len(columns):
+            self._flat_table = written, Table(name, as_read, None)
         self._recall = recall
         return written
 
@@ -222,16 +245,17 @@ class _Encoder:
         self._budget.enter(rows, members)
         if len(rows) < MANY or self._careful:
             written = self._entries(rows)
-        elif members == len(rows[0]) * len(rows):
-            written = self._rows(rows)
-        else:  # rows with as many keys have the same ones, as a rule
-            written = by_group(rows, map(len, rows), lambda alike, _: self._rows(alike))
+        elif members == len(rows[0]) * len(rows) and (columns := picked(rows)) is not None:
+            written = self._rows(rows, columns)
+        elif len(set(keys := list(map(tuple, rows)))) * MANY <= len(rows):
+            written = by_group(rows, keys, lambda alike, _: self._rows(alike, picked(alike)))
+        else:
+            written = self._entries(rows)
         self._budget.depth -= 1
         return written
 
-    def _rows(self, rows: Column) -> Column:
-        columns = picked(rows) if len(rows) >= MANY and are_plain(rows[0]) else None
-        if columns is None:
+    def _rows(self, rows: Column, columns: dict[Any, Column] | None) -> Column:
+        if columns is None or not are_plain(columns):
             return self._entries(rows)
         self._budget.spend(sum(map(len, columns)) * len(rows))
         copies = rows
@@ -259,10 +283,14 @@ class _Encoder:
 
     def _entries(self, dicts: Column) -> Column:
         keys, members = flattened(dicts), flattened(map(dict.values, dicts))
-        written_keys, written = self.column(keys), self.column(members)
-        if written_keys is keys and written is members and all(map(are_plain, dicts)):
-            return dicts
+        recalled = self._recall(keys) if self._recall else keys
+        kinds = kinds_of(recalled)
+        written_keys, written = self.column(recalled, kinds), self.column(members)
         lengths = list(map(len, dicts))
+        if written_keys is keys and written is members and kinds <= {str}:
+            lone = compress(dicts, map(eq, lengths, repeat(1))) if 1 in lengths else ()
+            if not any(map(str.startswith, flattened(lone), repeat("$"))):
+                return dicts
         rows = zip(regrouped(written_keys, lengths), regrouped(written, lengths), strict=True)
         return [written_dict(*row) for row in rows]
 

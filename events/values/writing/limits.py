@@ -24,11 +24,11 @@ class Suspicious(Exception):
 class Budget:
     """A rough count, which the encoder keeps as it goes."""
 
-    __slots__ = ("_inspected", "_members", "_seen", "_size", "depth")
+    __slots__ = ("_inspected", "_members", "_seen", "depth", "size")
 
     def __init__(self, *, inspected: bool) -> None:
         self._inspected = inspected
-        self._members = self._size = self.depth = 0
+        self._members = self.size = self.depth = 0
         self._seen: set[int] = set()
 
     def enter(self, containers: Column, members: int) -> None:
@@ -44,8 +44,8 @@ class Budget:
             self.spend(sum(map(SIZES[kind], scalars)))
 
     def spend(self, size: int) -> None:
-        self._size += size
-        if self._size > MAX_BYTES and not self._inspected:
+        self.size += size
+        if self.size > MAX_BYTES and not self._inspected:
             raise Suspicious
 
     def _repeats(self, containers: Column) -> bool:

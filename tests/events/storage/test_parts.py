@@ -27,7 +27,7 @@ from taskloom import (
     verify,
 )
 from taskloom.events.events import SignalReceived
-from taskloom.events.storage import files, part_writer, parts
+from taskloom.events.storage import files, outlines, parts
 from taskloom.events.storage.log import Log
 from taskloom.events.values import encode
 from taskloom.projections.store import SqliteStore
@@ -89,9 +89,11 @@ def test_a_value_is_shared_with_what_an_earlier_runtime_stored(open_runtime, db)
 def test_an_unchanged_value_is_hashed_once(rt, monkeypatch):
     hashed = []
     monkeypatch.setattr(
-        part_writer, "value_hash", lambda text: hashed.append(text) or parts.value_hash(text)
+        outlines, "finished", lambda hasher: hashed.append(hasher) or parts.finished(hasher)
     )
-    rt.start(Task("job", *[Step(echo, into="value")] * 3), {"value": noise(50_000)}).result()
+    rt.start(
+        Task("job", *[Step(echo, into="value")] * 3), {"value": noise(50_000, "unseen")}
+    ).result()
     assert len(hashed) == 1
 
 

@@ -1,5 +1,7 @@
-"""A cache that is bounded in bytes."""
+"""Caches that are bounded in bytes."""
 
+import os
+import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Generic, TypeVar
@@ -29,10 +31,33 @@ class Recent(Generic[Key, Item]):
             self._room += replaced[1]
         self._entries[key] = item, size
         self._room -= size
-        while self._room < 0:
+        while self._room < 0 and self._entries:
             _, (_, freed) = self._entries.popitem(last=False)
             self._room += freed
 
     def clear(self) -> None:
         self._entries.clear()
         self._room = self._most_bytes
+
+
+class Shared(Recent[Key, Item]):
+    """One that lasts as long as the process, for any thread. A forked child's begins empty."""
+
+    def __init__(self, most_bytes: int) -> None:
+        super().__init__(most_bytes)
+        self._lock = threading.RLock()  # a signal's handler may come in while it is held
+        os.register_at_fork(after_in_child=self._begin_again)
+
+    def put(self, key: Key, item: Item, size: int = 0) -> None:
+        with self._lock:
+            super().put(key, item, size)
+
+    def pop(self, key: Key) -> Item | None:
+        with self._lock:
+            item, size = self._entries.pop(key, (None, 0))
+            self._room += size
+        return item
+
+    def _begin_again(self) -> None:
+        self._lock = threading.RLock()
+        self.clear()
