@@ -62,7 +62,7 @@ def encode(
     `recall` may put a `Named` in the place of data that came from one. A spare is worth making
     for a value that this process is likely to load next.
     """
-    if recall is None and (small := written_at_once(value)):
+    if recall is None and (small := written_at_once(value)) and len(small) <= MAX_BYTES:
         return Value(small)
     try:
         try:
@@ -130,7 +130,7 @@ class _Encoder:
             kinds = kinds_of(column)
         if len(kinds) == 1:
             return self._alike(column, *kinds)
-        if len(column) < MANY:
+        if len(column) < MANY and not self._careful:
             written = [v if are_simple((v,)) else self._alike([v], type(v))[0] for v in column]
             return column if all(map(is_, written, column)) else written
         if kinds <= {str, type(None)} and not self._careful:  # the usual mixed column
@@ -279,7 +279,8 @@ class _Encoder:
         if len(set(names)) > 1 or any(states) or not kinds_of(data) <= {str, int}:
             return None
         bare = list(map(dict(zip(members, data, strict=True)).get, map(id, column)))
-        return ([tag, names[0]], bare) if are_simple(data) else None
+        is_exact = are_simple(data) and all(is_unicode(each) for each in data if type(each) is str)
+        return ([tag, names[0]], bare) if is_exact else None
 
     def _entries(self, dicts: Column) -> Column:
         keys, members = flattened(dicts), flattened(map(dict.values, dicts))

@@ -6,39 +6,42 @@ from typing import Any
 from taskloom.events.values.form import RECORD, Named, are_plain, to_json
 from taskloom.events.values.layouts import layout_of
 
-# The most members, and characters, that are looked at one by one
-_FEW, _SHORT = 32, 200
+_FEW = 32  # members
+_LONG = 4_096  # characters, for one of those
+_SHORT = 200  # for one of any number
+_TEXT = frozenset([str])
 
 
 def written_at_once(value: Any) -> bytes | None:
     """None unless it is a scalar, or one list, dict or record of them."""
     kind: type = type(value)
-    if kind is dict:
-        return to_json(value) if _is_small_row(value) else None
-    if kind is list:
-        return to_json(value) if len(value) < _FEW and are_simple(value) else None
-    if are_simple((value,)):
-        return to_json(value)
-    layout = None if isinstance(value, Named) else layout_of(kind)
-    if layout and (row := layout.row(value)) and _is_small_row(row):
-        return to_json({RECORD: (layout.name, row)})
+    try:
+        if kind is dict:
+            return to_json(value) if _is_small_row(value) else None
+        if kind is list:
+            return to_json(value) if len(value) < _FEW and are_simple(value, _LONG) else None
+        if are_simple((value,), _LONG):
+            return to_json(value)
+        layout = None if isinstance(value, Named) else layout_of(kind)
+        if layout and (row := layout.row(value)) and _is_small_row(row):
+            return to_json({RECORD: (layout.name, row)})
+    except UnicodeEncodeError:
+        pass
     return None
 
 
 def _is_small_row(row: dict[Any, Any]) -> bool:
-    if len(row) >= _FEW:
+    if len(row) >= _FEW or not _TEXT.issuperset(map(type, row)):
         return False
-    for key in row:
-        if type(key) is not str or len(key) > _SHORT or not key.isascii():
-            return False
-    return (len(row) != 1 or are_plain(row)) and are_simple(row.values())
+    return (len(row) != 1 or are_plain(row)) and are_simple(row.values(), _LONG)
 
 
-def are_simple(members: Iterable[Any]) -> bool:
+def are_simple(members: Iterable[Any], longest: int = _SHORT) -> bool:
+    """Whether msgspec writes each exactly, unless it raises for a lone surrogate."""
     for member in members:
         kind = type(member)
         if kind is str:
-            if len(member) > _SHORT or not member.isascii():
+            if len(member) > longest:
                 return False
         elif kind is int or kind is float:
             if not abs(member) < 2**60:

@@ -337,3 +337,9 @@ def test_plain_data_is_handed_on_without_importing_what_records_need():
         "print([name for name in sys.modules if '.values.reading' in name or '.layouts.' in name])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("text", ["São Paulo", "\udc80", "long \udc80" * 100])
+def test_odd_text_comes_back_from_any_place_in_a_small_value(text):
+    for value in (text, [text, 1], {"key": text, "n": 1}, {text: 1}, [[text, 1]], (text, None)):
+        assert values.decode(values.encode(value)) == value
