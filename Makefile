@@ -42,4 +42,5 @@ clean:
 .venv-peers/installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet --requirement $<
+	.venv-peers/bin/pip install --quiet --no-deps --ignore-requires-python dura==1.3.0
 	touch $@

@@ -106,6 +106,8 @@ class Actor(ABC):
         self.record(ended)
         self.record(ActorDone())
         for listener in self.waiters():
-            for message in outcome_messages(self.id, self.kind, ended, listener.path):
+            for message in outcome_messages(
+                ended, sender=self.id, kind=self.kind, path=listener.path
+            ):
                 self.context.send(listener.actor, message)
         self.context.announce(self.id, ended)

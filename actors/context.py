@@ -9,11 +9,12 @@ from taskloom.actors.messages import Message
 from taskloom.actors.suspicion import Suspicion
 from taskloom.actors.variables import Variables
 from taskloom.events import plans
-from taskloom.events.events import Ended, Event, RunCreated
+from taskloom.events.events import Ended, Event, RunCreated, Trace
 from taskloom.events.instants import Instant, Span
 from taskloom.events.limits import Allowances
 from taskloom.events.plans import Parameters
 from taskloom.events.storage.log import Stored
+from taskloom.events.storage.notes import Notes
 from taskloom.events.types import Address, Wait
 from taskloom.events.values import Value
 
@@ -61,6 +62,8 @@ class Job(Struct, eq=False):
     pool: str = ""
     give_up: Callable[[], None] | None = None  # for the workers to set and call
     abandoned: bool = False
+    has_returned: bool = False
+    notes: Notes | None = None  # once it has logged a line, or told of its progress
 
     @property
     def among(self) -> int:
@@ -98,6 +101,9 @@ class ActorContext(Protocol):
 
     def announce(self, actor_id: str, ended: Ended) -> None:
         """The actor has ended: tell the subscribers once that is on disk."""
+
+    def mark_start(self, id: str, run: RunCreated, *, is_round: bool = False) -> Trace:
+        """Of a run or round, with a span. Empty unless the application traces."""
 
     def spawn(self, scope: ParentScope) -> str:
         """The id of a new loop or batch, which waits for Do."""

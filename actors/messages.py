@@ -8,6 +8,7 @@ from taskloom.events import values
 from taskloom.events.effects import Effects
 from taskloom.events.events import Cause, Ended
 from taskloom.events.instants import Instant, Span
+from taskloom.events.ticks import Request
 from taskloom.events.types import Address, Error, Status
 from taskloom.events.values import NULL, Value
 
@@ -35,6 +36,12 @@ class Abort(Message, frozen=True):
 
 class Stop(Message, frozen=True):
     pass
+
+
+class RunRounds(Message, frozen=True):
+    """To a polling task: a trigger or a backfill."""
+
+    request: Request
 
 
 class Pause(Message, frozen=True):
@@ -112,6 +119,10 @@ class Notice(Message, frozen=True, kw_only=True):
     sender: str = ""
     kind: str = "step"
     path: str = ""  # the receiver's node that it is for
+    error: Error | None = None
+    # Only for subscribers
+    task: str = ""
+    run_id: str = ""
 
 
 class Done(Notice, frozen=True):
@@ -121,7 +132,6 @@ class Done(Notice, frozen=True):
 class Report(Notice, frozen=True, kw_only=True):
     status: Status
     data: Value = NULL
-    error: Error | None = None
     writes: dict[str, Value] = field(default_factory=dict)
     attempt: int = 0
     retryable: bool = False
@@ -154,15 +164,14 @@ class Aborted(Report, frozen=True, kw_only=True):
 _REPORTS: dict[str, type[Report]] = {"succeeded": Success, "failed": Failure, "aborted": Aborted}
 
 
-def outcome_messages(sender: str, kind: str, ended: Ended, path: str = "") -> tuple[Report, Done]:
+def outcome_messages(ended: Ended, **about: Any) -> tuple[Report, Done]:
+    """`about` has the fields of a Notice."""
     report = _REPORTS[ended.type](
-        sender=sender,
-        kind=kind,
-        path=path,
         status=ended.status,
         data=ended.value,
         error=ended.error,
         writes=ended.writes,
         effects=ended.effects,
+        **about,
     )
-    return report, Done(sender=sender, kind=kind, path=path)
+    return report, Done(error=ended.error, **about)

@@ -24,10 +24,12 @@ from taskloom.actors.messages import (
     Recover,
     Report,
     Resume,
+    RunRounds,
     Signal,
     Stop,
     Success,
 )
+from taskloom.actors.polling_loop import leaving, with_request
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, timed_out
 from taskloom.actors.walk.limits import allowances, deadlock, wait_to_begin
@@ -43,6 +45,7 @@ from taskloom.events.events import (
     Event,
     NodeEnded,
     NodeEvent,
+    RoundsRequested,
     RunBegan,
     RunCreated,
     RunJoined,
@@ -55,10 +58,11 @@ from taskloom.events.events import (
 )
 from taskloom.events.instants import Instant, shifted
 from taskloom.events.plans import Plan, Polling
+from taskloom.events.ticks import Requests
 from taskloom.events.types import Address, Kind, Status, Wait
 from taskloom.events.values import NULL, Value
 
-_QUIET = frozenset({Pause, Resume, Signal, Offer})
+_QUIET = frozenset({Pause, Resume, Signal, Offer, RunRounds})
 
 
 class TaskRun(Walker):
@@ -75,6 +79,7 @@ class TaskRun(Walker):
         self.signals = Signals()
         self._joined: list[Address] = []
         self._carried: dict[str, Value] = {}  # a poller's variables, on their way to the next one
+        self._requests: Requests = ()  # those that came before it polled
         self._polling_status: Status | None = None
 
     def receive(self, message: Message) -> None:
@@ -112,6 +117,11 @@ class TaskRun(Walker):
                 self.record(StopRequested())
                 if self.progress.open and self._is_polling():
                     self.broadcast(message)
+            case RunRounds(request):
+                if self.progress.open and self._is_polling():
+                    self.broadcast(message)
+                else:
+                    self.record(RoundsRequested(requests=with_request(self._requests, request)))
             case Pause(by):
                 if by not in self.paused_by:
                     self.record(RunPaused(by=by))
@@ -163,7 +173,7 @@ class TaskRun(Walker):
         return super().waiters() + self._joined
 
     def instruct(self, do: Do) -> Do:
-        return replace(do, carried=self._carried, stopping=self.stopping)
+        return replace(do, carried=leaving(self._carried, self._requests), stopping=self.stopping)
 
     def give_back(self, signal: Signal) -> None:
         """At once, since the run may end before a message would reach it."""
@@ -193,6 +203,8 @@ class TaskRun(Walker):
                 )
                 self.held = None
                 self.variables = Variables(dict(event.inputs))
+            case RoundsRequested():
+                self._requests = event.requests
             case RunJoined():
                 self._joined.append(event.by)
             case StopRequested():
@@ -209,7 +221,8 @@ class TaskRun(Walker):
 
     def _begin(self, carried: dict[str, Value]) -> None:
         if self.halted or self.stopping:
-            self.finish(Status.ABORTED if self.halted else Status.STOPPED, writes=carried)
+            status = Status.ABORTED if self.halted else Status.STOPPED
+            self.finish(status, writes=leaving(carried, self._requests))
             return
         began = RunBegan(carried=carried, plan=self._newer_plan())
         plan = self._plans(began.plan or self.plan)

@@ -16,6 +16,7 @@ from taskloom.events.values import NULL, Value
 ERRORS = "errors"
 ITEM = "item"
 OUTCOME = "outcome"
+UNSERVED = "$unserved"  # what a poller leaves to the one that takes over, which no step sees
 
 _CLASSES = f"{ERRORS}.$"  # before a node's name: the classes of its error, which no step sees
 
@@ -197,7 +198,8 @@ def classes_variable(node: str) -> str:
 
 
 def public(variables: Mapping[str, Value]) -> dict[str, Value]:
-    return {name: value for name, value in variables.items() if not name.startswith(_CLASSES)}
+    hidden = _CLASSES, UNSERVED
+    return {name: value for name, value in variables.items() if not name.startswith(hidden)}
 
 
 def _entries(errors: Value) -> dict[str, Any]:

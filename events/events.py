@@ -13,9 +13,11 @@ from taskloom.events.effects import Effects
 from taskloom.events.instants import Instant, Span
 from taskloom.events.limits import Allowances, Bounds, Rate
 from taskloom.events.plans import Plan
+from taskloom.events.ticks import Requests, RoundCause, Tick
 from taskloom.events.types import Address, Error, Principal, Status, Wait
 from taskloom.events.values import NULL, Value
 
+Trace: TypeAlias = dict[str, str]  # W3C Trace Context headers
 Cause: TypeAlias = Literal[
     "abort", "force", "timeout", "max_time", "race", "stop_on_failure", "too_large"
 ]
@@ -61,6 +63,26 @@ class ClockSet(Event):
     by: Span
     behind: Span = 0  # how far it has been set back in all
     until: Instant = 0  # the time from which it was
+
+
+# Durable subscribers
+
+
+class SubscriberEvent(Event):
+    PREFIX: ClassVar = "subscriber:"  # before its name, as the `actor`
+
+
+class Subscribed(SubscriberEvent):
+    type = "subscribed"
+
+
+class NoticesHeard(SubscriberEvent):
+    type = "notices_heard"
+    seq: int  # of the last end
+
+
+class SubscriberDropped(SubscriberEvent):
+    type = "subscriber_dropped"
 
 
 # Limits
@@ -149,6 +171,9 @@ class RunCreated(Opened, kw_only=True):
     meaning: str | None = None  # under `takes=`: equal for starts that differ only in defaults
     effects: Effects = ()  # those of the run that it restarts, which it undoes before all else
     parent_cleans_up: bool = False
+    labels: dict[str, str] = {}
+    tick: Tick | None = None  # of the round that it descends from
+    trace: Trace = {}  # of the span that marks its start
 
 
 class RunPutOff(Event):
@@ -220,6 +245,30 @@ class PassEnded(IterationEnded, kw_only=True):
 class TickAwaited(Checkpoint, kw_only=True):
     type = "tick_awaited"
     error: Error | None = None  # of the round before, which may have been pruned
+    cause: RoundCause = "schedule"  # of that round
+    succeeded_at: Instant = 0  # when one last did, if not that one
+    requests: Requests = ()
+    tick: Instant | None = None  # if `due` is for one of those
+
+    def last_success(self, at: Instant) -> Instant:
+        """Zero if there has been none. Backfill rounds do not count."""
+        has_just = self.number and not self.error and self.cause != "backfill"
+        return at if has_just else self.succeeded_at
+
+
+class TicksMissed(Event):
+    """They are further back than `catch_up` reaches."""
+
+    type = "ticks_missed"
+    missed: int
+    due: Instant
+
+
+class RoundsRequested(Event):
+    """All the triggers and backfills that wait from now on. A run keeps them until it polls."""
+
+    type = "rounds_requested"
+    requests: Requests
 
 
 class RoundStarted(Event):
@@ -227,6 +276,10 @@ class RoundStarted(Event):
     number: int
     next_tick: Instant
     missed: int = 0
+    tick: Instant | None = None  # format 1 has none
+    cause: RoundCause = "schedule"
+    requests: Requests = ()  # those that are left
+    trace: Trace = {}
 
 
 class RoundEnded(IterationEnded):

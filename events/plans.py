@@ -210,6 +210,7 @@ class Polling(Repeat, frozen=True, kw_only=True, tag="polling"):
     every: Source | None = None
     cron: str = ""
     tz: str = "UTC"
+    catch_up: Span = 0  # how far back missed ticks are served
     problems: tuple[str, ...] = ()  # the rules that its task breaks
 
 

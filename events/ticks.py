@@ -3,24 +3,53 @@
 import re
 from calendar import SATURDAY, SUNDAY, monthrange
 from collections.abc import Iterator
-from datetime import date, datetime
-from typing import NamedTuple, Protocol
+from datetime import UTC, date, datetime
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
+from msgspec import Struct
 
 from taskloom.events.instants import SECOND, Instant, Span, to_datetime, to_instant
 
 _RELATIVE = re.compile("L-([12]?[0-9]|30)W?|(0?[1-9]|[12][0-9]|3[01])W")
 
 
+RoundCause: TypeAlias = Literal["schedule", "trigger", "backfill"]
+
+
+class Tick(Struct, frozen=True, array_like=True, gc=False):
+    """The time that a round stands for, and the zone of its schedule."""
+
+    at: Instant
+    zone: str
+
+    def to_datetime(self) -> datetime:
+        return to_datetime(self.at).astimezone(UTC if self.zone == "UTC" else ZoneInfo(self.zone))
+
+
+class Request(Struct, frozen=True, omit_defaults=True, gc=False):
+    """For one round at `start` or, with an `end`, for one at each tick from there to that."""
+
+    start: Instant
+    end: Instant | None = None
+    on_tick: bool = False  # `start` has been moved up to a tick
+
+
+Requests: TypeAlias = tuple[Request, ...]
+
+
 class Upcoming(NamedTuple):
     tick: Instant
     missed: int
+    latest: Instant  # the last tick that has come
 
 
 class Ticks(Protocol):
     def first(self, now: Instant) -> Instant: ...
+
+    def at_or_after(self, instant: Instant, known: Instant) -> Instant:
+        """`known` is any other tick."""
 
     def after(self, due: Instant, now: Instant) -> Upcoming:
         """For a round that was due at `due` and starts `now`: the ticks in between are missed."""
@@ -32,9 +61,12 @@ class Interval(NamedTuple):
     def first(self, now: Instant) -> Instant:
         return now
 
+    def at_or_after(self, instant: Instant, known: Instant) -> Instant:
+        return instant + (known - instant) % self.every
+
     def after(self, due: Instant, now: Instant) -> Upcoming:
         missed = (now - due) // self.every
-        return Upcoming(due + (missed + 1) * self.every, missed)
+        return Upcoming(due + (missed + 1) * self.every, missed, due + missed * self.every)
 
 
 class Cron(NamedTuple):
@@ -46,15 +78,19 @@ class Cron(NamedTuple):
         # Started in the hour that repeats when clocks go back, cronsim can give a past time.
         return next(tick for moment in moments if (tick := to_instant(moment, "a tick")) > now)
 
+    def at_or_after(self, instant: Instant, known: Instant) -> Instant:
+        return self.first(instant - 1)
+
     def after(self, due: Instant, now: Instant) -> Upcoming:
         """Counts whole days, hours and minutes at once, since every other run waits meanwhile."""
         missed, counted_to = 0, due
         while (tick := self.first(counted_to)) <= now:
             periods = self._periods(tick)
-            whole = (each for each in periods if counted_to < each.start and each.last <= now)
+            ahead = (each for each in periods if counted_to < each.start and each.last <= now)
+            whole = (each for each in ahead if self.first(each.last) <= now)
             _, counted_to, ticks = next(whole, (tick, tick, 1))
             missed += ticks
-        return Upcoming(tick, missed)
+        return Upcoming(tick, missed, counted_to)
 
     def _periods(self, tick: Instant) -> Iterator["_Period"]:
         """The day, hour and minute of a tick, but none in which or at which the clocks change."""

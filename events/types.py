@@ -2,7 +2,7 @@
 
 import hashlib
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
@@ -17,6 +17,7 @@ from taskloom.events.values import Value
 
 MAX_NAME = 200
 MAX_KEY = 1_000
+MAX_LABELS = 20
 MAX_MESSAGE = 4_000
 MAX_TRACEBACK = 16_000
 
@@ -176,6 +177,17 @@ def check_names(names: object, label: str) -> tuple[str, ...]:
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise BadValue(f"{label} is {names!r:.60}; give a list of names")
     return tuple(sorted(check_name(name, f"one of {label}") for name in names))
+
+
+def check_labels(labels: object) -> dict[str, str]:
+    if labels is None:
+        return {}
+    if not isinstance(labels, Mapping) or len(labels) > MAX_LABELS:
+        raise BadValue(f"labels is {labels!r:.60}; give a dict of up to {MAX_LABELS} texts")
+    return {
+        check_name(name, "the name of a label"): check_name(value, f"the label {name!r}")
+        for name, value in labels.items()
+    }
 
 
 def storable_text(text: str, limit: int) -> str:

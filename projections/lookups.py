@@ -1,5 +1,6 @@
 """Finding runs by what commands name them with. It serves the owner and readers alike."""
 
+import json
 import sqlite3
 
 from taskloom.events.errors import NotFound
@@ -8,6 +9,7 @@ from taskloom.events.types import Kind
 from taskloom.projections.projector import Projector
 from taskloom.projections.tables.counts import TASK_PREFIX, Counts
 from taskloom.projections.tables.lifecycles import Lifecycle, Lifecycles
+from taskloom.projections.tables.subscribers import Subscribers
 from taskloom.projections.tables.tasks import Tasks
 from taskloom.projections.tables.waits import SOUND
 from taskloom.projections.views.waiting_on import claimed
@@ -38,6 +40,9 @@ class Lookups:
         self._lifecycles = lifecycles.table
         self._counts = (projections.counts if projections else Counts(connection, lifecycles)).table
         self._tasks = (projections.tasks if projections else Tasks(connection)).table
+        self._subscribers = (
+            projections.subscribers if projections else Subscribers(connection)
+        ).table
 
     def plan_of(self, task: str) -> str | None:
         row = self._tasks.get(task)
@@ -68,6 +73,22 @@ class Lookups:
     def polling(self, task: str, fingerprint: str) -> list[str]:
         return self._oldest_first("task = ? AND fingerprint = ?", task, fingerprint)[::-1]
 
+    def requests_waiting(self, run_id: str) -> int:
+        loops = self._lifecycles.where(
+            "run_id = ? AND run_id != id AND kind = ?", run_id, Kind.POLLING_LOOP.value
+        )
+        holder = loops[0] if loops else self._lifecycles[run_id]
+        return len(json.loads(holder.requests or "[]"))
+
+    def place_of(self, subscriber: str) -> int | None:
+        row = self._subscribers.get(subscriber)
+        return row.heard if row else None
+
+    def unheard(self, place: int, limit: int) -> list[tuple[int, str]]:
+        """The seq and actor of the ends after a subscriber's place."""
+        select = "SELECT seq, actor FROM unheard WHERE seq > ? ORDER BY seq LIMIT ?"
+        return self._connection.execute(select, [place, limit]).fetchall()
+
     def successor(self, run_id: str) -> str | None:
         return self._newest("restart_of = ?", run_id)
 
@@ -84,7 +105,7 @@ class Lookups:
         count = self._counts.get(TASK_PREFIX + task)
         if count and count.executed > count.succeeded + count.failed + count.aborted:
             return True
-        listed = f"listing IN ('root', 'trial', 'child') AND task = ? AND {_OPEN} LIMIT 1"
+        listed = f"listing IN ('root', 'trial', 'child', 'inner') AND task = ? AND {_OPEN} LIMIT 1"
         return bool(self._lifecycles.where(listed, task))
 
     def loops_and_batches(self, run_id: str, limit: int = -1) -> list[str]:

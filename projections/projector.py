@@ -9,7 +9,7 @@ from pathlib import Path
 from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import Event, FaultFound, concrete
 from taskloom.events.instants import Instant
-from taskloom.events.storage import copies, files, parts
+from taskloom.events.storage import copies, files, notes, parts, tombstones
 from taskloom.events.storage.log import EventRow, Log, Lost, decode_event
 from taskloom.events.storage.part_writer import PartWriter
 from taskloom.events.storage.versions import is_older
@@ -17,16 +17,19 @@ from taskloom.events.types import Error
 from taskloom.projections.buffers import Handler, Projection
 from taskloom.projections.tables.counts import Counts
 from taskloom.projections.tables.items import Items
+from taskloom.projections.tables.labels import Labels
 from taskloom.projections.tables.lifecycles import Lifecycles
 from taskloom.projections.tables.limits import Limits
 from taskloom.projections.tables.lines import Lines
 from taskloom.projections.tables.nodes import Nodes
+from taskloom.projections.tables.subscribers import Subscribers
 from taskloom.projections.tables.tasks import Tasks
 from taskloom.projections.views import (
     execution_history,
     execution_summary,
     items,
     limits,
+    logs,
     polling_history,
     steps,
     totals,
@@ -40,15 +43,28 @@ SCHEMA: list[str] = [
     *Items.SCHEMA,
     *Limits.SCHEMA,
     *Lines.SCHEMA,
+    *Labels.SCHEMA,
+    *Subscribers.SCHEMA,
     *execution_history.SCHEMA,
     *execution_summary.SCHEMA,
     *items.SCHEMA,
     *limits.SCHEMA,
+    *logs.SCHEMA,
     *polling_history.SCHEMA,
     *steps.SCHEMA,
     *totals.SCHEMA,
     parts.WHOLE_EVENTS,
 ]
+
+# The tables that grow with an actor's events, and their keys
+BY_ACTOR = {
+    "ended_nodes": "actor, part, seq",
+    "past_attempts": "actor, part, seq",
+    "queued_items": "rowid",
+    "ended_items": "actor, number",
+    "tallies": "actor, seq",
+    "limit_starts": "actor, seq, name, key",
+}
 
 _EVENTS_A_FLUSH = 5_000
 _MOST_REPORTED = 1_000
@@ -85,7 +101,7 @@ def fold_aside(
     """Into a private database, which has the views but not the events."""
     scratch = copies.open_scratch()
     scratch.execute("BEGIN")
-    for statement in (*parts.TABLES, *SCHEMA):
+    for statement in (*parts.TABLES, *notes.TABLES, *tombstones.TABLES, *SCHEMA):
         scratch.execute(statement)
     problems = Projector(scratch).fold(rows, progress)
     scratch.execute("COMMIT")
@@ -96,6 +112,7 @@ def differences(stored: sqlite3.Connection, replayed: sqlite3.Connection) -> Ite
     """The first in each table."""
     for table in Projector(replayed).buffers:
         select = f"SELECT {Lines.DERIVED if table.name == 'lines' else '*'} FROM {table.name}"
+        select += f" WHERE NOT {tombstones.IS_PRUNED}" if table.name in BY_ACTOR else ""
         ours, theirs = (side.execute(select) for side in (stored, replayed))
         for row, expected in zip_longest(ours, theirs):
             if row != expected:
@@ -118,12 +135,16 @@ class Projector:
         self.parts = PartWriter(connection)
         self.tasks = Tasks(connection)
         self.lifecycles = Lifecycles(connection)
+        self.labels = Labels(connection, self.lifecycles)
+        self.subscribers = Subscribers(connection)
         self.counts = Counts(connection, self.lifecycles)
         self.lines = Lines(connection)
         self.limits = Limits(connection, self.lifecycles, self.lines)
         self.nodes = Nodes(connection, self.lifecycles, self.limits, self.lines)
         projections: list[Projection] = [
             self.tasks,
+            self.subscribers,
+            self.labels,  # ahead of the lifecycles, to see where a run was listed before it began
             self.lifecycles,
             self.counts,
             self.nodes,

@@ -1,16 +1,19 @@
 """The owner's hold on the file: events and views change together, in one transaction."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from taskloom.events.events import Event
 from taskloom.events.instants import NEVER, Instant
 from taskloom.events.storage.log import WritableLog
+from taskloom.events.storage.notes import Notes
+from taskloom.events.storage.syncing import unsynced
 from taskloom.events.storage.versions import migrate
 from taskloom.events.types import Address, Wait
-from taskloom.projections import pruning
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import Projector, create_tables, is_current
+from taskloom.projections.pruning.slices import Slice
 from taskloom.projections.tables.lifecycles import Lifecycle
 from taskloom.projections.tables.waits import SOUND, WaitRow
 
@@ -25,6 +28,7 @@ class SqliteStore(Lookups):
         self._projections = Projector(connection)
         self.log = WritableLog(connection, self._projections.parts)
         super().__init__(connection, self._projections)
+        self._has_shrunk = False
         self._write = connection.cursor().execute
         self._waits = self._projections.nodes.waits
         self.blocked = self._projections.lifecycles.blocked
@@ -64,6 +68,28 @@ class SqliteStore(Lookups):
         self._projections.flush()
         self._write("COMMIT")
         self.log.committed()
+        if self._has_shrunk:  # the file itself does so at a checkpoint
+            self._has_shrunk = False
+            with suppress(sqlite3.Error):
+                self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    def write_notes(self, all_notes: Sequence[Notes]) -> None:
+        with unsynced(self._connection):
+            try:
+                self.begin()
+                for notes in all_notes:
+                    notes.write(
+                        self._connection, self._projections.lifecycles.scopes_of(notes.address)
+                    )
+                self.commit()
+            except BaseException:
+                self.rollback()
+                raise
+        for notes in all_notes:
+            notes.committed()
+
+    def note_failure(self) -> None:
+        """A store that owns its file tells other processes."""
 
     def rollback(self) -> None:
         self.log.rolled_back()
@@ -103,7 +129,8 @@ class SqliteStore(Lookups):
 
     def prune(self, now: Instant, before: Instant, cursor: str) -> tuple[int, str]:
         self.log.flush()
-        share = pruning.prune(self._connection, self._projections, now, before, cursor)
+        share = Slice(self._connection, self._projections, now, before).take(cursor)
+        self._has_shrunk = share.has_shrunk
         if share.restated:
             self.append(now, "", share.restated)
         return share.dropped, share.cursor

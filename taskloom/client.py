@@ -15,26 +15,28 @@ from taskloom.actors.messages import Notice
 from taskloom.actors.system import declared
 from taskloom.actors.system.command_handlers import (
     check_limit_name,
+    check_polls,
     check_signal,
     check_target,
     plans_of,
     resolve,
 )
 from taskloom.actors.system.commands import (
-    Action,
+    Aimed,
+    DropSubscriber,
     Prune,
+    RequestRounds,
     RestartRun,
     Result,
     Sendable,
     SendSignal,
     SetLimit,
     StartRun,
-    Steer,
 )
 from taskloom.actors.system.engine import answer_in
 from taskloom.actors.system.from_node import locate
 from taskloom.actors.system.host import Ending
-from taskloom.actors.system.loading import creation_of
+from taskloom.actors.system.loading import creation_of, variables_of
 from taskloom.actors.system.restarts import check_key_is_free, check_restartable, check_same_restart
 from taskloom.actors.system.run_factory import check_same, check_start, reused
 from taskloom.actors.system.subscriptions import Subscriptions
@@ -44,10 +46,12 @@ from taskloom.events import reporting
 from taskloom.events.errors import DamagedEvent, KeyConflict, LogError, NotAllowed, NotFound
 from taskloom.events.events import CommandApplied, Ended
 from taskloom.events.ids import Ids
+from taskloom.events.instants import Instant
 from taskloom.events.plans import Plan
 from taskloom.events.storage import files
 from taskloom.events.storage.log import EventRow, Log, decode_event
 from taskloom.events.types import Status
+from taskloom.events.values import Value
 from taskloom.events.values.declared.schema import Schema, Type
 from taskloom.process.inbox import Inbox, QueuedCommand
 from taskloom.process.older_runtime import refuse_older_runtime
@@ -56,6 +60,7 @@ from taskloom.projections.lookups import Lookups
 from taskloom.projections.replay import feed
 from taskloom.projections.tables.lifecycles import Lifecycle
 from taskloom.run import Outcome, Run, stored_ending, why_open
+from taskloom.subscribers import ending_of
 
 _ANSWER_SECONDS = 10  # after that, a command counts as stored for later
 _LISTEN_SECONDS = 0.02
@@ -75,7 +80,7 @@ class Client(Endpoint):
         with self._connect():
             pass  # a wrong path is refused here
 
-    def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
+    def _listen(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
         subscriptions, stopped = Subscriptions(), threading.Event()
         unsubscribe = subscriptions.subscribe(callback)
         with self._connect() as connection:
@@ -104,6 +109,7 @@ class Client(Endpoint):
 
     def close(self) -> None:
         """Ends its subscriptions and feeds. A client that has none needs no closing."""
+        self._stop_subscribers()
         self._closed = True
 
     def signal_schema(self, run_id: str, name: str) -> Schema:
@@ -122,7 +128,7 @@ class Client(Endpoint):
             if isinstance(event := decode_event(seq, type, data), Ended):
                 with self._connect() as connection:
                     entry = Lookups(connection).entry(actor)
-                return [Ending(actor, entry.kind, event, {})] if entry else []  # or it is pruned
+                return [ending_of(entry, event)] if entry else []  # or it is pruned
         return []
 
     def _new_id(self) -> str:
@@ -147,11 +153,15 @@ class Client(Endpoint):
         return Run(entry.id if entry else run_id, link)
 
     def _send(self, command: Sendable) -> Result:
-        if isinstance(command, Steer | SendSignal) and not self._may_take_effect(command):
+        if isinstance(command, Aimed) and not self._may_take_effect(command):
             return False
         if isinstance(command, SetLimit):
             with self._connect() as connection:
                 check_limit_name(command.name, Lookups(connection).limit_names())
+        if isinstance(command, DropSubscriber) and self._inbox.oldest_stamp() is None:
+            with self._connect() as connection:
+                if Lookups(connection).place_of(command.name) is None:
+                    return False
         receipt = self._receipt(self._post(self._new_id(), command))
         return _answer(receipt) if receipt else not isinstance(command, Prune)
 
@@ -207,8 +217,8 @@ class Client(Endpoint):
                 return first.run_id
         return queued.id
 
-    def _may_take_effect(self, command: Steer | SendSignal) -> bool:
-        id = command.actor_id if isinstance(command, Steer) else command.run_id
+    def _may_take_effect(self, command: Aimed) -> bool:
+        id = command.run_id
         try:
             with self._connect() as connection:
                 log, lookups = Log(connection), Lookups(connection)
@@ -222,15 +232,18 @@ class Client(Endpoint):
         if isinstance(command, SendSignal) and (plans := self._plans_of_waiting(id)):
             check_signal(command, plans)
             _check_value(command, plans)
+        if isinstance(command, RequestRounds):
+            for plan in self._plans_of_waiting(id):
+                check_polls(plan)
         return True
+
+    def _waiting_start(self, run_id: str) -> StartRun | RestartRun | None:
+        with files.explained(self.path):
+            return self._inbox.start_of(run_id)
 
     def _plans_of_waiting(self, run_id: str) -> list[Plan]:
         """Those that a run may get whose start or restart is in the inbox."""
-        command = None
-        with files.explained(self.path), suppress(FileNotFoundError):  # applied meanwhile
-            for name in self._inbox.names():
-                if name.endswith(f"-{run_id}.json"):
-                    command = self._inbox.read(name).command
+        command = self._waiting_start(run_id)
         with self._connect() as connection:
             log, lookups = Log(connection), Lookups(connection)
             if isinstance(command, RestartRun):
@@ -291,8 +304,21 @@ class _Outside:
             await asyncio.sleep(next(pauses))
         return outcome
 
-    def steer(self, action: Action) -> bool:
-        return bool(self._client._send(Steer(self._run_id, action)))
+    def send(self, command: Aimed) -> bool:
+        return bool(self._client._send(command))
+
+    def variables(self) -> dict[str, Value]:
+        waiting = self._client._waiting_start(self._run_id)  # first, since it may move to the log
+        if entry := self.entry():
+            with self._client._connect() as connection:
+                return variables_of(Log(connection), entry.id)
+        if isinstance(waiting, RestartRun):
+            with self._client._connect() as connection:
+                return creation_of(log := Log(connection), resolve(log, waiting.old_id)).inputs
+        return waiting.inputs if isinstance(waiting, StartRun) else {}
+
+    def now(self) -> Instant:
+        return self._client._clock.instant()
 
     def _logged(self) -> Lifecycle:
         with self._client._connect() as connection:

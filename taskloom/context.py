@@ -1,19 +1,22 @@
 """What a running step can ask about itself."""
 
 import asyncio
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from taskloom import logs
 from taskloom.clock import Clock
-from taskloom.events import reporting
-from taskloom.events.errors import NotAllowed
-from taskloom.events.instants import SECOND, Duration, Instant, to_span
-from taskloom.events.types import Principal
+from taskloom.events.errors import BadValue, NotAllowed
+from taskloom.events.instants import SECOND, Duration, Instant, to_instant, to_span
+from taskloom.events.storage.notes import Line, Progress
+from taskloom.events.ticks import Tick
+from taskloom.events.types import MAX_NAME, Principal, storable_text
 
 if TYPE_CHECKING:
     from structlog.stdlib import BoundLogger
@@ -43,6 +46,7 @@ class Identity(NamedTuple):
     attempt: int
     idempotency_key: str
     principal: Principal | None
+    tick: Tick | None = None
 
 
 class StepContext:
@@ -52,10 +56,20 @@ class StepContext:
     for each pass, item and round.
     """
 
-    def __init__(self, identity: Identity, clock: Clock, relay: logs.Relay | None = None) -> None:
-        self.run_id, self.task, self.step, self.attempt, self.idempotency_key, self.principal = (
-            identity
-        )
+    _lines = 0
+
+    def __init__(
+        self, identity: Identity, clock: Clock, record: logs.Record, *, is_remote: bool = False
+    ) -> None:
+        (
+            self.run_id,
+            self.task,
+            self.step,
+            self.attempt,
+            self.idempotency_key,
+            self.principal,
+            self._tick,
+        ) = identity
         self.labels = {
             "run": self.run_id,
             "task": self.task,
@@ -63,7 +77,7 @@ class StepContext:
             "attempt": self.attempt,
         }
         self._clock = clock
-        self._relay = relay
+        self.record, self._is_remote = record, is_remote
         self._aborted = False
         self._wakers: list[Callable[[], object]] = []
 
@@ -74,10 +88,24 @@ class StepContext:
 
     @cached_property
     def log(self) -> "BoundLogger":
-        """A structlog logger that carries the run, task, step and attempt."""
-        if self._relay:
-            return logs.relaying_logger(self._relay, **self.labels)
-        return reporting.bound_logger(**self.labels)
+        """A structlog logger whose lines are stored. They carry the run, task, step and attempt."""
+        self._numbering = vars(self).setdefault("_numbering", threading.RLock())
+        return logs.step_logger(self._keep_line, self.labels, here=not self._is_remote)
+
+    @property
+    def tick(self) -> datetime | None:
+        """The time that the polling round stands for, in its schedule's zone. None outside one."""
+        return self._tick.to_datetime() if self._tick else None
+
+    def now(self) -> datetime:
+        """By the runtime's clock."""
+        return self._clock.now()
+
+    def progress(self, done: float, total: float | None = None, note: str | None = None) -> None:
+        """Says how far the step has come. It may be called as often as you like."""
+        words = _amount(done, "done") + ("" if total is None else f" of {_amount(total, 'total')}")
+        words += "" if note is None else f", {storable_text(str(note), MAX_NAME)}"
+        self.record(Progress(min(float(done) / float(total), 1) if total else None, words))
 
     def sleep(self, duration: Duration) -> Any:
         """Waits by the runtime's clock, and raises at once on Abort. In `async` code, await it.
@@ -113,6 +141,12 @@ class StepContext:
         finally:
             self._wakers.remove(wake)
 
+    def _keep_line(self, level: str, message: str, fields: dict[str, object]) -> None:
+        line = Line(to_instant(self.now(), "the time"), level, message, fields)
+        with self._numbering:  # the step's own threads may log too
+            self._lines += 1
+            self.record(logs.Numbered(self._lines - 1, line))
+
     async def _sleep_on_loop(self, until: Instant) -> None:
         woken, loop = asyncio.Event(), asyncio.get_running_loop()
 
@@ -131,6 +165,13 @@ class StepContext:
         if self._aborted:
             raise StepAborted
         return max(0, self._clock.seconds_to_wait(until))
+
+
+def _amount(number: Any, label: str) -> str:
+    with suppress(TypeError, ArithmeticError):
+        if 0 <= number < math.inf:
+            return f"{int(number):,}" if number == int(number) else f"{float(number):,.6g}"
+    raise BadValue(f"{label} is {number!r:.60}; give a number of 0 or more")
 
 
 running: ContextVar[StepContext] = ContextVar("taskloom_step")

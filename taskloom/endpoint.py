@@ -11,6 +11,7 @@ from typing import Literal, Self, get_args
 
 from taskloom.actors.messages import Notice
 from taskloom.actors.system.commands import (
+    DropSubscriber,
     Prune,
     RestartRun,
     Result,
@@ -25,12 +26,13 @@ from taskloom.clock import Clock
 from taskloom.definition import arguments
 from taskloom.definition.limits import to_bounds
 from taskloom.definition.nodes.base import Task
-from taskloom.events import values
+from taskloom.events import tracing, values
 from taskloom.events.errors import BadValue, NotFound, listing
 from taskloom.events.instants import Duration, Span, to_count, to_instant, to_span
-from taskloom.events.types import MAX_KEY, Principal, as_key, check_name
+from taskloom.events.types import MAX_KEY, Principal, as_key, check_labels, check_name
 from taskloom.events.values.declared.checking import short_name
 from taskloom.events.values.declared.schema import Type
+from taskloom.health import Health, examine
 from taskloom.process import forking
 from taskloom.process.inbox import Inbox
 from taskloom.process.ownership import is_owned
@@ -39,6 +41,7 @@ from taskloom.projections.replay import feed
 from taskloom.projections.replay.feed import EventRecord
 from taskloom.projections.views.queries import Views
 from taskloom.run import Run
+from taskloom.subscribers import DurableSubscriber, stop_all
 
 
 class Endpoint(ABC):
@@ -49,6 +52,7 @@ class Endpoint(ABC):
         self._clock = clock
         self._connect = partial(forking.reading, path)
         self._closed = False
+        self._durable: list[DurableSubscriber] = []
         self.views = Views(self._connect, partial(is_owned, path))
 
     def start(
@@ -64,6 +68,7 @@ class Endpoint(ABC):
         priority: int = 0,
         reuse: Reuse = "always",
         debounce: Duration | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> Run:
         """Starts a run: now, after `delay`, or at `at`.
 
@@ -74,6 +79,7 @@ class Endpoint(ABC):
         priority: a higher one goes first, for limits and for workers. Children inherit it.
         reuse: with "open", the key gives the same run only until that has ended.
         debounce: it begins once no start has come under the key for that long, on the last inputs.
+        labels: texts by which history finds it. Children inherit them.
         """
         arguments.one_of(mode, "mode", ("execution", "design"))
         if principal is not None and not isinstance(principal, Principal):
@@ -95,8 +101,9 @@ class Endpoint(ABC):
             name = self._known(task.name if isinstance(task, Task) else task)
             if built:
                 encoded = _encode_inputs(_fields_of(inputs, self._takes(name)))
-            terms = key, principal, due, mode, delay is not None, priority, reuse, quiet, built
-            return self._launch(StartRun(self._new_id(), name, encoded, *terms))
+            terms = key, principal, due, mode, delay is not None, priority, reuse, quiet
+            extras = check_labels(labels), tracing.of_caller(), built
+            return self._launch(StartRun(self._new_id(), name, encoded, *terms, *extras))
 
     def get(
         self, run_id: str | None = None, *, task: Task | str | None = None, key: str | None = None
@@ -133,7 +140,8 @@ class Endpoint(ABC):
             if from_start:
                 raise BadValue("give from_start= or from_node=, not both")
         run_id = check_name(run_id, "run_id")
-        return self._launch(RestartRun(self._new_id(), run_id, bool(from_start), from_node))
+        how = bool(from_start), from_node, tracing.of_caller()
+        return self._launch(RestartRun(self._new_id(), run_id, *how))
 
     def signal(
         self,
@@ -186,12 +194,33 @@ class Endpoint(ABC):
         is_waiting = Inbox(self.path).has_run
         return feed.follow(self._connect, after, run_id, lambda: self._closed, is_waiting)
 
-    @abstractmethod
-    def subscribe(self, callback: Callable[[Notice], object]) -> Callable[[], None]:
+    def subscribe(
+        self, callback: Callable[[Notice], object], name: str | None = None
+    ) -> Callable[[], None]:
         """Calls back with each Success, Failure, Aborted and Done, once it is on disk.
 
         The calls come in order, on a thread of their own. Gives the function that unsubscribes.
+        With a `name` it is durable: it also hears what ended while it was away, and a call that
+        raises is made again. Unsubscribing keeps its place, and `drop_subscriber` gives that up.
         """
+        if not callable(callback):
+            raise BadValue(f"callback is {callback!r:.60}; give a function that takes a Notice")
+        if name is None:
+            return self._listen(callback)
+        subscriber = DurableSubscriber(self.path, check_name(name, "name"), callback, self._send)
+        self._durable.append(subscriber)
+        return subscriber.stop
+
+    def drop_subscriber(self, name: str) -> None:
+        """Forgets a durable subscriber's place, so that pruning no longer waits for it."""
+        name = check_name(name, "name")
+        if not self._send(DropSubscriber(name)):
+            there = listing([each.name for each in self.health().subscribers])
+            raise NotFound(f"there is no subscriber called {name!r}; there is {there}")
+
+    def health(self, patience: Duration = 60) -> Health:
+        """Whether work is moving. A timer, command or notice may wait for `patience`."""
+        return examine(self.path, self._clock.instant(), to_span(patience, "patience"))
 
     @abstractmethod
     def close(self) -> None: ...
@@ -206,6 +235,12 @@ class Endpoint(ABC):
         traceback: TracebackType | None,
     ) -> None:
         self.close()
+
+    def _stop_subscribers(self) -> None:
+        stop_all(self._durable)
+
+    @abstractmethod
+    def _listen(self, callback: Callable[[Notice], object]) -> Callable[[], None]: ...
 
     @abstractmethod
     def _new_id(self) -> str: ...

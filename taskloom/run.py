@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
-from taskloom.actors.system.commands import Action
+from taskloom.actors.system.commands import Aimed, RequestRounds, Steer
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.loading import load_run
 from taskloom.actors.variables import public
 from taskloom.events import values
-from taskloom.events.errors import DamagedEvent, TaskloomError
-from taskloom.events.instants import SECOND, Duration, to_span
+from taskloom.events.errors import BadValue, DamagedEvent, TaskloomError
+from taskloom.events.instants import SECOND, Duration, Instant, to_instant, to_span
 from taskloom.events.storage.log import Log
+from taskloom.events.ticks import Request
 from taskloom.events.types import Kind, Status
 from taskloom.events.values import Value
 from taskloom.projections.views.execution_history import HistoryRow
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
 T = TypeVar("T")
+
+_YEARS = range(1971, 3000)
 
 
 class Outcome:
@@ -74,7 +78,11 @@ class Link(Protocol):
 
     async def wait_async(self) -> Outcome: ...
 
-    def steer(self, action: Action) -> bool: ...
+    def send(self, command: Aimed) -> bool: ...
+
+    def variables(self) -> dict[str, Value]: ...
+
+    def now(self) -> Instant: ...
 
 
 @dataclass(frozen=True)
@@ -105,21 +113,42 @@ class Run:
         """
         return self._value_of(self.wait(timeout), type)
 
+    def variables(self) -> dict[str, Any]:
+        """As they stand, with what open loops and groups have set so far."""
+        return values.decode_all(self._link.variables())
+
+    def trigger(self) -> bool:
+        """Has a polling task run one round now, or as soon as its current one has ended."""
+        return self._link.send(RequestRounds(self.id, Request(self._link.now())))
+
+    def backfill(self, start: datetime, end: datetime) -> bool:
+        """Has a polling task run a round for each tick from `start` to just before `end`.
+
+        Those rounds set none of its variables. False if there is no tick in between.
+        """
+        request = Request(to_instant(start, "start"), to_instant(end, "end"))
+        if end < start:
+            raise BadValue(f"end is {end}, which is before start, {start}")
+        for label, moment in (("start", start), ("end", end)):
+            if moment.year not in _YEARS:
+                raise BadValue(f"{label} is {moment}; give a time from 1971 to 2999")
+        return self._link.send(RequestRounds(self.id, request))
+
     def stop(self) -> bool:
         """Ends a polling task, once its current round has finished."""
-        return self._link.steer("stop")
+        return self._link.send(Steer(self.id, "stop"))
 
     def abort(self, *, force: bool = False) -> bool:
         """Aborts the run, and all that it is waiting on. `force` skips undo= and always=."""
-        return self._link.steer("force" if force else "abort")
+        return self._link.send(Steer(self.id, "force" if force else "abort"))
 
     def pause(self) -> bool:
         """No new step starts in the run or in what it waits on. Timers keep running."""
-        return self._link.steer("pause")
+        return self._link.send(Steer(self.id, "pause"))
 
     def resume(self) -> bool:
         """Undoes `pause`, and gives a run that crashes or a fault have blocked another try."""
-        return self._link.steer("resume")
+        return self._link.send(Steer(self.id, "resume"))
 
     def __await__(self) -> Generator[Any, None, Any]:
         outcome = yield from self._link.wait_async().__await__()
@@ -139,7 +168,7 @@ def stored_ending(log: Log, run_id: str) -> Ending | None:
     variables: dict[str, Value] = {}
     with suppress(DamagedEvent):  # a run that was aborted for that reason still has an outcome
         variables = load_run(log, run_id).variables.own
-    return Ending(run_id, Kind.TASK_RUN, ended, variables)
+    return Ending(run_id, Kind.TASK_RUN, "", run_id, ended, variables)
 
 
 def why_open(run: HistoryRow) -> str:

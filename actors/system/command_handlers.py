@@ -7,38 +7,55 @@ from msgspec.structs import replace
 from taskloom.actors.messages import (
     Abort,
     Interrupted,
+    Message,
     Pause,
     PutOff,
     Recover,
     Resume,
+    RunRounds,
     Signal,
     Stop,
 )
 from taskloom.actors.system import declared, restarts, run_factory
 from taskloom.actors.system.commands import (
+    Aimed,
     Command,
     Drain,
+    DropSubscriber,
     Prune,
     Refuse,
     Register,
     Reopen,
+    RequestRounds,
     RestartRun,
     Result,
     SendSignal,
     SetLimit,
     StartRun,
     Steer,
+    Subscribe,
     Suspend,
     TakeOver,
 )
 from taskloom.actors.system.store_protocol import Entry
 from taskloom.actors.system.supervisor import Supervisor
 from taskloom.events.errors import BadValue, NotAllowed, NotFound, listing
-from taskloom.events.events import LimitRegistered, LimitSet, PlanStored, TaskRegistered
+from taskloom.events.events import (
+    LimitRegistered,
+    LimitSet,
+    NoticesHeard,
+    PlanStored,
+    Subscribed,
+    SubscriberDropped,
+    SubscriberEvent,
+    TaskRegistered,
+)
 from taskloom.events.limits import Allowance, Bounds
 from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind, Wait
+
+_MOST_REQUESTS = 100  # a poller restates them at each round
 
 
 def carry_out(host: Supervisor, command: Command) -> Result | Prune:
@@ -53,6 +70,10 @@ def carry_out(host: Supervisor, command: Command) -> Result | Prune:
             return _steer(host, command)
         case SendSignal():
             return _signal(host, command)
+        case RequestRounds():
+            return _request_rounds(host, command)
+        case Subscribe() | DropSubscriber():
+            return _move_subscriber(host, command)
         case SetLimit():
             _set_limit(host, command)
         case Prune():
@@ -97,24 +118,34 @@ def check_signal(signal: SendSignal, plans: list[Plan]) -> None:
 
 
 def check_target(
-    log: Log, entry: Entry | None, command: Steer | SendSignal, newest: Callable[[str], str | None]
+    log: Log, entry: Entry | None, command: Aimed, newest: Callable[[str], str | None]
 ) -> Entry:
     """Refuses a command that does not suit what it is aimed at."""
-    if isinstance(command, SendSignal):
-        id, action = command.run_id, "signal"
-    else:
-        id, action = command.actor_id, command.action
+    id, action = command.run_id, "signal"
+    if isinstance(command, RequestRounds):
+        action = "trigger" if command.request.end is None else "backfill"
+    elif isinstance(command, Steer):
+        action = command.action
     if entry is None or entry.kind == "round":
         raise NotFound(f"there is no run, loop or batch {id!r}")
     if action not in ("abort", "force") and entry.kind != Kind.TASK_RUN:
         raise NotAllowed(f"{id} is a loop or batch; {action} its run, {entry.run_id}")
     if action == "stop" and not log.plan(entry.plan).polling:
         raise NotAllowed(f"only a polling task stops, and {entry.task!r} is not one; abort it")
-    if action == "signal" and entry.ended_at is not None:
-        raise NotAllowed(f"run {id} has ended as {entry.status}, so it takes no signal")
+    if isinstance(command, RequestRounds):
+        check_polls(log.plan(entry.plan))
+    if not isinstance(command, Steer) and entry.ended_at is not None:
+        raise NotAllowed(f"run {id} has ended as {entry.status}, so it takes no {action}")
+    if isinstance(command, RequestRounds) and entry.stopping:
+        raise NotAllowed(f"run {id} is stopping, so it takes no {action}; ask any that follows it")
     if isinstance(command, SendSignal):
         check_signal(command, plans_of(log, entry, newest))
     return entry
+
+
+def check_polls(plan: Plan) -> None:
+    if not plan.polling:
+        raise NotAllowed(f"only a polling task has rounds, and {plan.task!r} is not one; start it")
 
 
 def plans_of(log: Log, run: Entry, newest: Callable[[str], str | None]) -> list[Plan]:
@@ -156,10 +187,37 @@ def _steer(host: Supervisor, command: Steer) -> bool:
         _check_can_clean_up(host, entry.run_id)
     elif action != "force" and (action != "resume" or id in host.faults):
         _check_sound(host, id)
-    recorded = host.recorded
     messages = {"abort": Abort(), "force": Abort(cause="force"), "stop": Stop()}
-    host.tell(id, {**messages, "pause": Pause(id), "resume": Resume(id)}[action])
+    return _takes_effect(host, id, {**messages, "pause": Pause(id), "resume": Resume(id)}[action])
+
+
+def _takes_effect(host: Supervisor, id: str, message: Message) -> bool:
+    recorded = host.recorded
+    host.tell(id, message)
     return host.recorded > recorded
+
+
+def _request_rounds(host: Supervisor, command: RequestRounds) -> bool:
+    run_id = resolve(host.store.log, command.run_id)
+    check_target(host.store.log, host.store.entry(run_id), command, host.store.plan_of)
+    _check_sound(host, run_id)
+    if host.store.requests_waiting(run_id) >= _MOST_REQUESTS:
+        raise NotAllowed(f"{_MOST_REQUESTS} triggers and backfills wait in run {run_id} already")
+    return _takes_effect(host, run_id, RunRounds(command.request))
+
+
+def _move_subscriber(host: Supervisor, command: Subscribe | DropSubscriber) -> bool:
+    place = host.store.place_of(command.name)
+    event: SubscriberEvent | None = None
+    if isinstance(command, DropSubscriber):
+        event = None if place is None else SubscriberDropped()
+    elif place is None:
+        event = None if command.heard else Subscribed()
+    elif command.heard > place:
+        event = NoticesHeard(seq=command.heard)
+    if event:
+        host.record(SubscriberEvent.PREFIX + command.name, event)
+    return event is not None
 
 
 def _check_can_clean_up(host: Supervisor, run_id: str) -> None:
@@ -179,9 +237,7 @@ def _signal(host: Supervisor, command: SendSignal) -> bool:
         schema = declared.signal_schema(command.name, plans_of(log, entry, host.store.plan_of))
         value = declared.conform_signal(command, schema)
     _check_sound(host, run_id)
-    recorded = host.recorded
-    host.tell(run_id, Signal(command.name, value, command.key, command.match))
-    return host.recorded > recorded
+    return _takes_effect(host, run_id, Signal(command.name, value, command.key, command.match))
 
 
 def _check_sound(host: Supervisor, run_id: str) -> None:

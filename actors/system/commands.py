@@ -4,9 +4,11 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from taskloom.events.events import Trace
 from taskloom.events.instants import Instant, Span
 from taskloom.events.limits import Bounds
 from taskloom.events.plans import Plan
+from taskloom.events.ticks import Request
 from taskloom.events.types import Principal
 from taskloom.events.values import Value
 
@@ -31,6 +33,8 @@ class StartRun(_Command, tag="start"):
     priority: int = 0
     reuse: Reuse = "always"
     debounce: Span | None = None
+    labels: dict[str, str] = {}
+    trace: Trace = {}  # of the caller
     # For a task with `takes=`
     built: bool = False  # the inputs are the fields of an instance
     meaning: str | None = None  # until it is admitted, only a client's guess
@@ -47,11 +51,17 @@ class RestartRun(_Command, tag="restart"):
     old_id: str
     from_start: bool
     from_node: str | None = None
+    trace: Trace = {}
 
 
 class Steer(_Command, tag="steer"):
     actor_id: str
     action: Action
+
+    @property
+    def run_id(self) -> str:
+        """As the other commands call it, though a loop or batch can be aborted too."""
+        return self.actor_id
 
 
 class SendSignal(_Command, tag="signal"):
@@ -61,6 +71,22 @@ class SendSignal(_Command, tag="signal"):
     key: str | None
     match: str = ""
     admitted: bool = False  # the value has been through the annotation in `takes=`
+
+
+class RequestRounds(_Command, tag="rounds"):
+    run_id: str
+    request: Request
+
+
+class Subscribe(_Command, tag="subscribe"):
+    """With `heard`, it moves an existing subscriber's place, and makes no new one."""
+
+    name: str
+    heard: int = 0
+
+
+class DropSubscriber(_Command, tag="drop_subscriber"):
+    name: str
 
 
 class SetLimit(_Command, tag="set_limit"):
@@ -104,5 +130,6 @@ class Suspend(_Command):
     """The steps that still run are given up, to be run again at the next opening."""
 
 
-Sendable: TypeAlias = StartRun | RestartRun | Steer | SendSignal | SetLimit | Prune
+Aimed: TypeAlias = Steer | SendSignal | RequestRounds  # at an actor that is there
+Sendable: TypeAlias = StartRun | RestartRun | Aimed | Subscribe | DropSubscriber | SetLimit | Prune
 Command: TypeAlias = Sendable | Refuse | Register | TakeOver | Reopen | Drain | Suspend

@@ -72,6 +72,7 @@ class Dispatcher:
         self._on_blocked = on_blocked
         self._screen = screen
         self._inputs: deque[Input] = deque()
+        self._noted: set[Job] = set()  # those whose lines or progress are to be stored
         self._probes: list[tuple[Callable[[Engine], bool], Promise[None]]] = []
         self._awake = False  # a look at the inputs is coming, so there is no need to ask for one
         self._failing = False
@@ -89,6 +90,10 @@ class Dispatcher:
     def post(self, ended: JobEnded) -> None:
         self._inputs.append(ended)
         self.wake()
+
+    def post_notes(self, job: Job) -> None:
+        self._noted.add(job)
+        self.nudge()
 
     def hand_in(self, ended: JobEnded) -> None:
         """Like `post`, but while one step follows another, the calling thread takes the turn.
@@ -148,6 +153,8 @@ class Dispatcher:
 
     def _work(self) -> None:
         """Takes one turn, so that the actor reads its mail however much there is to do."""
+        if self._noted:
+            self._write_notes()
         now, skew = self._clock.reading()
         self._engine.clock_changes.note(now, skew)
         has_work = (self._inputs and not self.closed_error) or self._has_work(now)
@@ -155,6 +162,11 @@ class Dispatcher:
             self.wake()
         elif self.closed_error is None:
             self._rest()
+
+    def _write_notes(self) -> None:
+        jobs = [self._noted.pop() for _ in range(len(self._noted))]
+        if notes := [job.notes for job in jobs if job.notes and not job.notes.are_stored]:
+            self._engine.write_notes(notes)
 
     def _has_work(self, now: Instant) -> bool:
         self._awake = False  # whoever posts from here on wakes it, so nothing can be missed
@@ -172,8 +184,15 @@ class Dispatcher:
         inputs: list[Input] = []
         while self._inputs and len(inputs) < _INPUTS_A_TURN:
             input = self._inputs.popleft()
-            if screened := self._screen(input) if type(input) is JobEnded else input:
+            if type(input) is not JobEnded:
+                inputs.append(input)
+                continue
+            if input.job.notes:  # its lines are to be there no later than its end
+                self._noted.add(input.job)
+            if screened := self._screen(input):
                 inputs.append(screened)
+        if self._noted:
+            self._write_notes()
         try:
             turn = self._engine.turn(inputs, now, self._timers(now))
         except sqlite3.Error as error:
@@ -194,6 +213,8 @@ class Dispatcher:
         if turn.answers:
             self._in_sequence &= self.caller_waited
             self.caller_waited = False
+        if turn.spans:
+            self._subscriptions.end_spans(turn.spans)
         if turn.endings:
             self._subscriptions.tell(turn.endings)
         for request, answer in turn.answers:
@@ -206,6 +227,7 @@ class Dispatcher:
 
     def _refuse(self, inputs: list[Input], error: WriteFailed) -> None:
         """Callers get the error. Steps' results are kept for the next try."""
+        self._engine.host.store.note_failure()
         if not self._alerted:
             alert("the log cannot be written; steps' results are kept meanwhile", error=str(error))
         self._failing, self._alerted, self._awake = True, True, False

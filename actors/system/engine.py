@@ -5,8 +5,9 @@ before the log says so. There are no threads, workers or clock here: the dispatc
 """
 
 import sqlite3
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeAlias, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,10 +16,19 @@ from taskloom.actors.context import Job
 from taskloom.actors.messages import Interrupted, Message, Report, Wake
 from taskloom.actors.system.clock_changes import ClockChanges
 from taskloom.actors.system.command_handlers import carry_out
-from taskloom.actors.system.commands import Command, Prune, Reopen, Result, SendSignal, Steer
+from taskloom.actors.system.commands import (
+    Command,
+    Prune,
+    Reopen,
+    RequestRounds,
+    Result,
+    SendSignal,
+    Steer,
+)
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.oversized import DoesNotFit, Oversized
 from taskloom.actors.system.promise import Promise
+from taskloom.actors.system.retention import Retention
 from taskloom.actors.system.scheduler import Pools, StepScheduler
 from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.system.supervisor import Fault, Supervisor
@@ -26,9 +36,11 @@ from taskloom.events import errors
 from taskloom.events.errors import TaskloomError
 from taskloom.events.events import CommandApplied
 from taskloom.events.ids import Ids
-from taskloom.events.instants import NEVER, Instant
+from taskloom.events.instants import NEVER, Instant, Span
+from taskloom.events.reporting import alert
 from taskloom.events.storage import room
 from taskloom.events.storage.log import CLOCK, receipt_address
+from taskloom.events.storage.notes import Notes
 from taskloom.events.types import Error, Wait
 
 TIMERS_A_TURN = 100
@@ -60,6 +72,7 @@ class Turn(Struct):
     blocked: list[str]  # actors whose runs it blocked, or found blocked at opening
     abandoned: list[Job]
     started: list[Job]
+    spans: list[Callable[[], None]]  # each ends one
 
 
 def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
@@ -70,7 +83,7 @@ def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
 
 
 class Engine:
-    def __init__(self, store: Store, pools: Pools, ids: Ids) -> None:
+    def __init__(self, store: Store, pools: Pools, ids: Ids, keep: Span | None = None) -> None:
         self.scheduler = StepScheduler(store, pools)
         self.host = Supervisor(store, self.scheduler, ids)
         self._limiter = self.host.limiter
@@ -78,6 +91,7 @@ class Engine:
         self.clock_changes = ClockChanges(store.log)
         self._store = store
         self._oversized = Oversized(self.host)
+        self._retention = None if keep is None else Retention(keep)
         self._yielded = False  # a timer was set for a time that had already come
 
     def has_work(self, now: Instant, timers: int) -> bool:
@@ -92,6 +106,30 @@ class Engine:
         If the commit fails, this raises sqlite3.Error. Nothing has then been done or started, and
         the same inputs may be given again.
         """
+        if self._retention and not self.scheduler.closed:
+            return self._turn_with(self._retention, inputs, now, timers)
+        return self._turn(inputs, now, timers)
+
+    def write_notes(self, notes: Sequence[Notes]) -> None:
+        """Those that cannot be written stay where they are."""
+        with suppress(sqlite3.Error):
+            self._store.write_notes(notes)
+
+    def _turn_with(
+        self, retention: Retention, inputs: Sequence[Input], now: Instant, timers: int
+    ) -> Turn:
+        """Its slice, if one is due, is a command whose answer nobody waits for."""
+        command = retention.take(now)
+        own = command and Request(command, Promise())
+        turn = self._turn([*inputs, own] if own else inputs, now, timers)
+        if own and turn.unfinished and turn.unfinished[-1].answer is own.answer:
+            retention.go_on(cast("Prune", turn.unfinished.pop().command), now)
+        elif own and isinstance(refusal := turn.answers.pop()[1], TaskloomError):
+            alert("old runs could not be pruned", error=str(refusal))
+        self.next_due = min(self.next_due, retention.due)
+        return turn
+
+    def _turn(self, inputs: Sequence[Input], now: Instant, timers: int) -> Turn:
         found = self.host.faults
         if found or self._oversized.unrecorded:
             found.clear()
@@ -126,7 +164,7 @@ class Engine:
     def _try(self, inputs: Sequence[Input], now: Instant, timers: int) -> Turn:
         host = self.host
         host.begin_turn(now)
-        turn = Turn([], [], host.endings, [], [], [])
+        turn = Turn([], [], host.endings, [], [], [], host.spans)
         self._store.begin()
         if self.clock_changes.step and (change := self.clock_changes.event(now)):
             host.record(CLOCK, change)
@@ -195,6 +233,7 @@ class Engine:
         self.host.drain()
         if isinstance(request.command, Reopen):
             turn.blocked.extend(self._store.actors_waiting(*_BLOCKING))
+            self.next_due = min(self.next_due, self.host.now) if self._retention else self.next_due
         if isinstance(answer, Prune):
             turn.unfinished.append(replace(request, command=answer))
             return
@@ -209,7 +248,9 @@ class Engine:
         match request.command:
             case Steer(actor_id, "abort" | "force") if self._store.entry(actor_id):
                 return None
-            case SendSignal(id) | Steer(id, "pause" | "stop") if self._oversized.holds(id):
+            case SendSignal(id) | RequestRounds(id) | Steer(id, "pause" | "stop") if (
+                self._oversized.holds(id)
+            ):
                 return DoesNotFit(f"run {id} waits for room on the disk; make room, or abort it")
         if (earlier := request.after) is None:
             return None

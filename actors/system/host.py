@@ -3,13 +3,14 @@
 import heapq
 import itertools
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from taskloom.actors.context import ChildOrder, Job, ParentScope, WaitReason
-from taskloom.actors.messages import Do, Message
+from taskloom.actors.messages import Do, Message, Notice, outcome_messages
 from taskloom.actors.system import loading, restarts, run_factory
 from taskloom.actors.system.limiter import Limiter
 from taskloom.actors.system.run_factory import NewRun
@@ -18,8 +19,9 @@ from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.walk.nodes.step import StepHandler
 from taskloom.actors.walk.walker import Walker
+from taskloom.events import tracing
 from taskloom.events.errors import DamagedEvent, NotFound
-from taskloom.events.events import Ended, Event, SlotsFreed, SlotsKept
+from taskloom.events.events import Ended, Event, RunCreated, SlotsFreed, SlotsKept, Trace
 from taskloom.events.ids import Ids, signal_queue
 from taskloom.events.instants import NEVER, Instant
 from taskloom.events.limits import Allowances
@@ -37,8 +39,14 @@ _SLOW_TO_LOAD = 1_000  # events
 class Ending(Struct):
     actor_id: str
     kind: str
+    task: str
+    run_id: str
     event: Ended
     variables: dict[str, Value]
+
+    def notices(self) -> tuple[Notice, Notice]:
+        about = {"kind": self.kind, "task": self.task, "run_id": self.run_id}
+        return outcome_messages(self.event, sender=self.actor_id, **about)
 
 
 class Host:
@@ -52,6 +60,7 @@ class Host:
         self.recorded = 0  # how many, which stays known after the commit
         self.earliest_timer = NEVER  # of those set in this turn
         self.endings: list[Ending] = []  # of this turn
+        self.spans: list[Callable[[], None]] = []  # of this turn: each is ended once it commits
         self._live: dict[str, Walker] = {}
         self._idle: dict[str, Walker] = {}  # dropped at the next eviction, unless used before it
         self._mail: deque[tuple[str, Message]] = deque()
@@ -64,14 +73,17 @@ class Host:
 
     def begin_turn(self, now: Instant) -> None:
         self.now, self.recorded, self.earliest_timer, self.endings = now, 0, NEVER, []
-        self.events = []
+        self.events, self.spans = [], []
 
     def launch(self, run: str | NewRun, new_id: str = "", *, do: bool = True) -> str:
         """Gives the id of the run, having created it if it is new. Without `do`, it awaits Do."""
         if isinstance(run, str):
             return run
-        actor = self._adopt(TaskRun(new_id or self.ids.new(), run.created, self.store.log.plan))
-        for event in (run.created, *run.signals):
+        id, created = new_id or self.ids.new(), run.created
+        if tracing.is_on():
+            created = replace(created, trace=self.mark_start(id, created))
+        actor = self._adopt(TaskRun(id, created, self.store.log.plan))
+        for event in (created, *run.signals):
             actor.record(event)
         if do:
             self.send(actor.id, Do())
@@ -172,7 +184,15 @@ class Host:
 
     def announce(self, actor_id: str, ended: Ended) -> None:
         actor = self._live.pop(actor_id)
-        self.endings.append(Ending(actor_id, actor.kind, ended, actor.variables.own))
+        task, variables = actor.run.task, actor.variables.own
+        self.endings.append(Ending(actor_id, actor.kind, task, actor.run_id, ended, variables))
+
+    def mark_start(self, id: str, run: RunCreated, *, is_round: bool = False) -> Trace:
+        if not tracing.is_on():
+            return {}
+        trace, end = tracing.mark_start(id, run.task, run.trace, is_round=is_round)
+        self.spans.append(end)
+        return trace
 
     def spawn(self, scope: ParentScope) -> str:
         return self._adopt(loading.nested(self.ids.new(), scope)).id

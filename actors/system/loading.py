@@ -12,6 +12,7 @@ from taskloom.actors.run_tasks_batch import RunTasksBatch
 from taskloom.actors.subtask_loop import SubtaskLoop
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.variables import public
+from taskloom.actors.walk.nodes.group import GroupHandler
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.errors import NotFound
@@ -70,12 +71,20 @@ def load_run(log: Log, run_id: str) -> TaskRun:
 
 
 def variables_of(log: Log, run_id: str) -> dict[str, Value]:
-    """A run's variables, with what its open loops have written so far."""
+    """A run's variables, with what its open loops and groups have written so far.
+
+    Not what a race's branches have, which may yet lose, nor a clean-up's, which are its own.
+    """
 
     def shared(actor: Walker) -> dict[str, Value]:
-        for opened in actor.progress.open.values():
+        is_backfilling = isinstance(actor, PollingLoop) and actor.cause == "backfill"
+        for opened in () if is_backfilling else actor.progress.open.values():
+            if opened.is_race or opened.frame.is_in_race or opened.frame.cleanup:
+                continue
             if isinstance(opened.node, plans.SubTask | plans.Polling) and log.first(opened.actor):
                 actor.variables.take(shared(load(log, opened.actor, lambda _: actor)))
+            elif isinstance(opened, GroupHandler) and not isinstance(opened.node, plans.Cleanup):
+                actor.variables.take(opened.writes() if opened.has_own_variables else {})
         return actor.variables.own
 
     return public(shared(load_run(log, run_id)))

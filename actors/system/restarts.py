@@ -61,6 +61,7 @@ def restart(store: Store, command: RestartRun) -> str | NewRun:
     )
     created.restart_of, created.from_node, created.debounced = old.id, command.from_node, False
     created.parent_cleans_up, created.effects = False, ()
+    created.trace = command.trace or created.trace
     if not (command.from_start or command.from_node):
         kept, created.effects = _kept(store, old)
         return _going_on(created, old, kept)
@@ -102,6 +103,7 @@ def take_up(
         return child_id
     ended = load_run(store.log, child_id)
     kept, wanted.effects = _kept(store, ended)
+    wanted.tick = old.tick
     if changed and new_prefix:
         wanted.key_prefix, kept = new_prefix, with_new_keys(kept)
     return _going_on(wanted, ended, kept) if kept or wanted.effects or not changed else None

@@ -35,6 +35,7 @@ def start(store: Store, command: StartRun) -> tuple[str | NewRun, RunCreated]:
     created = _wanted(command)
     created.mode, created.due, created.delayed = command.mode, command.due, command.delayed
     created.priority, created.debounced = command.priority, command.debounce is not None
+    created.labels, created.trace = command.labels, command.trace
     plan = on_newest_plan(store, created)
     if plan.takes:
         command = _admitted(plan, command)
@@ -76,6 +77,7 @@ def child(store: Store, order: ChildOrder, now: Instant) -> RunCreated:
     """The run that the order asks for, unless its key or a restart leads to another."""
     parent, created = order.parent_run, _wanted(order)
     created.parent_id, created.priority = order.parent_id, parent.priority
+    created.labels, created.tick, created.trace = parent.labels, parent.tick, parent.trace
     if order.delay is None:
         created.parent_cleans_up = order.parent_cleans_up
         created.parent, created.retention_group = order.node, order.retention_group

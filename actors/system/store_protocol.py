@@ -7,6 +7,7 @@ from taskloom.events.events import Event
 from taskloom.events.instants import Instant
 from taskloom.events.limits import Allowance, Bounds
 from taskloom.events.storage.log import WritableLog
+from taskloom.events.storage.notes import Notes
 from taskloom.events.types import Address, Wait
 
 
@@ -156,6 +157,12 @@ class Store(Keys, Protocol):
 
     def rollback(self) -> None: ...
 
+    def write_notes(self, all_notes: Sequence[Notes]) -> None:
+        """Between turns, in a transaction of their own that costs no sync."""
+
+    def note_failure(self) -> None:
+        """A turn could not be committed."""
+
     def entry(self, id: str) -> Entry | None: ...
 
     def open_entries(self, run_id: str) -> Sequence[Entry]:
@@ -169,6 +176,12 @@ class Store(Keys, Protocol):
 
     def open_pollers(self, task: str) -> Sequence[str]:
         """Oldest first."""
+
+    def requests_waiting(self, run_id: str) -> int:
+        """How many triggers and backfills a polling run has yet to serve."""
+
+    def place_of(self, subscriber: str) -> int | None:
+        """The `seq` up to which it has heard, if there is one of that name."""
 
     def successor(self, run_id: str) -> str | None:
         """The run that restarted this one."""

@@ -1,15 +1,17 @@
 """Those who hear of ends once they are on disk: callers that wait for a run, and subscribers."""
 
 import logging
+import operator
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 import pykka
 
-from taskloom.actors.messages import Notice, outcome_messages
+from taskloom.actors.messages import Notice
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.promise import Promise
 from taskloom.events import reporting
@@ -22,14 +24,14 @@ class Notifier(pykka.ThreadingActor):
 
     use_daemon_thread = True
 
-    def __init__(self, callback: Callable[[Notice], object]) -> None:
+    def __init__(self, callback: Callable[[Any], object]) -> None:
         super().__init__()
         self._callback = callback
 
     def on_start(self) -> None:
         _in_subscriber.set(True)
 
-    def on_receive(self, message: Notice) -> None:
+    def on_receive(self, message: object) -> None:
         try:
             self._callback(message)
         except BaseException as error:  # left to pykka, a SystemExit would stop every actor
@@ -37,12 +39,13 @@ class Notifier(pykka.ThreadingActor):
 
 
 class Subscriptions:
-    """The dispatcher calls `tell` and `dismiss`. Any thread may call the rest."""
+    """The dispatcher calls `tell`, `end_spans` and `dismiss`. Any thread may call the rest."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._endings: WeakValueDictionary[str, Promise[Ending]] = WeakValueDictionary()
         self._notifiers: list[pykka.ActorRef[Notifier]] = []
+        self._exporter: list[pykka.ActorRef[Notifier]] = []  # once there is a span
         self.dismissed: Promise[None] = Promise()  # fails once no more runs will end
 
     def ending(self, run_id: str) -> Promise[Ending]:
@@ -69,11 +72,18 @@ class Subscriptions:
             with self._lock:
                 promise = self._endings.pop(ending.actor_id, None)
                 for notifier in self._notifiers:
-                    for notice in outcome_messages(ending.actor_id, ending.kind, ending.event):
+                    for notice in ending.notices():
                         with suppress(pykka.ActorDeadError):  # the application may stop any actor
                             notifier.tell(notice)
             if promise:
                 promise.settle(ending)
+
+    def end_spans(self, ends: list[Callable[[], None]]) -> None:
+        """On a thread of their own, since ending a span may export it."""
+        self._exporter = self._exporter or [Notifier.start(operator.call)]
+        with suppress(pykka.ActorDeadError):
+            for end in ends:
+                self._exporter[0].tell(end)
 
     def dismiss(self, error: BaseException) -> None:
         """No more runs will end, so whoever waits gets `error`."""
@@ -91,7 +101,7 @@ class Subscriptions:
     def close(self, timeout: float) -> None:
         """Gives the subscribers time to hear what they have been told."""
         with self._lock:
-            notifiers, self._notifiers = self._notifiers, []
+            notifiers, self._notifiers = self._notifiers + self._exporter, []
         stopped = [notifier.stop(block=False) for notifier in notifiers]
         if not _in_subscriber.get():  # which would be waiting for itself
             with suppress(pykka.Timeout):

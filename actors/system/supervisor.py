@@ -117,7 +117,7 @@ class Supervisor(Host):
             waiting = self.store.entry(reply_to.actor)
             raise Fault(waiting.run_id if waiting else "", Error.from_exception(error)) from error
         ended = ended or _ABORTED
-        for message in outcome_messages(ended_id, "", ended, reply_to.path):
+        for message in outcome_messages(ended, sender=ended_id, path=reply_to.path):
             self.send(reply_to.actor, message)
 
     def _intercept(self, run_id: str, to: str, message: Message) -> bool:
@@ -154,7 +154,7 @@ class Supervisor(Host):
                 self._abort_nodes(part.id, to_children)
                 self.record(part.id, ended)
                 self.record(part.id, ActorDone())
-                self.endings.append(Ending(part.id, part.kind, ended, {}))
+                self.endings.append(Ending(part.id, part.kind, part.task, run_id, ended, {}))
         for address in waiting:
             self.send(run_id, Do(address))
 

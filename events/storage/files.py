@@ -4,6 +4,7 @@ Only SQLite and `locks` may open an existing log: closing another handle drops S
 """
 
 import os
+import shutil
 import sqlite3
 import stat
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from taskloom.events.errors import LogError
+from taskloom.events.reporting import alert
 from taskloom.events.storage import locks
 from taskloom.events.storage.syncing import sync_commits, sync_file, sync_folder
 from taskloom.events.storage.versions import APPLICATION_ID, FORMAT_VERSION, initialize
@@ -21,6 +23,7 @@ StrPath: TypeAlias = str | os.PathLike[str]
 _OLDEST_SQLITE = (3, 32)  # for iif()
 _SMALLEST_PAGE = 512
 _PAGE_BYTES = 2048  # a commit writes each page that it touches whole, and most touch little of it
+_LEAST_ROOM = 2**20
 WAL_BYTES = 4 * 2**20
 
 
@@ -105,6 +108,15 @@ def check_writable(path: Path) -> None:
         raise _read_only(path)
 
 
+def is_writable(path: Path) -> bool:
+    """As far as can be told without writing."""
+    with explained(path), locks.borrowed(path) as asking:
+        has_room = shutil.disk_usage(path.parent).free >= _LEAST_ROOM
+        return (
+            not asking.is_failing() and has_room and (bool(asking.owner()) or not _unwritable(path))
+        )
+
+
 def check_sole_name(path: Path) -> None:
     """Each name has a write-ahead log of its own, and a crash may have left commits in another."""
     if path.stat().st_nlink > 1 and not _has_frames(sidecar(path, "wal")):
@@ -140,7 +152,7 @@ def set_wal_aside(path: Path) -> None:
     sync_folder(path.parent)  # or a power cut could bring it back, beside another log
 
 
-def open_for_writing(path: Path) -> sqlite3.Connection:
+def open_for_writing(path: Path, *, shrinking: bool = False) -> sqlite3.Connection:
     """The one connection that writes and checkpoints. The caller holds the owner's lock.
 
     With a second one, SQLite before 3.51.3 can lose commits when the write-ahead log restarts.
@@ -148,8 +160,23 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
     with explained(path):
         create_if_missing(path)
         connection = _open_migrated(path)
+    if shrinking:
+        _let_shrink(connection)
     _reserve(sidecar(path, "wal"))
     return connection
+
+
+def _let_shrink(connection: sqlite3.Connection) -> None:
+    """Such a file keeps a map of its pages, at a cost to each commit. Adding that rewrites it."""
+    try:
+        if connection.execute("PRAGMA auto_vacuum").fetchone() == (0,):
+            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            connection.execute("VACUUM")
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+    except sqlite3.Error as error:
+        alert(
+            "the log could not be rewritten, so it reuses room but cannot shrink", error=str(error)
+        )
 
 
 def _reserve(wal: Path) -> None:

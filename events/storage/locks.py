@@ -15,9 +15,10 @@ import struct
 import sys
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import lru_cache
 from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,8 @@ _IN_WAL_MODE = re.compile(rb"SQLite format 3\x00..\x02\x02", re.DOTALL)
 _SHARED = _Range(2**30 + 2, 510)  # while it is held, a connection that closes removes no file
 _OWNER = _Range(2**30 + 1024)  # beyond what SQLite locks
 
+_FAILING = _Range(2**30 + 1023)  # while the owner holds it, its commits fail
+_MARKS = _Range(2**32, 2**31)  # a byte for each attempt that has outlasted its runtime
 # In the index of the write-ahead log
 _LIVE = _Range(128)  # while it is held, a connection that opens does not empty the index
 _READER_0 = _Range(123)  # while it is held, a checkpoint copies nothing
@@ -70,6 +73,21 @@ class Locks:
         """The id of the process that owns the log, unless it does so through this object."""
         held = _holder(self.log, _OWNER)
         return held.length if held else None
+
+    def set_failing(self, is_failing: bool) -> None:
+        if not self.log.closed:
+            _try(self.log, fcntl.F_RDLCK if is_failing else fcntl.F_UNLCK, _FAILING)
+
+    def is_failing(self) -> bool:
+        return _holder(self.log, _FAILING) is not None
+
+    def mark(self, name: str) -> None:
+        """Until these descriptors are given back, or the process ends."""
+        _try(self.log, fcntl.F_RDLCK, _mark(name))
+
+    def is_marked(self, name: str | None = None) -> bool:
+        """With no name, whether anything is."""
+        return _holder(self.log, _MARKS if name is None else _mark(name)) is not None
 
     @contextmanager
     def keeping_files(self) -> Iterator[None]:
@@ -175,6 +193,10 @@ def close_all() -> None:
             descriptors.pop().close()
 
 
+def _mark(name: str) -> _Range:
+    return _Range(_MARKS.start + zlib.crc32(name.encode()) % _MARKS.length)
+
+
 def _close_needless() -> None:
     for spare in list(_spare):
         in_use = any(os.path.samestat(spare.status, locks.status) for locks in _lent)
@@ -210,7 +232,7 @@ def _lock(file: FileIO, command: int, kind: int, span: _Range) -> bytes:
     return fcntl.fcntl(file, command, _request(kind, span))
 
 
-@cache
+@lru_cache(maxsize=64)
 def _request(kind: int, span: _Range) -> bytes:
     fields = {"kind": kind, "whence": os.SEEK_SET, "pid": 0, **span._asdict()}
     return _FLOCK.pack(*map(fields.get, _FIELDS))

@@ -23,6 +23,7 @@ from taskloom.events.events import (
 )
 from taskloom.events.instants import Instant
 from taskloom.events.plans import Plan
+from taskloom.events.storage import tombstones
 from taskloom.events.storage.bulk import Bulk
 from taskloom.events.storage.part_writer import LARGE, PartWriter
 from taskloom.events.storage.parts import OPENING, PartReader
@@ -80,7 +81,8 @@ class Log:
         return int(self.connection.execute("SELECT max(seq) FROM events").fetchone()[0] or 0)
 
     def rows(self, after: int = 0) -> Iterator[EventRow]:
-        return self._select("seq > ? AND seq <= ? ORDER BY seq", after)
+        left = f"NOT {tombstones.IS_PRUNED} AND" if tombstones.are_any(self.connection) else ""
+        return self._select(f"{left} seq > ? AND seq <= ? ORDER BY seq", after)
 
     def rows_at(self, seqs: Iterable[int]) -> Iterator[EventRow]:
         wanted = "seq IN (SELECT value FROM json_each(?)) AND +seq <= ? ORDER BY seq"

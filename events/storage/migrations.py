@@ -9,7 +9,7 @@ import sqlite3
 from sqlite_utils import Database, Migrations
 from sqlite_utils.db import Table, View
 
-from taskloom.events.storage import parts
+from taskloom.events.storage import notes, parts, tombstones
 
 migrations = Migrations("taskloom")
 
@@ -24,7 +24,7 @@ def version_1(db: Database) -> None:
 @migrations()
 def version_2(db: Database) -> None:
     """The events stay as they are: one that holds a large value whole is still valid."""
-    for statement in parts.TABLES:
+    for statement in (*parts.TABLES, *notes.TABLES, *tombstones.TABLES):
         db.execute(statement)
 
 

@@ -4,7 +4,11 @@ import fcntl
 import os
 import sqlite3
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+_NORMAL = 1
 
 
 def sync_file(descriptor: int) -> None:
@@ -18,6 +22,17 @@ def sync_commits(connection: sqlite3.Connection) -> None:
     """And checkpoints."""
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA fullfsync = ON")
+
+
+@contextmanager
+def unsynced(connection: sqlite3.Connection) -> Iterator[None]:
+    """A power cut may take back what is committed meanwhile, until the next commit that syncs."""
+    (level,) = connection.execute("PRAGMA synchronous").fetchone()
+    connection.execute(f"PRAGMA synchronous = {min(level, _NORMAL)}")
+    try:
+        yield
+    finally:
+        connection.execute(f"PRAGMA synchronous = {level}")
 
 
 def sync_folder(folder: Path) -> None:

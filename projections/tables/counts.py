@@ -1,23 +1,31 @@
 """The `counts` table: how many child runs, items, passes and rounds there have been."""
 
+import math
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Mapping
 from typing import ClassVar
 
 from msgspec import Struct
 
 from taskloom.events import events
-from taskloom.events.instants import Instant
+from taskloom.events.instants import SECOND, Instant
 from taskloom.events.types import Status
 from taskloom.projections.buffers import Appended, Buffer, Handler, Table
 from taskloom.projections.tables.lifecycles import ROUND, Lifecycle, Lifecycles
 
+# Before a task's name, for the counts of all its runs
 TASK_PREFIX = "task:"
+RETRIES_PREFIX = "task retries:"
+# Of those that took up to so many seconds, and longer than the bound before. `total` is their time.
+DURATION_BOUNDS = (0.01, 0.1, 1, 10, 60, 600, 3_600, 6 * 3_600, 86_400, 7 * 86_400, math.inf)
+DURATION_PREFIXES = [f"task up to {seconds}:" for seconds in DURATION_BOUNDS]
+
 ITEMS_A_TALLY = 1_000
 
 
 class Count(Struct, gc=False):
-    """For a run, round, loop or batch; or, under "task:NAME", for all the runs of a task."""
+    """For a run, round, loop or batch; or for all the runs of a task."""
 
     id: str
     executed: int = 0  # started, whether or not they have ended
@@ -65,6 +73,8 @@ class Counts:
             events.ItemEnded: self._item_ended,
             events.PassStarted: self._pass_started,
             events.RoundStarted: self._round_started,
+            events.TicksMissed: self._ticks_missed,
+            events.AttemptFailed: self._attempt_failed,
             events.LogPruned: self._pruned,
         }
 
@@ -76,6 +86,11 @@ class Counts:
         if row.parent_id and (parent := self._lifecycles.get(row.parent_id)):
             ids += [parent.id, parent.actor, parent.run_id] if parent.kind == ROUND else [parent.id]
         return ids
+
+    def restated_for(self, row: Lifecycle) -> list[str]:
+        """Those that have to outlive it, if it is pruned."""
+        of_task = (prefix + row.task for prefix in (RETRIES_PREFIX, *DURATION_PREFIXES))
+        return [*self.counting(row), row.run_id, *of_task]
 
     def _edit(self, id: str) -> Count:
         try:
@@ -93,6 +108,18 @@ class Counts:
         if row.id == row.run_id and row.started_at is not None:
             for id in self.counting(row):
                 self._edit(id).add(event.status)
+            took = max(at - row.started_at, 0)
+            count = self._edit(
+                DURATION_PREFIXES[bisect_left(DURATION_BOUNDS, took / SECOND)] + row.task
+            )
+            count.executed += 1
+            count.total += took
+
+    def _attempt_failed(self, actor: str, seq: int, at: Instant, event: events.Event) -> None:
+        self._edit(RETRIES_PREFIX + self._lifecycles[actor].task).executed += 1
+
+    def _ticks_missed(self, actor: str, seq: int, at: Instant, event: events.TicksMissed) -> None:
+        self._edit(actor).missed += event.missed
 
     def _batch_started(self, actor: str, seq: int, at: Instant, event: events.BatchStarted) -> None:
         self._edit(actor).total = len(event.items)
@@ -119,5 +146,5 @@ class Counts:
 
     def _pruned(self, actor: str, seq: int, at: Instant, event: events.LogPruned) -> None:
         for id, numbers in event.counts.items():
-            if id.startswith(TASK_PREFIX) or self._lifecycles.get(id):
+            if ":" in id or self._lifecycles.get(id):
                 self.table.put(id, Count(id, **numbers))

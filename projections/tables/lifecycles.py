@@ -5,15 +5,21 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import ClassVar
 
+import msgspec
 from msgspec import Struct
 
 from taskloom.events import events
-from taskloom.events.ids import iteration_id
-from taskloom.events.instants import Instant
-from taskloom.events.types import Error, Kind, Status, fingerprint
+from taskloom.events.ids import iteration_id, iteration_of
+from taskloom.events.instants import SECOND, Instant
+from taskloom.events.ticks import Requests
+from taskloom.events.types import Address, Error, Kind, Status, fingerprint
 from taskloom.projections.buffers import Buffer, Handler, Table
 
 ROUND = "round"
+
+# A shorter one that ended in some period began little before it, so only these need an index.
+LONG = 60 * SECOND
+IS_LONG = f"ended_at - listed_at > {LONG}"
 
 _KINDS: dict[type[events.Opened], Kind] = {
     events.LoopStarted: Kind.SUBTASK_LOOP,
@@ -23,11 +29,12 @@ _KINDS: dict[type[events.Opened], Kind] = {
 
 
 class Listing(StrEnum):
-    """Which lists a row is in. Loops, batches and the runs inside a round are in none."""
+    """Which lists a row is in. Loops and batches are in none."""
 
     ROOT = "root"  # a run started from outside
     TRIAL = "trial"  # the same, in design mode
     CHILD = "child"  # a child run or a round
+    INNER = "inner"  # a run inside a round, which only a filter finds
     POLLING = "polling"
 
 
@@ -65,6 +72,12 @@ class Lifecycle(Struct, gc=False):
     holds: str = ""  # a run's allowances
     rated: int = 0  # it is a batch with a rate
     held: int = 0  # it has waited for a limit, and may do so now
+    within: str = ""  # the actor whose node started it and waits for it, with the item or pass
+    labels: str = ""  # JSON
+    tick: Instant = 0
+    cause: str = ""  # of a round
+    requests: str = ""  # JSON: the triggers and backfills that wait
+    succeeded_at: Instant = 0  # when a poller's round last did
 
 
 class Lifecycles:
@@ -76,15 +89,21 @@ class Lifecycles:
             phase TEXT, started_at INT, ended_at INT, plan TEXT, key TEXT, fingerprint TEXT,
             restart_of TEXT, next_round_at INT, error TEXT, exit TEXT, timed INT, pauses INT,
             blocks INT, faulty INT, stopping INT, on_wall INT, priority INT, holds TEXT,
-            rated INT, held INT
+            rated INT, held INT, within TEXT, labels TEXT, tick INT, cause TEXT, requests TEXT,
+            succeeded_at INT
         ) WITHOUT ROWID""",
-        # Two indexes serve every filter: a query merges the listings and statuses it wants.
+        # A query merges the listings and statuses that it wants.
         """CREATE INDEX lifecycles_by_status ON lifecycles (listing, status, listed_at, seq)
             WHERE listing IS NOT NULL""",
         """CREATE INDEX lifecycles_by_task ON lifecycles (listing, task, status, listed_at, seq)
             WHERE listing IS NOT NULL""",
+        """CREATE INDEX lifecycles_by_parent ON lifecycles (parent_id, listed_at, seq)
+            WHERE parent_id IS NOT NULL AND listing IS NOT NULL""",
+        """CREATE INDEX lifecycles_listed_by_key ON lifecycles (key, listed_at, seq)
+            WHERE key IS NOT NULL""",
+        f"CREATE INDEX lifecycles_long ON lifecycles (ended_at, listed_at) WHERE {IS_LONG}",
         "CREATE INDEX lifecycles_by_run ON lifecycles (run_id, kind) WHERE run_id != id",
-        """CREATE INDEX lifecycles_by_group ON lifecycles (retention_group)
+        """CREATE INDEX lifecycles_by_group ON lifecycles (retention_group, run_id)
             WHERE retention_group != id""",
         "CREATE INDEX lifecycles_by_key ON lifecycles (task, key, seq) WHERE key IS NOT NULL",
         """CREATE INDEX lifecycles_open_by_key ON lifecycles (task, key, seq)
@@ -106,6 +125,8 @@ class Lifecycles:
             events.RunBegan: self._run_began,
             **dict.fromkeys(_KINDS, self._nested_started),
             events.TickAwaited: self._tick_awaited,
+            events.TicksMissed: self._ticks_missed,
+            events.RoundsRequested: self._requested,
             events.RoundStarted: self._round_started,
             events.RoundEnded: self._round_ended,
             events.StopRequested: self._stop_requested,
@@ -139,13 +160,21 @@ class Lifecycles:
             row.status = "PAUSED" if row.pauses else row.phase
         return row
 
+    def scopes_of(self, node: Address) -> list[str]:
+        """The ids of all that a node is inside, at any depth. None if it has been pruned."""
+        scopes: list[str] = []
+        within = _within(node)
+        while row := self.table.get(within.partition(".")[0]):
+            scopes += [row.id] if row.kind == Kind.TASK_RUN else [within, row.id]
+            within = row.within
+        return scopes
+
     def _run_created(self, actor: str, seq: int, at: Instant, event: events.RunCreated) -> None:
         retention_group = event.retention_group or actor
-        listing: str | None
         if event.parent_id is None:
-            listing = Listing.ROOT.value if event.mode == "execution" else Listing.TRIAL.value
+            listing = "root" if event.mode == "execution" else "trial"
         else:
-            listing = None if "." in retention_group else Listing.CHILD.value
+            listing = "inner" if "." in retention_group else "child"
         row = Lifecycle(
             id=actor,
             seq=seq,
@@ -172,6 +201,12 @@ class Lifecycles:
             timed=int(event.due is not None or event.follows is not None),
             priority=event.priority,
         )
+        if event.parent:
+            row.within = _within(event.parent)
+        if event.labels:
+            row.labels = msgspec.json.encode(event.labels).decode()
+        if event.tick:
+            row.tick = event.tick.at
         self.table.add(actor, row)
 
     def _run_began(self, actor: str, seq: int, at: Instant, event: events.RunBegan) -> None:
@@ -184,20 +219,29 @@ class Lifecycles:
         kind, parent = _KINDS[type(event)], self.table[event.parent.actor]
         row = self._add_inside(parent, actor, seq, at, kind.value)
         row.retention_group, row.parent_id = event.retention_group, parent.id
+        row.within = _within(event.parent)
         if isinstance(event, events.PollingStarted):
             row.on_wall = int(not event.every)
             row.listing, row.status = Listing.POLLING.value, "POLLING"
-            self.amend(row.run_id, phase="POLLING")
+            self.amend(row.run_id, phase="POLLING").requests = ""
 
     def _tick_awaited(self, actor: str, seq: int, at: Instant, event: events.TickAwaited) -> None:
         poller = self.table.edit(actor)
         poller.next_round_at, poller.error = event.due, str(event.error) if event.error else None
+        poller.succeeded_at, poller.requests = event.last_success(at), _json(event.requests)
+
+    def _ticks_missed(self, actor: str, seq: int, at: Instant, event: events.TicksMissed) -> None:
+        self.table.edit(actor).next_round_at = event.due
+
+    def _requested(self, actor: str, seq: int, at: Instant, event: events.RoundsRequested) -> None:
+        self.table.edit(actor).requests = _json(event.requests)
 
     def _round_started(self, actor: str, seq: int, at: Instant, event: events.RoundStarted) -> None:
         poller = self.table.edit(actor)
-        poller.next_round_at = event.next_tick
+        poller.next_round_at, poller.requests = event.next_tick, _json(event.requests)
         row = self._add_inside(poller, iteration_id(actor, event.number), seq, at, ROUND)
         row.actor, row.listing = actor, Listing.CHILD.value
+        row.tick, row.cause = at if event.tick is None else event.tick, event.cause
 
     def _round_ended(self, actor: str, seq: int, at: Instant, event: events.RoundEnded) -> None:
         self._close(iteration_id(actor, event.number), at, event.status, event.error)
@@ -241,3 +285,11 @@ class Lifecycles:
         row.status, row.ended_at, row.error = str(status), at, str(error) if error else None
         row.next_round_at = row.fingerprint = None
         return row
+
+
+def _json(requests: Requests) -> str:
+    return msgspec.json.encode(requests).decode() if requests else ""
+
+
+def _within(node: Address) -> str:
+    return iteration_id(node.actor, iteration_of(node.path))

@@ -59,6 +59,7 @@ class Nodes:
             events.Checkpoint: self._timer_set,
             events.TimerSet: self._timer_set,
             events.RunPutOff: self._timer_set,
+            events.TicksMissed: self._timer_set,
             events.ActorHeld: self._actor_held,
             events.ItemStarted: self._item_started,
             events.RunJoined: self._run_joined,
@@ -193,7 +194,7 @@ class Nodes:
         actor: str,
         seq: int,
         at: Instant,
-        event: events.TimerSet | events.Checkpoint | events.RunPutOff,
+        event: events.TimerSet | events.Checkpoint | events.RunPutOff | events.TicksMissed,
     ) -> None:
         owner = self._lifecycles.table[actor]
         if owner.kind == Kind.TASK_RUN and isinstance(event, events.TimerSet):  # its timeout

@@ -33,6 +33,9 @@ class HistoryRow(Struct, frozen=True):
     failed: int
     aborted: int
     total: int  # a batch's items, a loop's passes, a polling loop's rounds
+    tick: datetime | None  # of a round, and of the runs that descend from it
+    cause: str | None  # of a round: "schedule", "trigger" or "backfill"
+    labels: dict[str, str]
     cursor: str
 
 
@@ -46,10 +49,13 @@ _SELECT = f"""SELECT
     (SELECT id FROM lifecycles WHERE restart_of = l.id) AS restarted_as,
     coalesce(c.executed, 0) AS executed, coalesce(c.succeeded, 0) AS succeeded,
     coalesce(c.failed, 0) AS failed, coalesce(c.aborted, 0) AS aborted,
-    coalesce(c.total, 0) AS total, {CURSOR} AS cursor
+    coalesce(c.total, 0) AS total, {iso("nullif(l.tick, 0)")} AS tick, nullif(l.cause, '') AS cause,
+    (SELECT coalesce(nullif(labels, ''), '{{}}') FROM lifecycles WHERE id = l.run_id) AS labels,
+    {CURSOR} AS cursor
 FROM lifecycles l LEFT JOIN counts c ON c.id = l.id"""
 
 # The same row for any run, round, loop or batch, listed or not
+ENTRIES = f"({_SELECT})"
 ENTRY = f"{_SELECT} WHERE l.id = ?"
 AWAITED_ENTRIES = f"{AWAITED} {_SELECT} WHERE l.id IN awaited ORDER BY l.seq"
 

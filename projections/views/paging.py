@@ -38,34 +38,34 @@ class Page(NamedTuple):
         direction = " DESC" if self.newest_first else ""
         return "ORDER BY " + ", ".join(column + direction for column in columns)
 
-    def clause(self, *columns: str, floor: Key | None = None, within: Key = ()) -> str:
+    def clause(self, *columns: str, floor: Key = (), ceiling: Key = (), within: Key = ()) -> str:
         """SQL to follow a WHERE clause, for rows whose cursors are `within` and then `columns`.
 
-        SQLite seeks on one lower bound only, so `floor` and the cursor are merged into one.
+        SQLite seeks on only one bound at each end, so the cursor is merged with those given.
         """
-        cursor = self._cursor(len(within) + len(columns))[len(within) :]
-        ceiling = cursor if self.newest_first else ()
-        floor = max(floor or (), () if self.newest_first else cursor)
+        cursor = self.cursor(len(within) + len(columns))[len(within) :]
+        ceiling = min(filter(None, (ceiling, cursor if self.newest_first else ())), default=())
+        floor = max(floor, () if self.newest_first else cursor)
         bounds = (
             f"AND ({', '.join(columns)}) {side} ({', '.join(map(str, bound))})"
             for side, bound in ((">", floor), ("<", ceiling))
             if bound
         )
-        limit = -1 if self._limit is None else self._limit
+        limit = -1 if self.size is None else self.size
         return f"{' '.join(bounds)} {self.order(*columns)} LIMIT {limit}"
 
     def numbers(self, total: int) -> range:
         """For rows that are numbered from zero, with no gaps."""
-        numbers, cursor = range(total), self._cursor(1)
+        numbers, cursor = range(total), self.cursor(1)
         if self.newest_first:
-            return numbers[: max(0, cursor[0]) if cursor else None][::-1][: self._limit]
-        return numbers[max(0, cursor[0] + 1) if cursor else 0 :][: self._limit]
+            return numbers[: max(0, cursor[0]) if cursor else None][::-1][: self.size]
+        return numbers[max(0, cursor[0] + 1) if cursor else 0 :][: self.size]
 
     @property
-    def _limit(self) -> int | None:
+    def size(self) -> int | None:
         return None if self.limit is None else to_count(self.limit, "limit", least=0)
 
-    def _cursor(self, width: int) -> Key:
+    def cursor(self, width: int) -> Key:
         if self.after is None:
             return ()
         with suppress(ValueError, AttributeError):

@@ -23,10 +23,23 @@ class PollingRow(Struct, frozen=True):
     reason: str | None  # why it was invalidated or aborted
     trouble: str | None  # while it polls: that it is paused, or that its last round failed
     stopping: bool  # asked to stop, and finishing its round
+    succeeded_at: datetime | None  # when a round last did, other than a backfill's
+    triggers: int  # those that wait
+    backfill_from: datetime | None  # the next tick of the first backfill that waits
+    backfill_until: datetime | None
     cursor: str
 
 
 LISTINGS = (Listing.POLLING,)
+
+_WAITING = """FROM json_each(iif(l.ended_at IS NULL AND l.requests != '', l.requests, '[]'))
+    WHERE json_extract(value, '$.end')"""
+
+
+def _of_backfill(field: str) -> str:
+    instant = f"json_extract(value, '$.{field}')"
+    return f"(SELECT {iso(instant)} {_WAITING} IS NOT NULL LIMIT 1)"
+
 
 SCHEMA = [
     f"""CREATE VIEW polling_history AS SELECT
@@ -40,6 +53,9 @@ SCHEMA = [
             ELSE 'the last round failed: ' || l.error
         END AS trouble,
         l.ended_at IS NULL AND run.stopping AS stopping,
+        {iso("nullif(l.succeeded_at, 0)")} AS succeeded_at,
+        (SELECT count(*) {_WAITING} IS NULL) AS triggers,
+        {_of_backfill("start")} AS backfill_from, {_of_backfill("end")} AS backfill_until,
         {CURSOR} AS cursor
     FROM lifecycles l LEFT JOIN lifecycles run ON run.id = l.run_id
         LEFT JOIN counts c ON c.id = l.id

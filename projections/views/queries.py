@@ -3,15 +3,14 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from datetime import datetime
 from typing import Any, TypeAlias, TypeVar, Unpack
 
 import msgspec
 
 from taskloom.events import values
-from taskloom.events.errors import BadValue, DamagedEvent, NotFound
+from taskloom.events.errors import DamagedEvent, NotFound
 from taskloom.events.ids import iteration_id
-from taskloom.events.instants import to_count, to_instant
+from taskloom.events.instants import to_count
 from taskloom.events.storage.parts import LOST
 from taskloom.events.types import Kind, Status, check_name
 from taskloom.projections.tables.lifecycles import Listing
@@ -20,7 +19,9 @@ from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.execution_summary import SummaryRow
 from taskloom.projections.views.items import ItemRow, failed_items, items_among
 from taskloom.projections.views.limits import LimitRow
-from taskloom.projections.views.paging import Page, Paging, listed, sql_words
+from taskloom.projections.views.lists import Filters, HistoryFilters, page_of
+from taskloom.projections.views.logs import LogRow, read_logs
+from taskloom.projections.views.paging import Page, Paging, sql_words
 from taskloom.projections.views.polling_history import PollingRow
 from taskloom.projections.views.steps import AttemptRow, StepRow
 from taskloom.projections.views.totals import TotalsRow
@@ -28,14 +29,7 @@ from taskloom.projections.views.tree import PARTS_SHOWN, Branch, PassRow, nest, 
 from taskloom.projections.views.wide_groups import BRANCHES_SHOWN, choose
 
 Row = TypeVar("Row")
-Statuses: TypeAlias = str | Iterable[str] | None
 Connect: TypeAlias = Callable[[], AbstractContextManager[sqlite3.Connection]]
-
-
-class Filters(Paging, total=False):
-    task: str | None
-    status: Statuses
-    since: datetime | None
 
 
 class Views:
@@ -49,19 +43,21 @@ class Views:
         self._connect = connect
         self._runtime_is_up = runtime_is_up
 
-    def execution_history(self, **filters: Unpack[Filters]) -> list[HistoryRow]:
-        """Task runs and polling rounds."""
-        query = _list("execution_history", execution_history.LISTINGS, **filters)
+    def execution_history(self, **filters: Unpack[HistoryFilters]) -> list[HistoryRow]:
+        """Task runs and polling rounds. A task, key, label or parent finds runs in rounds too."""
+        is_search = any(filters.get(name) for name in ("task", "key", "labels", "parent"))
+        listings = (*execution_history.LISTINGS, *[Listing.INNER] * is_search)
+        query = page_of(execution_history.ENTRIES, listings, **filters)
         return self._rows(HistoryRow, *query)
 
     def execution_summary(self, **filters: Unpack[Filters]) -> list[SummaryRow]:
         """Tasks started from outside, and polling loops, with counts of children and items."""
-        query = _list("execution_summary", execution_summary.LISTINGS, **filters)
+        query = page_of("execution_summary", execution_summary.LISTINGS, **filters)
         return self._rows(SummaryRow, *query)
 
     def polling_history(self, **filters: Unpack[Filters]) -> list[PollingRow]:
         """Polling loops."""
-        query = _list("polling_history", polling_history.LISTINGS, **filters)
+        query = page_of("polling_history", polling_history.LISTINGS, **filters)
         return self._rows(PollingRow, *query)
 
     def steps(self, id: str, **paging: Unpack[Paging]) -> list[StepRow]:
@@ -71,6 +67,14 @@ class Views:
     def attempts(self, id: str, **paging: Unpack[Paging]) -> list[AttemptRow]:
         """The attempts in a run, loop or item that were retried or interrupted."""
         return self._inside(AttemptRow, "attempts", id, Page(**paging))
+
+    def logs(self, id: str, **paging: Unpack[Paging]) -> list[LogRow]:
+        """What the steps of a run, loop, batch, pass, round or item have logged, at any depth."""
+        with self._connect() as connection:
+            rows = read_logs(connection, check_name(id, "the id"), Page(**paging))
+        if not rows:
+            (self.part if "." in id else self.entry)(id)  # raises for an unknown id
+        return rows
 
     def items(
         self, batch_id: str, *, only_failed: bool = False, **paging: Unpack[Paging]
@@ -106,10 +110,13 @@ class Views:
 
     def find(self, id: str) -> HistoryRow | None:
         """The same, or None where `entry` raises."""
-        return next(iter(self._rows(HistoryRow, execution_history.ENTRY, [id])), None)
+        return next(
+            iter(self._rows(HistoryRow, execution_history.ENTRY, [check_name(id, "the id")])), None
+        )
 
     def awaited(self, id: str) -> list[HistoryRow]:
         """The entries of a run, and then of each child run, loop and batch that it waits on."""
+        id = check_name(id, "the id")
         rows = self._rows(HistoryRow, execution_history.AWAITED_ENTRIES, [id]) or [self.entry(id)]
         return sorted(rows, key=lambda row: row.id != id)
 
@@ -227,6 +234,8 @@ class Views:
 
     def _rows(self, row_type: type[Row], sql: str, parameters: Sequence[str]) -> list[Row]:
         rows = self._fetch(sql, parameters)
+        for row in rows if row_type is HistoryRow else ():
+            row["labels"] = msgspec.json.decode(row["labels"])
         waiting = [row for row in rows if row.get("waiting_on")]
         if waiting and not self._runtime_is_up():
             for row in waiting:
@@ -235,33 +244,6 @@ class Views:
 
     def _fetch(self, sql: str, parameters: Sequence[str]) -> list[dict[str, Any]]:
         with self._connect() as connection:
-            cursor = connection.execute(sql, [check_name(text, "the id") for text in parameters])
+            cursor = connection.execute(sql, parameters)
             names = [column[0] for column in cursor.description]
             return [dict(zip(names, row, strict=True)) for row in cursor]
-
-
-def _list(
-    view: str,
-    listings: Iterable[Listing],
-    task: str | None = None,
-    status: Statuses = None,
-    since: datetime | None = None,
-    **paging: Unpack[Paging],
-) -> tuple[str, list[str]]:
-    page = Page(**paging)
-    index, of_task = ("by_status", "") if task is None else ("by_task", "AND task = ?")
-    floor = None if since is None else (to_instant(since, "since"), 0)
-    sql = f"""SELECT {view}.* FROM (
-        SELECT id, listed_at, seq FROM lifecycles INDEXED BY lifecycles_{index}
-        WHERE {listed(listings)} AND status IN ({sql_words(_statuses(status))}) {of_task}
-        {page.clause("listed_at", "seq", floor=floor)}
-    ) AS page CROSS JOIN {view} USING (id) {page.order("page.listed_at", "page.seq")}"""
-    return sql, [] if task is None else [check_name(task, "task")]
-
-
-def _statuses(status: Statuses) -> list[Status]:
-    wanted = Status if status is None else [status] if isinstance(status, str) else status
-    try:
-        return [Status(name) for name in wanted] or [Status.SKIPPED]  # no row has that one
-    except (ValueError, TypeError):
-        raise BadValue(f"status is {status!r:.60}; give one of {', '.join(Status)}") from None

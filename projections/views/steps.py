@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from taskloom.events.types import Status
 from taskloom.projections.buffers import iso
-from taskloom.projections.views.waiting_on import WORDS
+from taskloom.projections.views.waiting_on import PROGRESS, WORDS
 
 
 class StepRow(Struct, frozen=True):
@@ -24,6 +24,7 @@ class StepRow(Struct, frozen=True):
     choice: bool | None  # that of an If
     kept: bool  # a restart took its result over
     waiting_on: str | None
+    progress: float | None  # from 0 to 1, while a step runs that has given a total
     owner_id: str  # the run, loop or batch that it is in
     part: int  # the pass, round or item; 0 in a run
     path: str
@@ -60,7 +61,8 @@ SCHEMA = [
     SELECT
         n.name, n.kind, n.status, n.attempts, {iso("nullif(n.started_at, 0)")} AS started_at,
         {iso("nullif(n.ended_at, 0)")} AS ended_at, nullif(n.error, '') AS error,
-        nullif(n.traceback, '') AS traceback, n.kept, NULL AS waiting_on, {_shared("n", "n.part")}
+        nullif(n.traceback, '') AS traceback, n.kept, NULL AS waiting_on, NULL AS progress,
+        {_shared("n", "n.part")}
     FROM ended_nodes n
     UNION ALL
     SELECT
@@ -73,6 +75,7 @@ SCHEMA = [
             ELSE 'RUNNING'
         END AS TEXT),
         w.attempts, {iso("nullif(w.started_at, 0)")}, NULL, NULL, NULL, CAST(0 AS INT), {WORDS},
+        (SELECT share {PROGRESS}),
         {_shared("w", "CAST(w.path AS INT)")}
     FROM waits w WHERE w.name != ''""",
     f"""CREATE VIEW attempts AS SELECT

@@ -56,8 +56,11 @@ _LIMIT = f"""(
 )"""
 
 # For one row of `waits`, called w
+PROGRESS = """FROM step_progress p
+    WHERE p.actor = w.actor AND p.path = w.path AND p.attempt = w.attempts AND w.wait = 'step'"""
 WORDS = f"""CASE w.wait
     WHEN 'step' THEN {_NODE} || ' is running'
+        || coalesce((SELECT ': ' || nullif(words, '') {PROGRESS}), '')
     WHEN 'nodes' THEN 'the nodes inside it' || {_UNTIL}
     WHEN 'actor' THEN
         iif(w.path = '', 'the polling run that it replaces', {_NODE}) || ' (' || w.child || ')'

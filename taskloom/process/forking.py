@@ -49,10 +49,10 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[sqlite3.Connection]:
+def writing(path: Path, *, shrinking: bool = False) -> Iterator[sqlite3.Connection]:
     """The owner's connection. Hold `unforked()` for each transaction on it."""
     with unforked():
-        connection = files.open_for_writing(path)
+        connection = files.open_for_writing(path, shrinking=shrinking)
         _writers[connection] = path
     try:
         yield connection

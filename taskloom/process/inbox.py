@@ -20,6 +20,7 @@ import msgspec
 
 from taskloom.actors.system.commands import RestartRun, Sendable, StartRun
 from taskloom.actors.system.run_factory import same_inputs
+from taskloom.events.instants import Instant
 from taskloom.events.storage import files
 from taskloom.events.storage.syncing import sync_file, sync_folder
 
@@ -66,12 +67,16 @@ class Inbox:
         return (self.folder / queued.name).exists()
 
     def has_run(self, run_id: str) -> bool:
-        """Whether a waiting command is to create that run."""
+        return self.start_of(run_id) is not None
+
+    def start_of(self, run_id: str) -> StartRun | RestartRun | None:
+        """The waiting command that is to create that run."""
         for name in self._commands():
             if _id_in(name) == run_id:
                 with suppress(FileNotFoundError):
-                    return isinstance(self.read(name).command, StartRun | RestartRun)
-        return False
+                    command = self.read(name).command
+                    return command if isinstance(command, StartRun | RestartRun) else None
+        return None
 
     def claimant(self, *claim: str) -> StartRun | RestartRun | None:
         """The waiting start of a (task, key), or restart of a run."""
@@ -80,6 +85,15 @@ class Inbox:
         except FileNotFoundError:
             return None
         return command if isinstance(command, StartRun | RestartRun) else None
+
+    def oldest_stamp(self) -> Instant | None:
+        """When the command that has waited longest was sent."""
+        oldest = min(self._commands(), default=None)
+        return int(oldest.partition("-")[0]) // 1000 if oldest else None
+
+    def lock_file(self, subscriber: str) -> Path:
+        self._make_folders()
+        return self._claim_file((subscriber,)).with_suffix(".lock")
 
     # For the runtime
 

@@ -13,12 +13,9 @@ import pykka
 
 from taskloom.actors.system.commands import (
     Command,
-    Prune,
     Refuse,
     Result,
     Sendable,
-    SetLimit,
-    Steer,
 )
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Request
@@ -217,6 +214,4 @@ def _judge(admit: Callable[[], Sendable], verdict: Promise[Command]) -> None:
 
 
 def _subject(command: Sendable) -> str:
-    if isinstance(command, Prune | SetLimit):
-        return ""
-    return command.actor_id if isinstance(command, Steer) else command.run_id
+    return str(getattr(command, "run_id", ""))

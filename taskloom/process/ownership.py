@@ -25,20 +25,24 @@ _PATIENCE_SECONDS = 0.5  # an owner that has just been killed needs a moment to 
 
 @contextmanager
 def owning(
-    path: Path, on_gone: Callable[[LogError], None] = lambda _: None
+    path: Path,
+    on_gone: Callable[[LogError], None] = lambda _: None,
+    *,
+    shrinking: bool = False,
+    patience: float = _PATIENCE_SECONDS,
 ) -> Iterator[SqliteStore]:
     with ExitStack() as parts:
         with forking.unforked(), files.explained(path):
-            if not locks.soon(lambda: not is_owned(path), _PATIENCE_SECONDS):
+            if not locks.soon(lambda: not is_owned(path), patience):
                 raise _in_use(path)
             files.check_writable(path)
-            parts.enter_context(_reserving_name(path))
+            parts.enter_context(_reserving_name(path, patience))
             files.create_if_missing(path)
             held = parts.enter_context(locks.borrowed(path, "r+"))
-            if not locks.soon(held.try_to_own, _PATIENCE_SECONDS):
+            if not locks.soon(held.try_to_own, patience):
                 raise _in_use(path)
             files.check_sole_name(path)
-            connection = parts.enter_context(forking.writing(path))
+            connection = parts.enter_context(forking.writing(path, shrinking=shrinking))
             store = WatchedStore(connection, path, held)
             parts.enter_context(held.keeping_files())
             held.keep_index(files.sidecar(path, "shm"))
@@ -57,14 +61,14 @@ def _owner(path: Path) -> int | None:
 
 
 @contextmanager
-def _reserving_name(path: Path) -> Iterator[None]:
+def _reserving_name(path: Path, patience: float) -> Iterator[None]:
     lock_file = files.sidecar(path, "lock")
     while True:
         with (
             FileIO(os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600), "r+") as file,
             forking.closed_in_child(file),
         ):
-            if not locks.soon(lambda: _try_to_lock(file), _PATIENCE_SECONDS):
+            if not locks.soon(lambda: try_to_lock(file), patience):
                 raise _in_use(path)
             status = os.fstat(file.fileno())
             if not locks.is_at(lock_file, status):
@@ -80,7 +84,7 @@ def _reserving_name(path: Path) -> Iterator[None]:
                         lock_file.unlink()
 
 
-def _try_to_lock(file: FileIO) -> bool:
+def try_to_lock(file: FileIO) -> bool:
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -8,6 +8,7 @@ wherever that is now.
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from taskloom.process import forking
 from taskloom.projections.store import SqliteStore
 
 _LOOK_SECONDS = 0.1  # for an idle runtime, which may be killed before its next commit
+_FAILING_SECONDS = 3  # results are tried again sooner, so the flag stays up while they fail
 
 
 class WatchedStore(SqliteStore):
@@ -30,6 +32,7 @@ class WatchedStore(SqliteStore):
         self._opened = {path: held.status, self._wal: self._wal.stat(), index: index.stat()}
         self._log_name, self._wal_name = bytes(path), bytes(self._wal)  # quicker to pass
         self._gone: Path | None = None  # at the last look
+        self._failing_until = 0.0
         self._no_begin = threading.Lock()
 
     def begin(self) -> None:
@@ -43,6 +46,10 @@ class WatchedStore(SqliteStore):
             raise self._complaint(gone)
         super().commit()
 
+    def note_failure(self) -> None:
+        self._failing_until = time.monotonic() + _FAILING_SECONDS
+        self._held.set_failing(True)
+
     @contextmanager
     def watching(self, on_gone: Callable[[LogError], None]) -> Iterator[None]:
         """Calls `on_gone` at each look that finds a file gone."""
@@ -51,8 +58,13 @@ class WatchedStore(SqliteStore):
         def watch() -> None:
             while not stopping.wait(_LOOK_SECONDS):
                 if gone := self._look():
+                    self.note_failure()
                     on_gone(files.explain(self._path, self._complaint(gone)))
                     self._salvage()
+                elif self._failing_until:
+                    is_failing = time.monotonic() < self._failing_until
+                    self._failing_until *= is_failing
+                    self._held.set_failing(is_failing)
 
         thread = threading.Thread(target=watch, name="taskloom-files", daemon=True)
         thread.start()

@@ -5,18 +5,22 @@ import logging
 import re
 from collections.abc import Callable, Coroutine, Mapping
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from msgspec import Struct
 
 from taskloom import logs
 from taskloom.actors.messages import Failure, Interrupted, Report, Success
 from taskloom.context import Identity, StepContext, running
-from taskloom.events import exceptions, reporting, values
+from taskloom.events import exceptions, reporting, tracing, values
+from taskloom.events.events import Trace
 from taskloom.workers.awaiting import off_the_loop, until_given_up
 from taskloom.workers.functions import Arguments, Function, missing_input
 from taskloom.workers.generators import Yields
 from taskloom.workers.retrying import RetryOn, delay_asked
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Span
 
 End: TypeAlias = Report | Interrupted
 Reply: TypeAlias = Callable[[End], None]
@@ -38,6 +42,7 @@ class Call(Struct):
     path: str
     identity: Identity
     retry_on: RetryOn
+    span: "Span | Trace | None" = None
 
     def failure(self, error: BaseException, *, retryable: bool = True) -> Failure:
         """Without `retryable`, another attempt would fail the same way, whatever `Retry` says.
@@ -62,7 +67,7 @@ class Call(Struct):
 class Pool(Protocol):
     """A kind of worker. The dispatcher calls `start`, so it must not block or run user code."""
 
-    def start(self, call: Call, reply: Reply) -> Callable[[], None]:
+    def start(self, call: Call, context: StepContext, reply: Reply) -> Callable[[], None]:
         """Gives the function that abandons the call, which must not block either.
 
         `reply` is called once, from any thread, when the call has really ended, abandoned or not.
@@ -127,6 +132,8 @@ class _Attempt:
 
     def prepare(self) -> None:
         running.set(self._context)
+        if self._call.span:
+            tracing.make_current(self._call.span)
         logs.bind_to_context(self._context.labels)
         self._ready = self._call.function.bind(self._call.arguments, self._handover)
 

@@ -8,7 +8,8 @@ import time
 import uuid
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
+from weakref import WeakValueDictionary
 
 import cloudpickle  # type: ignore[import-untyped]
 import distributed
@@ -48,7 +49,9 @@ class ClusterPool(ThreadPool):
 
     def _perform(self, call: Call, context: StepContext) -> End:
         try:
-            pickled = PickledCall(replace(call, function=call.function.pinned()), dumps)
+            pickled = PickledCall(
+                replace(call, function=call.function.pinned()), dumps, self._clock
+            )
         except CannotSend as error:
             return call.failure(error, retryable=False)
         client = self._link.client()
@@ -56,6 +59,7 @@ class ClusterPool(ThreadPool):
         key = f"taskloom-{uuid.uuid4().hex}"
         flags = Flags(key, client)
         on_loop(client, flags.wanted.set)
+        self._link.contexts[key] = context
         future = client.submit(
             attempt, key, self._link.topic, pickle.dumps(pickled), key=key, pure=False, retries=0
         )
@@ -65,13 +69,16 @@ class ClusterPool(ThreadPool):
                 on_loop(client, flags.wanted.clear)
                 if on_loop(client, flags.begun.is_set):
                     wait_for(future, context, unless=lambda: self._closed)
-            return self._end_of(call, client, future, flags)
+            return self._end_of(call, context, client, future, flags)
         finally:
+            del self._link.contexts[key]
             future.release()  # one that is held runs again if its worker dies
             with suppress(Exception):  # the flags of a lost scheduler are gone with it
                 on_loop(client, flags.lower_all)
 
-    def _end_of(self, call: Call, client: Any, future: Any, flags: Flags) -> End:
+    def _end_of(
+        self, call: Call, context: StepContext, client: Any, future: Any, flags: Flags
+    ) -> End:
         if not future.done():
             return call.failure(StepAborted())
         try:
@@ -88,8 +95,10 @@ class ClusterPool(ThreadPool):
             if self._await_stop(client, flags):
                 return call.interruption("its Dask worker left the cluster")
             return call.interruption("its Dask worker was lost", suspect=True)
-        end: End = pickle.loads(packed)
-        return end
+        end, lines = pickle.loads(packed)
+        for line in lines:
+            context.record(line)
+        return cast("End", end)
 
     def _await_stop(self, client: Any, flags: Flags) -> bool:
         """Gives up an attempt that Dask has lost track of. False if nothing was heard from it."""
@@ -127,6 +136,7 @@ class _Link:
     def __init__(self, cluster: Any) -> None:
         _check(cluster)
         self.topic = f"taskloom-log-{uuid.uuid4().hex}"
+        self.contexts: WeakValueDictionary[str, StepContext] = WeakValueDictionary()  # by key
         self._cluster = cluster
         self._connection: Future[Any] | None = None
         self._lock = threading.Lock()
@@ -165,8 +175,14 @@ class _Link:
             client = distributed.Client(client, set_as_default=False)  # type: ignore[no-untyped-call]
         if client.status != "running":
             raise ConnectionError(f"the Dask client is {client.status}")
-        client.subscribe_topic(self.topic, lambda event: logs.write_relayed(event[1]["line"]))
+        client.subscribe_topic(self.topic, lambda event: self._hear(**event[1]))
         return client
+
+    def _hear(self, key: str, labels: dict[str, object], note: bytes, **_: object) -> None:
+        heard = pickle.loads(note)
+        if context := self.contexts.get(key):
+            context.record(heard)
+        logs.write_relayed(heard, labels)
 
 
 def _check(cluster: Any) -> None:

@@ -12,13 +12,14 @@ from distributed.core import Status
 
 from taskloom import logs
 from taskloom.workers.cluster_flags import LOOK_SECONDS, Flags, on_loop
+from taskloom.workers.journals import Capped
 from taskloom.workers.sending import PickledCall
 
 _CUT_OFF_SECONDS = 30  # well within the 5 minutes after which Dask replaces a silent worker
 
 
 def attempt(key: str, topic: str, packed: bytes) -> bytes | None:
-    """The pickled report, or None if this is a rerun, comes too late, or was given up."""
+    """The report and the lines, pickled. None if this is a rerun, is too late, or was given up."""
     worker, client = distributed.get_worker(), distributed.get_client()
     flags = Flags(key, client)
     if flags.begun.is_set():
@@ -29,7 +30,14 @@ def attempt(key: str, topic: str, packed: bytes) -> bytes | None:
         flags.begun.clear()
         return None
     pickled: PickledCall = pickle.loads(packed)
-    context = pickled.context(partial(_relay, worker, topic))
+    lines = Capped()  # the scheduler may pass them on only after the result
+
+    def relay(note: logs.Note) -> None:
+        if isinstance(note, logs.Numbered):
+            lines.add(note)
+        worker.log_event(topic, {"key": key, "labels": context.labels, "note": pickle.dumps(note)})
+
+    context = pickled.context(relay)
     ended = threading.Event()
 
     def watch() -> None:
@@ -47,7 +55,7 @@ def attempt(key: str, topic: str, packed: bytes) -> bytes | None:
     if context.aborted:
         watcher.join(_CUT_OFF_SECONDS)  # a closing worker's process ends once its tasks have
         return None
-    return pickle.dumps(report)
+    return pickle.dumps((report, lines.take()))
 
 
 def _wait_while_wanted(worker: Any, client: Any, flags: Flags, ended: threading.Event) -> None:
@@ -70,7 +78,3 @@ def _answer_until(ended: threading.Event, worker: Any, key: str) -> None:
             on_loop(client, flags.asked.clear)
             ended.wait(LOOK_SECONDS)
         on_loop(client, flags.lower_all)
-
-
-def _relay(worker: Any, topic: str, line: logs.Line) -> None:
-    worker.log_event(topic, {"line": line})

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from taskloom.actors.messages import Failure, Report
-from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
 from taskloom.workers.calls import Call, Reply, log_end, log_start, perform_async
 from taskloom.workers.late_signals import LateSignals
@@ -18,8 +17,7 @@ _CLEAN_UP_SECONDS = 1
 class LoopPool:
     """Abandoning a step cancels its task."""
 
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
         self._tasks: dict[StepContext, asyncio.Task[Report]] = {}
         self._closing = False
@@ -27,9 +25,7 @@ class LoopPool:
         self._thread = threading.Thread(target=self._run, name="taskloom-loop", daemon=True)
         self._thread.start()
 
-    def start(self, call: Call, reply: Reply) -> Callable[[], None]:
-        context = StepContext(call.identity, self._clock)
-
+    def start(self, call: Call, context: StepContext, reply: Reply) -> Callable[[], None]:
         def finish(task: asyncio.Task[Report]) -> None:
             del self._tasks[context]
             end = call.failure(StepAborted()) if task.cancelled() else task.result()

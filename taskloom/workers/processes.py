@@ -48,7 +48,7 @@ class ProcessPool(ThreadPool):
 
     def _perform(self, call: Call, context: StepContext) -> End:
         try:
-            pickled = PickledCall(call, dumps)
+            pickled = PickledCall(call, dumps, self._clock)
         except CannotSend as error:
             return call.failure(error, retryable=False)
         worker = self._take()

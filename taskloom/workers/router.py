@@ -1,8 +1,11 @@
 """Sends each job to the kind of worker that its step asks for."""
 
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -11,8 +14,8 @@ from taskloom.actors.messages import Failure, Interrupted, Success
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import JobEnded
 from taskloom.clock import Clock
-from taskloom.context import Identity
-from taskloom.events import exceptions
+from taskloom.context import Identity, StepContext
+from taskloom.events import exceptions, tracing
 from taskloom.events.errors import BadValue
 from taskloom.events.plans import Place, Step
 from taskloom.events.values import Value
@@ -20,10 +23,15 @@ from taskloom.workers import main_guard, sending
 from taskloom.workers.calls import Call, End, Pool, log_trouble
 from taskloom.workers.coroutines import LoopPool
 from taskloom.workers.functions import Function
+from taskloom.workers.journals import Journals
 from taskloom.workers.masking import Secrets
+from taskloom.workers.outlasting import Outlasting, Predecessor
 from taskloom.workers.registry import Registry
 from taskloom.workers.retrying import RetryOn
 from taskloom.workers.threads import ThreadPool
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Span
 
 MAX_ASYNC_STEPS = 10_000
 
@@ -54,6 +62,9 @@ class Router:
         self._clock = clock
         self._resources = resources
         self._secrets = Secrets(resources)
+        self._journals = Journals(self._secrets)
+        self.outlasting: Outlasting | None = None  # once it has closed with steps still running
+        self.predecessor: Predecessor | None = None  # if the last owner has
         self._pools: dict[str, Pool] = {}
         if cluster is not None:
             self._pools["cluster"] = _cluster_pool(clock, cluster)
@@ -69,26 +80,53 @@ class Router:
         # The event loop has other steps to run, so it cannot lend its thread to a turn.
         report = dispatcher.post if job.pool == "async" else dispatcher.hand_in
         as_item = self._item_taken(job) if job.step.undo else None
+        run, span = job.run, None
+        if tracing.API in sys.modules and tracing.is_on():
+            span = tracing.start_attempt(
+                job.run_id, run.task, job.step.name, job.attempt, run.trace
+            )
+        identity = Identity(
+            job.run_id,
+            run.task,
+            job.step.name,
+            job.attempt,
+            job.idempotency_key,
+            run.principal,
+            run.tick,
+        )
+        context = StepContext(identity, self._clock, partial(self._journals.add, job, dispatcher))
 
-        def reply(end: End) -> None:
+        def reply(end: End, report: Callable[[JobEnded], None] = report) -> None:
             if type(end) is not Success:
                 self._secrets.refresh()
                 end = self._publishable(job, end)
             elif as_item:
                 end = replace(end, writes=as_item)
+            if job.notes:
+                self._journals.end(job)
+            if span:
+                tracing.end_attempt(span, _error_type(job, end))
+            job.has_returned = True
+            if self.outlasting:
+                self.outlasting.release(job)
             report(JobEnded(job, end))
 
         try:
             pool = self._pools.get(job.pool) or self._pool(job.pool)
-            job.give_up = pool.start(self._call(job), reply)
+            if self.predecessor and job.attempt > 1:
+                pool = self.predecessor.guarding(pool, job.address)
+            job.give_up = pool.start(self._call(job, identity, span), context, reply)
         except Exception as error:
             cause = exceptions.describe(error).brief()
-            failure = Failure(path=job.address.path, attempt=job.attempt, error=cause)
-            dispatcher.post(JobEnded(job, self._publishable(job, failure)))
+            reply(Failure(path=job.address.path, attempt=job.attempt, error=cause), dispatcher.post)
 
     def abandon(self, job: Job) -> None:
         if job.give_up:
             job.give_up()
+
+    def flush_journals(self) -> None:
+        """Before the last turn."""
+        self._journals.close()
 
     def close(self) -> None:
         for pool in self._pools.values():
@@ -118,7 +156,7 @@ class Router:
             dumps, function.code, function.resources(step, self._resources), retry_on.classes
         )
 
-    def _call(self, job: Job) -> Call:
+    def _call(self, job: Job, identity: Identity, span: "Span | None") -> Call:
         task, step = job.run.task, job.step
         function = self._registry.function(task, step.name)
         assert function is not None
@@ -127,10 +165,9 @@ class Router:
             function.select(step, job.variables, self._resources, job.run.inputs),
             step.kind,
             job.address.path,
-            Identity(
-                job.run_id, task, step.name, job.attempt, job.idempotency_key, job.run.principal
-            ),
+            identity,
             self._registry.retry_on(task, step),
+            span,
         )
 
     def _item_taken(self, job: Job) -> dict[str, Value]:
@@ -154,7 +191,13 @@ class Router:
             from taskloom.workers.processes import ProcessPool
 
             return ProcessPool(self._clock)
-        return LoopPool(self._clock) if name == "async" else ThreadPool(self._clock)
+        return LoopPool() if name == "async" else ThreadPool(self._clock)
+
+
+def _error_type(job: Job, end: End) -> str | None:
+    if job.abandoned or isinstance(end, Interrupted):
+        return "GivenUp" if job.abandoned else "Interrupted"
+    return end.error.type if end.error else None
 
 
 def _cluster_pool(clock: Clock, cluster: object) -> Pool:

@@ -9,15 +9,19 @@ import pickle
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from datetime import datetime
 from typing import Any, TypeAlias
+
+from msgspec.structs import replace
 
 from taskloom.actors.messages import Failure, Report
 from taskloom.clock import Clock
 from taskloom.context import Identity, StepContext
-from taskloom.events import exceptions
+from taskloom.events import exceptions, tracing
 from taskloom.events.errors import TaskloomError
+from taskloom.events.instants import Instant, to_datetime
 from taskloom.events.types import Error
-from taskloom.logs import Relay
+from taskloom.logs import Record
 from taskloom.workers.calls import Call, perform
 
 Dumps: TypeAlias = Callable[[object], bytes]
@@ -65,10 +69,23 @@ def wait_for(future: Any, context: StepContext, *, unless: Callable[[], bool]) -
             woken.clear()
 
 
+class _RemoteClock(Clock):
+    """A virtual clock stands still while a step runs elsewhere, though its sleeps are real."""
+
+    def __init__(self, standing_at: Instant | None) -> None:
+        self._standing_at = standing_at
+
+    def now(self) -> datetime:
+        return super().now() if self._standing_at is None else to_datetime(self._standing_at)
+
+
 class PickledCall:
     """Packed in the runtime's process, and opened in the worker's."""
 
-    def __init__(self, call: Call, dumps: Dumps) -> None:
+    def __init__(self, call: Call, dumps: Dumps, clock: Clock) -> None:
+        self._now = None if clock.ticks_by_itself else clock.instant()
+        if call.span and not isinstance(call.span, dict):
+            call = replace(call, span=tracing.headers(call.span))
         self._identity: Identity = call.identity
         self._path = call.path
         try:
@@ -80,8 +97,8 @@ class PickledCall:
                 f"{FUNCTION_REMEDY}"
             ) from None
 
-    def context(self, relay: Relay) -> StepContext:
-        return StepContext(self._identity, Clock(), relay)
+    def context(self, relay: Record) -> StepContext:
+        return StepContext(self._identity, _RemoteClock(self._now), relay, is_remote=True)
 
     def perform(
         self, context: StepContext, scope: AbstractContextManager[None] | None = None

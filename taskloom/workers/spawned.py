@@ -61,6 +61,7 @@ class Worker:
         self._awaited: Future[Any] = self._ready
         self._outbox: queue.SimpleQueue[Setup | PickledCall | None] = queue.SimpleQueue()
         self._outbox.put(Setup.of_this_process())
+        self._context: StepContext | None = None
         self._deadline: float | None = None
         self._ended = False
         self._lock = threading.Lock()
@@ -90,7 +91,7 @@ class Worker:
     def perform(self, pickled: PickledCall, context: StepContext) -> Answer | None:
         """None if it died first, or the step was given up."""
         answer: Future[Answer] = Future()
-        self._awaited = answer
+        self._awaited, self._context = answer, context
         self._outbox.put(pickled)
         return answer.result() if self._succeeds(answer, context) else None
 
@@ -152,11 +153,12 @@ class Worker:
         finally:
             self.end()  # so that one that died while idle leaves nothing behind
 
-    def _receive(self, message: logs.Line | Answer | None) -> None:
+    def _receive(self, message: logs.Note | Answer | None) -> None:
         if message is None or isinstance(message, Answer):
             self._awaited.set_result(message)
-        else:
-            logs.write_relayed(message)
+        elif context := self._context:
+            context.record(message)
+            logs.write_relayed(message, context.labels)
 
 
 def _spawn(descriptor: int) -> subprocess.Popen[bytes]:

@@ -32,7 +32,7 @@ class ThreadPool:
         self._idle: deque[None] = deque()  # a token for each thread that has no call
         self._threads: list[threading.Thread] = []
 
-    def start(self, call: Call, reply: Reply) -> Callable[[], None]:
+    def start(self, call: Call, context: StepContext, reply: Reply) -> Callable[[], None]:
         if self._idle:
             self._idle.pop()
         else:
@@ -40,7 +40,6 @@ class ThreadPool:
             thread = threading.Thread(target=self._work, name=name, daemon=True)
             thread.start()
             self._threads.append(thread)
-        context = StepContext(call.identity, self._clock)
         self._calls.put((call, context, reply))
         return context.give_up
 

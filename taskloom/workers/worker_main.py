@@ -93,6 +93,7 @@ class _Server:
         self._reusable = True
         self._state: list[object] = []
         self._modules = 0
+        self._context: StepContext | None = None
 
     def serve(self) -> None:
         self._send(None)
@@ -100,7 +101,11 @@ class _Server:
             self._send(self._perform(self._connection.recv()))
 
     def _perform(self, pickled: PickledCall) -> Answer:
-        context = pickled.context(self._send)
+        def relay(note: logs.Note) -> None:
+            if self._context is context:  # a thread that a step has left behind may log on
+                self._send(note)
+
+        context = self._context = pickled.context(relay)
         report = pickled.perform(context, self._step_scope(context))
         if os.getpid() != self._pid:  # the step forked, and its child has left the function
             os._exit(exit_code(report))
@@ -120,7 +125,7 @@ class _Server:
             self._reusable = process_state.restore(self._state)
             self._modules = len(sys.modules)
 
-    def _send(self, message: logs.Line | Answer | None) -> None:
+    def _send(self, message: logs.Note | Answer | None) -> None:
         with self._sending:
             self._connection.send(message)
 

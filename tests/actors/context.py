@@ -64,6 +64,9 @@ class FakeContext:
     def announce(self, actor, ended):
         self.sent.append(("subscribers", ended.status))
 
+    def mark_start(self, id, run, is_round=False):
+        return {}
+
     def spawn(self, scope):
         return "nested"
 

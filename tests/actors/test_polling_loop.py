@@ -40,7 +40,7 @@ def test_with_every_the_first_round_is_at_once():
     assert actor_of(TWO).when(Do(PARENT)) == [
         STARTED,
         TickAwaited(number=0, due=0),
-        RoundStarted(number=1, next_tick=MINUTE),
+        RoundStarted(number=1, next_tick=MINUTE, tick=0),
         child_at("1.0"),
     ]
 
@@ -78,13 +78,16 @@ def test_no_round_starts_early_or_during_another():
 
 def test_missed_ticks_become_one_round_and_the_next_stays_on_the_grid():
     events = actor_of(ONE).given(*RESTING).when(Wake(""), at=250)
-    assert events == [RoundStarted(number=2, next_tick=5 * MINUTE, missed=3), child_at("2.0")]
+    assert events == [
+        RoundStarted(2, next_tick=5 * MINUTE, missed=3, tick=4 * MINUTE),
+        child_at("2.0"),
+    ]
 
 
 def test_stop_between_rounds_stops_at_once():
     requested, ended, _ = actor_of(ONE).given(*RESTING).when(Stop())
     assert (requested, ended.status) == (StopRequested(), Status.STOPPED)
-    assert ended.writes == {"mark": encode(1)}
+    assert ended.writes == {"mark": encode(1), "$unserved": encode({"tick": MINUTE})}
 
 
 def test_stop_lets_the_round_finish_all_its_children():

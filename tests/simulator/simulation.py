@@ -27,7 +27,8 @@ from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
 from taskloom.events.limits import Bounds
 from taskloom.events.storage.log import receipt_address
-from taskloom.projections import buffers, pruning
+from taskloom.projections import buffers
+from taskloom.projections.pruning import slices
 from taskloom.projections.store import SqliteStore
 from tests.simulator.caller import Caller, carry_out
 from tests.simulator.comparison import Comparison
@@ -50,7 +51,7 @@ _BOUNDS = (
     (engine, "TIMERS_A_TURN"),
     (scheduler, "_MOST_AT_ONCE"),
     (limiter, "_LOOKS_A_TURN"),
-    (pruning, "_ROWS_A_TURN"),
+    (slices, "_RUNS_A_TURN"),
     (buffers, "_ROWS_IN_MEMORY"),
 )
 

@@ -14,7 +14,7 @@ from taskloom.actors.walk.nodes.child import NOTHING_KEPT, ActorHandler
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.events import BatchStarted, Kept, LoopStarted, NodeEnded
-from taskloom.events.instants import Instant
+from taskloom.events.instants import NEVER, SECOND, Instant
 from taskloom.events.plans import Parameters
 from taskloom.events.types import Wait
 from taskloom.events.values import Value
@@ -58,7 +58,9 @@ class LoopHandler(RepeatHandler[plans.SubTask], handles=[plans.SubTask]):
 class PollingHandler(RepeatHandler[plans.Polling], handles=[plans.Polling]):
     @classmethod
     def describe(cls, node: plans.Polling) -> list[str]:
-        return [f"cron={node.cron} {node.tz}"] if node.cron else options("s", every=node.every)
+        ticks = [f"cron={node.cron} {node.tz}"] if node.cron else options("s", every=node.every)
+        reach = node.catch_up == NEVER or (node.catch_up and f"{node.catch_up / SECOND:.10g}s")
+        return ticks + switches(catch_up=reach)
 
 
 class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):

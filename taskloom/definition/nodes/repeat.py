@@ -14,7 +14,7 @@ from taskloom.definition.nodes.group import If
 from taskloom.definition.nodes.step import Step
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
-from taskloom.events.instants import Duration
+from taskloom.events.instants import NEVER, Duration, to_span
 from taskloom.events.types import MAX_NAME
 
 
@@ -68,6 +68,8 @@ class Polling(Node):
     """Runs all its children, round after round, until stopped. It is the last node of its task.
 
     Give `every`, or `cron` with the time zone `tz`.
+    catch_up: serve each missed tick, in order, in place of one prompt round; or only those that
+        are at most that old.
     """
 
     def __init__(
@@ -76,6 +78,7 @@ class Polling(Node):
         every: Duration | Var | None = None,
         cron: str | None = None,
         tz: str | ZoneInfo = "UTC",
+        catch_up: bool | Duration = False,
         **options: Unpack[Options],
     ) -> None:
         super().__init__(**options)
@@ -83,6 +86,7 @@ class Polling(Node):
         self.every = every
         self.cron = cron
         self.tz = tz
+        self.catch_up = catch_up
 
     def plan(self, compiler: Compiler) -> plans.Polling:
         body = tuple(
@@ -94,15 +98,19 @@ class Polling(Node):
             raise BadValue("it has nothing to run; give it a Child")
         if (self.every is None) == (self.cron is None):
             raise BadValue("give either every= or cron=")
+        if isinstance(self.catch_up, bool):
+            reach = NEVER if self.catch_up else 0
+        else:
+            reach = to_span(self.catch_up, "catch_up", positive=True)
         if self.cron is not None:
             line, zone = cron.parse(self.cron, self.tz)
-            return plans.Polling(body=body, cron=line, tz=zone, **self.common())
+            return plans.Polling(body=body, cron=line, tz=zone, catch_up=reach, **self.common())
         if str(self.tz) != "UTC":
             raise BadValue(
                 "every= is elapsed time, the same in all zones; leave out tz=, or use cron="
             )
         every = arguments.duration(self.every, "every", positive=True)
-        return plans.Polling(body=body, every=every, **self.common())
+        return plans.Polling(body=body, every=every, catch_up=reach, **self.common())
 
 
 class RunTasks(Node):

@@ -237,3 +237,23 @@ def fork_and_exit(code):
     if pid := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     sys.exit(code)
+
+
+def log_lines(lines: int, token: str = ""):
+    step = current()
+    for number in range(lines):
+        step.log.debug("line %d", number, rows=[number, {"with": token}])
+    return step.now(), step.tick
+
+
+def report_and_hold(port):
+    current().log.warning("halfway")
+    current().progress(1_500, 3_000, "rows")
+    hold(port)
+
+
+def span_ids():
+    from opentelemetry import trace
+
+    span = trace.get_current_span().get_span_context()
+    return f"{span.trace_id:x}", f"{span.span_id:x}"

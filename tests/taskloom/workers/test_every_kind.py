@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from taskloom import Principal, Retry, RunTasks, Runtime, Step, Task, Validator
+from tests.faults.processes import eventually
 from tests.support import PATIENCE, check_log
 from tests.taskloom.workers import sent_steps, steps
 from tests.taskloom.workers.support import SkippingClock, attempts
@@ -214,3 +215,28 @@ def test_a_resource_that_the_step_does_not_take_is_masked_before_the_error_is_cu
     run = kind.start(sent_steps.leak, {"backwards": SECRET[::-1]})
     assert "***" in run.wait().error
     assert SECRET[:7] not in repr(list(kind.rt.events()))
+
+
+def test_lines_are_stored_capped_and_masked(kind, open_runtime, clock, request):
+    cluster = request.getfixturevalue("dask_client") if kind.name == "cluster" else None
+    rt = open_runtime(cluster=cluster, resources={"token": "open sesame"})
+    run = rt.start(Task("job", kind.step(steps.log_lines)), {"lines": 2_010})
+    assert run.result() == (clock.now(), None)
+    rows = rt.views.logs(run.id)
+    assert [row.message for row in rows[999:1_002]] == [
+        "line 999",
+        "10 lines are left out here",
+        "line 1010",
+    ]
+    assert (len(rows), rows[-1].fields) == (2_001, {"rows": [2_009, {"with": "***"}]})
+
+
+def test_lines_and_progress_show_while_it_runs(kind, switchboard):
+    run = kind.start(steps.report_and_hold, {"port": switchboard.port})
+    caller, views = switchboard.answer(), kind.rt.views
+    eventually(lambda: views.entry(run.id).waiting_on.endswith("is running: 1,500 of 3,000, rows"))
+    assert views.steps(run.id)[0].progress == 0.5
+    assert [(row.level, row.message) for row in views.logs(run.id)] == [("warning", "halfway")]
+    caller.hang_up()
+    run.wait()
+    assert views.steps(run.id)[0].progress is None

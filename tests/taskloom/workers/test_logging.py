@@ -1,10 +1,13 @@
 import logging
+from functools import partial
 
 import pytest
 import structlog
 from structlog.testing import LogCapture
 
 from taskloom import Retry, Step, Task, current, logs
+from taskloom.clock import Clock
+from taskloom.context import Identity, StepContext
 from tests.support import PATIENCE
 from tests.taskloom.workers import steps
 
@@ -66,7 +69,9 @@ def test_a_relayed_line_keeps_its_traceback_and_any_field_name(caplog):
     try:
         steps.refuse()
     except steps.Refused:
-        logs.relaying_logger(logs.write_relayed).exception("no luck", level=2**70, labels=[1])
+        relay = partial(logs.write_relayed, labels={})
+        context = StepContext(Identity("r", "t", "s", 1, "k", None), Clock(), relay, is_remote=True)
+        context.log.exception("no luck", level=2**70, labels=[1])
     (record,) = caplog.records
-    assert (record.levelname, record.labels) == ("ERROR", "[1]")
+    assert (record.levelname, record.labels) == ("ERROR", [1])
     assert "Refused: 503 try later" in record.exception

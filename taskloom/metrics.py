@@ -1,0 +1,119 @@
+"""A log's figures for Prometheus. It needs the `metrics` extra."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+try:
+    from prometheus_client.core import (
+        CounterMetricFamily,
+        GaugeMetricFamily,
+        HistogramMetricFamily,
+        Metric,
+    )
+    from prometheus_client.registry import Collector as BaseCollector
+    from prometheus_client.utils import floatToGoString
+except ImportError as error:
+    raise ImportError("metrics need taskloom's `metrics` extra; install that") from error
+
+from taskloom.client import Client
+from taskloom.events.storage import files
+from taskloom.events.types import Status
+from taskloom.process import forking
+from taskloom.projections.views import figures
+
+__all__ = ["Collector"]
+
+Samples: TypeAlias = Iterable[tuple[list[str], float]]
+
+
+class Collector(BaseCollector):
+    """Register it with prometheus-client, in any process. Each scrape reads the log afresh."""
+
+    def __init__(self, path: files.StrPath) -> None:
+        self._client = Client(path)
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._of_runs()
+        yield from self._of_limits()
+        yield from self._of_pollers()
+        yield from self._of_health()
+
+    def _of_runs(self) -> Iterator[Metric]:
+        totals = self._client.views.totals()
+        with forking.reading(self._client.path) as connection:
+            tasks = {row.task: figures.of_task(connection, row.task) for row in totals}
+        ended = (
+            ([row.task, status], getattr(row, status.lower()))
+            for row in totals
+            for status in (Status.SUCCEEDED, Status.FAILED, Status.ABORTED)
+        )
+        yield _counter("runs", "Runs that began and have ended", ["task", "status"], ended)
+        open = (
+            ([task, status], each.open.get(status, 0))
+            for task, each in tasks.items()
+            for status in Status
+            if status.is_open
+        )
+        yield _gauge("open_runs", "Runs that have yet to end", ["task", "status"], open)
+        retries = (([task], each.retries) for task, each in tasks.items())
+        yield _counter("retries", "Attempts that failed and were retried", ["task"], retries)
+        durations = HistogramMetricFamily(
+            "taskloom_run_duration_seconds", "From a run's beginning to its end", labels=["task"]
+        )
+        for task, each in tasks.items():
+            buckets = [(floatToGoString(bound), count) for bound, count in each.durations]  # type: ignore[no-untyped-call]
+            durations.add_metric([task], buckets, each.seconds)
+        yield durations
+
+    def _of_limits(self) -> Iterator[Metric]:
+        limits = self._client.views.limits()
+        for field, meaning in (
+            ("running", "Those that hold the limit"),
+            ("waiting", "Those that wait for the limit"),
+            ("at_once", "How many may hold the limit, for each key"),
+        ):
+            numbers = (([row.name], getattr(row, field)) for row in limits)
+            known = ((labels, number) for labels, number in numbers if number is not None)
+            yield _gauge(f"limit_{field}", meaning, ["limit"], known)
+
+    def _of_pollers(self) -> Iterator[Metric]:
+        """Of a task's open pollers, the one that has gone longest without a success counts."""
+        times = defaultdict(list)
+        for row in self._client.views.polling_history(status=Status.POLLING):
+            times[row.task].append(row.succeeded_at.timestamp() if row.succeeded_at else 0)
+        yield _gauge(
+            "poller_last_success_timestamp_seconds",
+            "When a round last succeeded, or 0",
+            ["task"],
+            (([task], min(each)) for task, each in times.items()),
+        )
+
+    def _of_health(self) -> Iterator[Metric]:
+        health = self._client.health()
+        for name, meaning, number in (
+            ("healthy", "1 if health finds no problem", health.ok),
+            ("runtime_up", "1 if a runtime owns the log", health.runtime_up),
+            ("log_writable", "1 if the log can be written", health.writable),
+            ("timer_lag_seconds", "The age of the oldest due timer", health.timer_lag),
+            ("command_lag_seconds", "The age of the oldest waiting command", health.command_lag),
+            ("blocked_runs", "Runs that are BLOCKED", len(health.blocked)),
+            ("failing_pollers", "Pollers whose last round failed", len(health.failing_pollers)),
+        ):
+            yield _gauge(name, meaning, [], [([], float(number))])
+        lags = (([each.name], each.lag) for each in health.subscribers)
+        yield _gauge("subscriber_lag_seconds", "The age of the oldest unheard end", ["name"], lags)
+
+
+def _counter(name: str, meaning: str, labels: list[str], samples: Samples) -> Metric:
+    return _filled(CounterMetricFamily(f"taskloom_{name}", meaning, labels=labels), samples)
+
+
+def _gauge(name: str, meaning: str, labels: list[str], samples: Samples) -> Metric:
+    return _filled(GaugeMetricFamily(f"taskloom_{name}", meaning, labels=labels), samples)
+
+
+def _filled(family: CounterMetricFamily | GaugeMetricFamily, samples: Samples) -> Metric:
+    for labels, number in samples:
+        family.add_metric(list(map(str, labels)), number)
+    return family

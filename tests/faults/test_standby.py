@@ -1,0 +1,113 @@
+"""Runtimes that stand by, in this process and in others that are killed."""
+
+import fcntl
+import os
+import signal
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from queue import SimpleQueue
+
+import pytest
+
+from taskloom import Client, NotFound, Runtime, RuntimeClosed, Step, SubTask, Task, WaitFor, current
+from taskloom import standby as standby_module
+from tests.faults.processes import Program, await_cue, eventually, say
+from tests.support import PATIENCE, Latch
+
+ECHO = Task("echo", WaitFor("word"))
+
+
+def test_it_owns_a_log_that_is_free(open_runtime):
+    assert not open_runtime(standby=True).is_standby
+
+
+def test_it_is_a_client_until_the_owner_goes_and_its_handles_go_on(open_runtime):
+    owner = open_runtime(ECHO, clock=None)
+    rt, heard = open_runtime(ECHO, clock=None, standby=True), SimpleQueue()
+    rt.subscribe(heard.put)
+    first, second = rt.start(ECHO), rt.start("echo", key="k")
+    rt.signal(first.id, "word", 1)
+    assert (rt.is_standby, first.result(), rt.health().ok) == (True, 1, True)
+    rt.register(later := Task("later", Step(lambda: 3, name="three")))
+    owner.close()
+    rt.signal(second.id, "word", 2)
+    assert (second.result(), rt.get(task="echo", key="k").id) == (2, second.id)
+    assert (rt.start(later).result(), rt.is_standby) == (3, False)
+    assert heard.get(timeout=PATIENCE).sender == first.id
+
+
+def test_a_task_that_the_owner_lacks_is_refused(open_runtime, monkeypatch):
+    monkeypatch.setattr(standby_module, "_OPENING_SECONDS", 0)
+    open_runtime()
+    with pytest.raises(NotFound, match="owns the log has no task called 'echo'"):
+        open_runtime(ECHO, standby=True).start(ECHO)
+
+
+def test_one_that_has_closed_takes_nothing_over(open_runtime):
+    owner, rt = open_runtime(ECHO), open_runtime(ECHO, standby=True)
+    rt.close()
+    with pytest.raises(RuntimeClosed):
+        rt.start(ECHO)
+    owner.close()
+    assert not open_runtime(standby=True).is_standby
+
+
+def test_a_step_that_outlasts_its_runtime_is_not_run_beside_itself(open_runtime):
+    latch, inside = Latch(), []
+
+    def stuck():
+        inside.append(current().attempt)
+        if current().attempt == 1:
+            latch.hold()
+        return inside.pop(), inside
+
+    tasks = Task("stuck", stuck), ECHO
+    owner = open_runtime(*tasks, clock=None, grace=0)
+    rt = open_runtime(*tasks, clock=None, standby=True)
+    run = rt.start("stuck")
+    latch.wait_until_held()
+    owner.close()
+    eventually(lambda: "the earlier owner is still running" in rt.views.entry(run.id).waiting_on)
+    rt.signal((other := rt.start(ECHO)).id, "word", "moving")
+    assert (other.result(), inside) == ("moving", [1])
+    latch.release()
+    assert run.result() == (2, [])
+
+
+def alone(folder: Path, count: int = 0):
+    """Its lock dies with its process, so failing to get that means that two ran it at once."""
+    with (folder / current().idempotency_key).open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.02)
+    return count + 1
+
+
+def stand_by(db):
+    task = Task("count", SubTask(Step(alone, into="count"), times=25))
+    with Runtime(db, [task], standby=True, grace=0) as rt:
+        say(rt.start("count", {"folder": Path(db).parent}).id)
+        await_cue()
+
+
+def test_of_several_one_wins_each_time_and_nothing_is_lost(db):
+    from taskloom.process.ownership import _owner
+
+    with ExitStack() as stack:
+        programs = {
+            each.pid: each
+            for each in (stack.enter_context(Program(stand_by, db)) for _ in range(4))
+        }
+        started = [program.line() for program in programs.values()]
+        client = Client(db)
+        for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL):
+            runs = [client.start("count", {"folder": db.parent}) for _ in range(2)]
+            started += [run.id for run in runs]
+            eventually(lambda runs=runs: runs[0].variables().get("count"))
+            os.kill(gone := _owner(db), number)
+            programs.pop(gone).wait()
+            eventually(lambda: _owner(db) in programs)
+        assert [client.get(id).result(PATIENCE) for id in started] == [25] * 10
+        (last,) = programs.values()
+        last.proceed()
+        last.finish()
