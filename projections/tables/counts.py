@@ -12,6 +12,7 @@ from taskloom.events import events
 from taskloom.events.instants import SECOND, Instant
 from taskloom.events.types import Status
 from taskloom.projections.buffers import Appended, Buffer, Handler, Table
+from taskloom.projections.tables.items import kept_items
 from taskloom.projections.tables.lifecycles import ROUND, Lifecycle, Lifecycles
 
 # Before a task's name, for the counts of all its runs
@@ -22,6 +23,8 @@ DURATION_BOUNDS = (0.01, 0.1, 1, 10, 60, 600, 3_600, 6 * 3_600, 86_400, 7 * 86_4
 DURATION_PREFIXES = [f"task up to {seconds}:" for seconds in DURATION_BOUNDS]
 
 ITEMS_A_TALLY = 1_000
+
+_MOST = 2**63 - 1  # that SQLite stores
 
 
 class Count(Struct, gc=False):
@@ -34,6 +37,9 @@ class Count(Struct, gc=False):
     aborted: int = 0
     total: int = 0  # a batch's items, a loop's passes, a polling loop's rounds
     missed: int = 0
+    last: int = 0  # the pass after which a loop ends at the latest
+    kept: int = 0  # items whose results a restart took over
+    ahead: int = 0  # those of them that the batch has yet to come to. The views count them already
 
     def add(self, status: Status) -> None:
         """Counts an end."""
@@ -49,20 +55,21 @@ class Counts:
     SCHEMA: ClassVar = [
         """CREATE TABLE counts (
             id TEXT PRIMARY KEY, executed INT, succeeded INT, failed INT, aborted INT, total INT,
-            missed INT
+            missed INT, last INT, kept INT, ahead INT
         ) WITHOUT ROWID""",
         # A batch's counts as they stood now and then, so that those at any event are quick to find
         """CREATE TABLE tallies (
-            actor TEXT, seq INT, executed INT, succeeded INT, failed INT, aborted INT,
+            actor TEXT, seq INT, executed INT, succeeded INT, failed INT, aborted INT, ahead INT,
             PRIMARY KEY (actor, seq)
         ) WITHOUT ROWID""",
     ]
 
     def __init__(self, connection: sqlite3.Connection, lifecycles: Lifecycles) -> None:
         self.table: Table[str, Count] = Table(connection, "counts", Count, "id")
-        self._tallies = Appended(connection, "tallies", 6)
+        self._tallies = Appended(connection, "tallies", 7)
         self.buffers: list[Buffer] = [self.table, self._tallies]
         self._lifecycles = lifecycles.table
+        self._connection = connection
 
     def handlers(self) -> Mapping[type[events.Event], Handler]:
         return {
@@ -71,6 +78,7 @@ class Counts:
             events.BatchStarted: self._batch_started,
             events.ItemStarted: self._item_started,
             events.ItemEnded: self._item_ended,
+            events.LoopStarted: self._loop_started,
             events.PassStarted: self._pass_started,
             events.RoundStarted: self._round_started,
             events.TicksMissed: self._ticks_missed,
@@ -123,18 +131,35 @@ class Counts:
 
     def _batch_started(self, actor: str, seq: int, at: Instant, event: events.BatchStarted) -> None:
         self._edit(actor).total = len(event.items)
+        if kept := len(kept_items(event)):
+            for count in (self._edit(actor), self._edit(self._lifecycles[actor].run_id)):
+                count.kept += kept
+                count.ahead += kept
 
     def _item_started(self, actor: str, seq: int, at: Instant, event: events.ItemStarted) -> None:
-        self.table.edit(actor).executed += 1
-        self._edit(self._lifecycles[actor].run_id).executed += 1
+        batch, run = self.table.edit(actor), self._edit(self._lifecycles[actor].run_id)
+        batch.executed += 1
+        run.executed += 1
+        if batch.ahead and (event.kept or self._is_kept(actor, event.number)):
+            batch.ahead -= 1
+            run.ahead -= 1
+
+    def _is_kept(self, batch: str, number: int) -> bool:
+        """Format 1 does not always say so."""
+        select = "SELECT 1 FROM ended_items WHERE actor = ? AND number = ? AND kept"
+        return self._connection.execute(select, [batch, number]).fetchone() is not None
 
     def _item_ended(self, actor: str, seq: int, at: Instant, event: events.ItemEnded) -> None:
         count = self.table.edit(actor)
         count.add(event.status)
         if (event.number + 1) % ITEMS_A_TALLY == 0:
             numbers = count.executed, count.succeeded, count.failed, count.aborted
-            self._tallies.add((actor, seq, *numbers))
+            self._tallies.add((actor, seq, *numbers, count.ahead))
         self.table.edit(self._lifecycles[actor].run_id).add(event.status)
+
+    def _loop_started(self, actor: str, seq: int, at: Instant, event: events.LoopStarted) -> None:
+        if event.last:
+            self._edit(actor).last = min(event.last, _MOST)
 
     def _pass_started(self, actor: str, seq: int, at: Instant, event: events.PassStarted) -> None:
         self._edit(actor).total = event.number

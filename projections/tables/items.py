@@ -1,7 +1,8 @@
 """The `queued_items` and `ended_items` tables.
 
 Items start in order, so the batch's counts say which are running, queued or skipped. Starting or
-aborting any number of them therefore writes no row here. What is large is stored in parts.
+aborting any number of them therefore writes no row here. Those that a restart keeps have ended
+from the start. What is large is stored in parts.
 """
 
 import sqlite3
@@ -20,19 +21,26 @@ from taskloom.projections.buffers import Appended, Buffer, Handler
 LOT = 32
 
 
+def kept_items(event: events.BatchStarted) -> list[int]:
+    numbers = (int(path) for path in event.kept if "." not in path)
+    return [number for number in numbers if number < len(event.items)]
+
+
 class Items:
     SCHEMA: ClassVar = [
         "CREATE TABLE queued_items (actor TEXT, lot INT, items TEXT, PRIMARY KEY (actor, lot))",
         """CREATE TABLE ended_items (
-            actor TEXT, number INT, status TEXT, value TEXT, error TEXT, PRIMARY KEY (actor, number)
+            actor TEXT, number INT, status TEXT, value TEXT, error TEXT, kept INT,
+            PRIMARY KEY (actor, number)
         ) WITHOUT ROWID""",
-        "CREATE INDEX failed_items ON ended_items (actor, number) WHERE status = 'FAILED'",
+        """CREATE INDEX unsuccessful_items ON ended_items (actor, status, number)
+            WHERE status != 'SUCCEEDED'""",
     ]
 
     def __init__(self, connection: sqlite3.Connection, parts: PartWriter) -> None:
         self._shorten = parts.shorten
         self._queued = Appended(connection, "queued_items", 3)
-        self._ended = Appended(connection, "ended_items", 5)
+        self._ended = Appended(connection, "ended_items", 6)
         self.buffers: list[Buffer] = [self._queued, self._ended]
 
     def handlers(self) -> Mapping[type[events.Event], Handler]:
@@ -41,11 +49,16 @@ class Items:
     def _batch_started(self, actor: str, seq: int, at: Instant, event: events.BatchStarted) -> None:
         for lot, first in enumerate(range(0, len(event.items), LOT)):
             self._queued.add((actor, lot, self._lot(seq, event.items[first : first + LOT])))
+        if kept := kept_items(event):
+            for number in kept:
+                value = str(self._shorten(seq, event.kept[str(number)].value), "utf-8")
+                self._ended.add((actor, number, "SUCCEEDED", value, "", 1))
+            self._ended.flush()  # for the counts to look up
 
     def _item_ended(self, actor: str, seq: int, at: Instant, event: events.ItemEnded) -> None:
         error = str(event.error) if event.error else ""
         value = str(self._shorten(seq, event.value), "utf-8")
-        self._ended.add((actor, event.number, str(event.status), value, error))
+        self._ended.add((actor, event.number, str(event.status), value, error, 0))
 
     def _lot(self, seq: int, items: list[Value]) -> str:
         """A list of each item's JSON as a string, which SQL gives back to the letter.

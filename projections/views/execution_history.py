@@ -8,7 +8,8 @@ from taskloom.events.types import Status
 from taskloom.projections.buffers import iso
 from taskloom.projections.tables.lifecycles import Listing
 from taskloom.projections.views.paging import CURSOR, listed
-from taskloom.projections.views.waiting_on import AWAITED, WAITING_ON
+from taskloom.projections.views.reasons import ERROR
+from taskloom.projections.views.waiting_on import WAITING_ON, awaited, is_paused, items_under_way
 
 
 class HistoryRow(Struct, frozen=True):
@@ -33,6 +34,9 @@ class HistoryRow(Struct, frozen=True):
     failed: int
     aborted: int
     total: int  # a batch's items, a loop's passes, a polling loop's rounds
+    kept: int  # those of the items that a restart took over
+    paused: int  # of a paused batch: the items that have begun, and have no step running
+    stopping: bool  # of a polling run
     tick: datetime | None  # of a round, and of the runs that descend from it
     cause: str | None  # of a round: "schedule", "trigger" or "backfill"
     labels: dict[str, str]
@@ -41,22 +45,35 @@ class HistoryRow(Struct, frozen=True):
 
 LISTINGS = (Listing.ROOT, Listing.CHILD)
 
+# A loop or batch has no pause of its own.
+_RESTS = f"l.listing IS NULL AND l.ended_at IS NULL AND {is_paused('l')}"
+
 _SELECT = f"""SELECT
-    l.id, iif(l.kind = 'task_run', 'run', l.kind) AS kind, l.task, l.release, l.status, l.parent_id,
+    l.id, iif(l.kind = 'task_run', 'run', l.kind) AS kind, l.task, l.release,
+    iif({_RESTS}, 'PAUSED', l.status) AS status, l.parent_id,
     l.principal, {iso("l.started_at")} AS started_at, {iso("l.ended_at")} AS ended_at,
-    {WAITING_ON} AS waiting_on, l.error, l.run_id, l.key,
+    {WAITING_ON} AS waiting_on, {ERROR} AS error, l.run_id, l.key,
     (SELECT priority FROM lifecycles WHERE id = l.run_id) AS priority, l.restart_of,
     (SELECT id FROM lifecycles WHERE restart_of = l.id) AS restarted_as,
-    coalesce(c.executed, 0) AS executed, coalesce(c.succeeded, 0) AS succeeded,
+    coalesce(c.executed + c.ahead, 0) AS executed, coalesce(c.succeeded + c.ahead, 0) AS succeeded,
     coalesce(c.failed, 0) AS failed, coalesce(c.aborted, 0) AS aborted,
-    coalesce(c.total, 0) AS total, {iso("nullif(l.tick, 0)")} AS tick, nullif(l.cause, '') AS cause,
+    coalesce(c.total, 0) AS total, coalesce(c.kept, 0) AS kept,
+    iif(l.kind = 'run_tasks' AND {_RESTS},
+        c.executed - c.succeeded - c.failed - c.aborted - {items_under_way("l.id")}, 0) AS paused,
+    l.ended_at IS NULL AND l.stopping AS stopping,
+    {iso("nullif(l.tick, 0)")} AS tick, nullif(l.cause, '') AS cause,
     (SELECT coalesce(nullif(labels, ''), '{{}}') FROM lifecycles WHERE id = l.run_id) AS labels,
-    {CURSOR} AS cursor
+    {CURSOR} AS cursor, l.listing
 FROM lifecycles l LEFT JOIN counts c ON c.id = l.id"""
 
-# The same row for any run, round, loop or batch, listed or not
-ENTRIES = f"({_SELECT})"
-ENTRY = f"{_SELECT} WHERE l.id = ?"
-AWAITED_ENTRIES = f"{AWAITED} {_SELECT} WHERE l.id IN awaited ORDER BY l.seq"
+ENTRIES = "entries"
+AWAITED_ENTRIES = f"""{awaited("?")} SELECT e.* FROM awaited
+    CROSS JOIN lifecycles l ON l.id = awaited.actor CROSS JOIN entries e USING (id)
+    ORDER BY l.seq"""
 
-SCHEMA = [f"CREATE VIEW execution_history AS {_SELECT} WHERE {listed(LISTINGS)}"]
+SCHEMA = [
+    # The same row for any run, round, loop or batch, listed or not
+    f"CREATE VIEW {ENTRIES} AS {_SELECT}",
+    f"""CREATE VIEW execution_history AS
+    SELECT {", ".join(HistoryRow.__struct_fields__)} FROM entries WHERE {listed(LISTINGS)}""",
+]

@@ -18,6 +18,40 @@ class LimitRow(Struct, frozen=True):
     oldest_wait: datetime | None  # when it began
 
 
+class LimitUser(Struct, frozen=True):
+    holds: bool  # or else it waits
+    run_id: str
+    task: str | None
+    node: str | None  # None for a run that holds it, or waits for it, as a whole
+    key: str | None  # under `per`
+    since: datetime | None
+    abandoned: bool  # an attempt that has been given up, and is still running
+
+
+# The first holders, and then the first waiters by priority and arrival. Each line is in that order.
+USERS = f"""
+    SELECT * FROM (
+        SELECT 1 AS holds, s.run_id, l.task, nullif(w.name, '') AS node, nullif(s.key, '') AS key,
+            {iso("coalesce(nullif(w.started_at, 0), iif(s.actor = l.id, l.started_at, NULL))")}
+                AS since,
+            s.hold = 'given_up' AS abandoned
+        FROM slots s LEFT JOIN lifecycles l ON l.id = s.run_id
+            LEFT JOIN waits w ON w.actor = s.actor AND w.path = s.path AND s.path != ''
+        WHERE s.name = ?1 LIMIT ?2
+    )
+    UNION ALL SELECT * FROM (
+        SELECT 0, w.run_id, l.task, nullif(w.name, ''), nullif(line.key, ''), {iso("w.since")}, 0
+        FROM (
+            SELECT lines.id, priority, json_extract(claim.value, '$[1]') AS key
+            FROM lines, json_each(nullif(limits, '')) claim
+            WHERE json_extract(claim.value, '$[0]') = ?1 ORDER BY priority DESC, seq LIMIT ?2
+        ) line CROSS JOIN waits w ON (w.actor, w.path) IN (
+            SELECT actor, path FROM waits WHERE wait = 'limit' AND detail = line.id
+            ORDER BY seq LIMIT ?2
+        ) CROSS JOIN lifecycles l ON l.id = w.run_id
+        ORDER BY line.priority DESC, w.seq LIMIT ?2
+    )"""
+
 # For one row of `limit_settings`, called s
 AT_ONCE = "coalesce(s.set_at_once, s.at_once)"
 

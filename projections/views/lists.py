@@ -9,14 +9,17 @@ from taskloom.events.instants import to_instant
 from taskloom.events.types import MAX_KEY, Status, check_labels, check_name
 from taskloom.projections.tables.lifecycles import IS_LONG, LONG, Listing
 from taskloom.projections.views.paging import Key, Page, Paging, listed, sql_words
+from taskloom.projections.views.waiting_on import BLOCKED_BY, is_paused
 
 Statuses: TypeAlias = str | Iterable[str] | None
 
 _OPEN = [status for status in Status if status.is_open]
+# A poller says POLLING whatever holds its round up, so these statuses have to look for it.
+_HELD = {Status.BLOCKED: f"{BLOCKED_BY} IS NOT NULL", Status.PAUSED: is_paused("l")}
 
 
 class Filters(Paging, total=False):
-    task: str | None
+    task: str | list[str] | None
     status: Statuses
     since: datetime | None
     until: datetime | None
@@ -27,12 +30,13 @@ class HistoryFilters(Filters, total=False):
     labels: Mapping[str, str] | None
     key: str | None
     parent: str | None
+    trials: bool
 
 
 def page_of(
     view: str,
     listings: Iterable[Listing],
-    task: str | None = None,
+    task: str | list[str] | None = None,
     status: Statuses = None,
     since: datetime | None = None,
     until: datetime | None = None,
@@ -40,14 +44,21 @@ def page_of(
     labels: Mapping[str, str] | None = None,
     key: str | None = None,
     parent: str | None = None,
+    trials: bool = False,
     **paging: Unpack[Paging],
 ) -> tuple[str, list[str]]:
     """The SQL, and its parameters."""
-    page, statuses, wanted = Page(**paging), _statuses(status), _Conditions(listed(listings))
+    page, statuses = Page(**paging), to_statuses(status)
+    wanted = _Conditions(listed([*listings, *[Listing.TRIAL] * trials]))
+    if Status.POLLING not in statuses and (held := [_HELD[s] for s in statuses if s in _HELD]):
+        statuses.append(Status.POLLING)
+        wanted.add(f"(status != 'POLLING' OR {' OR '.join(held)})")
     source = "lifecycles l INDEXED BY lifecycles_by_status"
     if task is not None:
         source = "lifecycles l INDEXED BY lifecycles_by_task"
-        wanted.add("l.task = {}", check_name(task, "task"))
+        names = task if isinstance(task, list) else [task]
+        names = [check_name(name, "task") for name in names] or [""]
+        wanted.add(f"l.task IN ({', '.join(['{}'] * len(names))})", *names)
     order = "l"
     for number, label in enumerate(check_labels(labels).items()):
         if number or key is not None or parent is not None:
@@ -116,7 +127,7 @@ def _bound(moment: datetime | None, label: str) -> Key:
     return () if moment is None else (to_instant(moment, label), 0)
 
 
-def _statuses(status: Statuses) -> list[Status]:
+def to_statuses(status: Statuses) -> list[Status]:
     wanted = Status if status is None else [status] if isinstance(status, str) else status
     try:
         return [Status(name) for name in wanted]

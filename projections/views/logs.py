@@ -43,23 +43,26 @@ SCHEMA = [
 ]
 
 
-def read_logs(connection: sqlite3.Connection, scope: str, page: Page) -> list[LogRow]:
+def read_logs(
+    connection: sqlite3.Connection, scope: str, step: str | None, page: Page
+) -> list[LogRow]:
     cursor, side = page.cursor(2), "<=" if page.newest_first else ">="
     chunks = connection.execute(
         f"""SELECT id, first, omitted, lines, step, attempt, run_id, actor, part, path
         FROM log_scopes CROSS JOIN log_chunks ON id = chunk
-        WHERE scope = ? {f"AND chunk {side} {cursor[0]}" if cursor else ""}
+        WHERE scope = ?1 AND step = coalesce(?2, step)
+        {f"AND chunk {side} {cursor[0]}" if cursor else ""}
         {page.order("chunk")}""",
-        [scope],
+        [scope, step],
     )
 
     def rows() -> Iterator[LogRow]:
-        for id, first, omitted, lines, *step in chunks:
+        for id, first, omitted, lines, *where in chunks:
             numbered = _numbered(first, omitted, _decode(lines))
             for number, (at, *line) in numbered[:: -1 if page.newest_first else 1]:
                 is_past = (id, number) < cursor if page.newest_first else (id, number) > cursor
                 if is_past or not cursor:
-                    yield LogRow(to_datetime(at), *line, *step, f"{id}.{number}")  # type: ignore[call-arg,arg-type]
+                    yield LogRow(to_datetime(at), *line, *where, f"{id}.{number}")  # type: ignore[call-arg,arg-type]
 
     return list(islice(rows(), page.size))
 

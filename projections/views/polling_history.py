@@ -8,6 +8,8 @@ from taskloom.events.types import Status
 from taskloom.projections.buffers import iso
 from taskloom.projections.tables.lifecycles import Listing
 from taskloom.projections.views.paging import CURSOR, listed
+from taskloom.projections.views.reasons import END_OF_RUN, said
+from taskloom.projections.views.waiting_on import BLOCKED_BY
 
 
 class PollingRow(Struct, frozen=True):
@@ -21,8 +23,10 @@ class PollingRow(Struct, frozen=True):
     ended_at: datetime | None
     next_round_at: datetime | None
     reason: str | None  # why it was invalidated or aborted
-    trouble: str | None  # while it polls: that it is paused, or that its last round failed
+    trouble: str | None  # while it polls: that it is paused or blocked, or its last round failed
     stopping: bool  # asked to stop, and finishing its round
+    waiting_on: str | None
+    key: str | None
     succeeded_at: datetime | None  # when a round last did, other than a backfill's
     triggers: int  # those that wait
     backfill_from: datetime | None  # the next tick of the first backfill that waits
@@ -46,13 +50,16 @@ SCHEMA = [
         l.id, l.run_id, l.task, l.status, coalesce(c.total, 0) AS rounds,
         coalesce(c.missed, 0) AS missed, {iso("l.started_at")} AS started_at,
         {iso("l.ended_at")} AS ended_at, {iso("l.next_round_at")} AS next_round_at,
-        iif(l.ended_at IS NULL, NULL, l.error) AS reason,
+        iif(l.ended_at IS NULL, NULL, {END_OF_RUN}) AS reason,
         CASE
             WHEN l.ended_at IS NOT NULL THEN NULL
             WHEN run.pauses THEN 'paused'
-            ELSE 'the last round failed: ' || l.error
+            ELSE coalesce(
+                'blocked, on ' || {BLOCKED_BY}, 'the last round failed: ' || {said("l.error")}
+            )
         END AS trouble,
         l.ended_at IS NULL AND run.stopping AS stopping,
+        (SELECT waiting_on FROM entries WHERE id = l.id) AS waiting_on, run.key,
         {iso("nullif(l.succeeded_at, 0)")} AS succeeded_at,
         (SELECT count(*) {_WAITING} IS NULL) AS triggers,
         {_of_backfill("start")} AS backfill_from, {_of_backfill("end")} AS backfill_until,

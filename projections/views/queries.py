@@ -8,18 +8,30 @@ from typing import Any, TypeAlias, TypeVar, Unpack
 import msgspec
 
 from taskloom.events import values
-from taskloom.events.errors import DamagedEvent, NotFound
+from taskloom.events.errors import BadValue, DamagedEvent, NotFound
 from taskloom.events.ids import iteration_id
 from taskloom.events.instants import to_count
 from taskloom.events.storage.parts import LOST
-from taskloom.events.types import Kind, Status, check_name
+from taskloom.events.types import MAX_KEY, Kind, Status, check_name
 from taskloom.projections.tables.lifecycles import Listing
-from taskloom.projections.views import execution_history, execution_summary, polling_history
+from taskloom.projections.views import (
+    execution_history,
+    execution_summary,
+    finding,
+    polling_history,
+)
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.execution_summary import SummaryRow
-from taskloom.projections.views.items import ItemRow, failed_items, items_among
-from taskloom.projections.views.limits import LimitRow
-from taskloom.projections.views.lists import Filters, HistoryFilters, page_of
+from taskloom.projections.views.items import (
+    FailureGroup,
+    ItemRow,
+    as_glob,
+    failure_groups,
+    items_among,
+    items_with,
+)
+from taskloom.projections.views.limits import USERS, LimitRow, LimitUser
+from taskloom.projections.views.lists import Filters, HistoryFilters, page_of, to_statuses
 from taskloom.projections.views.logs import LogRow, read_logs
 from taskloom.projections.views.paging import Page, Paging, sql_words
 from taskloom.projections.views.polling_history import PollingRow
@@ -30,6 +42,9 @@ from taskloom.projections.views.wide_groups import BRANCHES_SHOWN, choose
 
 Row = TypeVar("Row")
 Connect: TypeAlias = Callable[[], AbstractContextManager[sqlite3.Connection]]
+
+_ENTRIES_AMONG = """SELECT e.* FROM json_each(?) found CROSS JOIN entries e ON e.id = found.value
+    ORDER BY found.key"""
 
 
 class Views:
@@ -44,8 +59,13 @@ class Views:
         self._runtime_is_up = runtime_is_up
 
     def execution_history(self, **filters: Unpack[HistoryFilters]) -> list[HistoryRow]:
-        """Task runs and polling rounds. A task, key, label or parent finds runs in rounds too."""
+        """Task runs and polling rounds.
+
+        A task, key, label or parent finds runs in rounds too, and so does BLOCKED by itself.
+        """
+        filters["status"] = statuses = to_statuses(filters.get("status"))
         is_search = any(filters.get(name) for name in ("task", "key", "labels", "parent"))
+        is_search |= statuses == [Status.BLOCKED]
         listings = (*execution_history.LISTINGS, *[Listing.INNER] * is_search)
         query = page_of(execution_history.ENTRIES, listings, **filters)
         return self._rows(HistoryRow, *query)
@@ -68,28 +88,47 @@ class Views:
         """The attempts in a run, loop or item that were retried or interrupted."""
         return self._inside(AttemptRow, "attempts", id, Page(**paging))
 
-    def logs(self, id: str, **paging: Unpack[Paging]) -> list[LogRow]:
+    def logs(self, id: str, *, step: str | None = None, **paging: Unpack[Paging]) -> list[LogRow]:
         """What the steps of a run, loop, batch, pass, round or item have logged, at any depth."""
+        step = None if step is None else check_name(step, "step")
         with self._connect() as connection:
-            rows = read_logs(connection, check_name(id, "the id"), Page(**paging))
+            rows = read_logs(connection, check_name(id, "the id"), step, Page(**paging))
         if not rows:
             (self.part if "." in id else self.entry)(id)  # raises for an unknown id
         return rows
 
     def items(
-        self, batch_id: str, *, only_failed: bool = False, **paging: Unpack[Paging]
+        self,
+        batch_id: str,
+        *,
+        status: str | None = None,
+        only_failed: bool = False,
+        error: str | None = None,
+        **paging: Unpack[Paging],
     ) -> list[ItemRow]:
-        """The items of a batch."""
-        page, batch = Page(**paging), self.entry(batch_id)
-        if batch.kind != "run_tasks":
-            raise NotFound(f"{batch_id!r} is not a batch; the steps of a run give its batches' ids")
-        query = failed_items(page) if only_failed else items_among(page.numbers(batch.total))
-        rows = self._fetch(f"""{query} {page.order('"index"')}""", [batch_id])
+        """The items of a batch. `error` finds those that failed with it; * stands for any text."""
+        page, batch = Page(**paging), self._batch(batch_id)
+        if only_failed or error is not None:
+            if status not in (None, Status.FAILED):
+                raise BadValue(f"status is {status!r:.60}, but only failed items are asked for")
+            status = Status.FAILED
+        query, parameters = items_among(page.numbers(batch.total)), [batch_id]
+        if status is not None:
+            query = items_with(to_statuses([status])[0], page, batch.total)
+            parameters += ["*" if error is None else as_glob(check_name(error, "error", MAX_KEY))]
+        rows = self._fetch(f"""{query} {page.order('"index"')}""", parameters)
         for row in rows:
             if LOST in (row["item"], row["value"]):
                 raise DamagedEvent(f"item {row['id']} has lost a part; run `taskloom verify`")
             row.update({name: values.decode(row[name].encode()) for name in ("item", "value")})
+            row["kept"] = bool(row["kept"])
         return msgspec.convert(rows, list[ItemRow])
+
+    def failures(self, batch_id: str) -> list[FailureGroup]:
+        """A batch's first 2,000 failures, grouped by error, the largest group first."""
+        self._batch(batch_id)
+        with self._connect() as connection:
+            return failure_groups(connection, batch_id)
 
     def totals(self) -> list[TotalsRow]:
         """Each task that has been registered, with counts of all its runs."""
@@ -102,6 +141,32 @@ class Views:
             row["rate"] = row["rate_starts"] and (row["rate_starts"], row["rate_seconds"])
         return msgspec.convert(rows, list[LimitRow], strict=False)
 
+    def limit_users(self, name: str, limit: int = 50) -> list[LimitUser]:
+        """Up to `limit` of those that hold it, and as many of those that wait for it."""
+        terms = check_name(name, "the limit's name"), to_count(limit, "limit", least=0)
+        return self._rows(LimitUser, USERS, terms)
+
+    def search(self, text: str, limit: int = 50) -> list[HistoryRow]:
+        """The entries with that id, key or label; or else with a key or id that it is part of.
+
+        A label is given as name=value, or by its value alone.
+        """
+        text, limit = check_name(text, "the text", MAX_KEY), to_count(limit, "limit", least=0)
+        with self._connect() as connection:
+            ids = finding.search(connection, text, limit)
+        return self._rows(HistoryRow, _ENTRIES_AMONG, [msgspec.json.encode(ids).decode()])
+
+    def tasks_like(self, text: str) -> list[str]:
+        """The task of that name; or else in any case; or else all that have it in their names."""
+        with self._connect() as connection:
+            return finding.tasks_like(connection, check_name(text, "task"))
+
+    def parents(self, run_id: str, limit: int = 50) -> list[str]:
+        """The ids of the runs, passes, rounds and items that have a node for that run."""
+        self.entry(run_id)
+        with self._connect() as connection:
+            return list(finding.users_of(connection, run_id, to_count(limit, "limit", least=0)))
+
     def entry(self, id: str) -> HistoryRow:
         """The row of any run, round, loop or batch, whether or not execution history lists it."""
         if row := self.find(id):
@@ -110,9 +175,8 @@ class Views:
 
     def find(self, id: str) -> HistoryRow | None:
         """The same, or None where `entry` raises."""
-        return next(
-            iter(self._rows(HistoryRow, execution_history.ENTRY, [check_name(id, "the id")])), None
-        )
+        sql = "SELECT * FROM entries WHERE id = ?"
+        return next(iter(self._rows(HistoryRow, sql, [check_name(id, "the id")])), None)
 
     def awaited(self, id: str) -> list[HistoryRow]:
         """The entries of a run, and then of each child run, loop and batch that it waits on."""
@@ -160,6 +224,11 @@ class Views:
             some = ", ".join(row["id"] for row in rows)
             raise NotFound(f"{fragment!r} is part of several ids, such as {some}; give more of it")
         return f"{rows[0]['id']}{dot}{number}"
+
+    def _batch(self, id: str) -> HistoryRow:
+        if (batch := self.entry(id)).kind != Kind.RUN_TASKS:
+            raise NotFound(f"{id!r} is not a batch; the steps of a run give its batches' ids")
+        return batch
 
     def _part(self, owner: HistoryRow, number: int) -> ItemRow | PassRow | HistoryRow | None:
         id = iteration_id(owner.id, number)
@@ -232,7 +301,7 @@ class Views:
             self.entry(owner)  # raises for an unknown id
         return rows
 
-    def _rows(self, row_type: type[Row], sql: str, parameters: Sequence[str]) -> list[Row]:
+    def _rows(self, row_type: type[Row], sql: str, parameters: Sequence[object]) -> list[Row]:
         rows = self._fetch(sql, parameters)
         for row in rows if row_type is HistoryRow else ():
             row["labels"] = msgspec.json.decode(row["labels"])
@@ -242,7 +311,7 @@ class Views:
                 row["waiting_on"] = f"no runtime (last seen: {row['waiting_on']})"
         return [msgspec.convert(row, row_type, strict=False) for row in rows]
 
-    def _fetch(self, sql: str, parameters: Sequence[str]) -> list[dict[str, Any]]:
+    def _fetch(self, sql: str, parameters: Sequence[object]) -> list[dict[str, Any]]:
         with self._connect() as connection:
             cursor = connection.execute(sql, parameters)
             names = [column[0] for column in cursor.description]

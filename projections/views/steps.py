@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from taskloom.events.types import Status
 from taskloom.projections.buffers import iso
-from taskloom.projections.views.waiting_on import PROGRESS, WORDS
+from taskloom.projections.views.reasons import said
+from taskloom.projections.views.waiting_on import PROGRESS, WORDS, is_paused
 
 
 class StepRow(Struct, frozen=True):
@@ -57,10 +58,11 @@ def _shared(node: str, part: str) -> str:
 
 
 SCHEMA = [
+    "CREATE INDEX ended_nodes_by_child ON ended_nodes (child) WHERE kind = 'child'",
     f"""CREATE VIEW steps AS
     SELECT
         n.name, n.kind, n.status, n.attempts, {iso("nullif(n.started_at, 0)")} AS started_at,
-        {iso("nullif(n.ended_at, 0)")} AS ended_at, nullif(n.error, '') AS error,
+        {iso("nullif(n.ended_at, 0)")} AS ended_at, nullif({said("n.error")}, '') AS error,
         nullif(n.traceback, '') AS traceback, n.kept, NULL AS waiting_on, NULL AS progress,
         {_shared("n", "n.part")}
     FROM ended_nodes n
@@ -72,6 +74,7 @@ SCHEMA = [
             WHEN w.wait = 'pause' THEN 'PAUSED'
             WHEN w.wait IN ('worker', 'retry', 'limit', 'attempt') THEN 'SCHEDULED'
             WHEN w.kind = 'polling' THEN 'POLLING'
+            WHEN w.wait = 'actor' AND {is_paused("w")} THEN 'PAUSED'
             ELSE 'RUNNING'
         END AS TEXT),
         w.attempts, {iso("nullif(w.started_at, 0)")}, NULL, NULL, NULL, CAST(0 AS INT), {WORDS},

@@ -8,6 +8,7 @@ from taskloom.events.instants import local_time
 from taskloom.projections.buffers import iso
 from taskloom.projections.tables.nodes import DEBOUNCED
 from taskloom.projections.views.limits import AT_ONCE
+from taskloom.projections.views.reasons import said
 
 _LAST_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z(?=\)?$)")
 _DUE = iso("w.due")
@@ -15,10 +16,27 @@ _UNTIL = f"coalesce(', until ' || {_DUE}, '')"
 _MATCH = "nullif(substr(w.detail, length(w.run_id) + length(w.name) + 3), '')"
 _NODE = "w.kind || ' ''' || w.name || ''''"
 
-# The actor given as a parameter, and every child run, loop and batch that it is waiting on
-AWAITED = """WITH RECURSIVE awaited (actor) AS (
-    SELECT ? UNION SELECT child FROM awaited JOIN waits USING (actor) WHERE child != ''
-)"""
+
+def awaited(actor: str) -> str:
+    """A table of that actor, and every child run, loop and batch that it is waiting on."""
+    return f"""WITH RECURSIVE awaited (actor) AS (
+        SELECT {actor} UNION SELECT child FROM awaited JOIN waits USING (actor) WHERE child != ''
+    )"""
+
+
+def is_paused(row: str) -> str:
+    """SQL for whether the run of that row, of `lifecycles` or `waits`, is paused."""
+    return f"(SELECT pauses > 0 FROM lifecycles WHERE id = {row}.run_id)"
+
+
+def items_under_way(batch: str, only: str = "") -> str:
+    """SQL for how many of its items have a step running, at any depth."""
+    return f"""(
+        WITH RECURSIVE inside (part, wait, child) AS (
+            SELECT CAST(path AS INT), wait, child FROM waits WHERE actor = {batch} {only}
+            UNION SELECT part, w.wait, w.child FROM inside JOIN waits w ON w.actor = inside.child
+        ) SELECT count(DISTINCT part) FROM inside WHERE wait = 'step'
+    )"""
 
 
 def claimed(table: str) -> str:
@@ -55,6 +73,31 @@ _LIMIT = f"""(
     ) ORDER BY is_full DESC, at_once IS 0 DESC, name = cause DESC LIMIT 1
 )"""
 
+# Of a loop that rests
+_LAST_PASS = f"""coalesce((
+    SELECT 'pass ' || c.total || iif(c.last, ' of ' || c.last, '') || coalesce((
+        SELECT ' failed (' || name || ': ' || substr({said("error")}, 1, 300) || ')'
+        FROM ended_nodes n
+        WHERE n.actor = c.id AND part = c.total AND status = 'FAILED' ORDER BY seq DESC LIMIT 1
+    ), ' has ended') || '; ' FROM counts c WHERE c.id = w.actor AND c.total
+), '')"""
+
+_BLOCKS = f"""
+    WHEN 'code' THEN 'missing code: ' || w.detail
+    WHEN 'crash' THEN 'resume: the process keeps dying while ' || {_NODE} || ' runs'
+    WHEN 'fault' THEN iif(w.detail GLOB 'DoesNotFit: *',
+        'room: ' || substr(w.detail, 13), 'repair, then resume: ' || w.detail)"""
+_IS_BLOCK = "(wait = 'code' OR wait = 'crash' OR wait = 'fault')"
+
+# For one row of `lifecycles`, called l: what blocks its run, or any child that this waits for
+BLOCKED_BY = f"""(
+    {awaited("l.run_id")}
+    SELECT CASE w.wait {_BLOCKS} END
+        || iif(w.run_id = l.run_id, '', ' (run ' || w.run_id || ' is BLOCKED)')
+    FROM awaited CROSS JOIN waits w INDEXED BY waits_that_block
+    WHERE w.run_id = awaited.actor AND {_IS_BLOCK} LIMIT 1
+)"""
+
 # For one row of `waits`, called w
 PROGRESS = """FROM step_progress p
     WHERE p.actor = w.actor AND p.path = w.path AND p.attempt = w.attempts AND w.wait = 'step'"""
@@ -70,7 +113,7 @@ WORDS = f"""CASE w.wait
             iif(w.detail = '{DEBOUNCED}', 'unless another start comes under its key, ', '')
             || 'it starts'
         WHEN 'polling_loop' THEN 'the next round is'
-        WHEN 'subtask_loop' THEN 'the loop goes on'
+        WHEN 'subtask_loop' THEN {_LAST_PASS} || 'the loop goes on'
         WHEN 'run_tasks' THEN 'the next item starts'
         ELSE {_NODE} || ' ends' END || ' at ' || {_DUE}
     WHEN 'signal' THEN 'the signal ''' || w.name || ''''
@@ -84,10 +127,7 @@ WORDS = f"""CASE w.wait
         iif(w.detail = '', 'the abandoned attempt of ' || {_NODE}, 'an abandoned attempt')
         || ', which is still running' || {_UNTIL}
     WHEN 'pause' THEN 'resume: ' || iif(w.path = '', 'the run', {_NODE}) || ' is paused'
-    WHEN 'code' THEN 'missing code: ' || w.detail
-    WHEN 'crash' THEN 'resume: the process keeps dying while ' || {_NODE} || ' runs'
-    WHEN 'fault' THEN iif(w.detail GLOB 'DoesNotFit: *',
-        'room: ' || substr(w.detail, 13), 'repair, then resume: ' || w.detail)
+    {_BLOCKS}
 END"""
 
 # What w is part of, if that is an Undo or an Always
@@ -112,11 +152,7 @@ _OTHER_SIGNALS = """iif(w.wait != 'signal', '', coalesce((
 # through the children, loops and batches that it waits for.
 WAITING_ON = f"""CASE
     WHEN l.ended_at IS NOT NULL THEN NULL
-    WHEN l.status = 'BLOCKED' THEN (
-        SELECT {WORDS} FROM waits w INDEXED BY waits_that_block
-        WHERE w.run_id = l.id AND (wait = 'code' OR wait = 'crash' OR wait = 'fault') LIMIT 1
-    )
-    ELSE (
+    ELSE coalesce(iif(l.status IN ('BLOCKED', 'POLLING'), {BLOCKED_BY}, NULL), (
         WITH RECURSIVE chain (depth, words, child) AS (
             SELECT 0, NULL, l.actor
             UNION ALL
@@ -129,7 +165,7 @@ WAITING_ON = f"""CASE
             WHERE depth < 20
         )
         SELECT words FROM chain ORDER BY depth DESC LIMIT 1
-    )
+    ))
 END"""
 
 
