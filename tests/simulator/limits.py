@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from taskloom.actors.variables import public
 from taskloom.events import plans, values
 from taskloom.events.instants import SECOND
 from taskloom.events.types import Status, Wait
@@ -193,7 +194,8 @@ class Pollers:
             require(inherits, "a takeover inherits a pause", run)
             self.tally.update(["takeovers", *["inherited pauses"] * earlier.paused])
             if earlier.ended.status is Status.STOPPED and earlier in self._variables:
-                require(event.carried == self._variables[earlier], "variables carry over", run)
+                same = public(event.carried) == public(self._variables[earlier])
+                require(same, "variables carry over", run)
 
     def on_round_started(self, poller, event):
         require(not poller.open_parts, "rounds never overlap", poller)
