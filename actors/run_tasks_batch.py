@@ -71,7 +71,7 @@ class RunTasksBatch(Walker):
         due = self._fill_free_slots()
         if self.halted and self.held and self._running:  # it leaves the line for its rate
             self.record(TimerSet())
-        if self._running or (self._queue and not self.halted):
+        if self._running or self.has_more_to_begin():
             self.set_timer(due)
         else:
             self._conclude()
@@ -86,6 +86,9 @@ class RunTasksBatch(Walker):
         stops_early = self._node.stop_on_failure or self.first_event.tolerated is not None
         if stops_early and self._has_failed():
             self.halt("stop_on_failure")
+
+    def has_more_to_begin(self) -> bool:
+        return not self.halted and bool(self._queue)
 
     def key_prefix(self, path: str) -> str:
         started = self.first_event

@@ -76,6 +76,9 @@ class SubtaskLoop(Walker):
         status = frame.status_with(frame.error)
         self.record(PassEnded(number=self._number, status=status, effects=tuple(frame.effects)))
 
+    def has_more_to_begin(self) -> bool:
+        return not self.halted and self._number != self.first_event.last
+
     def apply(self, event: Event, at: Instant) -> None:
         match event:
             case PassStarted():

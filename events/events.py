@@ -41,12 +41,21 @@ class TaskRegistered(Event):
     plan: str
 
 
+class Sent(Struct, frozen=True, gc=False):
+    """A client's command, for people."""
+
+    run_id: str
+    words: str
+    at: Instant
+
+
 class CommandApplied(Event):
     """A command from the inbox took effect, or was refused with `error`."""
 
     type = "command_applied"
     result: str | bool | int | None = None
     error: Error | None = None
+    sent: Sent | None = None
 
 
 class LogPruned(Event):

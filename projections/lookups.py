@@ -5,6 +5,8 @@ import sqlite3
 
 from taskloom.events.errors import NotFound
 from taskloom.events.events import SlotsKept
+from taskloom.events.ids import signal_queue
+from taskloom.events.instants import Instant
 from taskloom.events.types import Kind
 from taskloom.projections.projector import Projector
 from taskloom.projections.tables.counts import TASK_PREFIX, Counts
@@ -88,6 +90,18 @@ class Lookups:
         """The seq and actor of the ends after a subscriber's place."""
         select = "SELECT seq, actor FROM unheard WHERE seq > ? ORDER BY seq LIMIT ?"
         return self._connection.execute(select, [place, limit]).fetchall()
+
+    def commands(self, run_id: str, limit: int) -> list[tuple[str, str, Instant, str, str]]:
+        """The latest: their id, words, time of sending, state and reason."""
+        select = """SELECT substr(actor, instr(actor, ':') + 1), words, sent_at, state, reason
+            FROM commands WHERE run_id = ? ORDER BY sent_at DESC LIMIT ?"""
+        return self._connection.execute(select, [run_id, limit]).fetchall()
+
+    def awaits_signal(self, run_id: str, name: str) -> bool:
+        """With any match."""
+        select = """SELECT 1 FROM waits WHERE wait = 'signal' AND name = ?2
+            AND detail >= ?1 AND detail < ?1 || char(1114111) LIMIT 1"""
+        return any(self._connection.execute(select, [signal_queue(run_id, name, ""), name]))
 
     def successor(self, run_id: str) -> str | None:
         return self._newest("restart_of = ?", run_id)

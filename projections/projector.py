@@ -15,6 +15,7 @@ from taskloom.events.storage.part_writer import PartWriter
 from taskloom.events.storage.versions import is_older
 from taskloom.events.types import Error
 from taskloom.projections.buffers import Handler, Projection
+from taskloom.projections.tables.commands import Commands
 from taskloom.projections.tables.counts import Counts
 from taskloom.projections.tables.items import Items
 from taskloom.projections.tables.labels import Labels
@@ -43,6 +44,7 @@ SCHEMA: list[str] = [
     *Items.SCHEMA,
     *Limits.SCHEMA,
     *Lines.SCHEMA,
+    *Commands.SCHEMA,
     *Labels.SCHEMA,
     *Subscribers.SCHEMA,
     *execution_history.SCHEMA,
@@ -144,6 +146,7 @@ class Projector:
         projections: list[Projection] = [
             self.tasks,
             self.subscribers,
+            Commands(connection),
             self.labels,  # ahead of the lifecycles, to see where a run was listed before it began
             self.lifecycles,
             self.counts,

@@ -12,13 +12,11 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from msgspec.structs import replace
 
 from taskloom.actors.messages import Notice
-from taskloom.actors.system import declared
+from taskloom.actors.system import declared, signalling
 from taskloom.actors.system.command_handlers import (
     check_limit_name,
     check_polls,
-    check_signal,
     check_target,
-    plans_of,
     resolve,
 )
 from taskloom.actors.system.commands import (
@@ -32,6 +30,7 @@ from taskloom.actors.system.commands import (
     SendSignal,
     SetLimit,
     StartRun,
+    Steer,
 )
 from taskloom.actors.system.engine import answer_in
 from taskloom.actors.system.from_node import locate
@@ -52,8 +51,9 @@ from taskloom.events.storage import files
 from taskloom.events.storage.log import EventRow, Log, decode_event
 from taskloom.events.types import Status
 from taskloom.events.values import Value
-from taskloom.events.values.declared.schema import Schema, Type
-from taskloom.process.inbox import Inbox, QueuedCommand
+from taskloom.events.values.declared.schema import Type
+from taskloom.pending import Pending
+from taskloom.process.inbox import QueuedCommand
 from taskloom.process.older_runtime import refuse_older_runtime
 from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
@@ -76,7 +76,6 @@ class Client(Endpoint):
 
     def __init__(self, path: files.StrPath) -> None:
         super().__init__(files.locate(path), Clock())
-        self._inbox = Inbox(self.path)
         with self._connect():
             pass  # a wrong path is refused here
 
@@ -111,16 +110,6 @@ class Client(Endpoint):
         """Ends its subscriptions and feeds. A client that has none needs no closing."""
         self._stop_subscribers()
         self._closed = True
-
-    def signal_schema(self, run_id: str, name: str) -> Schema:
-        """What the run's `WaitFor(name)` takes. Empty if that is anything, or there is none."""
-        waiting = self._plans_of_waiting(run_id)  # first, since it may move to the log
-        with self._connect() as connection:
-            log, lookups = Log(connection), Lookups(connection)
-            entry = lookups.entry(resolve(log, run_id))
-            return declared.signal_schema(
-                name, plans_of(log, entry, lookups.plan_of) if entry else waiting
-            )
 
     def _endings_in(self, row: EventRow) -> list[Ending]:
         seq, _, actor, type, data = row
@@ -218,40 +207,25 @@ class Client(Endpoint):
         return queued.id
 
     def _may_take_effect(self, command: Aimed) -> bool:
-        id = command.run_id
+        """What costs more to judge is left to the runtime, if one is up."""
+        id, is_open = command.run_id, True
         try:
             with self._connect() as connection:
                 log, lookups = Log(connection), Lookups(connection)
-                entry = lookups.entry(resolve(log, id))
-                target = check_target(log, entry, command, lookups.plan_of)
-                if isinstance(command, SendSignal):
-                    _check_value(command, plans_of(log, target, lookups.plan_of))
-                return target.ended_at is None
+                target = check_target(
+                    log, lookups.entry(resolve(log, id)), command, lookups.plan_of
+                )
+                is_open = target.ended_at is None
         except NotFound:
             _Outside(self, id).entry()  # raises, unless its start was still in the inbox
-        if isinstance(command, SendSignal) and (plans := self._plans_of_waiting(id)):
-            check_signal(command, plans)
-            _check_value(command, plans)
-        if isinstance(command, RequestRounds):
-            for plan in self._plans_of_waiting(id):
-                check_polls(plan)
-        return True
+        if not isinstance(command, Steer) and not is_owned(self.path):
+            with self._pending() as pending:
+                _check_stored(command, pending)
+        return is_open
 
     def _waiting_start(self, run_id: str) -> StartRun | RestartRun | None:
         with files.explained(self.path):
             return self._inbox.start_of(run_id)
-
-    def _plans_of_waiting(self, run_id: str) -> list[Plan]:
-        """Those that a run may get whose start or restart is in the inbox."""
-        command = self._waiting_start(run_id)
-        with self._connect() as connection:
-            log, lookups = Log(connection), Lookups(connection)
-            if isinstance(command, RestartRun):
-                old = lookups.run(resolve(log, command.old_id))
-                digests = [old.plan, lookups.plan_of(old.task)]
-            else:
-                digests = [lookups.plan_of(command.task)] if isinstance(command, StartRun) else []
-            return [log.plan(digest) for digest in digests if digest]
 
     def _post(self, id: str, command: Sendable) -> QueuedCommand:
         refuse_older_runtime(self.path)
@@ -351,8 +325,16 @@ def _checked(start: StartRun, plan: Plan) -> StartRun:
     return start
 
 
-def _check_value(signal: SendSignal, plans: list[Plan]) -> None:
-    declared.conform_signal(signal, declared.signal_schema(signal.name, plans), lenient=True)
+def _check_stored(command: SendSignal | RequestRounds, pending: Pending) -> None:
+    if not (known := pending.plans(command.run_id)):
+        return
+    if isinstance(command, RequestRounds):
+        check_polls(known[0])
+        return
+    signalling.check_name(command, known)
+    declared.conform_signal(command, declared.signal_schema(command.name, known), lenient=True)
+    with suppress(DamagedEvent):
+        pending.check_can_take(command)
 
 
 def _unless_declared(start: StartRun) -> AbstractContextManager[None]:

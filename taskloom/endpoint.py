@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from taskloom.actors.system.commands import (
     StartRun,
     Steer,
 )
+from taskloom.actors.system.signalling import SignalForm
 from taskloom.clock import Clock
 from taskloom.definition import arguments
 from taskloom.definition.limits import to_bounds
@@ -29,10 +30,12 @@ from taskloom.definition.nodes.base import Task
 from taskloom.events import tracing, values
 from taskloom.events.errors import BadValue, NotFound, listing
 from taskloom.events.instants import Duration, Span, to_count, to_instant, to_span
+from taskloom.events.storage import files
 from taskloom.events.types import MAX_KEY, Principal, as_key, check_labels, check_name
 from taskloom.events.values.declared.checking import short_name
 from taskloom.events.values.declared.schema import Type
 from taskloom.health import Health, examine
+from taskloom.pending import CommandRow, Pending
 from taskloom.process import forking
 from taskloom.process.inbox import Inbox
 from taskloom.process.ownership import is_owned
@@ -51,6 +54,7 @@ class Endpoint(ABC):
         self.path = path
         self._clock = clock
         self._connect = partial(forking.reading, path)
+        self._inbox = Inbox(path)
         self._closed = False
         self._durable: list[DurableSubscriber] = []
         self.views = Views(self._connect, partial(is_owned, path))
@@ -158,6 +162,17 @@ class Endpoint(ABC):
         signal = SendSignal(run_id, name, values.encode(value), _optional_key(key), text)
         return bool(self._send(signal))
 
+    def signals(self, run_id: str) -> list[SignalForm]:
+        """Those that some node of the run can still take."""
+        run_id = self._handle(check_name(run_id, "run_id")).id
+        with self._pending() as pending:
+            return pending.signals(run_id)
+
+    def commands(self, run_id: str | None = None) -> list[CommandRow]:
+        """Clients' commands that wait in the inbox; for one run, also what became of its latest."""
+        with self._pending() as pending:
+            return pending.commands(run_id if run_id is None else check_name(run_id, "run_id"))
+
     def set_limit(
         self, name: str, at_once: int | None = None, rate: tuple[int, Duration] | None = None
     ) -> None:
@@ -191,7 +206,7 @@ class Endpoint(ABC):
             run_id = self._handle(check_name(run_id, "run_id")).id
         if not follow:
             return feed.records(self._connect, after, run_id)
-        is_waiting = Inbox(self.path).has_run
+        is_waiting = self._inbox.has_run
         return feed.follow(self._connect, after, run_id, lambda: self._closed, is_waiting)
 
     def subscribe(
@@ -235,6 +250,13 @@ class Endpoint(ABC):
         traceback: TracebackType | None,
     ) -> None:
         self.close()
+
+    @contextmanager
+    def _pending(self) -> Iterator[Pending]:
+        with files.explained(self.path):
+            queued = list(self._inbox.queued())
+        with self._connect() as connection:
+            yield Pending(queued, connection)
 
     def _stop_subscribers(self) -> None:
         stop_all(self._durable)

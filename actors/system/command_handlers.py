@@ -1,6 +1,8 @@
 """Carries out callers' commands."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -16,7 +18,7 @@ from taskloom.actors.messages import (
     Signal,
     Stop,
 )
-from taskloom.actors.system import declared, restarts, run_factory
+from taskloom.actors.system import declared, restarts, run_factory, signalling
 from taskloom.actors.system.commands import (
     Aimed,
     Command,
@@ -37,6 +39,7 @@ from taskloom.actors.system.commands import (
     Suspend,
     TakeOver,
 )
+from taskloom.actors.system.host import CANNOT_LOAD
 from taskloom.actors.system.store_protocol import Entry
 from taskloom.actors.system.supervisor import Supervisor
 from taskloom.events.errors import BadValue, NotAllowed, NotFound, listing
@@ -103,20 +106,6 @@ def resolve(log: Log, id: str) -> str:
     return receipt.result if receipt and isinstance(receipt.result, str) else id
 
 
-def check_signal(signal: SendSignal, plans: list[Plan]) -> None:
-    """Refuses one that no node could take. `plans` are those that the run may walk."""
-    name, task = signal.name, plans[0].task
-    matches = {matched for plan in plans for matched in plan.first_waits.get(name, ())}
-    if not matches:
-        names = list(dict.fromkeys(each for plan in plans for each in plan.signals()))
-        there = f"it waits for {listing(names)}" if names else "it has no WaitFor"
-        raise NotAllowed(f"task {task!r} takes no signal called {name!r}; {there}")
-    if signal.match and True not in matches:
-        raise NotAllowed(f"task {task!r} takes the signal {name!r} with no match; leave it out")
-    if not signal.match and False not in matches:
-        raise NotAllowed(f"task {task!r} takes the signal {name!r} only with a match; give one")
-
-
 def check_target(
     log: Log, entry: Entry | None, command: Aimed, newest: Callable[[str], str | None]
 ) -> Entry:
@@ -139,8 +128,13 @@ def check_target(
     if isinstance(command, RequestRounds) and entry.stopping:
         raise NotAllowed(f"run {id} is stopping, so it takes no {action}; ask any that follows it")
     if isinstance(command, SendSignal):
-        check_signal(command, plans_of(log, entry, newest))
+        signalling.check_name(command, plans_of(log, entry, newest))
     return entry
+
+
+def newest_plan(log: Log, newest: Callable[[str], str | None], task: str) -> Plan | None:
+    digest = newest(task)
+    return log.plan(digest) if digest else None
 
 
 def check_polls(plan: Plan) -> None:
@@ -233,10 +227,15 @@ def _signal(host: Supervisor, command: SendSignal) -> bool:
     run_id = resolve(host.store.log, command.run_id)
     log, value = host.store.log, command.value
     entry = check_target(log, host.store.entry(run_id), command, host.store.plan_of)
+    known = plans_of(log, entry, host.store.plan_of)
     if not command.admitted:
-        schema = declared.signal_schema(command.name, plans_of(log, entry, host.store.plan_of))
-        value = declared.conform_signal(command, schema)
+        value = declared.conform_signal(command, declared.signal_schema(command.name, known))
     _check_sound(host, run_id)
+    if not host.waiting_for_signal(run_id, command.name, command.match):
+        with suppress(*CANNOT_LOAD):  # the message then finds the fault
+            signalling.check_can_take(command, host.run(run_id), known, host.actor)
+    newest = partial(newest_plan, log, host.store.plan_of)
+    value = signalling.as_condition(command.name, value, known, newest)
     return _takes_effect(host, run_id, Signal(command.name, value, command.key, command.match))
 
 

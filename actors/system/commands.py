@@ -5,11 +5,11 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from taskloom.events.events import Trace
-from taskloom.events.instants import Instant, Span
+from taskloom.events.instants import Instant, Span, to_datetime
 from taskloom.events.limits import Bounds
 from taskloom.events.plans import Plan
 from taskloom.events.ticks import Request
-from taskloom.events.types import Principal
+from taskloom.events.types import Principal, storable_text
 from taskloom.events.values import Value
 
 Result: TypeAlias = str | bool | int | None
@@ -133,3 +133,30 @@ class Suspend(_Command):
 Aimed: TypeAlias = Steer | SendSignal | RequestRounds  # at an actor that is there
 Sendable: TypeAlias = StartRun | RestartRun | Aimed | Subscribe | DropSubscriber | SetLimit | Prune
 Command: TypeAlias = Sendable | Refuse | Register | TakeOver | Reopen | Drain | Suspend
+
+
+def in_words(command: Sendable) -> str:
+    """Empty for one that is no news to an operator."""
+    match command:
+        case StartRun():
+            return "start"
+        case RestartRun(from_node=str(node)):
+            return f"restart from {node!r}"
+        case RestartRun():
+            return "restart from the start" if command.from_start else "restart"
+        case Steer(action=action):
+            return "abort with force" if action == "force" else action
+        case SendSignal(name=name, match=match):
+            value = storable_text(
+                bytes(memoryview(command.value)[:200]).decode(errors="ignore"), 60
+            )
+            return f"signal {name!r}{f' for {match!r}' if match else ''} = {value}"
+        case RequestRounds(request=Request(start, int(end))):
+            return f"backfill {to_datetime(start).isoformat()} to {to_datetime(end).isoformat()}"
+        case RequestRounds():
+            return "trigger"
+        case SetLimit(name):
+            return f"set the limit {name!r}"
+        case DropSubscriber(name):
+            return f"drop the subscriber {name!r}"
+    return "prune" if isinstance(command, Prune) else ""

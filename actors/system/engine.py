@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from taskloom.actors.context import Job
 from taskloom.actors.messages import Interrupted, Message, Report, Wake
 from taskloom.actors.system.clock_changes import ClockChanges
-from taskloom.actors.system.command_handlers import carry_out
+from taskloom.actors.system.command_handlers import carry_out, resolve
 from taskloom.actors.system.commands import (
     Command,
     Prune,
@@ -23,6 +23,7 @@ from taskloom.actors.system.commands import (
     RequestRounds,
     Result,
     SendSignal,
+    StartRun,
     Steer,
 )
 from taskloom.actors.system.host import Ending
@@ -34,7 +35,7 @@ from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.system.supervisor import Fault, Supervisor
 from taskloom.events import errors
 from taskloom.events.errors import TaskloomError
-from taskloom.events.events import CommandApplied
+from taskloom.events.events import CommandApplied, Sent
 from taskloom.events.ids import Ids
 from taskloom.events.instants import NEVER, Instant, Span
 from taskloom.events.reporting import alert
@@ -58,6 +59,7 @@ class Request(Struct):
     answer: Promise[Result]
     id: str | None = None  # from the inbox, which may deliver it more than once
     after: Promise[Result] | None = None  # the answer to a command that it must not overtake
+    sent: Sent | None = None
 
 
 Input: TypeAlias = JobEnded | Request
@@ -106,7 +108,7 @@ class Engine:
         If the commit fails, this raises sqlite3.Error. Nothing has then been done or started, and
         the same inputs may be given again.
         """
-        if self._retention and not self.scheduler.closed:
+        if self._retention:
             return self._turn_with(self._retention, inputs, now, timers)
         return self._turn(inputs, now, timers)
 
@@ -119,7 +121,7 @@ class Engine:
         self, retention: Retention, inputs: Sequence[Input], now: Instant, timers: int
     ) -> Turn:
         """Its slice, if one is due, is a command whose answer nobody waits for."""
-        command = retention.take(now)
+        command = None if self.scheduler.closed else retention.take(now)
         own = command and Request(command, Promise())
         turn = self._turn([*inputs, own] if own else inputs, now, timers)
         if own and turn.unfinished and turn.unfinished[-1].answer is own.answer:
@@ -233,13 +235,22 @@ class Engine:
         self.host.drain()
         if isinstance(request.command, Reopen):
             turn.blocked.extend(self._store.actors_waiting(*_BLOCKING))
-            self.next_due = min(self.next_due, self.host.now) if self._retention else self.next_due
         if isinstance(answer, Prune):
             turn.unfinished.append(replace(request, command=answer))
             return
         turn.answers.append((request, answer))
         if request.id:
-            self.host.record(receipt_address(request.id), _receipt(answer))
+            self.host.record(receipt_address(request.id), self._receipt(request, answer))
+
+    def _receipt(self, request: Request, answer: Result | TaskloomError) -> CommandApplied:
+        """A start that has led to a run needs no other trace."""
+        if sent := request.sent:
+            entry = self._store.entry(resolve(self._store.log, sent.run_id))
+            sent = replace(sent, run_id=entry.run_id) if entry else sent
+        if isinstance(answer, TaskloomError):
+            return CommandApplied(error=Error.of(type(answer).__name__, str(answer)), sent=sent)
+        is_traced = sent and sent.run_id and not isinstance(request.command, StartRun)
+        return CommandApplied(result=answer, sent=sent if is_traced else None)
 
     def _lack_of_room(self, request: Request, label: str, turn: Turn) -> DoesNotFit | None:
         """Its own, its run's, or that of the command before it. Abort need not wait for those."""
@@ -293,9 +304,3 @@ def _refusable(inputs: Sequence[Input]) -> set[str]:
         for position, input in enumerate(inputs)
         if isinstance(input, Request) and not isinstance(input.command, Reopen)
     }
-
-
-def _receipt(answer: Result | TaskloomError) -> CommandApplied:
-    if isinstance(answer, TaskloomError):
-        return CommandApplied(error=Error.of(type(answer).__name__, str(answer)))
-    return CommandApplied(result=answer)

@@ -30,6 +30,8 @@ from taskloom.events.storage.log import Stored
 from taskloom.events.types import Address, Wait
 from taskloom.events.values import Value
 
+CANNOT_LOAD = (DamagedEvent, NotFound, AssertionError, LookupError)
+
 _EVENTS_A_TURN = 1_000
 _ACTORS_IN_MEMORY = 500
 _BYTES_IN_MEMORY = 64 * 2**20
@@ -98,7 +100,7 @@ class Host:
 
     def suspects_in(self, actor_id: str) -> int:
         """Of its running steps. One that cannot be loaded is found faulty by its next message."""
-        with suppress(DamagedEvent, NotFound, AssertionError, LookupError):
+        with suppress(*CANNOT_LOAD):
             nodes = self.actor(actor_id).progress.open.values()
             return sum(isinstance(node, StepHandler) and node.is_running_suspect for node in nodes)
         return 0
@@ -149,7 +151,7 @@ class Host:
         self._live[actor.id] = actor
         return actor
 
-    def _run(self, run_id: str) -> TaskRun:
+    def run(self, run_id: str) -> TaskRun:
         run = self._live.get(run_id) or self.actor(run_id)
         assert isinstance(run, TaskRun)
         return run
@@ -207,14 +209,14 @@ class Host:
         return self.store.plan_of(task)
 
     def plan_of(self, run_id: str) -> Plan:
-        return self.store.log.plan(self._run(run_id).plan)
+        return self.store.log.plan(self.run(run_id).plan)
 
     def parameters(self, plan: Plan) -> Parameters:
         return run_factory.parameters_of(self.store, plan)
 
     def parameters_of(self, run_id: str, name: str) -> Collection[str]:
         plan = self.plan_of(run_id)
-        newest = self.store.log.plan(self.store.plan_of(plan.task) or self._run(run_id).plan)
+        newest = self.store.log.plan(self.store.plan_of(plan.task) or self.run(run_id).plan)
         return [*newest.parameters.get(name, ()), *plan.parameters.get(name, ())]
 
     def admit(self, job: Job, *, queued: bool) -> WaitReason | None:
@@ -237,7 +239,7 @@ class Host:
         return address in self.scheduler.running
 
     def paused_by(self, run_id: str) -> Collection[str]:
-        return self._run(run_id).paused_by
+        return self.run(run_id).paused_by
 
     def was_paused(self, run_id: str) -> bool:
         entry = self.store.entry(run_id)

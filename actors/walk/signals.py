@@ -23,6 +23,9 @@ class Signals:
         queue = self._queues.get((name, match))
         return queue[0] if queue else None
 
+    def held(self, name: str, match: str) -> int:
+        return len(self._queues.get((name, match), ()))
+
     def unused(self) -> list[SignalReceived]:
         """In the order in which they are offered."""
         held = sorted(each for queue in self._queues.values() for each in queue)

@@ -76,6 +76,10 @@ class Walker(Actor):
     def iteration_ended(self, frame: Frame) -> None:
         """The list of a run, pass, round or item has been walked to its end."""
 
+    def has_more_to_begin(self) -> bool:
+        """Whether a pass, round or item may follow those that are open."""
+        return not self.halted
+
     def retention_group(self) -> str:
         """What the actors that start now are pruned with."""
         return self.first_event.retention_group or self.id

@@ -85,7 +85,9 @@ class Slice:
         found = self._connection.execute(f"{select} LIMIT 1 OFFSET ?", [low, end, self._rows])
         (high,) = found.fetchone() or [end]
         before = min(self._before, self._now - _RECEIPTS_KEPT)
-        self._delete("actor >= ? AND actor < ? AND at < ?", low, high, before)
+        old = "actor >= ? AND actor < ? AND at < ?"
+        self._delete(old, low, high, before)
+        self._connection.execute(f"DELETE FROM commands WHERE {old}", [low, high, before])
         return None if high == end else Cursor(cursor.stage, high)
 
     def _leftovers(self, cursor: Cursor) -> Cursor | None:

@@ -125,7 +125,13 @@ def signal(
     client = Client(db)
     id = whole_id(client, id)
     wanted = None if match is None else inputs.json_or_text(match)
-    sent = None if value is None else inputs.reading(value, client.signal_schema(id, name))
+    sent = (
+        None
+        if value is None
+        else inputs.reading(
+            value, next((form.takes for form in client.signals(id) if form.name == name), ())
+        )
+    )
     if not client.signal(id, name, sent, key, match=wanted):
         say(f"No effect: {id} has already had a signal with the key {key!r}.")
         sys.exit(FAILED)

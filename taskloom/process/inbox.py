@@ -18,8 +18,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from taskloom.actors.system.commands import RestartRun, Sendable, StartRun
+from taskloom.actors.system.commands import RestartRun, Sendable, StartRun, in_words
 from taskloom.actors.system.run_factory import same_inputs
+from taskloom.events.events import Sent
 from taskloom.events.instants import Instant
 from taskloom.events.storage import files
 from taskloom.events.storage.syncing import sync_file, sync_folder
@@ -33,6 +34,13 @@ class QueuedCommand(NamedTuple):
     name: str
     id: str
     command: Sendable
+
+    def sent(self) -> Sent | None:
+        command, words = self.command, in_words(self.command)
+        run_id = (
+            command.old_id if isinstance(command, RestartRun) else getattr(command, "run_id", "")
+        )
+        return Sent(run_id, words, _instant_in(self.name)) if words else None
 
 
 class Inbox:
@@ -86,10 +94,15 @@ class Inbox:
             return None
         return command if isinstance(command, StartRun | RestartRun) else None
 
+    def queued(self) -> Iterator[QueuedCommand]:
+        for name in self.names():
+            with suppress(FileNotFoundError, ValueError):  # applied meanwhile, or never to be
+                yield self.read(name)
+
     def oldest_stamp(self) -> Instant | None:
         """When the command that has waited longest was sent."""
         oldest = min(self._commands(), default=None)
-        return int(oldest.partition("-")[0]) // 1000 if oldest else None
+        return _instant_in(oldest) if oldest else None
 
     def lock_file(self, subscriber: str) -> Path:
         self._make_folders()
@@ -130,10 +143,8 @@ class Inbox:
                         file.unlink()
 
     def copy_to(self, other: "Inbox") -> None:
-        for name in self.names():
-            with suppress(FileNotFoundError, ValueError):  # applied meanwhile, or never to be
-                queued = self.read(name)
-                other.post(queued.id, queued.command)
+        for queued in self.queued():
+            other.post(queued.id, queued.command)
 
     def _commands(self) -> Iterator[str]:
         return filter(_COMMAND_FILE.fullmatch, self._listing())
@@ -204,6 +215,10 @@ def _stands_for(earlier: StartRun | RestartRun, command: Sendable) -> bool:
     if not (isinstance(command, StartRun) and isinstance(earlier, StartRun)):
         return True
     return command.binds_key and (command.meaning is None or same_inputs(earlier, command))
+
+
+def _instant_in(name: str) -> Instant:
+    return int(name.partition("-")[0]) // 1000
 
 
 def _id_in(name: str) -> str:

@@ -158,7 +158,7 @@ class InboxReader(pykka.ThreadingActor):
 
     def _request(self, queued: QueuedCommand, command: Command) -> Request:
         run_id = _subject(queued.command)
-        request = Request(command, Promise(), queued.id, self._latest.get(run_id))
+        request = Request(command, Promise(), queued.id, self._latest.get(run_id), queued.sent())
         self._latest[run_id] = request.answer
         self._under_way[queued.name] = queued, request.answer
         return request

@@ -208,7 +208,7 @@ def test_a_poller_that_takes_over_serves_what_was_left(rt, reopen, clock, load, 
     clock.advance(HOUR / 2)
     assert rt.get(run.id).status == "STOPPED"
     assert sorted(hours(ticks)) == [-3, -2, -1, 2, 3]
-    assert rt.get(run.id).wait().variables == {"load": None}
+    assert rt.get(run.id).wait().variables == {}
 
 
 def test_a_night_that_was_missed_during_a_deploy_is_served(rt, reopen, clock, load, ticks):

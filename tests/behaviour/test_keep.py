@@ -80,7 +80,7 @@ def test_a_large_run_goes_in_slices_and_the_log_is_sound_after_each(
     clock.advance(19.9)
     left = [count(rt, "events")]
     while len(left) < 2:
-        clock.advance(0.1)
+        clock.advance(0.005)
         left += {count(rt, "events")} - {left[0]}
     while left[-1] > 5:
         assert verify(db) == [] and replay(db).problems == []

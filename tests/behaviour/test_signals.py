@@ -152,7 +152,8 @@ def test_each_item_gets_the_reply_that_matches_it_early_or_late(rt, reopen, db):
     run = rt.start(REPLIES, {"ids": [7, "b", {"x": 1, "y": 2}]}, delay=1)
     rt.signal(run.id, "reply", "for b", match="b")
     rt = reopen(rt, REPLIES, downtime=1)
-    rt.signal(run.id, "reply", "for nobody", match=8)
+    with pytest.raises(NotAllowed, match="can still take the signal 'reply' for '8'"):
+        rt.signal(run.id, "reply", "for nobody", match=8)
     rt.signal(run.id, "reply", "for the dict", match={"y": 2, "x": 1})
     assert rt.views.entry(run.id).waiting_on.endswith("the signal 'reply' for '7'")
     Client(db).signal(run.id, "reply", "for 7", match="7")

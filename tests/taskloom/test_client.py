@@ -144,11 +144,13 @@ class TestWithNoRuntime:
         assert serve().get(run.id).result(PATIENCE) == run.result() == 4
 
     def test_commands_take_effect_in_the_order_of_sending(self, client, serve, db):
-        run = client.start(waiter)
+        many = Task("many", RunTasks(WaitFor("go"), range(20), 1))
+        Runtime(db, [many]).close()
+        run = client.start(many)
         for value in range(20):
             assert Client(db).signal(run.id, "go", value)
         serve()
-        assert run.result(PATIENCE) == 0
+        assert run.result(PATIENCE) == list(range(20))
 
     def test_a_stored_abort_comes_before_the_first_step(self, client, serve):
         run = client.start(doubler, {"number": 2})

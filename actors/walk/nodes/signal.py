@@ -17,13 +17,13 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
         node, now = self.node, self.walk.context.now
         due = now + self.frame.variables.span(node.timeout, "timeout") if node.timeout else None
         self.walk.record(
-            NodeStarted(self.path, node.name, node.kind, due, Wait.SIGNAL, match=self._match)
+            NodeStarted(self.path, node.name, node.kind, due, Wait.SIGNAL, match=self.match)
         )
         self._claim()
 
     def receive(self, message: Message) -> None:
         if isinstance(message, Success):
-            taken, walk = Taken(message.data, self._match), self.walk
+            taken, walk = Taken(message.data, self.match), self.walk
             effect = Effect(self.node.name, seq=walk.context.seq, signal=taken)
             may_lose = walk.is_in_race or self.frame.is_in_race
             self.end(message.data, effects=(effect,) if may_lose else ())
@@ -45,7 +45,7 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
         return options(match=node.match) + takes + options("s", timeout=node.timeout)
 
     @cached_property
-    def _match(self) -> str:
+    def match(self) -> str:
         if self.node.match is None:
             return ""
         if (match := self.frame.variables.resolve(self.node.match)) == NULL:
@@ -53,4 +53,4 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
         return as_key(match)
 
     def _claim(self) -> None:
-        self.walk.context.send(self.walk.run_id, Claim(self.node.name, self._match))
+        self.walk.context.send(self.walk.run_id, Claim(self.node.name, self.match))

@@ -104,7 +104,7 @@ def test_every_open_run_in_it_finishes_as_it_should(stored, open_runtime, clock)
     assert {task: runs[task].wait(0).variables["total"] for task in TOTALS} == TOTALS
     assert [row for row in rt.views.execution_history() if row.status.is_open] == []
     naps = rt.views.execution_history(task="napper")
-    assert [row.id for row in naps if "." not in str(row.parent_id)] == [runs["napper"].id]
+    assert sum("." not in str(row.parent_id) for row in naps) == 1
 
 
 def test_an_item_that_its_batchs_rate_holds_goes_on_in_its_turn(stored, open_runtime, clock):

@@ -1,0 +1,135 @@
+"""What has been asked of a run from outside, and which signals it can still be sent."""
+
+import sqlite3
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+
+from msgspec import Struct
+
+from taskloom.actors.system import declared, signalling
+from taskloom.actors.system.command_handlers import newest_plan, plans_of, resolve
+from taskloom.actors.system.commands import RestartRun, SendSignal, StartRun
+from taskloom.actors.system.loading import load, load_run
+from taskloom.actors.system.signalling import SignalForm
+from taskloom.actors.walk.takers import Takers
+from taskloom.actors.walk.walker import Walker
+from taskloom.events.instants import to_datetime
+from taskloom.events.plans import Plan
+from taskloom.events.storage.log import Log
+from taskloom.process.inbox import QueuedCommand
+from taskloom.projections.lookups import Lookups
+
+_MOST_SETTLED = 50
+
+
+class CommandRow(Struct, frozen=True):
+    id: str
+    run_id: str  # empty if it is for no run
+    task: str
+    words: str
+    sent_at: datetime
+    state: str  # "waiting", "applied", "no effect" or "refused"
+    reason: str | None  # why it was refused
+
+
+class Pending:
+    """`queued` is read before the connection's snapshot begins, since commands move to the log."""
+
+    def __init__(self, queued: list[QueuedCommand], connection: sqlite3.Connection) -> None:
+        self._log, self._lookups = Log(connection), Lookups(connection)
+        self._queued = [each for each in queued if self._log.receipt(each.id) is None]
+        self._starts = {
+            each.id: each.command
+            for each in self._queued
+            if isinstance(each.command, StartRun | RestartRun)
+        }
+
+    def commands(self, run_id: str | None) -> list[CommandRow]:
+        waiting = list(self._waiting())
+        if run_id is None:
+            return waiting
+        ids, task = {run_id, self._run_of(run_id)}, self._task_of(run_id)
+        settled = (
+            CommandRow(id, run_id, task, words, to_datetime(at), state, reason or None)
+            for each in ids
+            for id, words, at, state, reason in self._lookups.commands(each, _MOST_SETTLED)
+        )
+        own = (row for row in waiting if row.run_id in ids or row.id in ids)
+        return sorted([*settled, *own], key=lambda row: row.sent_at)
+
+    def plans(self, run_id: str) -> list[Plan]:
+        """Those that it may walk, also while its start or restart is in the inbox."""
+        log, lookups, start = self._log, self._lookups, self._starts.get(run_id)
+        if entry := lookups.entry(resolve(log, run_id)):
+            return plans_of(log, entry, lookups.plan_of)
+        if isinstance(start, RestartRun):
+            old = lookups.run(resolve(log, start.old_id))
+            digests = [old.plan, lookups.plan_of(old.task)]
+        else:
+            digests = [lookups.plan_of(start.task)] if start else []
+        return [log.plan(digest) for digest in digests if digest]
+
+    def signals(self, run_id: str) -> list[SignalForm]:
+        entry, known = self._lookups.entry(resolve(self._log, run_id)), self.plans(run_id)
+        names = dict.fromkeys(name for plan in known for name in plan.signals())
+        if not names or (entry and (entry.ended_at is not None or entry.faulty)):
+            return []
+        run, forms = load_run(self._log, entry.id) if entry else None, []
+        for name in names:
+            needs_match = all(False not in plan.first_waits.get(name, ()) for plan in known)
+            has_match = any(True in plan.first_waits.get(name, ()) for plan in known)
+            ahead = 0 if has_match else self._on_their_way(run_id, name, "")
+            if signalling.can_take(run, known, Takers(name, None if has_match else "", ahead + 1)):
+                takes = declared.signal_schema(name, known)
+                newest = partial(newest_plan, self._log, self._lookups.plan_of)
+                if takes:
+                    is_yes_no = [each.kind for each in takes] == ["bool"]
+                else:
+                    is_yes_no = signalling.is_read_whole(name, known, newest)
+                is_awaited = bool(run) and self._lookups.awaits_signal(self._run_of(run_id), name)
+                forms.append(SignalForm(name, is_yes_no, takes, needs_match, is_awaited))
+        return forms
+
+    def check_can_take(self, signal: SendSignal) -> None:
+        """It counts those that wait in the inbox, so a second answer is refused at once."""
+        loaded: dict[str, Walker] = {}
+
+        def find(id: str) -> Walker:
+            return loaded.get(id) or loaded.setdefault(id, load(self._log, id, find))
+
+        if signal.key and any(signal.key == each.key for each in self._signals(signal.run_id)):
+            return
+        entry = self._lookups.entry(resolve(self._log, signal.run_id))
+        run = load_run(self._log, entry.id) if entry else None
+        loaded.update({run.id: run} if run else {})
+        ahead = self._on_their_way(signal.run_id, signal.name, signal.match)
+        signalling.check_can_take(signal, run, self.plans(signal.run_id), find, ahead)
+
+    def _signals(self, run_id: str) -> Iterator[SendSignal]:
+        sent = (each.command for each in self._queued)
+        return (each for each in sent if isinstance(each, SendSignal) and each.run_id == run_id)
+
+    def _on_their_way(self, run_id: str, name: str, match: str) -> int:
+        """A class in `takes=` may yet refuse them, so such are not counted."""
+        if any(each.name for each in declared.signal_schema(name, self.plans(run_id))):
+            return 0
+        same = (each for each in self._signals(run_id) if (each.name, each.match) == (name, match))
+        return len({each.key or id(each) for each in same})
+
+    def _waiting(self) -> Iterator[CommandRow]:
+        for queued in {each.id: each for each in self._queued}.values():
+            if sent := queued.sent():
+                run_id = self._run_of(sent.run_id)
+                about = run_id, self._task_of(run_id), sent.words, to_datetime(sent.at)
+                yield CommandRow(queued.id, *about, "waiting", None)
+
+    def _run_of(self, id: str) -> str:
+        entry = id and self._lookups.entry(resolve(self._log, id))
+        return entry.run_id if entry else id
+
+    def _task_of(self, run_id: str) -> str:
+        if isinstance(start := self._starts.get(run_id), RestartRun):
+            return self._task_of(start.old_id)
+        entry = self._lookups.entry(resolve(self._log, run_id))
+        return entry.task if entry else start.task if start else ""
