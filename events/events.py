@@ -53,7 +53,7 @@ class CommandApplied(Event):
     """A command from the inbox took effect, or was refused with `error`."""
 
     type = "command_applied"
-    result: str | bool | int | None = None
+    result: str | bool | int | list[str] | None = None
     error: Error | None = None
     sent: Sent | None = None
 

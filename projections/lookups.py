@@ -2,17 +2,20 @@
 
 import json
 import sqlite3
+from collections.abc import Iterable
+from functools import cached_property
 
 from taskloom.events.errors import NotFound
 from taskloom.events.events import SlotsKept
 from taskloom.events.ids import signal_queue
 from taskloom.events.instants import Instant
 from taskloom.events.types import Kind
+from taskloom.projections.buffers import Table
 from taskloom.projections.projector import Projector
-from taskloom.projections.tables.counts import TASK_PREFIX, Counts
+from taskloom.projections.tables.counts import TASK_PREFIX
 from taskloom.projections.tables.lifecycles import Lifecycle, Lifecycles
 from taskloom.projections.tables.subscribers import Subscribers
-from taskloom.projections.tables.tasks import Tasks
+from taskloom.projections.tables.tasks import TaskRow, Tasks
 from taskloom.projections.tables.waits import SOUND
 from taskloom.projections.views.waiting_on import claimed
 
@@ -38,13 +41,15 @@ class Lookups:
     ) -> None:
         """The owner gives its `projections`, to see what it has not yet written out."""
         self._connection = connection
-        lifecycles = projections.lifecycles if projections else Lifecycles(connection)
-        self._lifecycles = lifecycles.table
-        self._counts = (projections.counts if projections else Counts(connection, lifecycles)).table
-        self._tasks = (projections.tasks if projections else Tasks(connection)).table
-        self._subscribers = (
-            projections.subscribers if projections else Subscribers(connection)
-        ).table
+        self._own = projections
+
+    @cached_property
+    def _lifecycles(self) -> Table[str, Lifecycle]:
+        return (self._own.lifecycles if self._own else Lifecycles(self._connection)).table
+
+    @cached_property
+    def _tasks(self) -> Table[str, TaskRow]:
+        return (self._own.tasks if self._own else Tasks(self._connection)).table
 
     def plan_of(self, task: str) -> str | None:
         row = self._tasks.get(task)
@@ -60,6 +65,18 @@ class Lookups:
         if entry.kind != Kind.TASK_RUN:
             raise NotFound(f"{run_id} is not a run, but a part of the run {entry.run_id}")
         return entry
+
+    def status_of(self, run_id: str) -> str | None:
+        """For a reader. None unless that is the id of a run."""
+        select = "SELECT status FROM lifecycles WHERE id = ? AND kind = 'task_run'"
+        row = self._connection.execute(select, (run_id,)).fetchone()
+        return str(row[0]) if row else None
+
+    def open_among(self, ids: Iterable[str]) -> set[str]:
+        """For a reader. One row comes back, since each would cost a switch of threads."""
+        select = """SELECT json_group_array(l.id) FROM json_each(?) CROSS JOIN lifecycles l
+            ON l.id = value AND ended_at IS NULL"""
+        return set(json.loads(self._connection.execute(select, [json.dumps([*ids])]).fetchone()[0]))
 
     def keyed(self, task: str, key: str) -> str | None:
         return self._newest("task = ? AND key = ?", task, key)
@@ -83,7 +100,8 @@ class Lookups:
         return len(json.loads(holder.requests or "[]"))
 
     def place_of(self, subscriber: str) -> int | None:
-        row = self._subscribers.get(subscriber)
+        own = self._own.subscribers if self._own else Subscribers(self._connection)
+        row = own.table.get(subscriber)
         return row.heard if row else None
 
     def unheard(self, place: int, limit: int) -> list[tuple[int, str]]:
@@ -116,8 +134,8 @@ class Lookups:
 
     def has_open_runs(self, task: str) -> bool:
         """The counts tell of all that have begun, and a run that has yet to begin is listed."""
-        count = self._counts.get(TASK_PREFIX + task)
-        if count and count.executed > count.succeeded + count.failed + count.aborted:
+        begun = "SELECT 1 FROM counts WHERE id = ? AND executed > succeeded + failed + aborted"
+        if any(self._connection.execute(begun, [TASK_PREFIX + task])):
             return True
         listed = f"listing IN ('root', 'trial', 'child', 'inner') AND task = ? AND {_OPEN} LIMIT 1"
         return bool(self._lifecycles.where(listed, task))

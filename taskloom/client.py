@@ -1,13 +1,14 @@
 """Commands and queries from any process but the one that owns the log."""
 
-import asyncio
 import logging
 import math
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from taskloom.actors.system.command_handlers import (
     check_limit_name,
     check_polls,
     check_target,
+    refused_among,
     resolve,
 )
 from taskloom.actors.system.commands import (
@@ -30,37 +32,43 @@ from taskloom.actors.system.commands import (
     SendSignal,
     SetLimit,
     StartRun,
+    StartRuns,
     Steer,
 )
-from taskloom.actors.system.engine import answer_in
 from taskloom.actors.system.from_node import locate
 from taskloom.actors.system.host import Ending
-from taskloom.actors.system.loading import creation_of, variables_of
+from taskloom.actors.system.loading import creation_of
 from taskloom.actors.system.restarts import check_key_is_free, check_restartable, check_same_restart
 from taskloom.actors.system.run_factory import check_same, check_start, reused
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.clock import Clock
 from taskloom.endpoint import Endpoint
 from taskloom.events import reporting
-from taskloom.events.errors import DamagedEvent, KeyConflict, LogError, NotAllowed, NotFound
+from taskloom.events.errors import (
+    DamagedEvent,
+    KeyConflict,
+    LogError,
+    NotAllowed,
+    NotFound,
+    TaskloomError,
+)
 from taskloom.events.events import CommandApplied, Ended
 from taskloom.events.ids import Ids
-from taskloom.events.instants import Instant
 from taskloom.events.plans import Plan
 from taskloom.events.storage import files
 from taskloom.events.storage.log import EventRow, Log, decode_event
-from taskloom.events.types import Status
-from taskloom.events.values import Value
 from taskloom.events.values.declared.schema import Type
+from taskloom.outside import Outside, answer_of
 from taskloom.pending import Pending
-from taskloom.process.inbox import QueuedCommand
+from taskloom.process.doorbell import ring
+from taskloom.process.inbox import LOT, QueuedCommand
 from taskloom.process.older_runtime import refuse_older_runtime
-from taskloom.process.ownership import is_owned
+from taskloom.process.ownership import is_owned, owner_of
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.replay import feed
-from taskloom.projections.tables.lifecycles import Lifecycle
-from taskloom.run import Outcome, Run, stored_ending, why_open
+from taskloom.run import Run
 from taskloom.subscribers import ending_of
+from taskloom.watcher import pauses_between_looks
 
 _ANSWER_SECONDS = 10  # after that, a command counts as stored for later
 _LISTEN_SECONDS = 0.02
@@ -69,7 +77,7 @@ _LISTEN_SECONDS = 0.02
 class Client(Endpoint):
     """The commands and queries of a Runtime, with tasks by name.
 
-    It holds no connection between calls, so threads may share it, and it may cross a fork. With a
+    Threads may share it, and it may cross a fork. With a
     runtime up, a command returns that runtime's answer. With none, the command is checked against
     the log and stored, and takes effect, once, when a runtime opens.
     """
@@ -137,9 +145,9 @@ class Client(Endpoint):
         return super()._keyed(task, key) or (waiting.run_id if waiting else None)
 
     def _handle(self, run_id: str) -> Run:
-        link = _Outside(self, run_id)
-        entry = link.entry()
-        return Run(entry.id if entry else run_id, link)
+        link = Outside(self, run_id)
+        link.status()  # which finds the run that a stored start has led to
+        return Run(link.run_id, link)
 
     def _send(self, command: Sendable) -> Result:
         if isinstance(command, Aimed) and not self._may_take_effect(command):
@@ -152,7 +160,7 @@ class Client(Endpoint):
                 if Lookups(connection).place_of(command.name) is None:
                     return False
         receipt = self._receipt(self._post(self._new_id(), command))
-        return _answer(receipt) if receipt else not isinstance(command, Prune)
+        return answer_of(receipt) if receipt else not isinstance(command, Prune)
 
     def _launch(self, command: StartRun | RestartRun) -> Run:
         command, run_id = self._existing(command)
@@ -163,8 +171,21 @@ class Client(Endpoint):
             elif isinstance(command, RestartRun) and isinstance(queued.command, RestartRun):
                 check_same_restart(queued.id, queued.command, command)
             receipt = self._receipt(queued)
-            run_id = str(_answer(receipt)) if receipt else self._expected_run(queued)
-        return Run(run_id, _Outside(self, run_id))
+            run_id = str(answer_of(receipt)) if receipt else self._expected_run(queued)
+        return Run(run_id, Outside(self, run_id))
+
+    def _launch_many(self, command: StartRuns) -> list[Run]:
+        with self._connect() as connection:
+            plan, checked = _newest_plan(connection, command.starts[0].task), list[StartRun]()
+        try:
+            checked += (_checked(start, plan) for start in command.starts)
+        except TaskloomError as refusal:
+            raise refused_among(len(checked), refusal) from None
+        receipt = self._receipt(self._post(LOT + self._new_id(), StartRuns(checked)))
+        ids = (
+            cast("list[str]", answer_of(receipt)) if receipt else [each.run_id for each in checked]
+        )
+        return [Run(id, Outside(self, id)) for id in ids]
 
     def _existing(self, command: StartRun | RestartRun) -> tuple[StartRun | RestartRun, str | None]:
         """The command to post, and the run that the log has for it. Raises to refuse it."""
@@ -217,96 +238,31 @@ class Client(Endpoint):
                 )
                 is_open = target.ended_at is None
         except NotFound:
-            _Outside(self, id).entry()  # raises, unless its start was still in the inbox
+            Outside(self, id).entry()  # raises, unless its start was still in the inbox
         if not isinstance(command, Steer) and not is_owned(self.path):
             with self._pending() as pending:
                 _check_stored(command, pending)
         return is_open
 
-    def _waiting_start(self, run_id: str) -> StartRun | RestartRun | None:
-        with files.explained(self.path):
-            return self._inbox.start_of(run_id)
-
     def _post(self, id: str, command: Sendable) -> QueuedCommand:
         refuse_older_runtime(self.path)
         with files.explained(self.path):
-            return self._inbox.post(id, command)
+            return self._inbox.post(id, command, partial(ring, self.path, owner_of(self.path) or 0))
 
     def _receipt(self, queued: QueuedCommand) -> CommandApplied | None:
         """The runtime's answer, or None if there is no runtime to give one."""
-        patience = None if isinstance(queued.command, Prune) else _ANSWER_SECONDS
-        for pause in _pauses(patience, longest=0.004):
+        patience = math.inf if isinstance(queued.command, Prune) else _ANSWER_SECONDS
+        for pause in pauses_between_looks(patience):
+            if receipt := self._stored_receipt(queued):
+                return receipt
             if not self._inbox.holds(queued) or not is_owned(self.path):
                 break
             time.sleep(pause)
+        return self._stored_receipt(queued)
+
+    def _stored_receipt(self, queued: QueuedCommand) -> CommandApplied | None:
         with self._connect() as connection:
             return Log(connection).receipt(queued.id)
-
-
-class _Outside:
-    """A handle's link to a run of another process, which may not have been created yet."""
-
-    def __init__(self, client: Client, run_id: str) -> None:
-        self._client = client
-        self._run_id = run_id
-
-    def entry(self) -> Lifecycle | None:
-        """None while its start waits in the inbox."""
-        with suppress(NotFound):
-            return self._logged()
-        # A command leaves the inbox only after its effect is in the log.
-        with files.explained(self._client.path):
-            waiting = self._client._inbox.has_run(self._run_id)
-        return None if waiting else self._logged()
-
-    def status(self) -> Status:
-        entry = self.entry()
-        return Status(entry.status) if entry else Status.SCHEDULED
-
-    def wait(self, seconds: float | None) -> Outcome:
-        for pause in _pauses(seconds):
-            if outcome := self._outcome():
-                return outcome
-            time.sleep(pause)
-        if entry := self.entry():
-            raise TimeoutError(why_open(self._client.views.entry(entry.id)))
-        raise TimeoutError(f"run {self._run_id} waits in the inbox, and no runtime has taken it")
-
-    async def wait_async(self) -> Outcome:
-        pauses = _pauses(None)
-        while not (outcome := self._outcome()):
-            await asyncio.sleep(next(pauses))
-        return outcome
-
-    def send(self, command: Aimed) -> bool:
-        return bool(self._client._send(command))
-
-    def variables(self) -> dict[str, Value]:
-        waiting = self._client._waiting_start(self._run_id)  # first, since it may move to the log
-        if entry := self.entry():
-            with self._client._connect() as connection:
-                return variables_of(Log(connection), entry.id)
-        if isinstance(waiting, RestartRun):
-            with self._client._connect() as connection:
-                return creation_of(log := Log(connection), resolve(log, waiting.old_id)).inputs
-        return waiting.inputs if isinstance(waiting, StartRun) else {}
-
-    def now(self) -> Instant:
-        return self._client._clock.instant()
-
-    def _logged(self) -> Lifecycle:
-        with self._client._connect() as connection:
-            log = Log(connection)
-            receipt = log.receipt(self._run_id)
-            return Lookups(connection).run(str(_answer(receipt)) if receipt else self._run_id)
-
-    def _outcome(self) -> Outcome | None:
-        entry = self.entry()
-        if entry is None or entry.ended_at is None:
-            return None
-        with self._client._connect() as connection:
-            ending = stored_ending(Log(connection), entry.id)
-        return Outcome(ending) if ending else None
 
 
 def _newest_plan(connection: sqlite3.Connection, task: str) -> Plan:
@@ -348,20 +304,3 @@ def _joins(later: StartRun, first: StartRun) -> bool:
         return False
     check_same(first, later)
     return True
-
-
-def _answer(receipt: CommandApplied) -> Result:
-    answer = answer_in(receipt)
-    if isinstance(answer, Exception):
-        raise answer
-    return answer
-
-
-def _pauses(seconds: float | None, longest: float = 0.05) -> Iterator[float]:
-    """How long to sleep between looks: longer each time, and zero before the last."""
-    deadline = time.monotonic() + (math.inf if seconds is None else seconds)
-    pause = 0.001
-    while (left := deadline - time.monotonic()) > 0:
-        yield min(pause, left)
-        pause = min(pause * 1.5, longest)
-    yield 0

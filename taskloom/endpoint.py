@@ -1,15 +1,19 @@
 """The commands and queries that a Runtime and a Client have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from types import TracebackType
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, cast, get_args
+
+from msgspec.structs import replace
 
 from taskloom.actors.messages import Notice
+from taskloom.actors.system.command_handlers import refused_among
 from taskloom.actors.system.commands import (
     DropSubscriber,
     Prune,
@@ -20,6 +24,7 @@ from taskloom.actors.system.commands import (
     SendSignal,
     SetLimit,
     StartRun,
+    StartRuns,
     Steer,
 )
 from taskloom.actors.system.signalling import SignalForm
@@ -43,8 +48,10 @@ from taskloom.projections.lookups import Lookups
 from taskloom.projections.replay import feed
 from taskloom.projections.replay.feed import EventRecord
 from taskloom.projections.views.queries import Views
-from taskloom.run import Run
+from taskloom.run import Run, awaitable
 from taskloom.subscribers import DurableSubscriber, stop_all
+
+MOST_STARTS = 10_000  # they take one turn, for which other runs wait
 
 
 class Endpoint(ABC):
@@ -85,29 +92,46 @@ class Endpoint(ABC):
         debounce: it begins once no start has come under the key for that long, on the last inputs.
         labels: texts by which history finds it. Children inherit them.
         """
-        arguments.one_of(mode, "mode", ("execution", "design"))
-        if principal is not None and not isinstance(principal, Principal):
-            raise BadValue(f"principal is {principal!r:.60}; give Principal(name, permissions)")
-        if delay is not None and at is not None:
-            raise BadValue("give delay= or at=, not both")
-        if type(priority) is not int or abs(priority) >= 2**63:
-            raise BadValue(f"priority is {priority!r:.60}; give a whole number that fits 64 bits")
-        quiet = None
+        terms = self._terms(principal, delay, at, mode, priority, reuse, labels)
         if reuse != "always" or debounce is not None:
-            quiet = _check_sharing(key, reuse, debounce, is_timed=(delay, at) != (None, None))
-        due = None if at is None else to_instant(at, "at")
-        if delay is not None:
-            due = self._clock.instant() + to_span(delay, "delay")
-        key = _optional_key(key)
-        built = not (inputs is None or isinstance(inputs, (dict, Mapping)))
-        encoded = {} if built else _encode_inputs(inputs)
+            terms.debounce = _check_sharing(key, reuse, debounce, is_timed=terms.due is not None)
         with self._starting(task) if isinstance(task, Task) else nullcontext():
-            name = self._known(task.name if isinstance(task, Task) else task)
-            if built:
-                encoded = _encode_inputs(_fields_of(inputs, self._takes(name)))
-            terms = key, principal, due, mode, delay is not None, priority, reuse, quiet
-            extras = check_labels(labels), tracing.of_caller(), built
-            return self._launch(StartRun(self._new_id(), name, encoded, *terms, *extras))
+            terms.task = self._known(task.name if isinstance(task, Task) else task)
+            return self._launch(self._start_with(terms, inputs, key))
+
+    def start_many(
+        self,
+        task: Task | str,
+        inputs: Iterable[object],
+        *,
+        keys: Iterable[str | None] | None = None,
+        principal: Principal | None = None,
+        delay: Duration | None = None,
+        at: datetime | None = None,
+        mode: Literal["execution", "design"] = "execution",
+        priority: int = 0,
+        reuse: Reuse = "always",
+        labels: Mapping[str, str] | None = None,
+    ) -> list[Run]:
+        """Starts a run for each of `inputs`, with one sync for the lot. All start, or none does.
+
+        `keys` has one for each. The other options are those of `start`, and hold for all.
+        """
+        terms = self._terms(principal, delay, at, mode, priority, reuse, labels)
+        if reuse != "always":
+            _check_sharing(keys, reuse, None, is_timed=False)
+        lot = _lot(inputs, "inputs")
+        own_keys = [None] * len(lot) if keys is None else _lot(keys, "keys")
+        if len(own_keys) != len(lot):
+            raise BadValue(f"there are {len(lot)} inputs and {len(own_keys)} keys; give one each")
+        with self._starting(task) if isinstance(task, Task) else nullcontext():
+            terms.task = self._known(task.name if isinstance(task, Task) else task)
+            starts: list[StartRun] = []
+            try:
+                starts += map(partial(self._start_with, terms), lot, own_keys)
+            except BadValue as refusal:
+                raise refused_among(len(starts), refusal) from None
+            return self._launch_many(StartRuns(starts)) if starts else []
 
     def get(
         self, run_id: str | None = None, *, task: Task | str | None = None, key: str | None = None
@@ -192,7 +216,7 @@ class Endpoint(ABC):
             instant = self._clock.instant() - to_span(before, "before")
         else:
             instant = to_instant(before, "before")
-        return int(self._send(Prune(instant)) or 0)
+        return int(cast("int", self._send(Prune(instant))))
 
     def events(
         self, after: int = 0, run_id: str | None = None, follow: bool = False
@@ -237,6 +261,17 @@ class Endpoint(ABC):
         """Whether work is moving. A timer, command or notice may wait for `patience`."""
         return examine(self.path, self._clock.instant(), to_span(patience, "patience"))
 
+    start_async = awaitable(start)
+    start_many_async = awaitable(start_many)
+    get_async = awaitable(get)
+    abort_async = awaitable(abort)
+    restart_async = awaitable(restart)
+    signal_async = awaitable(signal)
+    set_limit_async = awaitable(set_limit)
+    prune_async = awaitable(prune)
+    drop_subscriber_async = awaitable(drop_subscriber)
+    health_async = awaitable(health)
+
     @abstractmethod
     def close(self) -> None: ...
 
@@ -257,6 +292,38 @@ class Endpoint(ABC):
             queued = list(self._inbox.queued())
         with self._connect() as connection:
             yield Pending(queued, connection)
+
+    def _terms(
+        self,
+        principal: Principal | None,
+        delay: Duration | None,
+        at: datetime | None,
+        mode: Literal["execution", "design"],
+        priority: int,
+        reuse: Reuse,
+        labels: object,
+    ) -> StartRun:
+        """A start with all but its task, id, inputs and key."""
+        arguments.one_of(mode, "mode", ("execution", "design"))
+        if principal is not None and not isinstance(principal, Principal):
+            raise BadValue(f"principal is {principal!r:.60}; give Principal(name, permissions)")
+        if delay is not None and at is not None:
+            raise BadValue("give delay= or at=, not both")
+        if type(priority) is not int or abs(priority) >= 2**63:
+            raise BadValue(f"priority is {priority!r:.60}; give a whole number that fits 64 bits")
+        due = None if at is None else to_instant(at, "at")
+        if delay is not None:
+            due = self._clock.instant() + to_span(delay, "delay")
+        terms = StartRun("", "", {}, None, principal, due, mode, delay is not None, priority, reuse)
+        terms.labels, terms.trace = check_labels(labels), tracing.of_caller()
+        return terms
+
+    def _start_with(self, terms: StartRun, inputs: object, key: object) -> StartRun:
+        built = not (inputs is None or isinstance(inputs, (dict, Mapping)))
+        encoded = _encode_inputs(_fields_of(inputs, self._takes(terms.task)) if built else inputs)
+        return replace(
+            terms, run_id=self._new_id(), inputs=encoded, key=_optional_key(key), built=built
+        )
 
     def _stop_subscribers(self) -> None:
         stop_all(self._durable)
@@ -285,6 +352,9 @@ class Endpoint(ABC):
     def _launch(self, command: StartRun | RestartRun) -> Run: ...
 
     @abstractmethod
+    def _launch_many(self, command: StartRuns) -> list[Run]: ...
+
+    @abstractmethod
     def _handle(self, run_id: str) -> Run:
         """Raises NotFound."""
 
@@ -311,6 +381,14 @@ def _check_sharing(key: object, reuse: object, debounce: object, *, is_timed: bo
     if is_timed or reuse != "always":
         raise BadValue("debounce= settles which run it is, and when; drop delay=, at= and reuse=")
     return to_span(debounce, "debounce", positive=True)
+
+
+def _lot(given: object, label: str) -> list[Any]:
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        raise BadValue(f"{label} is {given!r:.60}; give a list, with a member for each run")
+    if len(lot := list(islice(given, MOST_STARTS + 1))) > MOST_STARTS:
+        raise BadValue(f"{label} has over {MOST_STARTS:,} members; start them in several lots")
+    return lot
 
 
 def _optional_key(key: object) -> str | None:

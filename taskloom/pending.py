@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from taskloom.actors.system import declared, signalling
 from taskloom.actors.system.command_handlers import newest_plan, plans_of, resolve
-from taskloom.actors.system.commands import RestartRun, SendSignal, StartRun
+from taskloom.actors.system.commands import RestartRun, SendSignal
 from taskloom.actors.system.loading import load, load_run
 from taskloom.actors.system.signalling import SignalForm
 from taskloom.actors.walk.takers import Takers
@@ -39,11 +39,7 @@ class Pending:
     def __init__(self, queued: list[QueuedCommand], connection: sqlite3.Connection) -> None:
         self._log, self._lookups = Log(connection), Lookups(connection)
         self._queued = [each for each in queued if self._log.receipt(each.id) is None]
-        self._starts = {
-            each.id: each.command
-            for each in self._queued
-            if isinstance(each.command, StartRun | RestartRun)
-        }
+        self._starts = {start.run_id: start for each in self._queued for start in each.starts()}
 
     def commands(self, run_id: str | None) -> list[CommandRow]:
         waiting = list(self._waiting())

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+import asyncio
+from collections.abc import Callable, Coroutine, Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
 
 from taskloom.actors.system.commands import Aimed, RequestRounds, Steer
 from taskloom.actors.system.host import Ending
@@ -25,9 +26,19 @@ from taskloom.projections.views.execution_history import HistoryRow
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 _YEARS = range(1971, 3000)
+
+
+def awaitable(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """The same call, made on a thread. Cancelling the wait does not take a command back."""
+
+    async def form(*arguments: P.args, **options: P.kwargs) -> T:
+        return await asyncio.to_thread(method, *arguments, **options)
+
+    return wraps(method, assigned=("__doc__",))(form)
 
 
 class Outcome:
@@ -149,6 +160,18 @@ class Run:
     def resume(self) -> bool:
         """Undoes `pause`, and gives a run that crashes or a fault have blocked another try."""
         return self._link.send(Steer(self.id, "resume"))
+
+    variables_async = awaitable(variables)
+    trigger_async = awaitable(trigger)
+    backfill_async = awaitable(backfill)
+    stop_async = awaitable(stop)
+    abort_async = awaitable(abort)
+    pause_async = awaitable(pause)
+    resume_async = awaitable(resume)
+
+    async def wait_async(self) -> Outcome:
+        """It holds no thread. For a timeout, use asyncio's."""
+        return await self._link.wait_async()
 
     def __await__(self) -> Generator[Any, None, Any]:
         outcome = yield from self._link.wait_async().__await__()

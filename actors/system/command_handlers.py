@@ -34,6 +34,7 @@ from taskloom.actors.system.commands import (
     SendSignal,
     SetLimit,
     StartRun,
+    StartRuns,
     Steer,
     Subscribe,
     Suspend,
@@ -42,7 +43,7 @@ from taskloom.actors.system.commands import (
 from taskloom.actors.system.host import CANNOT_LOAD
 from taskloom.actors.system.store_protocol import Entry
 from taskloom.actors.system.supervisor import Supervisor
-from taskloom.events.errors import BadValue, NotAllowed, NotFound, listing
+from taskloom.events.errors import BadValue, NotAllowed, NotFound, TaskloomError, listing
 from taskloom.events.events import (
     LimitRegistered,
     LimitSet,
@@ -61,11 +62,17 @@ from taskloom.events.types import Kind, Wait
 _MOST_REQUESTS = 100  # a poller restates them at each round
 
 
+class TakeBack(Exception):
+    """Its argument refuses a command that has recorded something, so the turn is taken again."""
+
+
 def carry_out(host: Supervisor, command: Command) -> Result | Prune:
     """Raises TaskloomError to refuse. A command that is given back has more to do next turn."""
     match command:
         case StartRun():
             return _start(host, command)
+        case StartRuns():
+            return _start_all(host, command)
         case RestartRun():
             command = replace(command, old_id=resolve(host.store.log, command.old_id))
             return host.launch(restarts.restart(host.store, command), command.run_id)
@@ -161,6 +168,21 @@ def _start(host: Supervisor, command: StartRun) -> str:
         _check_sound(host, run)
         host.tell(run, PutOff(command.due, wanted.inputs, wanted.meaning))
     return host.launch(run, command.run_id)
+
+
+def _start_all(host: Supervisor, command: StartRuns) -> list[str]:
+    ids = []
+    for start in command.starts:
+        try:
+            ids.append(_start(host, start))
+        except TaskloomError as refusal:
+            raise TakeBack(refused_among(len(ids), refusal)) from None
+        host.drain()
+    return ids
+
+
+def refused_among(position: int, refusal: TaskloomError) -> TaskloomError:
+    return type(refusal)(f"inputs[{position}]: {refusal}; none was started")
 
 
 def _set_limit(host: Supervisor, command: SetLimit) -> None:

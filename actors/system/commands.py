@@ -12,7 +12,7 @@ from taskloom.events.ticks import Request
 from taskloom.events.types import Principal, storable_text
 from taskloom.events.values import Value
 
-Result: TypeAlias = str | bool | int | None
+Result: TypeAlias = str | bool | int | list[str] | None
 Action: TypeAlias = Literal["abort", "force", "stop", "pause", "resume"]  # "force" is an abort too
 Reuse: TypeAlias = Literal["always", "open"]
 
@@ -44,6 +44,12 @@ class StartRun(_Command, tag="start"):
     def binds_key(self) -> bool:
         """Whether its key stands for one run for good."""
         return self.reuse == "always" and self.debounce is None
+
+
+class StartRuns(_Command, tag="start_many"):
+    """All of them, or none."""
+
+    starts: list[StartRun]
 
 
 class RestartRun(_Command, tag="restart"):
@@ -131,7 +137,9 @@ class Suspend(_Command):
 
 
 Aimed: TypeAlias = Steer | SendSignal | RequestRounds  # at an actor that is there
-Sendable: TypeAlias = StartRun | RestartRun | Aimed | Subscribe | DropSubscriber | SetLimit | Prune
+Sendable: TypeAlias = (
+    StartRun | StartRuns | RestartRun | Aimed | Subscribe | DropSubscriber | SetLimit | Prune
+)
 Command: TypeAlias = Sendable | Refuse | Register | TakeOver | Reopen | Drain | Suspend
 
 
@@ -140,6 +148,8 @@ def in_words(command: Sendable) -> str:
     match command:
         case StartRun():
             return "start"
+        case StartRuns(starts):
+            return f"start {len(starts):,} runs of {starts[0].task!r}"
         case RestartRun(from_node=str(node)):
             return f"restart from {node!r}"
         case RestartRun():
@@ -160,3 +170,10 @@ def in_words(command: Sendable) -> str:
         case DropSubscriber(name):
             return f"drop the subscriber {name!r}"
     return "prune" if isinstance(command, Prune) else ""
+
+
+def values_in(command: object) -> list[Value]:
+    """Those that it will have stored."""
+    if isinstance(command, StartRun):
+        return list(command.inputs.values())
+    return [command.value] if isinstance(command, SendSignal) else []

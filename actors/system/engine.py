@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from taskloom.actors.context import Job
 from taskloom.actors.messages import Interrupted, Message, Report, Wake
 from taskloom.actors.system.clock_changes import ClockChanges
-from taskloom.actors.system.command_handlers import carry_out, resolve
+from taskloom.actors.system.command_handlers import TakeBack, carry_out, resolve
 from taskloom.actors.system.commands import (
     Command,
     Prune,
@@ -24,6 +24,7 @@ from taskloom.actors.system.commands import (
     Result,
     SendSignal,
     StartRun,
+    StartRuns,
     Steer,
 )
 from taskloom.actors.system.host import Ending
@@ -78,10 +79,12 @@ class Turn(Struct):
 
 
 def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
-    if receipt.error is None:
-        return receipt.result
-    refusal: type[TaskloomError] = getattr(errors, receipt.error.type, TaskloomError)
-    return refusal(receipt.error.message)
+    return _refusal(receipt.error) if receipt.error else receipt.result
+
+
+def _refusal(error: Error) -> TaskloomError:
+    kind: type[TaskloomError] = getattr(errors, error.type, TaskloomError)
+    return kind(error.message)
 
 
 class Engine:
@@ -224,14 +227,18 @@ class Engine:
                 turn.answers.append((request, lack))  # with no receipt, since it may come again
                 return
             if label in self.host.faults:
-                raise TaskloomError(f"the command failed: {self.host.faults[label]}")
+                raise _refusal(self.host.faults[label])
             answer = carry_out(self.host, request.command)
         except TaskloomError as refusal:
             answer = refusal
         except (sqlite3.Error, Fault):
             raise
+        except TakeBack as refused:
+            (cause,) = refused.args
+            raise Fault(label, Error.of(type(cause).__name__, str(cause))) from None
         except Exception as error:
-            raise Fault(label, Error.from_exception(error)) from error
+            failed = f"the command failed: {Error.from_exception(error)}"
+            raise Fault(label, Error.of(TaskloomError.__name__, failed)) from error
         self.host.drain()
         if isinstance(request.command, Reopen):
             turn.blocked.extend(self._store.actors_waiting(*_BLOCKING))
@@ -241,6 +248,15 @@ class Engine:
         turn.answers.append((request, answer))
         if request.id:
             self.host.record(receipt_address(request.id), self._receipt(request, answer))
+            self._note_lot(request.command, answer)
+
+    def _note_lot(self, command: Command, answer: Result | TaskloomError) -> None:
+        """A client may hold a handle for each start, and looks those up by their own ids."""
+        for number, start in enumerate(command.starts if isinstance(command, StartRuns) else ()):
+            own = answer[number] if isinstance(answer, list) else answer
+            if own != start.run_id:
+                receipt = self._receipt(Request(start, Promise()), own)
+                self.host.record(receipt_address(start.run_id), receipt)
 
     def _receipt(self, request: Request, answer: Result | TaskloomError) -> CommandApplied:
         """A start that has led to a run needs no other trace."""

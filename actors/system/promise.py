@@ -1,6 +1,8 @@
-"""A result that another thread is to give. It costs a fifth of a `concurrent.futures.Future`."""
+"""A result that another thread is to give. It is lighter than `concurrent.futures.Future`."""
 
+import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -57,3 +59,18 @@ def wait_for_any(promises: Sequence[Promise[Any]], seconds: float | None = None)
     finally:
         for promise in promises:
             promise.forget(settled.put)
+
+
+async def settled(promise: Promise[T]) -> T:
+    loop, is_done = asyncio.get_running_loop(), asyncio.Event()
+
+    def wake(_: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(is_done.set)
+
+    promise.listen(wake)
+    try:
+        await is_done.wait()
+    finally:
+        promise.forget(wake)
+    return promise.result()

@@ -87,7 +87,8 @@ class Subscriptions:
 
     def dismiss(self, error: BaseException) -> None:
         """No more runs will end, so whoever waits gets `error`."""
-        self.dismissed.settle(error)
+        if not self.dismissed.done:
+            self.dismissed.settle(error)
         self.fail_waits(error)
 
     def fail_waits(self, error: BaseException) -> None:

@@ -10,7 +10,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from taskloom.events.errors import LogError
 from taskloom.events.reporting import alert
@@ -25,6 +25,42 @@ _SMALLEST_PAGE = 512
 _PAGE_BYTES = 2048  # a commit writes each page that it touches whole, and most touch little of it
 _LEAST_ROOM = 2**20
 WAL_BYTES = 4 * 2**20
+
+
+class Reader(sqlite3.Connection):
+    """A read-only connection that can take one snapshot after another."""
+
+    held: locks.Locks
+    name: bytes
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._cursors: list[sqlite3.Cursor] = []
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        self._cursors.append(cursor := super().execute(sql, parameters))
+        return cursor
+
+    def owner(self) -> int | None:
+        return self.held.owner()
+
+    def begin_snapshot(self) -> None:
+        self.held.keep_snapshot()
+        super().execute("BEGIN")
+
+    def end_snapshot(self) -> None:
+        """A cursor that has not been read to its end would keep the snapshot."""
+        self._close_cursors()
+        self.rollback()
+        self.held.release_snapshot()
+
+    def close(self) -> None:
+        self._close_cursors()
+        super().close()
+
+    def _close_cursors(self) -> None:
+        while self._cursors:
+            self._cursors.pop().close()
 
 
 def locate(path: StrPath) -> Path:
@@ -85,7 +121,7 @@ def explain(path: Path, error: Exception) -> LogError:
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """A read-only snapshot of a log. It is short-lived, so none is carried across a fork."""
+    """A read-only snapshot of a log. None may be carried across a fork."""
     if not path.exists():
         raise LogError(f"there is no log at {path}; check the path, or open a Runtime on it first")
     with explained(path), _snapshot(path) as connection:
@@ -230,12 +266,15 @@ def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
                 connection.execute("BEGIN")
                 yield connection
             return
-        with closing(_connect(path, "ro" if in_use else "rw")) as connection, held.keeping_files():
+        connection = _connect(path, "ro", Reader) if in_use else _connect(path, "rw")
+        with closing(connection), held.keeping_files():
             held.keep_index(sidecar(path, "shm"))
             connection.execute("PRAGMA query_only = ON")
             connection.execute("PRAGMA schema_version")  # which rebuilds the index, if need be
             held.keep_snapshot()
             connection.execute("BEGIN")
+            if isinstance(connection, Reader):
+                connection.held, connection.name = held, bytes(path)
             yield connection
 
 
@@ -259,7 +298,9 @@ def _check_sqlite() -> None:
         )
 
 
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
+def _connect(
+    path: Path, mode: str, factory: type[sqlite3.Connection] = sqlite3.Connection
+) -> sqlite3.Connection:
     return sqlite3.connect(
         f"{path.as_uri()}?mode={mode}",
         uri=True,
@@ -267,6 +308,7 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
         isolation_level=None,
         check_same_thread=False,
         cached_statements=512,
+        factory=factory,
     )
 
 

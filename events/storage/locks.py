@@ -45,6 +45,7 @@ _MARKS = _Range(2**32, 2**31)  # a byte for each attempt that has outlasted its 
 _LIVE = _Range(128)  # while it is held, a connection that opens does not empty the index
 _READER_0 = _Range(123)  # while it is held, a checkpoint copies nothing
 _READER_1 = _Range(124)  # while it is held, a checkpoint stops at that reader's mark
+_READERS = _Range(123, 2)
 _INDEX_HEADER_BYTES = 136
 _MARK_1_OFFSET = 104
 _NO_MARK = b"\xff" * 4
@@ -118,6 +119,9 @@ class Locks:
             _share(self._index, _READER_1)
             if os.pread(self._index.fileno(), len(_NO_MARK), _MARK_1_OFFSET) == _NO_MARK:
                 _share(self._index, _READER_0)
+
+    def release_snapshot(self) -> None:
+        _unlock(self._index, _READERS)
 
     def close(self) -> None:
         self.log.close()
@@ -224,7 +228,12 @@ def _unlock(file: FileIO | None, span: _Range) -> None:
 
 def _holder(file: FileIO, span: _Range) -> _Range | None:
     """The range of some lock there that is not held through this file."""
-    held = dict(zip(_FIELDS, _FLOCK.unpack(_lock(file, _GET, fcntl.F_WRLCK, span)), strict=True))
+    return _parsed(_lock(file, _GET, fcntl.F_WRLCK, span))
+
+
+@lru_cache(maxsize=64)
+def _parsed(answer: bytes) -> _Range | None:
+    held = dict(zip(_FIELDS, _FLOCK.unpack(answer), strict=True))
     return None if held["kind"] == fcntl.F_UNLCK else _Range(held["start"], held["length"])
 
 

@@ -17,18 +17,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
 from pathlib import Path
+from socket import socket
 from weakref import WeakSet
 
 from taskloom.events.errors import LogError
 from taskloom.events.storage import files, locks
-from taskloom.projections.projector import reading_views
+from taskloom.process import readers
 
 _this_thread = threading.local()
 _thread_locks: "WeakSet[threading.RLock]" = WeakSet()
 _fork_lock = threading.RLock()
 _held_for_fork = ExitStack()
 _writers: dict[sqlite3.Connection, Path] = {}
-_locked_files: set[FileIO] = set()
+_locked_files: set[FileIO | socket] = set()
 
 
 def unforked() -> "threading.RLock":
@@ -41,11 +42,8 @@ def unforked() -> "threading.RLock":
     return lock
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """A snapshot of the views, for a short read."""
-    with unforked(), reading_views(path) as connection:
-        yield connection
+def reading(path: Path) -> readers.Reading:
+    return readers.Reading(path, unforked)
 
 
 @contextmanager
@@ -59,11 +57,12 @@ def writing(path: Path, *, shrinking: bool = False) -> Iterator[sqlite3.Connecti
     finally:
         with unforked():
             _writers.pop(connection, None)
+            readers.close_idle(path)  # so that this is the last, which tidies up
             connection.close()
 
 
 @contextmanager
-def closed_in_child(file: FileIO) -> Iterator[None]:
+def closed_in_child(file: FileIO | socket) -> Iterator[None]:
     """A child with a copy of it would keep its lock after the parent has ended."""
     _locked_files.add(file)
     try:
@@ -76,6 +75,7 @@ def _before_fork() -> None:
     _fork_lock.acquire()
     for lock in list(_thread_locks):
         _held_for_fork.enter_context(lock)
+    readers.close_idle()
 
 
 def _after_fork() -> None:

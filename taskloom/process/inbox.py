@@ -10,7 +10,7 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -18,12 +18,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from taskloom.actors.system.commands import RestartRun, Sendable, StartRun, in_words
+from taskloom.actors.system.commands import RestartRun, Sendable, StartRun, StartRuns, in_words
 from taskloom.actors.system.run_factory import same_inputs
 from taskloom.events.events import Sent
 from taskloom.events.instants import Instant
 from taskloom.events.storage import files
 from taskloom.events.storage.syncing import sync_file, sync_folder
+
+LOT = "lot_"  # before the id of a command that starts many runs
 
 _COMMAND_FILE = re.compile(r"\d{20}-\w+\.json")
 _LITTER_SECONDS = 3600  # no living client takes this long over one command
@@ -34,6 +36,11 @@ class QueuedCommand(NamedTuple):
     name: str
     id: str
     command: Sendable
+
+    def starts(self) -> Sequence[StartRun | RestartRun]:
+        if isinstance(self.command, StartRuns):
+            return self.command.starts
+        return [self.command] if isinstance(self.command, StartRun | RestartRun) else []
 
     def sent(self) -> Sent | None:
         command, words = self.command, in_words(self.command)
@@ -51,8 +58,10 @@ class Inbox:
 
     # For clients
 
-    def post(self, id: str, command: Sendable) -> QueuedCommand:
-        """Returns once the command is on disk.
+    def post(
+        self, id: str, command: Sendable, announce: Callable[[], None] = lambda: None
+    ) -> QueuedCommand:
+        """Returns once the command is on disk. It calls `announce` as soon as that can be read.
 
         If a waiting command asks for the same run, that one is posted again and given back. A start
         that only the runtime can judge is always posted.
@@ -68,6 +77,7 @@ class Inbox:
             draft.rename(self.folder / name)
         finally:
             draft.unlink(missing_ok=True)
+        announce()
         sync_folder(self.folder)
         return QueuedCommand(name, id, command)
 
@@ -80,11 +90,22 @@ class Inbox:
     def start_of(self, run_id: str) -> StartRun | RestartRun | None:
         """The waiting command that is to create that run."""
         for name in self._commands():
-            if _id_in(name) == run_id:
+            if (id := _id_in(name)) == run_id or id.startswith(LOT):
                 with suppress(FileNotFoundError):
-                    command = self.read(name).command
-                    return command if isinstance(command, StartRun | RestartRun) else None
+                    for start in self.read(name).starts():
+                        if start.run_id == run_id:
+                            return start
         return None
+
+    def ids(self) -> set[str]:
+        """Of the waiting commands, and of the runs that they are to create."""
+        found = set()
+        for name in self._commands():
+            found.add(id := _id_in(name))
+            with suppress(FileNotFoundError, ValueError):
+                lot = self.read(name).starts() if id.startswith(LOT) else ()
+                found.update(start.run_id for start in lot)
+        return found
 
     def claimant(self, *claim: str) -> StartRun | RestartRun | None:
         """The waiting start of a (task, key), or restart of a run."""

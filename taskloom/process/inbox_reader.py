@@ -16,6 +16,7 @@ from taskloom.actors.system.commands import (
     Refuse,
     Result,
     Sendable,
+    values_in,
 )
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Request
@@ -23,11 +24,13 @@ from taskloom.actors.system.oversized import DoesNotFit
 from taskloom.actors.system.promise import Promise, wait_for_any
 from taskloom.events.errors import BadValue, LogError, RuntimeClosed, WriteFailed
 from taskloom.events.reporting import alert, write
+from taskloom.events.storage.outlines import prepare
+from taskloom.process.doorbell import Doorbell
 from taskloom.process.inbox import Inbox, QueuedCommand
 
 _COMMANDS_AT_ONCE = 200
 _IDLE_SECONDS = 0.033  # commands are picked up within 50 ms, and an idle runtime takes under 1% CPU
-_BUSY_SECONDS = 0.002  # between looks, for a second after each command
+_BUSY_SECONDS = 0.002  # between looks, for a second after each command, if there is no doorbell
 _RETRY_SECONDS = 0.25
 _LONGEST_DEFERRAL_SECONDS = 30
 _VALIDATOR_SECONDS = 8.0  # less than a client waits for its answer
@@ -55,7 +58,7 @@ class InboxReader(pykka.ThreadingActor):
     use_daemon_thread = True
 
     def __init__(
-        self, inbox: Inbox, dispatcher: Dispatcher, admission: Admission, stopping: threading.Event
+        self, inbox: Inbox, dispatcher: Dispatcher, admission: Admission, stopping: Doorbell
     ) -> None:
         super().__init__()
         self._inbox, self._dispatcher, self._stopping = inbox, dispatcher, stopping
@@ -74,10 +77,12 @@ class InboxReader(pykka.ThreadingActor):
                 self._deliver(patience=None)
             if not (self._unread or self._deferred):
                 self._inbox.sweep()
-        elif isinstance(message, Poll) and not self._stopping.wait(self._pause):
+        elif isinstance(message, Poll):
+            self._stopping.pause(self._pause)
             with suppress(RuntimeClosed):
-                self._poll()
-                self.actor_ref.tell(message)
+                if not self._stopping.is_set():
+                    self._poll()
+                    self.actor_ref.tell(message)
 
     def on_failure(self, exception_type: Any, exception_value: Any, traceback: Any) -> None:
         problem = "clients' commands are no longer read; open the runtime again"
@@ -89,7 +94,8 @@ class InboxReader(pykka.ThreadingActor):
             if self._unread or self._under_way:
                 self._deliver(patience=_IDLE_SECONDS)
                 self._last_command = time.monotonic()
-            busy = time.monotonic() < self._last_command + 1
+            is_recent = time.monotonic() < self._last_command + 1 and not self._stopping.can_ring
+            busy = is_recent or self._unread or self._under_way
             self._pause = _BUSY_SECONDS if busy else _IDLE_SECONDS
         except (LogError, OSError) as error:
             # Once for each spell of trouble. The dispatcher tells of a commit that failed.
@@ -120,6 +126,7 @@ class InboxReader(pykka.ThreadingActor):
         for queued in batch:
             if (command := self._admitted(queued.command, ready)) is None:
                 break
+            prepare(*values_in(command))
             ready.append(self._request(queued, command))
         self._submit(ready)
         if awaited := [answer for _, answer in self._under_way.values() if not answer.done]:
@@ -159,7 +166,8 @@ class InboxReader(pykka.ThreadingActor):
     def _request(self, queued: QueuedCommand, command: Command) -> Request:
         run_id = _subject(queued.command)
         request = Request(command, Promise(), queued.id, self._latest.get(run_id), queued.sent())
-        self._latest[run_id] = request.answer
+        for id in (run_id, *(start.run_id for start in queued.starts())):
+            self._latest[id] = request.answer
         self._under_way[queued.name] = queued, request.answer
         return request
 

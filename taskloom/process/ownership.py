@@ -29,8 +29,9 @@ def owning(
     on_gone: Callable[[LogError], None] = lambda _: None,
     *,
     shrinking: bool = False,
-    patience: float = _PATIENCE_SECONDS,
+    is_patient: bool = True,
 ) -> Iterator[SqliteStore]:
+    patience = _PATIENCE_SECONDS * is_patient
     with ExitStack() as parts:
         with forking.unforked(), files.explained(path):
             if not locks.soon(lambda: not is_owned(path), patience):
@@ -51,10 +52,10 @@ def owning(
 
 
 def is_owned(path: Path) -> bool:
-    return _owner(path) is not None
+    return owner_of(path) is not None
 
 
-def _owner(path: Path) -> int | None:
+def owner_of(path: Path) -> int | None:
     with files.explained(path), suppress(FileNotFoundError), locks.borrowed(path) as asking:
         return asking.owner()
     return None
@@ -100,7 +101,7 @@ def _sign(file: FileIO) -> None:
 
 
 def _in_use(path: Path) -> AlreadyRunning:
-    owner = f"process {pid}" if (pid := _owner(path)) else "another process"
+    owner = f"process {pid}" if (pid := owner_of(path)) else "another process"
     with suppress(OSError):
         owner = files.sidecar(path, "lock").read_text(errors="replace") or owner
     return AlreadyRunning(

@@ -76,6 +76,14 @@ class WatchedStore(SqliteStore):
                 thread.join()
                 if self._look():
                     self._salvage(closing=True)
+                else:
+                    self._empty_wal()
+
+    def _empty_wal(self) -> None:
+        """Another process may be keeping a reader, and then closing leaves that file there."""
+        with forking.unforked(), suppress(sqlite3.Error):
+            self._connection.execute("PRAGMA busy_timeout = 20")
+            self._checkpoint()
 
     def _seems_in_place(self) -> bool:
         """Less than a look: on Linux, a `stat` of the write-ahead log slows its next sync."""

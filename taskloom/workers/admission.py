@@ -6,7 +6,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from taskloom.actors.system import declared
-from taskloom.actors.system.commands import Sendable, SendSignal, StartRun
+from taskloom.actors.system.command_handlers import refused_among
+from taskloom.actors.system.commands import Sendable, SendSignal, StartRun, StartRuns
 from taskloom.definition.compiler import Compiled
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
@@ -28,7 +29,11 @@ class Admission:
 
         None if no class is known for it. The turn then goes by the plan's schema, if there is one.
         """
-        if isinstance(command, StartRun):
+        if isinstance(command, StartRuns):
+            compiled = self._registry.compiled(command.starts[0].task)
+            if compiled and compiled.plan.takes:
+                return partial(_admit_all, command, compiled)
+        elif isinstance(command, StartRun):
             compiled = self._registry.compiled(command.task)
             if compiled and compiled.plan.takes:
                 return partial(admit_start, command, compiled)
@@ -63,6 +68,15 @@ def admit_start(start: StartRun, compiled: Compiled) -> StartRun:
         declared.by_schema(compiled.plan, start.inputs, None, lenient=True, built=start.built)
         raise declared.refused_inputs(start.task, _why(error)) from error
     return replace(start, inputs=inputs, meaning=fingerprint(asked, start.principal), admitted=True)
+
+
+def _admit_all(lot: StartRuns, compiled: Compiled) -> StartRuns:
+    admitted: list[StartRun] = []
+    try:
+        admitted += (admit_start(start, compiled) for start in lot.starts)
+    except BadValue as refusal:
+        raise refused_among(len(admitted), refusal) from refusal
+    return StartRuns(admitted)
 
 
 def _admit_signal(signal: SendSignal, annotation: object, schema: Schema) -> SendSignal:

@@ -80,9 +80,12 @@ class Registry:
                 self._changing.wait_for(lambda: not any(self._starts[task] for task in replaced))
             for compiled in family.values() if guarded else ():
                 self._check_code(compiled)
+            made: dict[int, Function] = {}
             for task, compiled in family.items():
                 for name, code in compiled.functions.items():
-                    self._functions[task, name] = Function(code)
+                    if id(code) not in made:  # a wide graph has many nodes for one function
+                        made[id(code)] = Function(code)
+                    self._functions[task, name] = made[id(code)]
                 self._classes[task].update(compiled.classes)
                 self._keep_signals(task, compiled)
             store(planned)

@@ -18,6 +18,7 @@ from taskloom.context import Identity, StepContext
 from taskloom.events import exceptions, tracing
 from taskloom.events.errors import BadValue
 from taskloom.events.plans import Place, Step
+from taskloom.events.storage.outlines import LARGE, prepare
 from taskloom.events.values import Value
 from taskloom.workers import main_guard, sending
 from taskloom.workers.calls import Call, End, Pool, log_trouble
@@ -102,6 +103,8 @@ class Router:
                 end = self._publishable(job, end)
             elif as_item:
                 end = replace(end, writes=as_item)
+            if type(end) is Success and len(end.data) >= LARGE:
+                prepare(end.data)
             if job.notes:
                 self._journals.end(job)
             if span:

@@ -156,7 +156,7 @@ def test_any_process_can_tell_that_the_log_cannot_be_written(open_runtime, db):
     rt, latch = open_runtime(clock=None), Latch()
     run = rt.start(Task("job", Step(lambda: latch.hold(), name="held")))
     latch.wait_until_held()
-    connection = rt._dispatcher._engine.host.store.log.connection
+    connection = rt._owner.dispatcher._engine.host.store.log.connection
     connection.execute("PRAGMA query_only = ON")
     latch.release()
     eventually(lambda: Client(db).health().problems == ["the log cannot be written"])

@@ -123,7 +123,7 @@ def test_resources_are_masked_also_in_progress(open_runtime):
 
 def test_lines_cost_no_sync_and_no_event(open_runtime):
     rt, latch, statements = open_runtime(clock=None), Latch(), []
-    connection = rt._dispatcher._engine.host.store.log.connection
+    connection = rt._owner.dispatcher._engine.host.store.log.connection
 
     def step():
         connection.set_trace_callback(statements.append)

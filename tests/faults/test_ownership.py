@@ -72,14 +72,14 @@ def test_of_first_openings_that_race_one_wins(db):
 
 
 def test_a_lock_file_that_is_removed_while_a_runtime_waits_for_it_is_made_again(db, monkeypatch):
-    try_to_lock = ownership._try_to_lock
+    try_to_lock = ownership.try_to_lock
 
     def once_the_owner_has_closed(file):
         files.sidecar(db, "lock").unlink()
         monkeypatch.undo()
         return try_to_lock(file)
 
-    monkeypatch.setattr(ownership, "_try_to_lock", once_the_owner_has_closed)
+    monkeypatch.setattr(ownership, "try_to_lock", once_the_owner_has_closed)
     with Runtime(db), files.sidecar(db, "lock").open() as lock, pytest.raises(BlockingIOError):
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
 

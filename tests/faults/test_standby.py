@@ -12,6 +12,7 @@ import pytest
 
 from taskloom import Client, NotFound, Runtime, RuntimeClosed, Step, SubTask, Task, WaitFor, current
 from taskloom import standby as standby_module
+from taskloom.process.ownership import owner_of
 from tests.faults.processes import Program, await_cue, eventually, say
 from tests.support import PATIENCE, Latch
 
@@ -91,8 +92,6 @@ def stand_by(db):
 
 
 def test_of_several_one_wins_each_time_and_nothing_is_lost(db):
-    from taskloom.process.ownership import _owner
-
     with ExitStack() as stack:
         programs = {
             each.pid: each
@@ -104,9 +103,9 @@ def test_of_several_one_wins_each_time_and_nothing_is_lost(db):
             runs = [client.start("count", {"folder": db.parent}) for _ in range(2)]
             started += [run.id for run in runs]
             eventually(lambda runs=runs: runs[0].variables().get("count"))
-            os.kill(gone := _owner(db), number)
+            os.kill(gone := owner_of(db), number)
             programs.pop(gone).wait()
-            eventually(lambda: _owner(db) in programs)
+            eventually(lambda: owner_of(db) in programs)
         assert [client.get(id).result(PATIENCE) for id in started] == [25] * 10
         (last,) = programs.values()
         last.proceed()

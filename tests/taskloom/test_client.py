@@ -19,6 +19,8 @@ from taskloom import (
     Polling,
     Principal,
     RunFailed,
+    RunTasks,
+    Runtime,
     Task,
     WaitFor,
 )

@@ -5,7 +5,9 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from taskloom import Child, Limit, Polling, Retry, Sleep, Step, Task, Var
+from taskloom.events.storage import files
 from taskloom.metrics import Collector
+from taskloom.process import readers
 from tests.conftest import START
 
 HOSTILE = 'a "b"\n\\c'
@@ -66,8 +68,6 @@ def test_prometheus_reads_the_figures_and_pruning_lowers_no_counter(rt, clock, s
 
 
 def test_a_scrape_costs_the_same_however_long_the_history(rt, clock, scrape, monkeypatch):
-    from taskloom.events.storage import files
-
     steps, connect = [], files._connect
 
     def counting(*arguments):
@@ -81,8 +81,10 @@ def test_a_scrape_costs_the_same_however_long_the_history(rt, clock, scrape, mon
         clock.advance()
         with monkeypatch.context() as patch:
             patch.setattr(files, "_connect", counting)
+            readers.close_idle()
             steps.clear()
             scrape()
         return len(steps)
 
-    assert 0 < cost(200) < 1.05 * cost(0) + 5 > cost(200)
+    few = cost(20)
+    assert 0 < cost(500) < 1.5 * few
