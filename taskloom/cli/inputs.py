@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 from taskloom.cli.exits import Refusal
 from taskloom.cli.output import say
 from taskloom.cli.scripts import Script
-from taskloom.cli.uses import Use, Uses
+from taskloom.definition.references import Use, Uses
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.storage.log import Log

@@ -75,7 +75,7 @@ class _Search:
             # A pass sees what any earlier one has set.
             is_loop = isinstance(node, plans.SubTask | plans.Polling)
             with self.seeing(plans.written_by(getattr(node, "body", ())) if is_loop else ()):
-                self.check_vars(own_references(node, lambda _: ()), where)
+                self.check_vars(own_references(node), where)
                 self._check_call(node, where, batch)
                 self._check_inside(node, where)
             self._seen.update(names := plans.written_by((node,)))

@@ -74,6 +74,11 @@ def test_an_input_is_converted_by_the_annotation(stored, taking, parameter, text
         ("RunTasks(Component('c', text), items=[1], inputs={'code': Var('x')})", "12", "12"),
         ("Parallel(as_path, Step(text, inputs={'code': Var('x')}))", "a", "a"),
         ("Step(len_of, into='x'), number", "abc", 3),
+        ("Step(nothing, undo=as_path)", "12", Path("12")),
+        ("Step(nothing, undo=Step(text, inputs={'code': Var('x')}))", "12", "12"),
+        ("Child(Task('child', nothing), undo=as_path)", "12", Path("12")),
+        ("nothing, always=[as_path]", "12", Path("12")),
+        ("Graph(Step(len_of, into='x'), number)", "abc", 3),
     ],
 )
 def test_an_input_gets_the_type_that_its_uses_need(stored, write, nodes, text, value):
@@ -104,6 +109,18 @@ def test_a_wrong_input_is_named_before_a_log_exists(db, refused, taking, pairs, 
     taking("x: int")
     assert words in refused("run", "jobs.py", *(f"--input={pair}" for pair in pairs))
     assert not db.exists()
+
+
+@pytest.mark.parametrize("name", ["book", "item", "outcome"])
+def test_what_the_task_gives_itself_is_no_input(refused, write, name):
+    write("""
+        def book(): ...
+        def cancel(book, reason): ...
+        def each(item): ...
+        def report(outcome): ...
+        task = Task("t", Step(book, undo=cancel), RunTasks(each, items=[1]), always=[report])
+    """)
+    assert refused("run", "jobs.py", f"--input={name}=1").endswith("it uses 'reason'")
 
 
 def test_digits_are_not_taken_for_seconds_since_1970(refused, taking):
