@@ -253,7 +253,7 @@ def _signal(host: Supervisor, command: SendSignal) -> bool:
     if not command.admitted:
         value = declared.conform_signal(command, declared.signal_schema(command.name, known))
     _check_sound(host, run_id)
-    if not host.waiting_for_signal(run_id, command.name, command.match):
+    if not (command.match and host.waiting_for_signal(run_id, command.name, command.match)):
         with suppress(*CANNOT_LOAD):  # the message then finds the fault
             signalling.check_can_take(command, host.run(run_id), known, host.actor)
     newest = partial(newest_plan, log, host.store.plan_of)
