@@ -64,6 +64,8 @@ class Actor(ABC):
         match event:
             case Opened():
                 self.first_event = event
+            case Ended():
+                self.ended = event
             case Checkpoint():
                 self.timer, self.length = event.due, 0
             case TimerSet():
@@ -72,8 +74,6 @@ class Actor(ABC):
                 self.timer, self.held = None, event
             case ClockSet():
                 self.timer = shifted(self.timer, event.by)
-            case Ended():
-                self.ended = event
 
     def record(self, event: Event) -> None:
         self.context.record(self.id, event)
@@ -104,7 +104,7 @@ class Actor(ABC):
             status=status, value=value, error=error, writes=writes or {}, exit=exit, effects=effects
         )
         self.record(ended)
-        self.record(ActorDone())
+        self.context.record(self.id, ActorDone())  # which changes no state
         for listener in self.waiters():
             for message in outcome_messages(
                 ended, sender=self.id, kind=self.kind, path=listener.path

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from taskloom.actors.actor import ABORTED
+from taskloom.actors.actor import ABORTED, Actor
 from taskloom.actors.messages import (
     Abort,
     Claim,
@@ -38,7 +38,6 @@ from taskloom.actors.walk.walker import Walker
 from taskloom.events.effects import Effect, troubles, with_notes
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
-    ActorDone,
     ActorHeld,
     ClockSet,
     Ended,
@@ -94,14 +93,22 @@ class TaskRun(Walker):
 
     def handle(self, message: Message) -> None:
         match message:
-            case Report(path="") if not self.began:
-                if self.context.was_paused(message.sender) and self.id not in self.paused_by:
-                    self.record(RunPaused(by=self.id))
-                self._begin(carried=message.writes)
             case Do(reply_to):
                 if reply_to and reply_to not in self.waiters():
                     self.record(RunJoined(by=reply_to))
                 self._relieve_predecessor()
+            case Signal(name, value, key, match, returned):
+                if key not in self.signals.keys:
+                    self.record(SignalReceived(name, value, key, match, returned))
+                    self._offer_later(name, match)
+            case Claim(name, match):
+                self._offer_later(name, match)
+            case Offer():
+                self._give(message)
+            case Report(path="") if not self.began:
+                if self.context.was_paused(message.sender) and self.id not in self.paused_by:
+                    self.record(RunPaused(by=self.id))
+                self._begin(carried=message.writes)
             case Abort("", "abort") if self._is_cleaning_up():
                 pass
             case Recover() | Abort():
@@ -131,13 +138,6 @@ class TaskRun(Walker):
                     reached.add(self.id)
                     self._resume(by)
                     super().handle(message)
-            case Signal(name, value, key, match, returned) if key not in self.signals.keys:
-                self.record(SignalReceived(name, value, key, match, returned))
-                self._offer_later(name, match)
-            case Claim(name, match):
-                self._offer_later(name, match)
-            case Offer():
-                self._give(message)
             case _:
                 super().handle(message)
 
@@ -189,12 +189,15 @@ class TaskRun(Walker):
             case RunBegan():
                 self.began, self.held, self._carried = True, None, event.carried
                 self.plan = event.plan or self.plan
-                self.variables.take(event.carried)
+                if event.carried:
+                    self.variables.take(event.carried)
                 self.progress.enter(
                     0, self._plans(self.plan).nodes, self.variables, self.run.effects
                 )
-            case RunCreated() | Ended() | ActorDone():  # which every run has, so they come early
-                pass
+                return
+            case RunCreated() | Ended():  # which every run has, so they come early
+                Actor.apply(self, event, at)
+                return
             case ClockSet() if self.run.delayed:
                 self.run = replace(self.run, due=shifted(self.run.due, event.by))
             case RunPutOff():

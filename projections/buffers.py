@@ -132,7 +132,8 @@ class Table(Generic[Key, Row]):
         elif gone:
             self._delete.values[:] = chain.from_iterable(gone)
             self._delete.flush()
-        self._replace.flush()
+        if self._replace.values:
+            self._replace.flush()
         self.unwritten.clear()
         self._new.clear()
         if len(self._rows) > _ROWS_IN_MEMORY:

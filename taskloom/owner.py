@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -26,7 +26,7 @@ from taskloom.actors.system.commands import (
     values_in,
 )
 from taskloom.actors.system.dispatcher import Dispatcher, tell
-from taskloom.actors.system.engine import TIMERS_A_TURN, Engine, Input, Turn
+from taskloom.actors.system.engine import Engine
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.loading import variables_of
 from taskloom.actors.system.promise import Promise, settled
@@ -38,7 +38,6 @@ from taskloom.events.instants import Instant, Span
 from taskloom.events.plans import Plan
 from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
-from taskloom.events.storage.notes import Notes
 from taskloom.events.storage.outlines import prepare
 from taskloom.events.types import Status
 from taskloom.events.values import Value
@@ -98,7 +97,7 @@ class Owner:
         self.dispatcher.check_open()
 
     def send(self, command: Command) -> Result:
-        self.check_usable()
+        check_process(self._pid)
         if isinstance(command, (StartRun, StartRuns, SendSignal)):
             admit = self._setup.admission.prepare(command)
             command = admit() if admit else command
@@ -127,7 +126,7 @@ class Owner:
         setup, router = self._setup, self._setup.router
         with forking.unforked(), files.explained(self.path):
             self._store.ensure_views()
-        engine = _ForkSafeEngine(self._store, router, setup.ids, setup.keep)
+        engine = Engine(self._store, router, setup.ids, setup.keep, forking.unforked)
         self.scheduler = engine.scheduler
         parts.callback(self._mark_outlasting)
         parts.callback(router.close)
@@ -183,16 +182,6 @@ def _start(
     parts.callback(actor.stop)
     parts.callback(stopping.set)
     return actor
-
-
-class _ForkSafeEngine(Engine):
-    def turn(self, inputs: Sequence[Input], now: Instant, timers: int = TIMERS_A_TURN) -> Turn:
-        with forking.unforked():
-            return super().turn(inputs, now, timers)
-
-    def write_notes(self, notes: Sequence[Notes]) -> None:
-        with forking.unforked():
-            super().write_notes(notes)
 
 
 class _Inside:

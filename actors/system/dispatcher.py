@@ -78,6 +78,7 @@ class Dispatcher:
         self._failing = False
         self._alerted = False  # of a failed commit, and nothing has been written since
         self._in_sequence = False  # the last turn led to one step, and no other input is likely
+        self._expected = 0  # inputs, if all whom the last turn set going come back at once
         self.caller_waited = False  # for a run, since the last answer: it may do so again
         self._lock = threading.Lock()  # so that nothing is taken on once `closed_error` is set
         self._turning = threading.Lock()  # held by whichever thread takes a turn
@@ -153,6 +154,9 @@ class Dispatcher:
 
     def _work(self) -> None:
         """Takes one turn, so that the actor reads its mail however much there is to do."""
+        if not self._in_sequence and 0 < len(self._inputs) < self._expected:
+            # Or quick steps and callers would go on in two lots, and each pay for a sync.
+            time.sleep(_GATHER_SECONDS)
         if self._noted:
             self._write_notes()
         now, skew = self._clock.reading()
@@ -201,6 +205,7 @@ class Dispatcher:
         except Exception:
             self._inputs.extendleft(inputs)
             raise
+        self._expected = len(self._inputs) + len(turn.started) + len(turn.answers)
         for job in turn.abandoned:
             self._workers.abandon(job)
         for job in turn.started:
@@ -219,9 +224,6 @@ class Dispatcher:
             self._subscriptions.tell(turn.endings)
         for request, answer in turn.answers:
             request.answer.settle(answer)
-        if self._inputs and len(turn.started) > 1:
-            # Or quick steps would go on in two lots, each running while the other is committed.
-            time.sleep(_GATHER_SECONDS)
         self._inputs += turn.unfinished
         return True
 

@@ -6,7 +6,7 @@ before the log says so. There are no threads, workers or clock here: the dispatc
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TypeAlias, cast
 
 from msgspec import Struct
@@ -88,7 +88,16 @@ def _refusal(error: Error) -> TaskloomError:
 
 
 class Engine:
-    def __init__(self, store: Store, pools: Pools, ids: Ids, keep: Span | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        pools: Pools,
+        ids: Ids,
+        keep: Span | None = None,
+        guard: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        """`guard` is entered round each transaction."""
+        self._guard = guard
         self.scheduler = StepScheduler(store, pools)
         self.host = Supervisor(store, self.scheduler, ids)
         self._limiter = self.host.limiter
@@ -111,13 +120,14 @@ class Engine:
         If the commit fails, this raises sqlite3.Error. Nothing has then been done or started, and
         the same inputs may be given again.
         """
-        if self._retention:
-            return self._turn_with(self._retention, inputs, now, timers)
-        return self._turn(inputs, now, timers)
+        with self._guard():
+            if self._retention:
+                return self._turn_with(self._retention, inputs, now, timers)
+            return self._turn(inputs, now, timers)
 
     def write_notes(self, notes: Sequence[Notes]) -> None:
         """Those that cannot be written stay where they are."""
-        with suppress(sqlite3.Error):
+        with self._guard(), suppress(sqlite3.Error):
             self._store.write_notes(notes)
 
     def _turn_with(
@@ -223,7 +233,8 @@ class Engine:
             if request.id and (receipt := self._store.log.receipt(request.id)):
                 turn.answers.append((request, answer_in(receipt)))
                 return
-            if lack := self._lack_of_room(request, label, turn):
+            may_lack = self.host.faults or request.after or self._oversized.next_retry != NEVER
+            if may_lack and (lack := self._lack_of_room(request, label, turn)):
                 turn.answers.append((request, lack))  # with no receipt, since it may come again
                 return
             if label in self.host.faults:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -97,7 +97,7 @@ class Router:
         )
         context = StepContext(identity, self._clock, partial(self._journals.add, job, dispatcher))
 
-        def reply(end: End, report: Callable[[JobEnded], None] = report) -> None:
+        def reply(end: End) -> None:
             if type(end) is not Success:
                 self._secrets.refresh()
                 end = self._publishable(job, end)
@@ -121,7 +121,8 @@ class Router:
             job.give_up = pool.start(self._call(job, identity, span), context, reply)
         except Exception as error:
             cause = exceptions.describe(error).brief()
-            reply(Failure(path=job.address.path, attempt=job.attempt, error=cause), dispatcher.post)
+            report = dispatcher.post  # this thread is in the middle of a turn
+            reply(Failure(path=job.address.path, attempt=job.attempt, error=cause))
 
     def abandon(self, job: Job) -> None:
         if job.give_up:
