@@ -45,6 +45,7 @@ class Unserved(Struct, omit_defaults=True):
     tick: Instant | None = None
     requests: Requests = ()
     succeeded_at: Instant = 0
+    cron: Cron | None = None  # that `tick` is of
 
 
 class PollingLoop(Walker):
@@ -82,11 +83,11 @@ class PollingLoop(Walker):
     def proceed(self) -> None:
         if self.progress.frames:
             return
-        if self.halted:
-            self.finish(Status.ABORTED, writes=self.variables.own, effects=self._left)
-        elif self._stopping:
-            unserved = Unserved(self._tick, self._requests, self._succeeded_at)
-            self.finish(Status.STOPPED, writes=_with(self.variables.own, unserved))
+        if self.halted or self._stopping:
+            cron = Cron(self._node.cron, self._node.tz) if self._node.cron else None
+            unserved = Unserved(self._tick, self._requests, self._succeeded_at, cron)
+            status = Status.ABORTED if self.halted else Status.STOPPED
+            self.finish(status, writes=_with(self.variables.own, unserved), effects=self._left)
         elif started := self._next_round():
             round_id = iteration_id(self.id, started.number)
             started.trace = self.context.mark_start(round_id, self._own_run, is_round=True)
@@ -146,18 +147,20 @@ class PollingLoop(Walker):
             self.finish(Status.INVALIDATED, error=reason, writes=do.carried)
             return
         writes, unserved = _without(do.carried)
-        first = self._first_tick(unserved.tick)
+        first = self._first_tick(unserved)
         awaited = TickAwaited(number=0, writes=writes, succeeded_at=unserved.succeeded_at)
         self._await(awaited, first, self._on_ticks(unserved.requests, first))
         if do.stopping:
             self.record(StopRequested())
 
-    def _first_tick(self, inherited: Instant | None) -> Instant:
-        now, every = self.context.now, self.first_event.every
+    def _first_tick(self, unserved: Unserved) -> Instant:
+        now, every, inherited = self.context.now, self.first_event.every, unserved.tick
         if inherited is None or (every and not self._node.catch_up):
             return self._ticks().first(now)
         if every:
             return min(inherited, now + every)
+        if unserved.cron == self._ticks():  # no tick comes again if the clock has gone back
+            return inherited
         return self._ticks().first(min(inherited - 1, now))
 
     def _await(self, awaited: TickAwaited, tick: Instant | None, requests: Requests) -> None:

@@ -247,3 +247,21 @@ def test_pruning_loses_no_request(rt, reopen, clock, load, ticks):
     clock.advance(DAY)
     rt.prune(timedelta(0))
     assert (hours(ticks), rt.views.polling_history()[0].missed) == ([0, -96, -72, -48, -24, 48], 1)
+
+
+def test_a_takeover_that_is_hurried_by_an_abort_loses_nothing(rt, reopen, clock, load, ticks):
+    old = rt.start(poller(Sleep(DAY, name="stuck"), every=HOUR, catch_up=True))
+    old.backfill(at(-2), at(0))
+    rt = reopen(rt, poller(load, every=HOUR, catch_up=True), downtime=2.5 * HOUR)
+    rt.get(old.id).abort()
+    clock.advance()
+    assert hours(ticks) == [1, -2, 2, -1]
+
+
+def test_a_takeover_repeats_no_tick_after_the_clock_is_set_back(rt, clock, load, ticks):
+    rt.start(poller(load, cron="0 * * * *"))
+    clock.advance(HOUR + 5)
+    clock.jump(at(0.99))
+    rt.start(poller(load, Sleep(1, name="rest"), cron="0 * * * *"))
+    clock.advance(1.5 * HOUR)
+    assert hours(ticks) == [1, 2]
