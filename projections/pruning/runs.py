@@ -1,8 +1,8 @@
 """Which runs and rounds may go, and dropping them.
 
 A retention group is a run or round with its in-place descendants; a delayed child has its own. A
-group may be very large, so its head goes first, with its loops and batches, and each child run
-after it. Once the head has gone, no restart can need the rest.
+group may be very large, so each run goes by itself, with its loops and batches, but never ahead of
+its parent. So a run that is still there can be restarted, and finds its children.
 """
 
 import sqlite3
@@ -13,7 +13,7 @@ import msgspec
 from taskloom.events.events import RoundEnded, TickAwaited
 from taskloom.events.instants import Instant
 from taskloom.events.storage import notes, tombstones
-from taskloom.events.types import Kind
+from taskloom.events.types import Kind, Status
 from taskloom.projections.projector import BY_ACTOR, Projector
 from taskloom.projections.tables.lifecycles import ROUND, Lifecycle
 
@@ -69,7 +69,7 @@ class OldRuns:
         return is_old and row.retention_group not in self._needed
 
     def _with_relatives(self, row: Lifecycle) -> list[Lifecycle]:
-        """Its group's head, and the runs that they restarted or were restarted as. All go or none.
+        """Its ancestors in the group, and all their restarts and forerunners. All go or none.
 
         A run that outlived one of those could be restarted again, and would repeat steps.
         """
@@ -80,7 +80,8 @@ class OldRuns:
                 return []
             if row.id not in found:
                 found[row.id] = row
-                related = map(self._lifecycles.get, {row.retention_group, row.restart_of or row.id})
+                parent = row.parent_id if row.retention_group != row.id else None
+                related = map(self._lifecycles.get, filter(None, (parent, row.restart_of)))
                 unexplored += [
                     *filter(None, related),
                     *self._lifecycles.where("restart_of = ?", row.id),
@@ -103,14 +104,15 @@ class OldRuns:
         inside = "retention_group = ? AND retention_group != id AND run_id = ?"
         yield from self._lifecycles.where(inside, head.retention_group, head.run_id)
 
-    def _is_held(self, actors: Iterable[str]) -> bool:
+    def _is_held(self, rows: dict[str, Lifecycle]) -> bool:
         """By a subscriber that has yet to hear of it, or by a rate that still counts its start."""
+        starters = (row.actor for row in rows.values() if row.kind != ROUND or _has_steps(row))
         held = self._connection.execute(
-            f"""SELECT 1 FROM unheard WHERE actor {_AMONG} UNION ALL
+            f"""SELECT 1 FROM unheard WHERE actor IN (SELECT value FROM json_each(?3)) UNION ALL
             SELECT 1 FROM limit_starts CROSS JOIN limit_settings USING (name)
             WHERE actor {_AMONG} AND name != ''
             AND at + max(coalesce(period, 0), coalesce(set_period, 0)) > ?2 LIMIT 1""",
-            [*_listed(actors), self._now],
+            [*_listed(starters), self._now, *_listed(rows)],
         )
         return held.fetchone() is not None
 
@@ -158,6 +160,13 @@ def _drop_round(connection: sqlite3.Connection, round: Lifecycle) -> None:
     for table in ("ended_nodes", "past_attempts"):
         connection.execute(f"DELETE FROM {table} WHERE {part}", where)
     notes.drop_lines(connection, part, where)
+    if _has_steps(round):
+        connection.execute("DELETE FROM limit_starts WHERE actor = ?", [round.actor])
+
+
+def _has_steps(round: Lifecycle) -> bool:
+    """A polling loop's only steps are the undos of its last round, if that was aborted."""
+    return round.status == Status.ABORTED
 
 
 def _listed(ids: Iterable[str]) -> list[str]:

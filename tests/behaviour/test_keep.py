@@ -6,7 +6,20 @@ from random import Random
 
 import pytest
 
-from taskloom import BadValue, Child, NotFound, RunTasks, Sleep, Step, Task, current, replay, verify
+from taskloom import (
+    BadValue,
+    Child,
+    Limit,
+    NotFound,
+    Polling,
+    RunTasks,
+    Sleep,
+    Step,
+    Task,
+    current,
+    replay,
+    verify,
+)
 from taskloom.projections.pruning import slices
 from tests.behaviour.script import DAY, HOUR, poller
 
@@ -90,3 +103,27 @@ def test_a_large_run_goes_in_slices_and_the_log_is_sound_after_each(
         left.append(count(rt, "events"))
     assert max(one - other for one, other in pairwise(left)) <= 90
     assert [row.executed for row in rt.views.totals()] == [30, 1]
+
+
+def test_a_run_that_is_held_back_keeps_the_children_that_its_restart_needs(rt, clock, script):
+    charge = Task("charge", script.step("charge"))
+    ship = Step(script.flaky("ship"), limit=Limit("post", rate=(9, HOUR)))
+    order = Task("order", Child(charge), ship)
+    rt.start(Task("day", Child(order))).wait()
+    clock.advance(1)
+    assert rt.prune(timedelta(0)) == 1
+    (failed,) = rt.views.execution_history(task="order")
+    rt.restart(failed.id).result()
+    assert script.names == ["charge", "ship", "ship"]
+
+
+def test_an_aborted_round_goes_with_the_starts_of_its_undos(rt, db, clock, script):
+    undo = Step(script.step("undo"), limit=Limit("post", rate=(9, HOUR)))
+    children = Child(NAP, undo=undo), Child(Task("long", Sleep(DAY)))
+    run = rt.start(Task("watch", Polling(*children, every=DAY), always=[Sleep(DAY)]))
+    clock.advance(2)
+    run.abort()
+    clock.advance(1)
+    assert (rt.prune(timedelta(0)), verify(db)) == (0, [])
+    clock.advance(HOUR)
+    assert (rt.prune(timedelta(0)), verify(db)) == (3, [])
