@@ -97,16 +97,23 @@ class _Excerpt:
     def _count(self, batch: str) -> dict[str, int]:
         """The batch's latest tally, and what has happened since."""
         execute = self._log.connection.execute
-        names = "executed", "succeeded", "failed", "aborted"
+        names = "executed", "succeeded", "failed", "aborted", "ahead"
         seq, *tally = execute(
             f"""SELECT seq, {", ".join(names)} FROM tallies WHERE actor = ? AND seq <= ?
             ORDER BY seq DESC LIMIT 1""",
             [batch, self._log.until],
         ).fetchone() or [0]
         counts = Counter(dict(zip(names, tally, strict=False)))
+        tallied = counts["executed"]
         counts.update(self._log.item_counts(batch, seq + 1))
-        (total,) = execute("SELECT total FROM counts WHERE id = ?", [batch]).fetchone()
-        return {**counts, "total": total}
+        total, kept, passed = execute(
+            """SELECT total, kept, (
+                SELECT count(*) FROM ended_items e
+                WHERE actor = ?1 AND number >= ?2 AND number < ?3 AND e.kept
+            ) FROM counts WHERE id = ?1""",
+            [batch, tallied, counts["executed"]],
+        ).fetchone()
+        return {**counts, "total": total, "kept": kept, "ahead": counts.get("ahead", kept) - passed}
 
 
 def _decoded(row: EventRow) -> events.Event | None:

@@ -64,6 +64,7 @@ class Lifecycle(Struct, gc=False):
     exit: str | None = None
     timed: int = 1  # whether it may have a timer of its own
     pauses: int = 0
+    paused_by: str = ""  # the ids of the runs whose pauses those are, with spaces between
     blocks: int = 0
     faulty: int = 0
     stopping: int = 0
@@ -88,9 +89,9 @@ class Lifecycles:
             release TEXT, principal TEXT, parent_id TEXT, listing TEXT, listed_at INT, status TEXT,
             phase TEXT, started_at INT, ended_at INT, plan TEXT, key TEXT, fingerprint TEXT,
             restart_of TEXT, next_round_at INT, error TEXT, exit TEXT, timed INT, pauses INT,
-            blocks INT, faulty INT, stopping INT, on_wall INT, priority INT, holds TEXT,
-            rated INT, held INT, within TEXT, labels TEXT, tick INT, cause TEXT, requests TEXT,
-            succeeded_at INT
+            paused_by TEXT, blocks INT, faulty INT, stopping INT, on_wall INT, priority INT,
+            holds TEXT, rated INT, held INT, within TEXT, labels TEXT, tick INT, cause TEXT,
+            requests TEXT, succeeded_at INT
         ) WITHOUT ROWID""",
         # A query merges the listings and statuses that it wants.
         """CREATE INDEX lifecycles_by_status ON lifecycles (listing, status, listed_at, seq)
@@ -130,8 +131,8 @@ class Lifecycles:
             events.RoundStarted: self._round_started,
             events.RoundEnded: self._round_ended,
             events.StopRequested: self._stop_requested,
-            events.RunPaused: lambda actor, *_: self.amend(actor, pauses=1),
-            events.RunResumed: lambda actor, *_: self.amend(actor, pauses=-1),
+            events.RunPaused: self._paused,
+            events.RunResumed: self._resumed,
             events.FaultFound: lambda actor, *_: self.amend(actor, faulty=1),
             events.FaultCleared: lambda actor, *_: self.amend(actor, faulty=0),
             events.Ended: self._ended,
@@ -249,6 +250,16 @@ class Lifecycles:
     def _clock_set(self, actor: str, seq: int, at: Instant, event: events.ClockSet) -> None:
         paced = "listing = 'polling' AND status = 'POLLING' AND NOT on_wall"
         self.table.update(f"next_round_at = next_round_at + ? WHERE {paced}", event.by)
+
+    def _paused(self, actor: str, seq: int, at: Instant, event: events.RunPaused) -> None:
+        run = self.table.edit(actor)
+        run.paused_by = " ".join([*run.paused_by.split(), event.by])
+        self.amend(actor, pauses=1)
+
+    def _resumed(self, actor: str, seq: int, at: Instant, event: events.RunResumed) -> None:
+        run = self.table.edit(actor)
+        run.paused_by = " ".join(id for id in run.paused_by.split() if id != event.by)
+        self.amend(actor, pauses=-1)
 
     def _stop_requested(self, actor: str, seq: int, at: Instant, event: events.Event) -> None:
         if self.table[actor].kind == Kind.TASK_RUN:

@@ -37,6 +37,7 @@ class HistoryRow(Struct, frozen=True):
     kept: int  # those of the items that a restart took over
     paused: int  # of a paused batch: the items that have begun, and have no step running
     stopping: bool  # of a polling run
+    paused_by: list[str]  # the runs whose pause holds it: itself, or those that wait for it
     tick: datetime | None  # of a round, and of the runs that descend from it
     cause: str | None  # of a round: "schedule", "trigger" or "backfill"
     labels: dict[str, str]
@@ -61,6 +62,8 @@ _SELECT = f"""SELECT
     iif(l.kind = 'run_tasks' AND {_RESTS},
         c.executed - c.succeeded - c.failed - c.aborted - {items_under_way("l.id")}, 0) AS paused,
     l.ended_at IS NULL AND l.stopping AS stopping,
+    (SELECT iif(paused_by = '' OR l.ended_at, '[]', '["' || replace(paused_by, ' ', '","') || '"]')
+        FROM lifecycles WHERE id = l.run_id) AS paused_by,
     {iso("nullif(l.tick, 0)")} AS tick, nullif(l.cause, '') AS cause,
     (SELECT coalesce(nullif(labels, ''), '{{}}') FROM lifecycles WHERE id = l.run_id) AS labels,
     {CURSOR} AS cursor, l.listing

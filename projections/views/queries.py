@@ -80,6 +80,12 @@ class Views:
         query = page_of("polling_history", polling_history.LISTINGS, **filters)
         return self._rows(PollingRow, *query)
 
+    def poller(self, run_id: str) -> PollingRow | None:
+        """The row of that run's polling loop, once it has one."""
+        sql = """SELECT p.* FROM lifecycles l CROSS JOIN polling_history p USING (id)
+            WHERE l.run_id = ? AND l.run_id != l.id AND l.kind = 'polling_loop'"""
+        return next(iter(self._rows(PollingRow, sql, [check_name(run_id, "run_id")])), None)
+
     def steps(self, id: str, **paging: Unpack[Paging]) -> list[StepRow]:
         """The nodes reached or skipped in a run, loop, round or item."""
         return self._inside(StepRow, "steps", id, Page(**paging))
@@ -96,6 +102,12 @@ class Views:
         if not rows:
             (self.part if "." in id else self.entry)(id)  # raises for an unknown id
         return rows
+
+    def logged(self, owner_id: str, part: int = 0) -> set[str]:
+        """The paths of the steps that have logs, in a run or in one pass, round or item."""
+        sql = "SELECT DISTINCT path FROM log_chunks WHERE actor = ? AND part = ?"
+        terms = check_name(owner_id, "owner_id"), to_count(part, "part", least=0)
+        return {row["path"] for row in self._fetch(sql, terms)}
 
     def items(
         self,
@@ -304,7 +316,7 @@ class Views:
     def _rows(self, row_type: type[Row], sql: str, parameters: Sequence[object]) -> list[Row]:
         rows = self._fetch(sql, parameters)
         for row in rows if row_type is HistoryRow else ():
-            row["labels"] = msgspec.json.decode(row["labels"])
+            row.update({name: msgspec.json.decode(row[name]) for name in ("labels", "paused_by")})
         waiting = [row for row in rows if row.get("waiting_on")]
         if waiting and not self._runtime_is_up():
             for row in waiting:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -10,11 +9,12 @@ from taskloom.cli.exits import Refusal
 from taskloom.cli.output import say
 from taskloom.cli.scripts import Script
 from taskloom.definition.references import Use, Uses
+from taskloom.definition.typed import as_given, json_or_text, reading
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.storage.log import Log
-from taskloom.events.values.declared.checking import by_key, conform
-from taskloom.events.values.declared.schema import ANY, OTHER, Field, Schema, Type
+from taskloom.events.values.declared.checking import by_key
+from taskloom.events.values.declared.schema import Type
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import reading_views
 from taskloom.workers.registry import Registry
@@ -79,38 +79,11 @@ def for_stored(given: Mapping[str, object], db: Path, task: str) -> dict[str, ob
 
 def _for_record(given: Mapping[str, object], record: Type) -> dict[str, object]:
     """By what `takes=` declares. What does not suit that is left for `start` to refuse."""
-    types = {key: _as_given(field) for key, field in by_key(record).items()}
+    types = {key: as_given(field) for key, field in by_key(record).items()}
     return {
         name: reading(value.text, types.get(name, ())) if isinstance(value, Typed) else value
         for name, value in given.items()
     }
-
-
-def reading(text: str, schema: Schema) -> object:
-    """The text itself if it suits the schema, or else the JSON that it spells."""
-    parsed = json_or_text(text)
-    if not schema or any(each.kind == ANY for each in schema):
-        return parsed
-    is_nested = isinstance(parsed, list | dict) and not any(each.kind == "str" for each in schema)
-    for each in (parsed, text) if is_nested else (text, parsed):
-        with suppress(BadValue):
-            return values.decode(conform(values.encode(each), schema, lenient=True))
-    return parsed if is_nested else text
-
-
-def json_or_text(text: str) -> object:
-    """Where nothing says the type. What would not come back as typed, such as 1.10, is text."""
-    with suppress(ValueError, RecursionError):
-        value = json.loads(text)
-        if not isinstance(value, int | float) or json.dumps(value) == text:
-            return value
-    return text
-
-
-def _as_given(field: Field) -> Schema:
-    """Where the class has a converter, the annotation is of what that gives."""
-    is_converted = field.rules == "own" and field.type[0].kind != ANY
-    return (Type(OTHER),) if is_converted else field.type
 
 
 def _read(file: IO[bytes]) -> dict[str, object]:

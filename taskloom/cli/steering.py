@@ -13,6 +13,7 @@ from taskloom.cli.output import STORED, prints_aside, say
 from taskloom.cli.scripts import load_task, split_target
 from taskloom.cli.starting import Terms, starting
 from taskloom.client import Client
+from taskloom.definition.typed import json_or_text, reading
 from taskloom.events.types import Kind, Status, check_name
 from taskloom.process.ownership import is_owned
 from taskloom.run import Run
@@ -124,11 +125,11 @@ def signal(
     """
     client = Client(db)
     id = whole_id(client, id)
-    wanted = None if match is None else inputs.json_or_text(match)
+    wanted = None if match is None else json_or_text(match)
     sent = (
         None
         if value is None
-        else inputs.reading(
+        else reading(
             value, next((form.takes for form in client.signals(id) if form.name == name), ())
         )
     )

@@ -87,3 +87,15 @@ def test_a_paused_poller_is_found_and_its_stop_says_what_it_waits_for(rt):
 )
 def test_the_gist_of_a_reason_is_its_end(reason, expected):
     assert gist(reason) == expected
+
+
+def test_a_paused_run_names_the_runs_whose_pause_holds_it(rt):
+    parent = rt.start(Task("parent", Child(waits)))
+    parent.pause()
+    child = rt.get(child_of(rt, parent).id)
+    child.pause()
+    assert rt.views.entry(child.id).paused_by == [parent.id, child.id]
+    parent.resume()
+    assert rt.views.entry(child.id).paused_by == [child.id]
+    child.abort()
+    assert rt.views.entry(child.id).paused_by == []

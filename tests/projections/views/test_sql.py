@@ -26,7 +26,7 @@ def assert_same(plain_rows, typed_rows):
             stored = plain[typed.cursor][name]
             if isinstance(value, datetime):
                 stored = datetime.fromisoformat(stored)
-            elif name in ("item", "value", "labels"):
+            elif name in ("item", "value", "labels", "paused_by"):
                 stored = json.loads(stored)
             assert stored == value, name
 
