@@ -71,6 +71,7 @@ from taskloom.subscribers import ending_of
 from taskloom.watcher import pauses_between_looks
 
 _ANSWER_SECONDS = 10  # after that, a command counts as stored for later
+_PROMPT_SECONDS = 0.002  # an answer by then spares the command's file two syncs
 _LISTEN_SECONDS = 0.02
 
 
@@ -245,14 +246,19 @@ class Client(Endpoint):
         return is_open
 
     def _post(self, id: str, command: Sendable) -> QueuedCommand:
-        refuse_older_runtime(self.path)
+        if (owner := owner_of(self.path)) is None:
+            refuse_older_runtime(self.path)
         with files.explained(self.path):
-            return self._inbox.post(id, command, partial(ring, self.path, owner_of(self.path) or 0))
+            return self._inbox.post(id, command, partial(self._hurry, owner) if owner else None)
 
-    def _receipt(self, queued: QueuedCommand) -> CommandApplied | None:
+    def _hurry(self, owner: int, queued: QueuedCommand) -> bool:
+        ring(self.path, owner)
+        return self._receipt(queued, _PROMPT_SECONDS) is not None
+
+    def _receipt(self, queued: QueuedCommand, seconds: float = 0) -> CommandApplied | None:
         """The runtime's answer, or None if there is no runtime to give one."""
         patience = math.inf if isinstance(queued.command, Prune) else _ANSWER_SECONDS
-        for pause in pauses_between_looks(patience):
+        for pause in pauses_between_looks(seconds or patience):
             if receipt := self._stored_receipt(queued):
                 return receipt
             if not self._inbox.holds(queued) or not is_owned(self.path):

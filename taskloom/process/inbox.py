@@ -1,8 +1,9 @@
 """The durable inbox: a folder beside the log, with a file for each command that a client sends.
 
 Only the owner may write to the log, and a folder needs no lock, so it is safe across threads, forks
-and kills. A file is synced and then renamed into place. The runtime logs the command's id with its
-effect and then removes the file, so a command that is delivered again is not applied again.
+and kills. A file is renamed into place once it is whole, and synced unless the runtime answers at
+once. The runtime logs the command's id with its effect and then removes the file, so a command that
+is delivered again is not applied again.
 """
 
 import hashlib
@@ -59,27 +60,33 @@ class Inbox:
     # For clients
 
     def post(
-        self, id: str, command: Sendable, announce: Callable[[], None] = lambda: None
+        self, id: str, command: Sendable, is_applied: Callable[[QueuedCommand], bool] | None = None
     ) -> QueuedCommand:
-        """Returns once the command is on disk. It calls `announce` as soon as that can be read.
+        """Returns once the command is on disk: here, or in the log if `is_applied` soon says so.
 
         If a waiting command asks for the same run, that one is posted again and given back. A start
         that only the runtime can judge is always posted.
         """
         self._make_folders()
-        draft = self._write(command)
+        # A power cut must not tear a claim, which other clients read.
+        syncs_first = is_applied is None or _claim_of(command) is not None
+        draft = self._write(command, sync=syncs_first)
         try:
             earlier = self._claim(command, draft)
             if earlier and _stands_for(earlier, command):
                 draft.unlink()
-                id, command, draft = earlier.run_id, earlier, self._write(earlier)
-            name = f"{self._new_stamp()}-{id}.json"
-            draft.rename(self.folder / name)
-        finally:
+                id, command, draft = earlier.run_id, earlier, self._write(earlier, sync=True)
+            queued = QueuedCommand(f"{self._new_stamp()}-{id}.json", id, command)
+            draft.rename(self.folder / queued.name)
+        except BaseException:
             draft.unlink(missing_ok=True)
-        announce()
-        sync_folder(self.folder)
-        return QueuedCommand(name, id, command)
+            raise
+        if not (is_applied and is_applied(queued)):
+            if not syncs_first:
+                with suppress(FileNotFoundError), (self.folder / queued.name).open("rb") as file:
+                    sync_file(file.fileno())
+            sync_folder(self.folder)
+        return queued
 
     def holds(self, queued: QueuedCommand) -> bool:
         return (self.folder / queued.name).exists()
@@ -199,14 +206,15 @@ class Inbox:
             file.unlink(missing_ok=True)
         return stamp
 
-    def _write(self, command: Sendable) -> Path:
+    def _write(self, command: Sendable, *, sync: bool) -> Path:
         descriptor, name = tempfile.mkstemp(dir=self.folder, suffix=".draft")
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.write(msgspec.json.encode(command))
                 file.flush()
                 files.share_like(self._log, Path(name))
-                sync_file(descriptor)
+                if sync:
+                    sync_file(descriptor)
         except BaseException:
             Path(name).unlink()
             raise
