@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from taskloom.cli import checking, maintenance, reading, running, steering
+from taskloom.cli import checking, lists, logs, maintenance, reading, running, serving, steering
 from taskloom.cli.exits import Refusal
 from taskloom.events.errors import TaskloomError
 
@@ -29,7 +29,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     commands=[
         command
-        for module in (running, steering, reading, checking, maintenance)
+        for module in (running, serving, steering, lists, reading, logs, checking, maintenance)
         for command in vars(module).values()
         if isinstance(command, click.Command)
     ],
@@ -38,7 +38,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Run durable tasks, see what they did, and steer them.
 
-    An id can be shortened to any part of it that is unique.
+    In place of an id, give a run's key, or any part of the id that is unique.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack some of users' text
         sys.stdout.reconfigure(errors="backslashreplace")

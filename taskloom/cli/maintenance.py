@@ -1,7 +1,8 @@
 """The commands that look after a log."""
 
 import sys
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import click
@@ -10,14 +11,35 @@ from taskloom import backups, maintenance
 from taskloom.cli import options
 from taskloom.cli.exits import FAILED, Refusal
 from taskloom.cli.lookup import last_seq
-from taskloom.cli.output import STORED, print_json_array, print_lines, say, working
+from taskloom.cli.output import STORED, print_json, print_json_array, print_lines, say, working
+from taskloom.cli.text import printable
 from taskloom.client import Client
 from taskloom.events.instants import local_time
 from taskloom.events.storage import files
 from taskloom.events.storage.versions import is_older
+from taskloom.health import Health
 from taskloom.process.ownership import is_owned
 
 _OLDER = "The events are sound. They are in an older format, so a runtime will build new views."
+
+
+@click.command()
+@click.option(
+    "--patience",
+    type=options.duration,
+    default="60s",
+    help="How long a timer, command or notice may wait.",
+)
+@options.as_json
+@options.db
+def health(patience: timedelta, as_json: bool, db: Path) -> None:
+    """Say whether work is moving, and exit with 1 if it is not."""
+    found = Client(db).health(patience)
+    if as_json:
+        print_json(found)
+    else:
+        print_lines("\n".join(map(printable, _report(found))))
+    sys.exit(0 if found.ok else FAILED)
 
 
 @click.command()
@@ -84,3 +106,15 @@ def prune(before: datetime, db: Path) -> None:
         say(f"Runs and rounds dropped: {dropped:,}, which ended before {local_time(before)}.")
     else:
         say(STORED)
+
+
+def _report(found: Health) -> Iterator[str]:
+    yield "ok" if found.ok else f"not ok: {'; '.join(found.problems)}"
+    yield f"runtime up: {'yes' if found.runtime_up else 'no'}"
+    yield f"log writable: {'yes' if found.writable else 'no'}"
+    yield f"oldest due timer: {found.timer_lag:,.1f} s"
+    yield f"oldest waiting command: {found.command_lag:,.1f} s"
+    yield f"blocked runs: {len(found.blocked):,}"
+    yield f"failing pollers: {len(found.failing_pollers):,}"
+    for each in found.subscribers:
+        yield f"subscriber {each.name!r}: {each.unheard:,} unheard, {each.lag:,.1f} s behind"

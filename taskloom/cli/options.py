@@ -30,6 +30,14 @@ def duration(text: str) -> timedelta:
     raise click.BadParameter(f"{text!r} is not a duration such as 90s, 5m, 12h or 30d")
 
 
+def age(text: str) -> timedelta:
+    """It needs its unit, lest 30 days' history be taken for 30 seconds'."""
+    with suppress(click.BadParameter):
+        if text[-1:] in _SECONDS_IN:
+            return duration(text)
+    raise click.BadParameter(f"{text!r} is not an age such as 12h or 30d")
+
+
 def rate(text: str) -> tuple[int, timedelta]:
     """Starts, a slash, and a duration, whose number may be left out."""
     if found := re.fullmatch(r"(\d{1,15})/(\d.*|ms|[smhdw])", text):
@@ -55,12 +63,45 @@ def time(text: str) -> datetime:
 
 
 def past_time(text: str) -> datetime:
-    """A time, or an age. That needs its unit, lest `prune --before 30` be taken for seconds."""
+    """A time, or an age."""
     with suppress(click.BadParameter, OverflowError):
-        return datetime.now(UTC) - duration(text) if text[-1:] in _SECONDS_IN else time(text)
+        return datetime.now(UTC) - age(text) if text[-1:] in _SECONDS_IN else time(text)
     raise click.BadParameter(
         f"{text!r} is neither a time such as '2030-01-31 09:00' nor an age such as 12h or 30d"
     )
+
+
+def paging(cursor: str) -> Decorator:
+    """For a list that is read in both directions."""
+    return together(
+        *(
+            click.option(f"--{side}", metavar=cursor.upper(), help=f"Those {side} this {cursor}.")
+            for side in ("after", "before")
+        )
+    )
+
+
+def labels(help: str) -> Decorator:
+    """The command gets them as a dict."""
+    return click.option(
+        "--label",
+        "labels",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=lambda context, option, pairs: _to_labels(pairs),
+        help=f"{help} Repeat it for more.",
+    )
+
+
+def _to_labels(pairs: tuple[str, ...]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in pairs:
+        name, _, value = pair.partition("=")
+        if not (name and value):
+            raise click.BadParameter(f"{pair!r} is not NAME=VALUE")
+        if found.setdefault(name, value) != value:
+            raise click.BadParameter(f"{name!r} is given twice, and a run has one value for it")
+    return found
 
 
 db = click.option(
@@ -74,6 +115,10 @@ db = click.option(
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+limit = click.option(
+    "--limit", "-n", type=click.IntRange(0, 10**15), default=50, help="Most rows; 0 for all."
+)
 
 hosting = together(
     click.option(

@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeAlias
+from datetime import timedelta
+from typing import TYPE_CHECKING
 
 import click
 
-from taskloom.cli.text import printable, printable_lines, shortened, to_json
-from taskloom.events.instants import local_time
+from taskloom.cli.text import printable_lines, to_json
 from taskloom.events.types import Status
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
-
-Columns: TypeAlias = Mapping[str, Callable[[Any], object]]  # each heading, and its cell in a row
 
 STYLES = {
     Status.SCHEDULED: "cyan",
@@ -37,14 +34,16 @@ STYLES = {
 
 STORED = "No runtime is up: this is stored, and takes effect when one opens the log."
 
-_USERS_TEXT = ("TASK", "NAME", "PER", "DETAIL", "ITEM", "RESULT", "VALUE")
-_WIDEST_CELL = 120
 _ENDLESS_LINE = 100_000
 
 
 def say(message: str) -> None:
     """A remark for the person. It uses the stream of the moment, which a progress bar replaces."""
     print(printable_lines(message), file=sys.stderr, flush=True)
+
+
+def say_closing(grace: timedelta) -> None:
+    say(f"Closing. Running steps get {grace.total_seconds():g} s; another signal cuts that short.")
 
 
 def prints_aside() -> AbstractContextManager[object]:
@@ -66,29 +65,6 @@ def print_json_array(rows: Iterable[object]) -> None:
     for number, row in enumerate(rows):
         click.echo(("," if number else "") + "\n" + to_json(row), nl=False)
     click.echo("\n]")
-
-
-def print_table(columns: Columns, rows: Sequence[object]) -> None:
-    """Aligned in a terminal. In a pipe, a whole row on each line, with tabs between the cells."""
-    lines = [[cell(row) for cell in columns.values()] for row in rows]
-    if not sys.stdout.isatty():
-        click.echo("\t".join(columns))
-        for line in lines:
-            click.echo("\t".join(map(_cell_text, line)))
-        return
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    def drawn(cell: object) -> Text:
-        style = STYLES[cell] if isinstance(cell, Status) else ""
-        return Text(shortened(_cell_text(cell), _WIDEST_CELL), style, no_wrap=True)
-
-    # Rich narrows only the columns that may wrap, so ids and times stay whole.
-    headings = (Column(name, no_wrap=name not in _USERS_TEXT) for name in columns)
-    table = Table(*headings, box=None, pad_edge=False)
-    for line in lines:
-        table.add_row(*map(drawn, line))
-    console().print(table)
 
 
 def console() -> Console:
@@ -135,9 +111,3 @@ class _Remarks(logging.Handler):
             say(self.format(record))
         except Exception:  # a log line must not fail the step that wrote it
             self.handleError(record)
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, datetime):
-        return local_time(cell)
-    return "" if cell is None else printable(str(cell))

@@ -1,10 +1,9 @@
-"""The commands that keep running: `run`, `serve` and `ui`."""
+"""The command that runs a task to its end."""
 
 import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,15 @@ import click
 from taskloom.actors.system.commands import RestartRun, StartRun
 from taskloom.actors.system.loading import creation_of
 from taskloom.cli import inputs, options
-from taskloom.cli.exits import FAILED, Interrupted, Refusal, interruptible
-from taskloom.cli.output import print_json, print_lines, prints_aside, say, set_up_logging
+from taskloom.cli.exits import FAILED, Interrupted, interruptible
+from taskloom.cli.output import (
+    print_json,
+    print_lines,
+    prints_aside,
+    say,
+    say_closing,
+    set_up_logging,
+)
 from taskloom.cli.scripts import Script, load_task
 from taskloom.cli.starting import Terms, starting
 from taskloom.cli.text import shortened, to_text
@@ -24,7 +30,7 @@ from taskloom.definition.compiler import compile_task
 from taskloom.definition.nodes.base import Task
 from taskloom.endpoint import Endpoint
 from taskloom.events import values
-from taskloom.events.errors import AlreadyRunning, LogError, NotFound, listing
+from taskloom.events.errors import AlreadyRunning, LogError, NotFound
 from taskloom.events.events import RunCreated
 from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
@@ -83,41 +89,6 @@ def run(
     _report(handle.id, outcome, as_json)
 
 
-@click.command()
-@click.argument("file", metavar="FILE.py")
-@options.hosting
-@options.db
-def serve(file: str, log_level: str, db: Path, **hosting: Any) -> None:
-    """Run a file's tasks for clients, until SIGINT or SIGTERM.
-
-    Open runs go on, and commands that were stored meanwhile take effect.
-    """
-    with interruptible(), suppress(Interrupted):
-        script = Script(file)
-        set_up_logging(log_level)
-        with script.open_runtime(db, **hosting) as runtime:
-            say(f"Serving {listing(sorted(script.tasks))} on {runtime.path}.")
-            runtime.serve()
-            _begin_closing(hosting["grace"])
-
-
-@click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=8765, help="0 takes a free one.")
-@options.db
-def ui(port: int, db: Path) -> None:
-    """Open the dashboard, on 127.0.0.1."""
-    path = Client(db).path
-    try:
-        from taskloom.web import serve
-
-        serve(path, port)
-    except ModuleNotFoundError as error:
-        raise Refusal(
-            f"the dashboard needs {error.name}, which comes with the [web] extra; "
-            "in taskloom's folder, run: pip install '.[web]'"
-        ) from None
-
-
 def _interrupted(db: Path, task: Task, given: dict[str, object], terms: Terms) -> str | None:
     """The oldest open run that was started with the same. For pollers, `start` sees to that."""
     encoded = {name: values.encode(value) for name, value in given.items()}
@@ -164,13 +135,9 @@ def _reach(script: Script, db: Path, **hosting: Any) -> Iterator[Endpoint]:
             yield endpoint
         except Interrupted:
             if isinstance(endpoint, Runtime):
-                _begin_closing(hosting["grace"])
+                say_closing(hosting["grace"])
             say("Nothing is aborted: the same command picks the run up again.")
             raise
-
-
-def _begin_closing(grace: timedelta) -> None:
-    say(f"Closing. Running steps get {grace.total_seconds():g} s; another signal cuts that short.")
 
 
 def _report(run_id: str, outcome: Outcome, as_json: bool) -> None:

@@ -1,10 +1,11 @@
 """A user's FILE.py: its tasks, and what it gives to the runtime."""
 
 import importlib
+import inspect
 import re
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import dropwhile
 from pathlib import Path
 from types import ModuleType
@@ -41,6 +42,19 @@ class Script:
             return found
         problem = f"has no task called {name!r}" if name else "needs :TASK after it"
         raise Refusal(f"{self.file} {problem}; there is {listing(sorted(self.tasks))}")
+
+    def subscribers(self) -> Mapping[str, Callable[..., object]]:
+        """A variable of that name that is no dict of functions may be a mailing list."""
+        given = self._setting("subscribers")
+        if not (isinstance(given, Mapping) and any(map(callable, given.values()))):
+            return {}
+        for name, callback in given.items():
+            if not callable(callback) or inspect.iscoroutinefunction(callback):
+                raise Refusal(
+                    f"the subscriber {name!r} in {self.file} is {callback!r:.60}; "
+                    "give a plain function that takes a Notice"
+                )
+        return self._mapping("subscribers")
 
     def open_runtime(self, db: Path, **options: Any) -> Runtime:
         return Runtime(

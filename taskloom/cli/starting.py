@@ -10,7 +10,7 @@ import click
 
 from taskloom.actors.system.commands import Reuse
 from taskloom.cli import inputs
-from taskloom.cli.options import duration, together
+from taskloom.cli.options import duration, labels, together
 from taskloom.events.errors import BadValue
 from taskloom.events.types import Principal
 
@@ -26,6 +26,7 @@ class Terms(TypedDict):
     priority: int
     reuse: Reuse
     debounce: timedelta | None
+    labels: dict[str, str]
 
 
 _options = together(
@@ -55,6 +56,7 @@ _options = together(
         type=duration,
         help="Begin once no start has come under the key for this long, with the last inputs.",
     ),
+    labels("A label by which history finds the run and its children."),
     click.option("--priority", default=0, help="A higher one goes first, for limits and workers."),
     click.option("--principal", metavar="NAME", help="Who the run acts as."),
     click.option(
@@ -82,7 +84,8 @@ def starting(command: Callable[..., None]) -> Callable[..., None]:
     ) -> None:
         if permissions and principal is None:
             raise click.BadParameter("say whose it is with --principal", param_hint="--permission")
-        terms = {name: others.pop(name) for name in ("key", "priority", "reuse", "debounce")}
+        as_given = "key", "priority", "reuse", "debounce", "labels"
+        terms = {name: others.pop(name) for name in as_given}
         terms["principal"] = None if principal is None else Principal(principal, permissions)
         terms["mode"] = "design" if design else "execution"
         try:

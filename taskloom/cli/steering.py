@@ -6,17 +6,24 @@ from pathlib import Path
 
 import click
 
+from taskloom.actors.system.signalling import yes_or_no
 from taskloom.cli import inputs, options
+from taskloom.cli.columns import held_by_others
 from taskloom.cli.exits import FAILED, Refusal
-from taskloom.cli.lookup import entry_of, whole_id
+from taskloom.cli.lookup import entry_of, run_of, whole_id
 from taskloom.cli.output import STORED, prints_aside, say
 from taskloom.cli.scripts import load_task, split_target
 from taskloom.cli.starting import Terms, starting
+from taskloom.cli.text import printable
 from taskloom.client import Client
 from taskloom.definition.typed import json_or_text, reading
-from taskloom.events.types import Kind, Status, check_name
+from taskloom.events.instants import local_time
+from taskloom.events.types import Status, check_name
 from taskloom.process.ownership import is_owned
+from taskloom.projections.views.waiting_on import in_local_time
 from taskloom.run import Run
+
+_UNANSWERED = "The runtime has not answered: this is stored, and takes effect when it does."
 
 
 @click.command()
@@ -58,7 +65,7 @@ def start(
 def restart(id: str, from_start: bool, from_node: str | None, db: Path) -> None:
     """Redo what an ended run left undone, as a new run."""
     client = Client(db)
-    _print_id(client, client.restart(whole_id(client, id), from_start, from_node=from_node))
+    _print_id(client, client.restart(run_of(client, id).id, from_start, from_node=from_node))
 
 
 @click.command()
@@ -67,10 +74,39 @@ def restart(id: str, from_start: bool, from_node: str | None, db: Path) -> None:
 def stop(id: str, db: Path) -> None:
     """Stop a polling task after its current round."""
     client = Client(db)
-    id = whole_id(client, id)
-    entry = entry_of(client, id)
-    run = client.get(entry.run_id if entry and entry.kind == Kind.POLLING_LOOP else id)
-    _tell(client, run.id, run.stop(), "stops once no round is under way")
+    run = run_of(client, id)
+    took_effect, entry = run.stop(), entry_of(client, run.id)
+    waiting_on = in_local_time(entry.waiting_on or "") if entry else ""
+    effect = f"stops once no round is under way; it waits on {waiting_on}"
+    _tell(client, run.id, took_effect, effect if waiting_on else "has stopped")
+
+
+@click.command()
+@click.argument("id", metavar="RUN")
+@options.db
+def trigger(id: str, db: Path) -> None:
+    """Have a polling task run one round now."""
+    client = Client(db)
+    run = run_of(client, id)
+    _tell(client, run.id, run.trigger(), "runs a round as soon as none is under way")
+
+
+@click.command()
+@click.argument("id", metavar="RUN")
+@click.argument("start", type=options.past_time)
+@click.argument("end", type=options.past_time)
+@options.db
+def backfill(id: str, start: datetime, end: datetime, db: Path) -> None:
+    """Have a polling task run a round for each tick of a period.
+
+    That is from START to just before END. Each is a time, such as 2030-01-31, or an age, such as
+    7d. Those rounds set none of the poller's variables.
+    """
+    client = Client(db)
+    run = run_of(client, id)
+    period = f"from {local_time(start)} to just before {local_time(end)}"
+    took_effect, effect = run.backfill(start, end), f"runs a round for each tick {period}"
+    _tell(client, run.id, took_effect, effect, f"has no tick {period}")
 
 
 @click.command()
@@ -95,7 +131,7 @@ def abort(id: str, force: bool, db: Path) -> None:
 def pause(id: str, db: Path) -> None:
     """Let no new step start in a run. Timers keep running."""
     client = Client(db)
-    run = client.get(whole_id(client, id))
+    run = run_of(client, id)
     _tell(client, run.id, run.pause(), "is paused")
 
 
@@ -105,8 +141,11 @@ def pause(id: str, db: Path) -> None:
 def resume(id: str, db: Path) -> None:
     """Let a paused or blocked run go on."""
     client = Client(db)
-    run = client.get(whole_id(client, id))
-    _tell(client, run.id, run.resume(), "is resumed")
+    run = run_of(client, id)
+    took_effect, entry = run.resume(), entry_of(client, run.id)
+    held = entry and held_by_others(entry)
+    effect = f"is resumed, but still {held}" if held else "is resumed"
+    _tell(client, run.id, took_effect, effect, f"is {held}; resume that" if held else "")
 
 
 @click.command()
@@ -121,22 +160,24 @@ def signal(
 ) -> None:
     """Send a value to a run's WaitFor(NAME).
 
-    VALUE is read by the WaitFor's takes=. Without one, it is JSON if it is that, and else text.
+    If a condition reads it whole, VALUE is yes or no. Otherwise it is read by the WaitFor's
+    takes=; without one, it is JSON if it is that, and else text.
     """
     client = Client(db)
-    id = whole_id(client, id)
+    id = run_of(client, id).id
+    form = next((form for form in client.signals(id) if form.name == name), None)
+    sent: object = None
+    effect = f"has the signal {name!r}"
+    if form and form.is_yes_no:
+        if value is None:
+            raise Refusal(f"the signal {name!r} is a yes or a no; give one of them after its name")
+        sent = yes_or_no(value)
+        effect += f", as a {'yes' if sent else 'no'}"
+    elif value is not None:
+        sent = reading(value, form.takes if form else ())
     wanted = None if match is None else json_or_text(match)
-    sent = (
-        None
-        if value is None
-        else reading(
-            value, next((form.takes for form in client.signals(id) if form.name == name), ())
-        )
-    )
-    if not client.signal(id, name, sent, key, match=wanted):
-        say(f"No effect: {id} has already had a signal with the key {key!r}.")
-        sys.exit(FAILED)
-    _tell(client, id, True, f"has the signal {name!r}")
+    took_effect = client.signal(id, name, sent, key, match=wanted)
+    _tell(client, id, took_effect, effect, f"has already had a signal with the key {key!r}")
 
 
 @click.command("set-limit")
@@ -153,21 +194,48 @@ def set_limit(
         raise Refusal("give --at-once or --rate, or else --reset")
     client = Client(db)
     client.set_limit(name, at_once, rate)
-    _tell(client, f"The limit {name!r}", True, "is reset" if reset else "is changed")
+    _confirm(client, "", f"The limit {name!r} is {'reset' if reset else 'changed'}.")
+
+
+@click.command("drop-subscriber")
+@click.argument("name")
+@options.db
+def drop_subscriber(name: str, db: Path) -> None:
+    """Forget a durable subscriber, and what it has yet to hear."""
+    client = Client(db)
+    client.drop_subscriber(name)
+    _confirm(client, "", f"The subscriber {name!r} is dropped.")
 
 
 def _print_id(client: Client, run: Run) -> None:
     click.echo(run.id)
     entry = entry_of(client, run.id)
-    if entry is None and not is_owned(client.path):
-        say(STORED)
-    elif entry and entry.status is Status.INVALIDATED:
+    if entry is None:
+        _say_stored(client)
+    elif entry.status is Status.INVALIDATED:
         say(f"Run {run.id} {entry.status}: {entry.error}")
         sys.exit(FAILED)
 
 
-def _tell(client: Client, id: str, took_effect: bool, effect: str) -> None:
+def _tell(client: Client, id: str, took_effect: bool, effect: str, why_not: str = "") -> None:
+    entry = client.views.find(id)
     if not took_effect:
-        say(f"No effect: {id} is {client.views.entry(id).status}.")
+        say(f"No effect: {id} {why_not or f'is {client.views.entry(id).status}'}.")
         sys.exit(FAILED)
-    say(f"{id} {effect}." if is_owned(client.path) else STORED)
+    subject = f"{id} of {entry.task!r}" if entry else id
+    _confirm(client, entry.run_id if entry else id, printable(f"{subject} {effect}."))
+
+
+def _confirm(client: Client, run_id: str, effect: str) -> None:
+    """A command that still waits has had no effect yet, even if a runtime seems to be up."""
+    waiting = [command.words for command in client.commands() if command.run_id == run_id]
+    if not waiting:
+        say(effect)
+        return
+    _say_stored(client)
+    if len(waiting) > 1:
+        say(printable(f"It comes after: {', then '.join(waiting[:-1])}."))
+
+
+def _say_stored(client: Client) -> None:
+    say(_UNANSWERED if is_owned(client.path) else STORED)

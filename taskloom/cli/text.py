@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections import deque
+from collections.abc import Mapping
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +14,7 @@ import msgspec
 
 # Control codes, line separators, the marks that reorder text, and lone surrogates
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WORD = re.compile(r"[\w./:@+-]+")
 _BITS_IN_DECIMAL = 14_000  # Python refuses to write or read more than 4,300 digits
 
 
@@ -46,6 +48,14 @@ def duration(started_at: datetime | None, ended_at: datetime | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def pairs(named: Mapping[str, object]) -> str:
+    """NAME=VALUE for each, where only a plain word goes without quotes."""
+    return " ".join(
+        f"{name}={value if isinstance(value, str) and _WORD.fullmatch(value) else to_text(value)}"
+        for name, value in named.items()
+    )
 
 
 def to_json(value: object) -> str:

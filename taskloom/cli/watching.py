@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from taskloom.cli.exits import BLOCKED, Refusal
 from taskloom.cli.output import progress_bars, say
@@ -15,6 +17,8 @@ from taskloom.events.errors import NotFound
 from taskloom.events.types import Kind, Status
 from taskloom.process.ownership import is_owned
 from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.queries import Views
+from taskloom.projections.views.reasons import gist
 from taskloom.projections.views.waiting_on import in_local_time
 from taskloom.run import Outcome, Run
 
@@ -24,6 +28,15 @@ if TYPE_CHECKING:
 _LOOK_SECONDS = 0.2
 _REMARK_SECONDS = 10  # between lines of progress, where there is no terminal for bars
 _MOST_BARS = 8
+_MOST_LOOKED_INTO = 32
+
+
+class _Gauge(NamedTuple):
+    id: str
+    name: str
+    done: float
+    total: float | None
+    words: str
 
 
 class Blocked(Refusal):
@@ -47,27 +60,42 @@ def watch(run: Run, endpoint: Endpoint) -> Outcome | None:
                             f"run {row.id} of {row.task!r} is BLOCKED, waiting on {row.waiting_on}"
                         )
                 if rows:
-                    show(rows[0], [row for row in rows if row.kind == Kind.RUN_TASKS][:_MOST_BARS])
+                    show(rows[0], list(islice(_gauges(endpoint.views, rows), _MOST_BARS)))
+
+
+def _gauges(views: Views, awaited: list[HistoryRow]) -> Iterator[_Gauge]:
+    """One for each open batch, and for each running step that says how far it is."""
+    for row in awaited[:_MOST_LOOKED_INTO]:
+        if row.kind == Kind.RUN_TASKS:
+            ended = row.succeeded + row.failed + row.aborted
+            failed = f", {row.failed:,} failed" if row.failed else ""
+            yield _Gauge(
+                row.id, row.task, ended, row.total, f"{ended:,} of {row.total:,} items{failed}"
+            )
+        for step in views.steps(row.id, newest_first=True, limit=_MOST_LOOKED_INTO)[::-1]:
+            if step.progress is not None:
+                yield _Gauge(
+                    f"{row.id} {step.path}", step.name, step.progress, 1, step.waiting_on or ""
+                )
 
 
 class _Bars:
-    """One for each open batch, or else one that says what the run waits on."""
+    """One for each gauge, or else one that says what the run waits on."""
 
     def __init__(self, bars: Progress) -> None:
         self._bars = bars
         self._shown: dict[str, TaskID] = {}
 
-    def show(self, run: HistoryRow, batches: list[HistoryRow]) -> None:
-        rows = {row.id: row for row in batches or [run]}
-        for id in self._shown.keys() - rows.keys():
+    def show(self, run: HistoryRow, gauges: list[_Gauge]) -> None:
+        gauges = gauges or [_Gauge(run.id, run.task, 0, None, gist(_reason(run)))]
+        for id in self._shown.keys() - {gauge.id for gauge in gauges}:
             self._bars.remove_task(self._shown.pop(id))
-        for id, row in rows.items():
+        paused = "PAUSED: " if run.status is Status.PAUSED else ""
+        for id, name, done, total, words in gauges:
             if id not in self._shown:
-                name, total = shortened(printable(row.task), 30), row.total if batches else None
+                name = shortened(printable(name), 30)
                 self._shown[id] = self._bars.add_task(name, total=total, detail="")
-            detail = _counts(row) if batches else printable(_reason(row))
-            paused = "PAUSED: " if run.status is Status.PAUSED else ""
-            self._bars.update(self._shown[id], completed=_ended(row), detail=paused + detail)
+            self._bars.update(self._shown[id], completed=done, detail=paused + printable(words))
 
 
 class _Remarks:
@@ -75,8 +103,8 @@ class _Remarks:
         self._last = ""
         self._next_at = time.monotonic() + 1
 
-    def show(self, run: HistoryRow, batches: list[HistoryRow]) -> None:
-        doing = "; ".join(map(_counts, batches)) or f"waiting on {_reason(run)}"
+    def show(self, run: HistoryRow, gauges: list[_Gauge]) -> None:
+        doing = "; ".join(gauge.words for gauge in gauges) or f"waiting on {_reason(run)}"
         remark = printable(f"{run.status}: {doing}")
         if remark != self._last and time.monotonic() >= self._next_at:
             say(remark)
@@ -85,12 +113,3 @@ class _Remarks:
 
 def _reason(run: HistoryRow) -> str:
     return in_local_time(run.waiting_on or "")
-
-
-def _ended(batch: HistoryRow) -> int:
-    return batch.succeeded + batch.failed + batch.aborted
-
-
-def _counts(batch: HistoryRow) -> str:
-    failed = f", {batch.failed:,} failed" if batch.failed else ""
-    return f"{_ended(batch):,} of {batch.total:,} items{failed}"

@@ -1,4 +1,4 @@
-"""Reading what a launched command writes."""
+"""Reading what a command writes."""
 
 import os
 import pty
@@ -11,6 +11,12 @@ def read_until(stream, words):
         if words in line:
             return line
     raise AssertionError(f"the output ended without {words!r}")
+
+
+def table(result):
+    """The rows of a table in a pipe, by their headings."""
+    headings, *rows = (line.split("\t") for line in result.stdout.splitlines())
+    return [dict(zip(headings, row, strict=True)) for row in rows]
 
 
 class Terminal:

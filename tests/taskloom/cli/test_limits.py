@@ -4,7 +4,7 @@ import pytest
 
 from taskloom import Limit, Task, Var, WaitFor
 from taskloom.cli import options
-from tests.taskloom.cli.streams import read_until
+from tests.taskloom.cli.streams import read_until, table
 
 task = Task("job", WaitFor("go"), limit=Limit("api", at_once=1, per=Var("who")))
 
@@ -86,3 +86,9 @@ def test_run_gives_the_time_of_the_next_start_as_people_read_it(write, launch):
     """)
     said = read_until(launch("run", "jobs.py").stderr, "whose rate")
     assert re.search(r"next start at [\d-]{10} [\d:]{8}$", said)
+
+
+def test_a_limit_lists_who_holds_it_and_who_waits(cli, rt):
+    holder, waiter = (rt.start(task, {"who": "a"}).id for _ in range(2))
+    users = [(row["RUN"], row["KEY"], row["STATE"]) for row in table(cli("limits", "api"))]
+    assert users == [(holder, "a", "holds"), (waiter, "a", "waits")]

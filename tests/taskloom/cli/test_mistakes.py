@@ -9,10 +9,14 @@ import pytest
 from taskloom import Sleep, Task
 from taskloom.cli import main
 
-WITH_ID = ["show", "items", "replay", "stop", "abort", "pause", "resume", "restart", "events --run"]
+WITH_ID = [
+    *("show", "items", "replay", "stop", "abort", "pause", "resume", "restart", "events --run"),
+    *("trigger", "logs", "variables", "commands", "history --parent"),
+]
 NEEDING_A_LOG = [
     *("history", "summary", "polling", "totals", "events", "verify", "rebuild", "ui --port=0"),
     *("start t", "signal x go", "backup copy.db", "prune --before=1d"),
+    *("health", "drop-subscriber x", "backfill x 2d 1d"),
     *(f"{command} x" for command in WITH_ID),
 ]
 
@@ -59,6 +63,17 @@ def test_a_mistyped_file_task_or_option_value_is_named(refused, rt, write):
         "history --before=typo": "'typo'",
         "replay --until=then": "'then'",
         "prune --before=30": "an age such as",
+        "serve jobs.py --keep=30": "an age such as",
+        "serve jobs.py --metrics=65536": "--metrics",
+        "serve jobs.py --metrics-host=127.0.0.1": "give the port",
+        "start t --label=customer": "'customer' is not NAME=VALUE",
+        "history --label=a=1 --label=a=2": "'a' is given twice",
+        "health --patience=long": "'long'",
+        "drop-subscriber typo": "'typo'",
+        "limits typo": "'typo'",
+        "backfill x monday 1d": "'monday'",
+        "logs x --level=loud": "'loud'",
+        "logs x --follow --before=1.1": "--follow",
         "backup typo/copy.db": "typo",
     }.items():
         assert words in refused(*command.split()), command

@@ -4,7 +4,7 @@ import pytest
 
 from taskloom import Child, Polling, RunTasks, Sleep, Step, Task, Var, WaitFor
 from tests.support import PATIENCE
-from tests.taskloom.cli.streams import read_until
+from tests.taskloom.cli.streams import read_until, table
 
 
 def invert(number):
@@ -14,11 +14,6 @@ def invert(number):
 batch = Task("batch", RunTasks(invert, items=Var("numbers")))
 nap = Task("nap", Sleep(1))
 poller = Task("poller", Polling(Child(nap), every=60))
-
-
-def table(result):
-    headings, *rows = (line.split("\t") for line in result.stdout.splitlines())
-    return [dict(zip(headings, row, strict=True)) for row in rows]
 
 
 @pytest.fixture
@@ -84,6 +79,9 @@ def test_items_lists_a_batch_in_pages_or_only_its_failures(cli, cli_json, rt, ru
     assert [row["RESULT"] for row in table(cli("items", id, "--after=1"))] == ["0.5"]
     assert [row["item"] for row in cli_json("items", id, "--failed")] == [0]
     assert "--after 1" in cli("items", id, "--limit=2").stderr
+    earlier = cli("items", id, "--status=succeeded", "--before=2")
+    assert [row["ITEM"] for row in table(earlier)] == ["1"]
+    assert "--before 1" in cli("items", id, "--before=2", "--limit=1").stderr
 
 
 def test_history_says_when_there_is_no_runtime(cli, rt):

@@ -76,6 +76,16 @@ def test_pause_and_resume(cli, rt):
     cli("resume", run.id, exits=1)
 
 
+def test_resuming_a_child_names_the_parent_whose_pause_holds_it(cli, rt):
+    parent = rt.start(Task("parent", Child(waiting, key="child")))
+    parent.pause()
+    held = f"paused through run {parent.id}"
+    assert f"{held}; resume that" in cli("resume", "child", exits=1).stderr
+    cli("pause", "child")
+    assert f"but still {held}" in cli("resume", "child").stderr
+    assert held in cli("show", "child").stdout and held in cli("history").stdout
+
+
 @pytest.mark.parametrize(("options", "kept"), [([], True), (["--from-start"], False)])
 def test_restart_prints_the_new_run(cli, clock, refused, rt, options, kept):
     run = rt.start(Task("t", Sleep(1), WaitFor("go")))

@@ -9,6 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from uuid import UUID
 
+import click
 import pytest
 
 from taskloom import Child, Polling, RunTasks, Step, Task
@@ -28,7 +29,7 @@ def fail(item):
 def hostile_run(clock, rt):
     task = Task(HOSTILE, RunTasks(Step(fail, name=HOSTILE, into="result"), items=[HOSTILE]))
     rt.start(Task(f"{HOSTILE} poller", Polling(Child(task), every=60)))
-    run = rt.start(task, key=HOSTILE)
+    run = rt.start(task, key=HOSTILE, labels={HOSTILE: HOSTILE})
     run.wait()
     return run
 
@@ -51,6 +52,17 @@ def test_in_a_terminal_statuses_are_coloured_and_users_text_is_not(hostile_run, 
         shown = screen.read()
     assert "\x1b[1;31mFAILED" in shown and SHOWN + r"\x1b]0;title\x07" in shown
     assert not any(code in shown for code in OBEYED)
+
+
+def test_a_narrow_terminal_keeps_ids_keys_and_what_a_reason_says(launch, rt):
+    inner = Task("reconcile the ledger " * 4, RunTasks(fail, items=["the bank has closed"]))
+    run = rt.start(Task("month end " * 9, Child(inner)), key="box-17", labels={"team": "money"})
+    run.wait()
+    with terminal() as (screen, environment):
+        launch("history", stdout=screen.device, env=environment | {"COLUMNS": "80"})
+        _, row, reason, *_ = click.unstyle(screen.read()).splitlines()
+    assert row.startswith(f"{run.id}  month end") and "FAILED" in row and "box-17" in row
+    assert "ValueError: the bank has closed" in reason and max(len(row), len(reason)) <= 80
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,10 @@ from taskloom import (
     Task,
     Var,
     WaitFor,
+    current,
 )
 from tests.support import Latch
+from tests.taskloom.cli.streams import table
 
 
 def invert(number):
@@ -61,7 +63,7 @@ def test_show_draws_nodes_passes_items_and_children(cli, rt):
         │   └── item 1  FAILED  0
         │       └── invert  FAILED  5.0s  2 attempts
         │             attempt 1 failed: ZeroDivisionError: division by zero
-        │             ZeroDivisionError: division by zero
+        │             attempt 2 failed: ZeroDivisionError: division by zero
         └── never  wait_for  SKIPPED""").splitlines()
     )
 
@@ -115,3 +117,66 @@ def test_show_takes_an_items_id_and_gives_tracebacks_when_asked(cli, refused, rt
     assert "return 1 / number" not in cli("show", f"{batch}.0").stdout
     assert "return 1 / number" in cli("show", f"{batch}.0", "--tracebacks").stdout
     assert f"{batch}.{part}" in refused("show", f"{batch}.{part}")
+
+
+def test_failures_that_are_left_out_are_counted_and_grouped_by_error(cli, rt):
+    run = rt.start(Task("t", RunTasks(invert, items=[0] * 30 + ["a", 1, "b"])))
+    run.wait()
+    batch = rt.views.steps(run.id)[0].actor_id
+    link, most, rest = (line.strip() for line in cli("show", run.id).stdout.splitlines()[-3:])
+    assert link == f"27 more failed: taskloom items {batch} --failed"
+    assert most == "30 with invert: ZeroDivisionError: division by zero"
+    count, error = rest.split(" with ", 1)
+    found = table(cli("items", batch, "--error", error))
+    assert count == "2" and [row["ITEM"] for row in found] == ['"a"', '"b"']
+
+
+def test_a_paused_batch_has_none_running(cli, clock, rt):
+    run = rt.start(Task("t", RunTasks(Child(nap), items=range(9), max_running_tasks=3)))
+    run.pause()
+    clock.advance(1)
+    assert "9 items: 3 paused, 6 queued" in cli("show", run.id).stdout
+    assert len(table(cli("items", run.id, "--status=paused"))) == 3
+
+
+def test_kept_items_are_marked_and_counted_from_the_start(cli, clock, rt):
+    template = Component("each", Sleep(1), Step(invert, inputs={"number": Var("item")}))
+    old = rt.start(Task("t", RunTasks(template, items=[0, 1, 2], max_running_tasks=1)))
+    old.wait()
+    new = rt.restart(old.id)
+    batch = rt.views.steps(new.id)[0].actor_id
+    for steer in (new.pause, new.abort):
+        steer()
+        assert "3 items: 2 succeeded (2 kept)" in cli("show", new.id).stdout
+        assert "SUCCEEDED  2  kept from before" in cli("show", f"{batch}.2").stdout
+        assert [row["KEPT"] for row in table(cli("items", batch))] == ["", "yes", "yes"]
+
+
+def test_a_child_names_each_parent_that_uses_it(cli, rt):
+    child = Child(Task("child", WaitFor("go")), key="shared")
+    parents = [rt.start(Task(name, child)).id for name in "ab"]
+    assert f"part of {parents[0]} and {parents[1]}" in cli("show", "shared").stdout
+
+
+def test_a_restarted_child_names_the_restarted_parent(cli, rt):
+    parent = rt.start(Task("parent", Child(Task("child", WaitFor("go")))))
+    child = rt.views.steps(parent.id)[0].actor_id
+    rt.abort(child)
+    new_child, new_parent = rt.restart(child), rt.restart(parent.id)
+    assert new_parent.id in cli("show", new_child.id).stdout
+
+
+def test_a_waiting_loop_gives_its_pass_and_the_cause(cli, clock, rt):
+    run = rt.start(Task("t", SubTask(invert, max_loops=60, delay=10)), {"number": 0})
+    clock.advance(65)
+    assert "pass 7 of 60 failed (invert: ZeroDivisionError" in cli("show", run.id).stdout
+
+
+def test_every_attempt_is_listed_and_an_abort_says_where_it_came_from(cli, clock, rt):
+    work = Step(lambda: 1 / (current().attempt - 1), name="work", retry=Retry(2, delay=1))
+    run = rt.start(Task("t", work, WaitFor("go")))
+    clock.advance(2)
+    run.abort()
+    text = cli("show", run.id).stdout
+    assert "attempt 1 failed" in text and "attempt 2 succeeded" in text
+    assert "Aborted: by a command, at wait_for 'go'" in text and "it was aborted" not in text
