@@ -50,6 +50,73 @@ class Allowance(Struct, frozen=True, order=True, array_like=True, gc=False):
 Allowances: TypeAlias = tuple[Allowance, ...]
 
 
+# These four are rows of tables, so their fields stand in the order of the columns.
+
+
+class Settings(Struct, gc=False):
+    """As registered, and then what `set_limit` has put in their place."""
+
+    name: str
+    batch: str = ""  # for a batch's rate, which has no name
+    per: str = ""
+    at_once: int | None = None
+    starts: int | None = None
+    period: Span | None = None
+    set_at_once: int | None = None
+    set_starts: int | None = None
+    set_period: Span | None = None
+
+    @property
+    def registered(self) -> Bounds:
+        return _bounds(self.at_once, self.starts, self.period)
+
+    @property
+    def changed(self) -> Bounds:
+        """Those that `set_limit` has given."""
+        return _bounds(self.set_at_once, self.set_starts, self.set_period)
+
+    @property
+    def bounds(self) -> Bounds:
+        """Those in force."""
+        return self.registered | self.changed
+
+
+class Usage(Struct, gc=False):
+    """How many wait for an allowance, and how many hold it: in all, and for each kind of `Hold`."""
+
+    name: str
+    key: str
+    waiting: int = 0
+    held: int = 0
+    pending: int = 0
+    attempt: int = 0
+    given_up: int = 0
+    group: int = 0
+
+
+class Slot(Struct, gc=False):
+    actor: str
+    path: str
+    name: str
+    key: str
+    run_id: str
+    hold: str
+
+
+class Line(Struct, gc=False):
+    """Waiters of which only the first can be next. The limiter may change its notes."""
+
+    id: str  # the `detail` of its waiters
+    priority: int
+    seq: int  # for limits, at most that of its first waiter; for workers, when it was last served
+    limits: str = ""
+    group: str = ""  # for workers, the run or round whose line it is
+    gate: str = ""  # what it is held up at: a pool, or some of its allowances
+    due: Instant | None = None  # when to look at it again, if that does not depend on a release
+    cause: str = ""  # the limit whose rate gave that time
+    waiting: int = 0
+
+
 def to_text(allowances: Iterable[Allowance]) -> str:
     return msgspec.json.encode(sorted(allowances)).decode()
 
@@ -57,3 +124,7 @@ def to_text(allowances: Iterable[Allowance]) -> str:
 @lru_cache(maxsize=1024)
 def from_text(text: str) -> Allowances:
     return msgspec.json.decode(text, type=tuple[Allowance, ...]) if text else ()
+
+
+def _bounds(at_once: int | None, starts: int | None, period: Span | None) -> Bounds:
+    return Bounds(at_once, (starts, period) if starts and period else None)

@@ -66,8 +66,8 @@ class Table(Generic[Key, Row]):
     def get(self, key: Key) -> Row | None:
         row = self._rows.get(key)
         if row is None and key not in self.unwritten:
-            found = self._connection.execute(self._select, self._columns(key)).fetchone()
-            if found:
+            columns: Any = key if self._compound else (key,)
+            if found := self._connection.execute(self._select, columns).fetchone():
                 if len(self._rows) > _ROWS_IN_MEMORY and not self.unwritten:
                     self._rows.clear()
                 row = self._rows[key] = self._row_type(*found)
@@ -88,8 +88,10 @@ class Table(Generic[Key, Row]):
     def put(self, key: Key, row: Row) -> None:
         self._rows[key] = self.unwritten[key] = row
 
-    def edit(self, key: Key) -> Row:
-        """The row, for the caller to change."""
+    def edit(self, key: Key, blank: Row | None = None) -> Row:
+        """The row, for the caller to change. With `blank`, that is added if there is none."""
+        if blank and key not in self._rows and self.get(key) is None:
+            self.add(key, blank)
         row = self.unwritten[key] = self._rows.get(key) or self[key]
         return row
 
@@ -142,9 +144,6 @@ class Table(Generic[Key, Row]):
     def forget(self) -> None:
         for held in (self._rows, self.unwritten, self._new, self._replace.values):
             held.clear()
-
-    def _columns(self, key: Any) -> tuple[object, ...]:
-        return key if self._compound else (key,)
 
 
 class Appended(Bulk):

@@ -14,7 +14,8 @@ from typing import Protocol
 
 from taskloom.actors.context import Job, WaitReason
 from taskloom.actors.suspicion import MOST_SUSPECTS_AT_ONCE
-from taskloom.actors.system.store_protocol import Line, Store, Waiting
+from taskloom.actors.system.store_protocol import Store, Waiting
+from taskloom.events.limits import Line
 from taskloom.events.plans import Place
 from taskloom.events.types import Address, Wait
 

@@ -5,7 +5,8 @@ from typing import Protocol
 
 from taskloom.events.events import Event
 from taskloom.events.instants import Instant
-from taskloom.events.limits import Allowance, Bounds
+from taskloom.events.limits import Allowance, Settings, Slot, Usage
+from taskloom.events.limits import Line as Line
 from taskloom.events.storage.log import WritableLog
 from taskloom.events.storage.notes import Notes
 from taskloom.events.types import Address, Wait
@@ -41,19 +42,6 @@ class Waiting(Protocol):
     limits: str
 
 
-class Line(Protocol):
-    """Waiters of which only the first can be next. The limiter may change its notes."""
-
-    id: str  # the `detail` of its waiters
-    priority: int
-    seq: int
-    limits: str
-    group: str  # for workers, the run or round whose line it is
-    gate: str
-    due: Instant | None
-    cause: str
-
-
 class Lines(Protocol):
     """They come by priority, and then by `seq`."""
 
@@ -72,37 +60,6 @@ class Lines(Protocol):
     def gates(self, prefix: str) -> Iterator[str]: ...
 
     def due(self, now: Instant, limit: int) -> Sequence[Line]: ...
-
-
-class Settings(Protocol):
-    per: str
-
-    @property
-    def registered(self) -> Bounds: ...
-
-    @property
-    def changed(self) -> Bounds:
-        """Those that `set_limit` has given."""
-
-    @property
-    def bounds(self) -> Bounds:
-        """Those in force."""
-
-
-class Usage(Protocol):
-    """How many wait for an allowance, and how many hold it: in all, and for each kind of `Hold`."""
-
-    waiting: int
-    held: int
-    pending: int
-    given_up: int
-    group: int
-
-
-class Slot(Protocol):
-    actor: str
-    path: str
-    run_id: str
 
 
 class Limits(Protocol):

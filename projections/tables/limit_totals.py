@@ -49,17 +49,13 @@ class LimitTotals:
             return
         self._count(name, waiting=change)
         key = name, since
-        if self._arrivals.get(key) is None:
-            self._arrivals.add(key, Arrival(*key))
-        arrival = self._arrivals.edit(key)
+        arrival = self._arrivals.edit(key, Arrival(*key))
         arrival.waiting += change
         if not arrival.waiting:
             self._arrivals.discard(key)
 
     def _count(self, name: str, running: int = 0, waiting: int = 0) -> None:
-        if self._totals.get(name) is None:
-            self._totals.add(name, Total(name))
-        total = self._totals.edit(name)
+        total = self._totals.edit(name, Total(name))
         total.running += running
         total.waiting += waiting
         if not total.running and not total.waiting:  # as a replay has it once they are pruned

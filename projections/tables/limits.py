@@ -5,11 +5,18 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from msgspec import Struct
-
 from taskloom.events import events
 from taskloom.events.instants import Instant, Span
-from taskloom.events.limits import Allowance, Allowances, Bounds, Hold, from_text, to_text
+from taskloom.events.limits import (
+    Allowance,
+    Allowances,
+    Hold,
+    Settings,
+    Slot,
+    Usage,
+    from_text,
+    to_text,
+)
 from taskloom.events.types import Address
 from taskloom.projections.buffers import Appended, Buffer, Handler, Table
 from taskloom.projections.tables.lifecycles import Lifecycles
@@ -17,58 +24,6 @@ from taskloom.projections.tables.limit_totals import LimitTotals
 from taskloom.projections.tables.lines import Lines
 
 _WINDOWS_IN_MEMORY = 1_000
-
-
-class Settings(Struct, gc=False):
-    """As registered, and then what `set_limit` has put in their place."""
-
-    name: str
-    batch: str = ""  # for a batch's rate, which has no name
-    per: str = ""
-    at_once: int | None = None
-    starts: int | None = None
-    period: Span | None = None
-    set_at_once: int | None = None
-    set_starts: int | None = None
-    set_period: Span | None = None
-
-    @property
-    def registered(self) -> Bounds:
-        return _bounds(self.at_once, self.starts, self.period)
-
-    @property
-    def changed(self) -> Bounds:
-        return _bounds(self.set_at_once, self.set_starts, self.set_period)
-
-    @property
-    def bounds(self) -> Bounds:
-        return self.registered | self.changed
-
-
-def _bounds(at_once: int | None, starts: int | None, period: Span | None) -> Bounds:
-    return Bounds(at_once, (starts, period) if starts and period else None)
-
-
-class Usage(Struct, gc=False):
-    """Of an allowance that is held or waited for. The last four are named after `Hold`."""
-
-    name: str
-    key: str
-    waiting: int = 0
-    held: int = 0
-    pending: int = 0
-    attempt: int = 0
-    given_up: int = 0
-    group: int = 0
-
-
-class Slot(Struct, gc=False):
-    actor: str
-    path: str
-    name: str
-    key: str
-    run_id: str
-    hold: str
 
 
 class Limits:
@@ -220,15 +175,11 @@ class Limits:
 
     def _edit_settings(self, name: str) -> Settings:
         self._lines.make_all_ready(name)
-        if self._settings.get((name, "")) is None:
-            self._settings.add((name, ""), Settings(name))
-        return self._settings.edit((name, ""))
+        return self._settings.edit((name, ""), Settings(name))
 
     def _count(self, allowance: Allowance, change: int, *counts: str) -> None:
         key = allowance.name, allowance.key
-        if self._usage.get(key) is None:
-            self._usage.add(key, Usage(*key))
-        usage = self._usage.edit(key)
+        usage = self._usage.edit(key, Usage(*key))
         for count in counts:
             setattr(usage, count, getattr(usage, count) + change)
         if usage.waiting:

@@ -12,26 +12,12 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from msgspec import Struct
-
 from taskloom.events import events
 from taskloom.events.instants import NEVER, Instant
-from taskloom.events.limits import READY
+from taskloom.events.limits import READY, Line
 from taskloom.projections.buffers import Buffer, Handler, Table
 
 _IN_ORDER = "ORDER BY priority DESC, seq"
-
-
-class Line(Struct, gc=False):
-    id: str
-    priority: int
-    seq: int  # for limits, at most that of its first waiter; for workers, when it was last served
-    limits: str = ""
-    group: str = ""  # for workers, the run or round whose line it is
-    gate: str = ""  # what it is held up at: a pool, or some of its allowances
-    due: Instant | None = None  # when to look at it again, if that does not depend on a release
-    cause: str = ""  # the limit whose rate gave that time
-    waiting: int = 0
 
 
 class Lines:
@@ -56,9 +42,7 @@ class Lines:
     # For the other projections
 
     def join(self, new: Line) -> None:
-        if self.table.get(new.id) is None:
-            self.table.add(new.id, new)
-        line = self.table.edit(new.id)
+        line = self.table.edit(new.id, new)
         line.waiting += 1
         if line.limits:
             line.seq = min(line.seq, new.seq)

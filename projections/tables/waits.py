@@ -11,12 +11,12 @@ from typing import ClassVar
 from msgspec import Struct
 
 from taskloom.events.instants import Instant
-from taskloom.events.limits import Allowances, Hold, from_text, to_text
+from taskloom.events.limits import Allowances, Hold, Line, from_text, to_text
 from taskloom.events.types import Address
 from taskloom.projections.buffers import Table
 from taskloom.projections.tables.lifecycles import Lifecycles
 from taskloom.projections.tables.limits import Limits
-from taskloom.projections.tables.lines import Line, Lines
+from taskloom.projections.tables.lines import Lines
 
 # In place of a node's path
 OWN_TIMER = ""
@@ -27,6 +27,7 @@ SOUND = "run_id NOT IN (SELECT run_id FROM waits WHERE wait = 'fault')"
 
 _HOLDS = {"worker": Hold.PENDING, "step": Hold.ATTEMPT, "nodes": Hold.GROUP}
 _ASIDE = "~"  # before the `detail` of a faulty run's row, which is out of its line meanwhile
+_OUT_OF_LINE = (_ASIDE, "alone", "among")  # the last two begin the names of suspects' queues
 
 _INSIDE = """(actor, path) IN (
     WITH RECURSIVE inside (actor, path, child) AS (
@@ -86,7 +87,7 @@ class Waits(Table[tuple[str, str], WaitRow]):
             )
             if row.wait != "worker":
                 self._limits.count_start(row.actor, seq, at, allowances)
-        if row.wait == "limit" or (row.wait == "worker" and not _is_suspect(row)):
+        if _is_in_line(row):
             run = self._lifecycles[row.run_id]
             own = row.limits if row.wait == "limit" else f"{row.detail} {run.retention_group}"
             row.detail = f"{own} {run.priority}"
@@ -147,10 +148,5 @@ class Waits(Table[tuple[str, str], WaitRow]):
         return [self.edit((row.actor, row.path)) for row in rows]
 
 
-def _is_suspect(row: WaitRow) -> bool:
-    return row.detail.startswith(("alone", "among"))
-
-
 def _is_in_line(row: WaitRow) -> bool:
-    in_one = row.wait == "limit" or (row.wait == "worker" and not _is_suspect(row))
-    return in_one and not row.detail.startswith(_ASIDE)
+    return row.wait in ("limit", "worker") and not row.detail.startswith(_OUT_OF_LINE)
