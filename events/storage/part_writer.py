@@ -3,7 +3,6 @@
 import sqlite3
 from typing import Any
 
-import msgspec
 from msgspec import Raw
 from msgspec.structs import asdict, replace
 
@@ -13,6 +12,7 @@ from taskloom.events.storage.bulk import Bulk
 from taskloom.events.storage.outlines import LARGE as LARGE
 from taskloom.events.storage.outlines import Part, outline_of
 from taskloom.events.storage.parts import reference
+from taskloom.events.values.form import to_json
 
 _MIB = 2**20
 
@@ -26,8 +26,6 @@ _PUT_LINKS = """INSERT OR REPLACE INTO part_links SELECT parent.id, column2, par
     CROSS JOIN parts part ON part.hash = column3"""
 _PUT_USES = """INSERT OR REPLACE INTO value_uses (hash, seq, size, part)
     SELECT column1, column2, column3, id FROM (VALUES {}) CROSS JOIN parts ON hash = column4"""
-
-_encode = msgspec.json.Encoder().encode
 
 
 class PartWriter:
@@ -73,7 +71,7 @@ class PartWriter:
     def _shorten_field(self, seq: int, field: Any) -> Any:
         if isinstance(field, dict) and any(map(_is_large, field.values())):
             return {name: self._shorten_field(seq, value) for name, value in field.items()}
-        value = field if isinstance(field, Raw) else Raw(_encode(field))
+        value = field if isinstance(field, Raw) else Raw(to_json(field))
         return self.shorten(seq, value) if _is_large(value) else field
 
     def _store(self, part: Part) -> None:

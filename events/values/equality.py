@@ -82,7 +82,7 @@ class _Normalizer:
 
     def column(self, column: Column) -> Column:
         kinds = kinds_of(column)
-        if len(kinds) == 1:
+        if len(kinds) == 1:  # `by_group` would cost the deepest values too much of the stack
             return self._alike(column, *kinds)
         return by_group(column, map(type, column), self._alike)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -132,7 +133,7 @@ def plain_maker(kind: type) -> Callable[[Any], object] | None:
         return lambda missing: None
     for base, make in _SUBCLASSES.items():
         if issubclass(kind, base):
-            return _if_equal(make)
+            return partial(_if_equal, make)
     return None
 
 
@@ -168,14 +169,11 @@ def as_subtype(plain: Any, kind: Any) -> object:
     raise ValueError(f"Expected `{kind.__name__}`, got {plain!r:.60}")
 
 
-def _if_equal(make: Callable[[Any], object]) -> Callable[[Any], object]:
-    def checked(value: object) -> object:
-        plain = make(value)
-        if value != plain:
-            raise ValueError(f"would lose detail as a {type(plain).__name__}; round it first")
-        return plain
-
-    return checked
+def _if_equal(make: Callable[[Any], object], value: object) -> object:
+    plain = make(value)
+    if value != plain:
+        raise ValueError(f"would lose detail as a {type(plain).__name__}; round it first")
+    return plain
 
 
 def _from_numpy(value: Any) -> object:
@@ -185,7 +183,7 @@ def _from_numpy(value: Any) -> object:
     if value != value:
         return None if kind in "mM" else complex(value) if kind == "c" else float(value)
     if kind in "fc":
-        return _if_equal(float if kind == "f" else complex)(value)
+        return _if_equal(float if kind == "f" else complex, value)
     plain = value.item()
     if kind in "mM" and isinstance(plain, int):  # finer than a microsecond, or out of range
         rounded = value.astype(f"{kind}8[us]")

@@ -5,7 +5,7 @@ A name only chooses among the classes that an annotation reaches: its own, and t
 
 import sys
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 
 from taskloom.events.values.form import Named, name_of, short_name
@@ -29,7 +29,7 @@ def choose(stored: Named, shape: Shape) -> Choice | None:
         _matching(reached, lambda name: name == stored.name)
         # pydantic makes a class for each use of a generic model, such as Page[Order].
         or _matching(reached, lambda name: _generic(name) == _generic(stored.name))[:1]
-        or ([] if _is_taken(stored.name) else _matching(reached, _moved_from(stored.name)))
+        or ([] if _is_taken(stored.name) else _matching(reached, partial(_is_moved, stored.name)))
     )
     return _only(found, stored) if found else None
 
@@ -58,14 +58,10 @@ def _matching(choices: list[Choice], matches: Callable[[str], bool]) -> list[Cho
     return [each for each in choices if matches(name_of(each.kind))]
 
 
-def _moved_from(old: str) -> Callable[[str], bool]:
-    def matches(new: str) -> bool:
-        both_local = "<locals>" in old and "<locals>" in new
-        if both_local:
-            return _generic(old).partition(":")[2] == _generic(new).partition(":")[2]
-        return short_name(old) == short_name(new)
-
-    return matches
+def _is_moved(old: str, new: str) -> bool:
+    if "<locals>" in old and "<locals>" in new:
+        return _generic(old).partition(":")[2] == _generic(new).partition(":")[2]
+    return short_name(old) == short_name(new)
 
 
 def _is_taken(name: str) -> bool:

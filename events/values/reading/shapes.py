@@ -281,14 +281,12 @@ def _all(annotations: Iterable[Any], bindings: Bindings) -> Iterator[Choice]:
 
 def _wrapped(origin: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...] | None:
     """The annotations that it stands for, if it is no more than those."""
-    if origin in (typing.Union, UnionType) or getattr(origin, "_name", None) in _QUALIFIERS:
+    if origin in (typing.Union, UnionType, InitVar) or getattr(origin, "_name", "") in _QUALIFIERS:
         return arguments or (Any,)
     if isinstance(origin, NewType):
         return (origin.__supertype__,)
     if isinstance(origin, InitVar):
         return (origin.type,)
-    if origin is InitVar:
-        return (Any,)
     return (NoneType,) if origin is None else (str,) if origin is typing.LiteralString else None
 
 
