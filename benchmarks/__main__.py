@@ -18,9 +18,11 @@ from benchmarks.scale import (
     findings,
     flow,
     folding,
+    keep,
     limits,
     poller,
     sleepers,
+    step_logs,
     views,
 )
 from benchmarks.settings import Settings
@@ -39,6 +41,8 @@ SCALE_CASES = {
     "fairness": fairness.measure,
     "limits": limits.measure,
     "flow": flow.measure,
+    "step-logs": step_logs.measure,
+    "keep": keep.measure,
 }
 # Writing these logs takes most of the time and is not timed, so it is done side by side, first.
 _PREPARATIONS: dict[str, Callable[[Settings], object]] = {
@@ -110,7 +114,8 @@ def main(
     \b
     speed: steps, runs, batch, latency, first-result, dict-rows, dataclass-rows, agent,
       agent-appending, dict-batch, status, history, client, children, signals, async-items
-    scale: big-batch, sleepers, waking, poller, views, replay, fairness, limits, flow
+    scale: big-batch, sleepers, waking, poller, views, replay, fairness, limits, flow,
+      step-logs, keep
 
     A missed bar is only reported. The exit status is 1 if a trial did not do its work.
     """

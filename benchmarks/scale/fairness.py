@@ -12,10 +12,9 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from benchmarks.fresh import expect, in_fresh_process
-from benchmarks.markdown import milliseconds
 from benchmarks.scale.batch import BATCH, check_results
 from benchmarks.scale.findings import Finding
-from benchmarks.scale.probing import CALLERS, ONE_STEP, percentile, run_one_step, waits_until
+from benchmarks.scale.probing import CALLERS, ONE_STEP, promptly, run_one_step, waits_until
 from benchmarks.settings import Settings
 from taskloom import Run, Runtime, Task, WaitFor
 
@@ -27,14 +26,7 @@ def measure(settings: Settings) -> Iterator[Finding]:
     with settings.new_database() as path:
         all_waits = in_fresh_process(_call_beside_batch, path, count)
     for call, waits in zip(("a one-step run", "`abort`"), all_waits, strict=True):
-        median, tail, worst = (percentile(waits, percent) for percent in (50, 99, 100))
-        yield Finding(
-            f"beside a batch of {count:,}: {call}, 99th percentile",
-            f"{milliseconds(tail)} (median {milliseconds(median)}, "
-            f"worst {milliseconds(worst)}, of {len(waits):,})",
-            "within 50 ms",
-            tail <= 0.05,
-        )
+        yield promptly(f"beside a batch of {count:,}: {call}", waits)
 
 
 def _call_beside_batch(path: Path, count: int) -> list[list[float]]:

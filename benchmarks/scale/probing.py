@@ -12,7 +12,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count, cycle
 
 from benchmarks.fresh import expect
+from benchmarks.markdown import milliseconds
 from benchmarks.scale.batch import add_one
+from benchmarks.scale.findings import Finding
 from taskloom import Runtime, Task
 
 CALLERS = 50
@@ -44,6 +46,17 @@ def waits_until(done: Callable[[], bool], *calls: Callable[[], object]) -> list[
 def percentile(waits: Sequence[float], percent: int) -> float:
     """By nearest rank, so it is always a wait that someone had."""
     return sorted(waits)[math.ceil(len(waits) * percent / 100) - 1]
+
+
+def promptly(case: str, waits: Sequence[float]) -> Finding:
+    median, tail, worst = (percentile(waits, percent) for percent in (50, 99, 100))
+    return Finding(
+        f"{case}, 99th percentile",
+        f"{milliseconds(tail)} (median {milliseconds(median)}, "
+        f"worst {milliseconds(worst)}, of {len(waits):,})",
+        "within 50 ms",
+        tail <= 0.05,
+    )
 
 
 def _wait_for(call: Callable[[], object], due: float) -> float:
