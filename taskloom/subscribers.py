@@ -1,5 +1,7 @@
 """Durable subscribers, which read the ends from the log and store how far they have come."""
 
+import asyncio
+import inspect
 import logging
 import os
 import threading
@@ -43,7 +45,7 @@ class DurableSubscriber:
         self._path, self._name, self._callback, self._send = path, name, callback, send
         self._heard = self._stored = 0
         self._stored_at = time.monotonic()
-        self._is_known = False  # the log has its name, which may have waited in the inbox
+        self._is_known = False  # its name has reached the log, perhaps by way of the inbox
         self._closing, self._stopped = threading.Event(), threading.Event()
         self._pid = os.getpid()
         send(Subscribe(name))
@@ -103,6 +105,9 @@ class DurableSubscriber:
 
     def _next_page(self) -> list[tuple[int, Ending | None]] | None:
         """None once its name has been dropped."""
+        if not self._is_known:
+            with files.explained(self._path):
+                self._is_known = Inbox(self._path).oldest_stamp() is None
         with forking.reading(self._path) as connection:
             lookups = Lookups(connection)
             place = lookups.place_of(self._name)
@@ -127,14 +132,18 @@ class DurableSubscriber:
         delay = _FIRST_DELAY_SECONDS
         while not self._stopped.is_set():
             try:
-                self._callback(notice)
+                if inspect.iscoroutine(call := self._callback(notice)):
+                    asyncio.run(call)
             except BaseException as error:
                 self._report("a subscriber raised, and will be called again", exc_info=error)
             else:
                 return True
             with suppress(LogError):
                 self._store_place()
-                if self._closing.wait(delay) or self._next_page() is None:
+            if self._closing.wait(delay):
+                break
+            with suppress(LogError):
+                if self._next_page() is None:
                     break
             delay = min(2 * delay, _LONGEST_DELAY_SECONDS)
         return False

@@ -15,6 +15,7 @@ from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
 from taskloom.process import forking
 from taskloom.process.inbox import Inbox
+from taskloom.process.ownership import is_owned
 from taskloom.projections.lookups import Lookups
 
 _SHORTEST_SECONDS, _LONGEST_SECONDS = 0.0001, 0.05
@@ -41,7 +42,7 @@ class _Watcher:
                 pauses = pauses_between_looks() if self.has_news.is_set() else pauses
                 self.has_news.clear()
                 seen, recheck_at = -1, time.monotonic() + _RECHECK_SECONDS
-            waiters, began = list(self.waiters.items()), time.thread_time()
+            waiters, began = self.waiters.copy().items(), time.thread_time()
             try:
                 seen, suspects = self._look(seen, {awaited.run_id for _, awaited in waiters})
             except Exception:  # each meets it again for itself
@@ -54,12 +55,14 @@ class _Watcher:
             self.has_news.wait(next(pauses))
 
     def _look(self, seen: int, ids: set[str]) -> tuple[int, set[str]]:
-        """Gives the last seq, and those that are neither open nor waiting in the inbox."""
+        """Gives the seq that is dealt with, and those that are neither open nor in the inbox."""
         with forking.reading(self._path) as connection:
             last = Log(connection).last_seq()
             suspects = set() if last == seen else ids - Lookups(connection).open_among(ids)
         with files.explained(self._path):
-            return last, suspects and suspects - Inbox(self._path).ids()
+            waiting = suspects and suspects & Inbox(self._path).ids()
+        # A start leaves the inbox with no event, perhaps after its run has ended.
+        return -1 if waiting and is_owned(self._path) else last, suspects - waiting
 
     def _settle(self, promise: Promise[Ending], awaited: Awaited) -> None:
         outcome: Ending | Exception | None
@@ -72,9 +75,10 @@ class _Watcher:
 
     def _is_needed(self) -> bool:
         with _lock:
-            if not self.waiters:
-                del _watchers[self._path]
-            return bool(self.waiters)
+            if self.waiters:
+                return True
+            del _watchers[self._path]
+            return False
 
 
 _watchers: dict[Path, _Watcher] = {}

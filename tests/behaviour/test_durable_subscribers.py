@@ -6,6 +6,8 @@ from queue import SimpleQueue
 import pytest
 
 from taskloom import Client, Done, Failure, NotFound, RunTasks, Sleep, Step, Task
+from taskloom.events.errors import WriteFailed
+from taskloom.subscribers import DurableSubscriber
 from tests.behaviour.script import poller
 from tests.faults.processes import eventually
 from tests.support import PATIENCE, Latch
@@ -85,6 +87,47 @@ def test_one_that_raises_is_called_again_and_holds_up_nobody(rt):
     is_mended.append(True)
     eventually(lambda: unheard(rt) == {"other": 0, "shaky": 0})
     assert ear.hear(ear.qsize())[-1] == second
+
+
+def test_one_that_raises_is_still_paused_while_its_place_cannot_be_stored(rt, db):
+    rt.subscribe(print, name="alerts")()
+    _, second = naps(rt, 2)
+    pauses, unpaused = [], SimpleQueue()
+
+    def send(command):
+        if command.heard:
+            raise WriteFailed("the disk is full")
+
+    def shaky(notice):
+        if notice.sender == second:
+            unpaused.put(not pauses)
+            eventually(lambda: subscribers)
+            subscribers[0]._closing.wait = pauses.append
+            raise ConnectionError
+
+    subscribers = []
+    subscribers.append(DurableSubscriber(db, "alerts", shaky, send))
+    assert [unpaused.get(timeout=PATIENCE) for _ in range(3)] == [True, False, False]
+    subscribers[0].stop()
+    assert pauses[:2] == [0.1, 0.2]
+
+
+def test_an_async_callback_is_awaited(rt):
+    ear = Ear()
+
+    async def alert(notice):
+        ear(notice)
+
+    rt.subscribe(alert, name="alerts")
+    assert naps(rt, 1) == ear.hear(1)
+
+
+def test_dropping_a_name_also_ends_those_that_stand_by(rt):
+    rt.subscribe(ear := Ear(), name="alerts")
+    assert naps(rt, 1) == ear.hear(1)
+    rt.subscribe(print, name="alerts")
+    rt.drop_subscriber("alerts")
+    eventually(lambda: not any(each._thread.is_alive() for each in rt._durable))
 
 
 def test_closing_lets_it_hear_the_last_ends(rt, reopen):

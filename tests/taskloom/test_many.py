@@ -1,12 +1,13 @@
 """Many starts at once, many waiters, and the awaitable forms of the commands."""
 
 import asyncio
+import math
 import threading
 from dataclasses import dataclass
 
 import pytest
 
-from taskloom import BadValue, Client, KeyConflict, NotFound, Status, Step, Task, WaitFor
+from taskloom import BadValue, Client, KeyConflict, NotFound, Status, Step, Task, WaitFor, watcher
 from taskloom.process import inbox_reader
 from taskloom.process.inbox import Inbox
 from tests.support import PATIENCE, Latch
@@ -128,6 +129,19 @@ def test_a_waiter_hears_that_its_start_was_withdrawn(rt, db):
 
     with pytest.raises(NotFound):
         asyncio.run(main())
+
+
+def test_a_waiter_hears_of_an_end_that_came_before_its_start_left_the_inbox(rt, db, monkeypatch):
+    monkeypatch.setattr(watcher, "_RECHECK_SECONDS", math.inf)
+    run, listings = Client(db).start("echo"), []
+    rt.signal(run.id, "word", 1)
+    monkeypatch.setattr(Inbox, "ids", lambda _: set() if len(listings) > 2 else linger())
+
+    def linger():
+        listings.append(run.id)
+        return {run.id}
+
+    assert asyncio.run(asyncio.wait_for(run.wait_async(), PATIENCE)).value == 1
 
 
 def test_the_loop_goes_on_while_a_command_waits(sender, rt, monkeypatch):

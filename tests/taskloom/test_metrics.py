@@ -67,6 +67,13 @@ def test_prometheus_reads_the_figures_and_pruning_lowers_no_counter(rt, clock, s
     assert scrape().items() >= {each for each in before.items() if "ear" not in each[0]}
 
 
+def test_a_poller_that_is_held_up_keeps_its_last_success(rt, clock, scrape):
+    run = rt.start(Task("watch", Polling(Child(Task("idle", Sleep(0))), every=60)))
+    clock.advance()
+    run.pause()
+    assert scrape()["poller_last_success_timestamp_seconds", "watch"] == START.timestamp()
+
+
 def test_a_scrape_costs_the_same_however_long_the_history(rt, clock, scrape, monkeypatch):
     steps, connect = [], files._connect
 
