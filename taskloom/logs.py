@@ -38,19 +38,27 @@ def step_logger(
     """Gives `keep` each line's level, message and fields. `here`: the application's logging too."""
     import structlog  # slow to import, and many programs never log
 
+    fill_in = structlog.stdlib.PositionalArgumentsFormatter()
+
     def process(_logger: object, method: str, line: MutableMapping[str, Any]) -> Any:
+        try:
+            fill_in(None, method, line)
+            text = str(line.get("event", ""))
+        except Exception:  # logging must not fail a step
+            given = [line.get("event", ""), *line.pop("positional_args", ())]
+            text = line["event"] = " ".join(map(_shown, given))
         event, level = line.pop("event", ""), _LEVELS.get(method, method)
         fields = structlog.contextvars.merge_contextvars(None, method, dict(line))
         fields = structlog.processors.format_exc_info(None, method, fields)
         own = {name: value for name, value in fields.items() if not _is_label(name, value, labels)}
-        keep(level, storable_text(str(event), MAX_MESSAGE), _plain_fields(own))
+        keep(level, storable_text(text, MAX_MESSAGE), _plain_fields(own))
         if here and reporting.is_heard(logging.getLevelNamesMapping()[level.upper()]):
             return (event,), line
         raise structlog.DropEvent
 
     bound = structlog.wrap_logger(
         reporting.bound_logger() if here else reporting.logger,
-        processors=[structlog.stdlib.PositionalArgumentsFormatter(), process],
+        processors=[process],
         wrapper_class=structlog.stdlib.BoundLogger,
     )
     return cast("BoundLogger", bound.bind(**labels))

@@ -100,7 +100,8 @@ class Notes:
             )
         if (kept_from := first + count - LAST_LINES) > FIRST_LINES:
             after_gap = f"{_OF_ATTEMPT} AND first >= {FIRST_LINES}"
-            drop_lines(connection, f"{after_gap} AND first + count <= {kept_from}", self._key)
+            passed = f"first < {kept_from} AND first + count <= {kept_from}"  # by the index, first
+            drop_lines(connection, f"{after_gap} AND {passed}", self._key)
             connection.execute(
                 f"""UPDATE log_chunks SET omitted = {kept_from - FIRST_LINES}
                 WHERE id = (SELECT id FROM log_chunks WHERE {after_gap} ORDER BY first LIMIT 1)""",

@@ -178,11 +178,12 @@ class _Link:
         client.subscribe_topic(self.topic, lambda event: self._hear(**event[1]))
         return client
 
-    def _hear(self, key: str, labels: dict[str, object], note: bytes, **_: object) -> None:
-        heard = pickle.loads(note)
-        if context := self.contexts.get(key):
-            context.record(heard)
-        logs.write_relayed(heard, labels)
+    def _hear(self, key: str, labels: dict[str, object], notes: bytes, **_: object) -> None:
+        context = self.contexts.get(key)
+        for note in pickle.loads(notes):
+            if context:
+                context.record(note)
+            logs.write_relayed(note, labels)
 
 
 def _check(cluster: Any) -> None:

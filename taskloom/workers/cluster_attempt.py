@@ -3,6 +3,7 @@
 import asyncio
 import pickle
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -11,11 +12,13 @@ import distributed
 from distributed.core import Status
 
 from taskloom import logs
+from taskloom.context import StepContext
 from taskloom.workers.cluster_flags import LOOK_SECONDS, Flags, on_loop
 from taskloom.workers.journals import Capped
 from taskloom.workers.sending import PickledCall
 
 _CUT_OFF_SECONDS = 30  # well within the 5 minutes after which Dask replaces a silent worker
+_LINES_A_LOT, _LOT_SECONDS = 100, 0.02
 
 
 def attempt(key: str, topic: str, packed: bytes) -> bytes | None:
@@ -30,14 +33,12 @@ def attempt(key: str, topic: str, packed: bytes) -> bytes | None:
         flags.begun.clear()
         return None
     pickled: PickledCall = pickle.loads(packed)
-    lines = Capped()  # the scheduler may pass them on only after the result
-
-    def relay(note: logs.Note) -> None:
-        if isinstance(note, logs.Numbered):
-            lines.add(note)
-        worker.log_event(topic, {"key": key, "labels": context.labels, "note": pickle.dumps(note)})
-
-    context = pickled.context(relay)
+    relay = _Relay(
+        lambda notes: worker.log_event(
+            topic, {"key": key, "labels": context.labels, "notes": notes}
+        )
+    )
+    context: StepContext = pickled.context(relay.add)
     ended = threading.Event()
 
     def watch() -> None:
@@ -52,10 +53,46 @@ def attempt(key: str, topic: str, packed: bytes) -> bytes | None:
         report = pickled.perform(context)
     finally:
         ended.set()
+        relay.send()
     if context.aborted:
         watcher.join(_CUT_OFF_SECONDS)  # a closing worker's process ends once its tasks have
         return None
-    return pickle.dumps((report, lines.take()))
+    return pickle.dumps((report, relay.kept.take()))
+
+
+class _Relay:
+    """Sends notes in lots: one at a time, they come faster than the scheduler can pass them on."""
+
+    def __init__(self, post: Callable[[bytes], None]) -> None:
+        self.kept = Capped()  # to go with the result, which may overtake the lots
+        self._post = post
+        self._lines: list[logs.Note] = []
+        self._progress: list[logs.Note] = []  # the latest
+        self._is_timed = False
+        self._lock = threading.RLock()
+
+    def add(self, note: logs.Note) -> None:
+        with self._lock:
+            if isinstance(note, logs.Numbered):
+                self.kept.add(note)
+                self._lines.append(note)
+            else:
+                self._progress = [note]
+            if len(self._lines) >= _LINES_A_LOT:
+                self.send()
+            elif not self._is_timed:
+                self._is_timed = True
+                threading.Timer(_LOT_SECONDS, self._send_on_time).start()
+
+    def send(self) -> None:
+        with self._lock:
+            notes, self._lines, self._progress = self._lines + self._progress, [], []
+            if notes:
+                self._post(pickle.dumps(notes))
+
+    def _send_on_time(self) -> None:
+        self._is_timed = False
+        self.send()
 
 
 def _wait_while_wanted(worker: Any, client: Any, flags: Flags, ended: threading.Event) -> None:

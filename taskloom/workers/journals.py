@@ -7,7 +7,6 @@ are kept, on the thread of the `Flusher`, or on the worker's at the attempt's en
 import threading
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -79,8 +78,8 @@ class Journal:
             lines, progress = self._lines.take(), self._progress
             if lines or progress:
                 self._secrets.refresh()
-            for _, members in groupby(lines, lambda each: each.number // _LINES_A_CHUNK):
-                chunk = list(members)
+            for _, members in groupby(enumerate(lines), _chunk_of):
+                chunk = [each for _, each in members]
                 encoded = msgspec.json.encode([self._masked(each.line) for each in chunk])
                 self.notes.chunks.append(Chunk(chunk[0].number, len(chunk), encoded.decode()))
             self.notes.progress = progress and Progress(progress.share, self._mask(progress.words))
@@ -94,6 +93,12 @@ class Journal:
         if isinstance(data, list):
             return list(map(self._mask, data))
         return self._secrets.mask(data) if isinstance(data, str) else data
+
+
+def _chunk_of(placed: tuple[int, Numbered]) -> tuple[int, int]:
+    """A chunk's lines are numbered from its first, so none may be missing."""
+    place, (number, _) = placed
+    return number // _LINES_A_CHUNK, number - place
 
 
 class Journals:
@@ -111,14 +116,13 @@ class Journals:
         """What comes after the attempt's end is dropped."""
         if (journal := self._open.get(job)) is None:
             with self._lock:
-                if job.has_returned or self._stopping.is_set():
+                if job.has_returned:
                     return
                 self._dispatcher = dispatcher
-                self._flusher = self._flusher or Flusher.start(
-                    dispatcher.post_notes, self._stopping
-                )
+                if not (self._flusher or self._stopping.is_set()):
+                    self._flusher = Flusher.start(dispatcher.post_notes, self._stopping)
                 if job not in self._open:
-                    self._open[job] = Journal(job, self._secrets, partial(tell, self._flusher))
+                    self._open[job] = Journal(job, self._secrets, self._tell_flusher)
                 journal = self._open[job]
         journal.add(note)
 
@@ -136,6 +140,11 @@ class Journals:
             for job, journal in list(self._open.items()):
                 journal.flush()
                 self._dispatcher.post_notes(job)
+
+    def _tell_flusher(self, journal: Journal) -> None:
+        """An attempt that ends in time for the last turn brings its lines along, without one."""
+        if self._flusher:
+            tell(self._flusher, journal)
 
 
 class Flusher(pykka.ThreadingActor):

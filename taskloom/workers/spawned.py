@@ -22,11 +22,12 @@ from weakref import WeakSet
 from taskloom import logs
 from taskloom.context import StepContext
 from taskloom.workers.sending import PickledCall, wait_for
-from taskloom.workers.worker_main import GIVE_UP, Answer, Setup
+from taskloom.workers.worker_main import GIVE_UP, Answer, Noted, Setup
 
 CLEAN_UP_SECONDS = 2  # for the `finally` blocks of a step that is given up
 
 _GROUP_SECONDS = 0.25  # a killed subprocess that nobody reaps stays in the group for ever
+_DRAIN_SECONDS = 1  # a fork that has left the group may keep the connection open
 
 _PROGRAM = (
     "import sys; sys.path[:] = sys.argv[2:]; "
@@ -62,6 +63,8 @@ class Worker:
         self._outbox: queue.SimpleQueue[Setup | PickledCall | None] = queue.SimpleQueue()
         self._outbox.put(Setup.of_this_process())
         self._context: StepContext | None = None
+        self._calls = self._lines = 0
+        self._drained = threading.Event()
         self._deadline: float | None = None
         self._ended = False
         self._lock = threading.Lock()
@@ -91,7 +94,8 @@ class Worker:
     def perform(self, pickled: PickledCall, context: StepContext) -> Answer | None:
         """None if it died first, or the step was given up."""
         answer: Future[Answer] = Future()
-        self._awaited, self._context = answer, context
+        self._calls += 1
+        self._awaited, self._context, self._lines = answer, context, 0
         self._outbox.put(pickled)
         return answer.result() if self._succeeds(answer, context) else None
 
@@ -113,7 +117,7 @@ class Worker:
             self._kill_group()
 
     def end(self) -> int:
-        """Kills it and its group, and gives its exit code once they are dead."""
+        """Kills it and its group, and gives its exit code once they are dead and heard out."""
         with self._lock:
             if not self._ended:
                 self._kill_group()
@@ -125,6 +129,7 @@ class Worker:
                 with self._watchdog:
                     self._watchdog.kill()
                 self._outbox.put(None)
+                self._drained.wait(_DRAIN_SECONDS)
         return self._process.returncode
 
     def _succeeds(self, future: Future[Any], context: StepContext) -> bool:
@@ -151,14 +156,18 @@ class Worker:
                 while True:
                     self._receive(connection.recv())
         finally:
+            self._drained.set()
             self.end()  # so that one that died while idle leaves nothing behind
 
-    def _receive(self, message: logs.Note | Answer | None) -> None:
-        if message is None or isinstance(message, Answer):
+    def _receive(self, message: Noted | Answer | None) -> None:
+        if not isinstance(message, Noted):
+            self._context = None
             self._awaited.set_result(message)
-        elif context := self._context:
-            context.record(message)
-            logs.write_relayed(message, context.labels)
+        elif (context := self._context) and message.call == self._calls:
+            if isinstance(note := message.note, logs.Numbered):  # the step's forks each count alone
+                note, self._lines = logs.Numbered(self._lines, note.line), self._lines + 1
+            context.record(note)
+            logs.write_relayed(note, context.labels)
 
 
 def _spawn(descriptor: int) -> subprocess.Popen[bytes]:

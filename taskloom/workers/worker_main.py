@@ -1,6 +1,6 @@
 """What runs in a worker process: it imports the main script, then performs one call at a time.
 
-It sends the runtime None once it is ready, and for each call its log lines and then an `Answer`.
+It sends the runtime None once it is ready, and for each call its `Noted`s and then an `Answer`.
 """
 
 import asyncio
@@ -10,8 +10,10 @@ import runpy
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
@@ -39,6 +41,11 @@ class Setup(NamedTuple):
     def of_this_process(cls) -> Self:
         authkey = bytes(multiprocessing.current_process().authkey)
         return cls(sys.argv, main_guard.main_script(), main_guard.main_module(), authkey)
+
+
+class Noted(NamedTuple):
+    call: int  # counted from 1: a thread or a fork that a step has left behind may log on
+    note: logs.Note
 
 
 class Answer(NamedTuple):
@@ -88,12 +95,12 @@ def _import_main(script: Path, module: str | None) -> None:
 class _Server:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._sending = threading.Lock()
+        self._in_turn = _Turns()
         self._pid = os.getpid()
         self._reusable = True
         self._state: list[object] = []
         self._modules = 0
-        self._context: StepContext | None = None
+        self._calls = 0
 
     def serve(self) -> None:
         self._send(None)
@@ -101,11 +108,13 @@ class _Server:
             self._send(self._perform(self._connection.recv()))
 
     def _perform(self, pickled: PickledCall) -> Answer:
-        def relay(note: logs.Note) -> None:
-            if self._context is context:  # a thread that a step has left behind may log on
-                self._send(note)
+        call = self._calls = self._calls + 1
 
-        context = self._context = pickled.context(relay)
+        def relay(note: logs.Note) -> None:
+            if self._calls == call:
+                self._send(Noted(call, note))
+
+        context = pickled.context(relay)
         report = pickled.perform(context, self._step_scope(context))
         if os.getpid() != self._pid:  # the step forked, and its child has left the function
             os._exit(exit_code(report))
@@ -116,7 +125,7 @@ class _Server:
         """Outside it there is nothing to clean up, so `GIVE_UP` just ends the process."""
         if len(sys.modules) != self._modules:  # what a step's module sets on import is kept
             self._state = process_state.read()
-        signal.signal(GIVE_UP, lambda *_: _interrupt(context))
+        signal.signal(GIVE_UP, lambda *_: self._in_turn(partial(_interrupt, context)))
         try:
             yield
         finally:
@@ -125,9 +134,28 @@ class _Server:
             self._reusable = process_state.restore(self._state)
             self._modules = len(sys.modules)
 
-    def _send(self, message: logs.Note | Answer | None) -> None:
-        with self._sending:
-            self._connection.send(message)
+    def _send(self, message: Noted | Answer | None) -> None:
+        self._in_turn(partial(self._connection.send, message))
+
+
+class _Turns:
+    """One action at a time. A signal's handler that comes amid a message leaves its own behind."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._waiting: deque[Callable[[], None]] = deque()
+        self._is_busy = False
+
+    def __call__(self, action: Callable[[], None]) -> None:
+        with self._lock:
+            self._waiting.append(action)
+            while self._waiting and not self._is_busy:
+                try:
+                    self._is_busy = True
+                    while self._waiting:
+                        self._waiting.popleft()()
+                finally:
+                    self._is_busy = False
 
 
 def _interrupt(context: StepContext) -> None:

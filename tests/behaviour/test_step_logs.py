@@ -179,3 +179,15 @@ def test_the_applications_logging_still_hears_them(rt, caplog):
 def test_progress_takes_numbers(rt, arguments):
     run = rt.start(Task("job", Step(lambda: current().progress(*arguments), name="step")))
     assert BadValue.__name__ in run.wait().error
+
+
+def test_a_message_that_cannot_be_filled_in_is_kept_as_it_was_given(rt):
+    run = rt.start(Task("job", Step(lambda: current().log.debug("%d rows", "no"), name="step")))
+    assert (run.result(), messages(rt, run.id)) == (None, ["'%d rows' 'no'"])
+
+
+def test_a_step_that_ends_just_before_the_last_turn_keeps_its_lines(open_runtime):
+    rt = open_runtime()
+    rt._setup.router.flush_journals()
+    (run := rt.start(Task("job", say))).result()
+    assert messages(rt, run.id) == ["hello"]
