@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Literal, Self, cast, get_args
+from typing import Literal, Self, cast
 
 from msgspec.structs import replace
 
+from taskloom import starts
 from taskloom.actors.messages import Notice
 from taskloom.actors.system.command_handlers import refused_among
 from taskloom.actors.system.commands import (
@@ -29,15 +29,13 @@ from taskloom.actors.system.commands import (
 )
 from taskloom.actors.system.signalling import SignalForm
 from taskloom.clock import Clock
-from taskloom.definition import arguments
 from taskloom.definition.limits import to_bounds
 from taskloom.definition.nodes.base import Task
 from taskloom.events import tracing, values
 from taskloom.events.errors import BadValue, NotFound, listing
-from taskloom.events.instants import Duration, Span, to_count, to_instant, to_span
+from taskloom.events.instants import Duration, to_count, to_instant, to_span
 from taskloom.events.storage import files
-from taskloom.events.types import MAX_KEY, Principal, as_key, check_labels, check_name
-from taskloom.events.values.declared.checking import short_name
+from taskloom.events.types import MAX_KEY, Principal, as_key, check_name
 from taskloom.events.values.declared.schema import Type
 from taskloom.health import Health, examine
 from taskloom.pending import CommandRow, Pending
@@ -50,8 +48,6 @@ from taskloom.projections.replay.feed import EventRecord
 from taskloom.projections.views.queries import Views
 from taskloom.run import Run, awaitable
 from taskloom.subscribers import DurableSubscriber, stop_all
-
-MOST_STARTS = 10_000  # they take one turn, for which other runs wait
 
 
 class Endpoint(ABC):
@@ -92,9 +88,11 @@ class Endpoint(ABC):
         debounce: it begins once no start has come under the key for that long, on the last inputs.
         labels: texts by which history finds it. Children inherit them.
         """
-        terms = self._terms(principal, delay, at, mode, priority, reuse, labels)
+        terms = starts.terms(self._clock, principal, delay, at, mode, priority, reuse, labels)
         if reuse != "always" or debounce is not None:
-            terms.debounce = _check_sharing(key, reuse, debounce, is_timed=terms.due is not None)
+            terms.debounce = starts.check_sharing(
+                key, reuse, debounce, is_timed=terms.due is not None
+            )
         with self._starting(task) if isinstance(task, Task) else nullcontext():
             terms.task = self._known(task.name if isinstance(task, Task) else task)
             return self._launch(self._start_with(terms, inputs, key))
@@ -117,21 +115,21 @@ class Endpoint(ABC):
 
         `keys` has one for each. The other options are those of `start`, and hold for all.
         """
-        terms = self._terms(principal, delay, at, mode, priority, reuse, labels)
+        terms = starts.terms(self._clock, principal, delay, at, mode, priority, reuse, labels)
         if reuse != "always":
-            _check_sharing(keys, reuse, None, is_timed=False)
-        lot = _lot(inputs, "inputs")
-        own_keys = [None] * len(lot) if keys is None else _lot(keys, "keys")
+            starts.check_sharing(keys, reuse, None, is_timed=False)
+        lot = starts.lot(inputs, "inputs")
+        own_keys = [None] * len(lot) if keys is None else starts.lot(keys, "keys")
         if len(own_keys) != len(lot):
             raise BadValue(f"there are {len(lot)} inputs and {len(own_keys)} keys; give one each")
         with self._starting(task) if isinstance(task, Task) else nullcontext():
             terms.task = self._known(task.name if isinstance(task, Task) else task)
-            starts: list[StartRun] = []
+            each: list[StartRun] = []
             try:
-                starts += map(partial(self._start_with, terms), lot, own_keys)
+                each += map(partial(self._start_with, terms), lot, own_keys)
             except BadValue as refusal:
-                raise refused_among(len(starts), refusal) from None
-            return self._launch_many(StartRuns(starts)) if starts else []
+                raise refused_among(len(each), refusal) from None
+            return self._launch_many(StartRuns(each)) if each else []
 
     def get(
         self, run_id: str | None = None, *, task: Task | str | None = None, key: str | None = None
@@ -183,7 +181,7 @@ class Endpoint(ABC):
         """Gives a value to the run's `WaitFor(name, match=match)`. False if `key` is a repeat."""
         run_id, name = check_name(run_id, "run_id"), check_name(name, "the signal's name")
         text = "" if match is None else as_key(values.encode(match, "match"))
-        signal = SendSignal(run_id, name, values.encode(value), _optional_key(key), text)
+        signal = SendSignal(run_id, name, values.encode(value), starts.optional_key(key), text)
         return bool(self._send(signal))
 
     def signals(self, run_id: str) -> list[SignalForm]:
@@ -293,36 +291,13 @@ class Endpoint(ABC):
         with self._connect() as connection:
             yield Pending(queued, connection)
 
-    def _terms(
-        self,
-        principal: Principal | None,
-        delay: Duration | None,
-        at: datetime | None,
-        mode: Literal["execution", "design"],
-        priority: int,
-        reuse: Reuse,
-        labels: object,
-    ) -> StartRun:
-        """A start with all but its task, id, inputs and key."""
-        arguments.one_of(mode, "mode", ("execution", "design"))
-        if principal is not None and not isinstance(principal, Principal):
-            raise BadValue(f"principal is {principal!r:.60}; give Principal(name, permissions)")
-        if delay is not None and at is not None:
-            raise BadValue("give delay= or at=, not both")
-        if type(priority) is not int or abs(priority) >= 2**63:
-            raise BadValue(f"priority is {priority!r:.60}; give a whole number that fits 64 bits")
-        due = None if at is None else to_instant(at, "at")
-        if delay is not None:
-            due = self._clock.instant() + to_span(delay, "delay")
-        terms = StartRun("", "", {}, None, principal, due, mode, delay is not None, priority, reuse)
-        terms.labels, terms.trace = check_labels(labels), tracing.of_caller()
-        return terms
-
     def _start_with(self, terms: StartRun, inputs: object, key: object) -> StartRun:
         built = not (inputs is None or isinstance(inputs, (dict, Mapping)))
-        encoded = _encode_inputs(_fields_of(inputs, self._takes(terms.task)) if built else inputs)
+        encoded = starts.encode_inputs(
+            starts.fields_of(inputs, self._takes(terms.task)) if built else inputs
+        )
         return replace(
-            terms, run_id=self._new_id(), inputs=encoded, key=_optional_key(key), built=built
+            terms, run_id=self._new_id(), inputs=encoded, key=starts.optional_key(key), built=built
         )
 
     def _stop_subscribers(self) -> None:
@@ -368,53 +343,3 @@ class Endpoint(ABC):
     def _keyed(self, task: str, key: str) -> str | None:
         with self._connect() as connection:
             return Lookups(connection).keyed(task, key)
-
-
-def _check_sharing(key: object, reuse: object, debounce: object, *, is_timed: bool) -> Span | None:
-    """Of the options by which starts share a run. Gives the length of `debounce`."""
-    arguments.one_of(reuse, "reuse", get_args(Reuse))
-    if key is None:
-        option = "reuse" if debounce is None else "debounce"
-        raise BadValue(f"{option}= goes by the key; give key= too")
-    if debounce is None:
-        return None
-    if is_timed or reuse != "always":
-        raise BadValue("debounce= settles which run it is, and when; drop delay=, at= and reuse=")
-    return to_span(debounce, "debounce", positive=True)
-
-
-def _lot(given: object, label: str) -> list[Any]:
-    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
-        raise BadValue(f"{label} is {given!r:.60}; give a list, with a member for each run")
-    if len(lot := list(islice(given, MOST_STARTS + 1))) > MOST_STARTS:
-        raise BadValue(f"{label} has over {MOST_STARTS:,} members; start them in several lots")
-    return lot
-
-
-def _optional_key(key: object) -> str | None:
-    return None if key is None else check_name(key, "key", MAX_KEY)
-
-
-def _fields_of(instance: object, record: Type | None) -> object:
-    """A client knows the class only by its name."""
-    if record is None:
-        return instance
-    # Only a program that has something to convert imports what reads annotations.
-    from taskloom.events.values.declared.building import taken_apart
-
-    name, kind = short_name(record), type(instance)
-    is_named = any(base.__name__.partition("[")[0] == name for base in kind.__mro__)
-    if not (is_named and values.is_record(kind)):
-        raise BadValue(f"inputs is {instance!r:.60}; give a dict, or an instance of {name}")
-    return taken_apart(instance)
-
-
-def _encode_inputs(inputs: object) -> dict[str, values.Value]:
-    encoded, size = {}, 0
-    for name, given in arguments.named(inputs).items():
-        value = values.encode(given, f"inputs[{name!r}]")
-        encoded[arguments.variable(name, "the name of an input")] = value
-        if (size := size + len(value)) > values.MAX_BYTES:
-            limit = values.MAX_BYTES // 2**20
-            raise BadValue(f"the inputs together are over the limit of {limit} MiB")
-    return encoded

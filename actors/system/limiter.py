@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from taskloom.actors.messages import Deadlocked, Message, Wake
 from taskloom.actors.system.deadlocks import find_deadlock
-from taskloom.actors.system.store_protocol import Line, Store
+from taskloom.actors.system.store_protocol import Store
 from taskloom.events.instants import NEVER, Instant
-from taskloom.events.limits import READY, Allowance, Allowances, Bounds, from_text, to_text
+from taskloom.events.limits import READY, Allowance, Allowances, Bounds, Line, from_text, to_text
 from taskloom.events.types import Address, Wait
 
 _LOOKS_A_TURN = 200

@@ -5,8 +5,7 @@ from typing import Protocol
 
 from taskloom.events.events import Event
 from taskloom.events.instants import Instant
-from taskloom.events.limits import Allowance, Settings, Slot, Usage
-from taskloom.events.limits import Line as Line
+from taskloom.events.limits import Allowance, Line, Settings, Slot, Usage
 from taskloom.events.storage.log import WritableLog
 from taskloom.events.storage.notes import Notes
 from taskloom.events.types import Address, Wait
