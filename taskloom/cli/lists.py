@@ -10,7 +10,7 @@ import click
 
 from taskloom.cli import columns, options
 from taskloom.cli.exits import Refusal
-from taskloom.cli.lookup import batch_of, whole_id
+from taskloom.cli.lookup import batch_of, parent_of, whole_id
 from taskloom.cli.output import say
 from taskloom.cli.tables import Columns, print_rows
 from taskloom.cli.text import counted
@@ -59,11 +59,11 @@ def _list_command(name: str, view: str, help: str, *own: options.Decorator) -> c
         client = Client(db)
         tasks = None if task is None else _tasks_like(client, task)
         if rest.get("parent") is not None:
-            rest["parent"] = whole_id(client, rest["parent"])
+            rest["parent"] = parent_of(client, rest["parent"])
         query = partial(getattr(client.views, view), task=tasks, status=status or None, **rest)
         rows, more = latest(query, limit)
         waiting = client.commands()
-        print_rows(_annotated(columns.LISTS[view], client, rows, waiting), rows, as_json)
+        print_rows(_annotated(columns.LISTS[view], client, waiting), rows, as_json)
         if waiting:
             say(f"Not yet applied: {counted(len(waiting), 'command')}; see `taskloom commands`.")
         if more:
@@ -130,7 +130,7 @@ def items(
 ) -> None:
     """List a batch's items, from the first.
 
-    A run that has only one batch stands for it.
+    A run that has only one batch of its own stands for it.
     """
     client = Client(db)
     query = partial(client.views.items, batch_of(client, id), **filters)
@@ -194,19 +194,16 @@ def _tasks_like(client: Client, text: str) -> list[str]:
     raise Refusal(f"no task called {text!r} is registered; there is {listing(names)}")
 
 
-def _annotated(
-    shown: Columns, client: Client, rows: Sequence[object], waiting: list[CommandRow]
-) -> Columns:
+def _annotated(shown: Columns, client: Client, waiting: list[CommandRow]) -> Columns:
     """With what a row cannot know: the commands that wait for it, and how its poller stands."""
     words = defaultdict[str, list[str]](list)
     for command in waiting:
         words[command.run_id].append(command.words)
-    polls = any(isinstance(row, SummaryRow) and row.status is Status.POLLING for row in rows)
-    pollers = client.views.polling_history(status=Status.POLLING) if polls else []
-    states = {id: columns.state_of_poller(row) for row in pollers for id in (row.id, row.run_id)}
 
     def detail(row: Any) -> tuple[str | None, ...]:
         stored = "" if "." in row.id else ", then ".join(words[row.run_id])
-        return stored and f"stored: {stored}", *shown["DETAIL"](row), *states.get(row.id, ())
+        poller = isinstance(row, SummaryRow) and row.polls and client.views.poller(row.run_id)
+        state = columns.state_of_poller(poller) if poller else ()
+        return stored and f"stored: {stored}", *shown["DETAIL"](row), *state
 
     return {**shown, "DETAIL": detail}

@@ -47,6 +47,15 @@ def run_of(client: Client, text: str) -> Run:
     return client.get(entry.run_id if entry and entry.kind == Kind.POLLING_LOOP else id)
 
 
+def parent_of(client: Client, text: str) -> str:
+    """A run or a round, since only those are the parents of runs."""
+    id = whole_id(client, text)
+    owner = client.views.find(id.partition(".")[0])
+    if owner and owner.kind in (Kind.RUN_TASKS, Kind.SUBTASK_LOOP):
+        raise Refusal(f"a parent is a run or a round, and {id} is only part of run {owner.run_id}")
+    return id if "." in id else run_of(client, id).id
+
+
 def batch_of(client: Client, text: str) -> str:
     """A run stands for its batch, if it has only one."""
     entry = client.views.entry(whole_id(client, text))

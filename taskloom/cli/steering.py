@@ -88,7 +88,7 @@ def trigger(id: str, db: Path) -> None:
     """Have a polling task run one round now."""
     client = Client(db)
     run = run_of(client, id)
-    _tell(client, run.id, run.trigger(), "runs a round as soon as none is under way")
+    _tell(client, run.id, run.trigger(), f"runs a round{_once_free(run)}")
 
 
 @click.command()
@@ -97,7 +97,7 @@ def trigger(id: str, db: Path) -> None:
 @click.argument("end", type=options.past_time)
 @options.db
 def backfill(id: str, start: datetime, end: datetime, db: Path) -> None:
-    """Have a polling task run a round for each tick of a period.
+    """Have a polling task serve each tick of a period.
 
     That is from START to just before END. Each is a time, such as 2030-01-31, or an age, such as
     7d. Those rounds set none of the poller's variables.
@@ -105,7 +105,10 @@ def backfill(id: str, start: datetime, end: datetime, db: Path) -> None:
     client = Client(db)
     run = run_of(client, id)
     period = f"from {local_time(start)} to just before {local_time(end)}"
-    took_effect, effect = run.backfill(start, end), f"runs a round for each tick {period}"
+    took_effect, effect = (
+        run.backfill(start, end),
+        f"runs a round for each tick {period}{_once_free(run)}",
+    )
     _tell(client, run.id, took_effect, effect, f"has no tick {period}")
 
 
@@ -205,6 +208,12 @@ def drop_subscriber(name: str, db: Path) -> None:
     client = Client(db)
     client.drop_subscriber(name)
     _confirm(client, "", f"The subscriber {name!r} is dropped.")
+
+
+def _once_free(run: Run) -> str:
+    status = run.status
+    is_held = status in (Status.PAUSED, Status.BLOCKED)
+    return f", once it is no longer {status}" if is_held else ", once none is under way"
 
 
 def _print_id(client: Client, run: Run) -> None:

@@ -14,6 +14,7 @@ from taskloom.cli.output import progress_bars, say
 from taskloom.cli.text import printable, shortened
 from taskloom.endpoint import Endpoint
 from taskloom.events.errors import NotFound
+from taskloom.events.ids import iteration_id
 from taskloom.events.types import Kind, Status
 from taskloom.process.ownership import is_owned
 from taskloom.projections.views.execution_history import HistoryRow
@@ -72,11 +73,22 @@ def _gauges(views: Views, awaited: list[HistoryRow]) -> Iterator[_Gauge]:
             yield _Gauge(
                 row.id, row.task, ended, row.total, f"{ended:,} of {row.total:,} items{failed}"
             )
-        for step in views.steps(row.id, newest_first=True, limit=_MOST_LOOKED_INTO)[::-1]:
-            if step.progress is not None:
-                yield _Gauge(
-                    f"{row.id} {step.path}", step.name, step.progress, 1, step.waiting_on or ""
-                )
+        for part in _latest_parts(row):
+            steps = views.steps(
+                iteration_id(row.id, part), newest_first=True, limit=_MOST_LOOKED_INTO
+            )
+            for step in reversed(steps):
+                if step.progress is not None:
+                    id = f"{row.id} {step.path}"
+                    yield _Gauge(id, step.name, step.progress, 1, step.waiting_on or "")
+
+
+def _latest_parts(row: HistoryRow) -> range:
+    """To ask for the steps of a whole batch or loop would sort them all, at each look."""
+    if row.kind == Kind.RUN_TASKS:
+        return range(row.executed)[-_MOST_BARS:]
+    last = 0 if row.kind == "run" else row.total
+    return range(last, last + 1)
 
 
 class _Bars:

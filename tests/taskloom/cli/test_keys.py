@@ -83,6 +83,12 @@ def test_history_finds_rounds_and_their_failed_children(cli, clock, rt):
     failed = table(cli("history", "--task=load", "--status=failed"))
     assert [row["TASK"] for row in rounds + failed] == ["poller", "poller", "load", "load"]
     assert table(cli("history", "--parent", rounds[1]["ID"])) == failed[1:]
+    assert table(cli("history", "--parent", rt.views.polling_history()[0].id)) == rounds
+
+
+def test_a_batch_is_refused_as_a_parent_in_favour_of_its_run(refused, rt):
+    run = rt.start(Task("t", RunTasks(Child(ship), items=[1])))
+    assert run.id in refused("history", "--parent", rt.views.steps(run.id)[0].actor_id)
 
 
 @pytest.mark.parametrize("text", ["Nap time", "nap TIME", "nap"])

@@ -111,12 +111,15 @@ REPORTING = """
         current().progress(3, 12, "orders.csv")
         os.read(0, 1)
 
-    task = Task("t", Child(Task("child", load)))
+    task = Task("t", {})
 """
 
 
-def test_run_shows_a_steps_progress_as_a_bar_and_show_has_it_too(cli, launch, write):
-    write(REPORTING)
+@pytest.mark.parametrize(
+    "node", ["Child(Task('child', load))", "SubTask(load, times=1)", "RunTasks(load, items=[1])"]
+)
+def test_run_shows_a_steps_progress_as_a_bar_and_show_has_it_too(cli, launch, write, node):
+    write(REPORTING.format(node))
     with terminal() as (screen, environment):
         process = launch("run", "jobs.py:t", "--key=k", stderr=screen.device, env=environment)
         shown = screen.read(until="3 of 12, orders.csv")
@@ -128,7 +131,7 @@ def test_run_shows_a_steps_progress_as_a_bar_and_show_has_it_too(cli, launch, wr
 
 
 def test_without_a_terminal_run_says_a_steps_progress_in_a_line(launch, write):
-    write(REPORTING)
+    write(REPORTING.format("load"))
     assert "'load'" in read_until(launch("run", "jobs.py:t").stderr, "3 of 12, orders.csv")
 
 

@@ -32,12 +32,14 @@ def test_rounds_are_asked_for_and_marked_with_their_tick_and_cause(cli, clock, o
     assert f"tick {ticks[1]}" in cli("show", child["ID"]).stdout
 
 
-def test_a_request_that_gives_no_round_says_why(cli, refused, rt):
+def test_a_request_that_gives_no_round_yet_says_why(cli, refused, rt):
     run = rt.start(hourly)
     empty = cli("backfill", run.id, "2029-06-01T00:10Z", "2029-06-01T00:20Z", exits=1)
     assert "has no tick from" in empty.stderr
     assert "before start" in refused("backfill", run.id, "1d", "7d")
     assert "only a polling task" in refused("trigger", rt.start(Task("t", Sleep(1))).id)
+    run.pause()
+    assert "once it is no longer PAUSED" in cli("trigger", run.id).stderr
     run.abort()
     assert "has ended" in refused("trigger", run.id)
 
