@@ -1,7 +1,6 @@
 """A user's FILE.py: its tasks, and what it gives to the runtime."""
 
 import importlib
-import inspect
 import re
 import sys
 import traceback
@@ -49,10 +48,10 @@ class Script:
         if not (isinstance(given, Mapping) and any(map(callable, given.values()))):
             return {}
         for name, callback in given.items():
-            if not callable(callback) or inspect.iscoroutinefunction(callback):
+            if not callable(callback):
                 raise Refusal(
                     f"the subscriber {name!r} in {self.file} is {callback!r:.60}; "
-                    "give a plain function that takes a Notice"
+                    "give a function that takes a Notice"
                 )
         return self._mapping("subscribers")
 

@@ -11,8 +11,9 @@ nap = Task("Nap time", Sleep(1))
 
 
 @pytest.mark.parametrize("key", ["box-17", "box.17", "k" * 300], ids=["dash", "dot", "long"])
-def test_a_key_stands_wherever_an_id_does(cli, rt, key):
+def test_a_key_stands_wherever_an_id_does(cli, clock, rt, key):
     run = rt.start(pack, key=key)
+    clock.advance(1)  # its batch has ended
     for command in ["show", "items", "replay", "logs", "variables", "commands", "events --run"]:
         assert cli(*command.split(), key).stdout == cli(*command.split(), run.id).stdout
     for command, status in {"pause": "PAUSED", "resume": "RUNNING", "abort": "ABORTED"}.items():

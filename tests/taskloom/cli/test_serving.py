@@ -118,15 +118,12 @@ def test_keep_prunes_what_ended_long_ago(db, launch, open_runtime, write):
 def test_a_new_subscriber_hears_of_a_run_that_ends_at_the_opening(launch, open_runtime, write):
     with open_runtime(clock=None) as rt:
         run = rt.start(Task("bad", WaitFor("go", timeout=0.05)))
-    write(JOBS)
+    write(JOBS.replace("def alert", "async def alert"))
     assert run.id in read_until(launch("serve", "jobs.py").stdout, "alert")
 
 
-@pytest.mark.parametrize("second", ["'ops@example.com'", "later"])
-def test_a_subscriber_that_cannot_be_called_is_refused(refused, write, second):
-    write(
-        f"async def later(n): ...\nt = Task('t', Sleep(0))\nsubscribers = dict(a=print, b={second})"
-    )
+def test_a_subscriber_that_cannot_be_called_is_refused(refused, write):
+    write("task = Task('t', Sleep(0))\nsubscribers = {'a': print, 'b': 'ops@example.com'}")
     assert "the subscriber 'b'" in refused("serve", "jobs.py")
 
 
