@@ -3,7 +3,6 @@
 import asyncio
 import math
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -21,8 +20,6 @@ from taskloom.events.types import MAX_NAME, Principal, storable_text
 
 if TYPE_CHECKING:
     from structlog.stdlib import BoundLogger
-
-_LINES_A_BREATH = 16
 
 
 class StepAborted(BaseException):
@@ -149,8 +146,6 @@ class StepContext:
         with self._numbering:  # the step's own threads may log too
             self._lines += 1
             self.record(logs.Numbered(self._lines - 1, line))
-        if self._lines % _LINES_A_BREATH == 0 and not self._is_remote:
-            time.sleep(0)  # or each statement of a turn would wait 5 ms for the GIL
 
     async def _sleep_on_loop(self, until: Instant) -> None:
         woken, loop = asyncio.Event(), asyncio.get_running_loop()

@@ -5,6 +5,7 @@ are kept, on the thread of the `Flusher`, or on the worker's at the attempt's en
 """
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from itertools import groupby
@@ -21,6 +22,7 @@ from taskloom.workers.masking import Secrets
 
 _FLUSH_SECONDS = 0.25
 _LINES_A_CHUNK = 100  # the first lines fill whole chunks
+_LINES_A_BREATH = 16
 
 
 class Capped:
@@ -62,6 +64,8 @@ class Journal:
     def add(self, note: Note) -> None:
         if isinstance(note, Numbered):
             self._lines.add(note)
+            if note.number % _LINES_A_BREATH == _LINES_A_BREATH - 1:
+                time.sleep(0)  # or each statement of a turn would wait 5 ms for the GIL
         elif not self._has_ended:
             self._progress = note
         if not self._has_news:
