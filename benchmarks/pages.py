@@ -14,9 +14,10 @@ from urllib.parse import quote
 
 from taskloom import Client, TaskloomError
 from taskloom.events.storage import files
+from taskloom.web.details import OF_ITEMS
 from taskloom.web.server import Server
 
-BAR_MS = 200
+BAR_MS = 100
 REQUESTS = 7
 
 
@@ -29,9 +30,20 @@ def pages(path: Path) -> Iterator[tuple[str, list[str]]]:
         filters = f"task={quote(oldest.task)}&status=FAILED&last=week"
         yield "Execution History, filtered", [f"/?{filters}"]
         yield "an early run or round", [f"/runs/{oldest.id}"]
-        yield "going to part of an id", [f"/find?id={oldest.run_id[1:]}"]
+        yield "searching for part of an id", [f"/find?q={oldest.run_id[1:]}"]
     yield "Execution Summary", ["/summary"]
     yield "Polling History", ["/polling"]
+    yield "  blocked pollers", ["/polling?status=BLOCKED"]
+    yield "Execution History, blocked", ["/?status=BLOCKED"]
+    yield "Execution History, part of a task's name", ["/?task=E&last=day"]
+    yield "Tasks", ["/tasks"]
+    yield "  each task", [f"/tasks?name={quote(row.task)}" for row in views.totals()]
+    yield "Limits", ["/limits"]
+    yield "Health", ["/health"]
+    for keyed in [row for row in views.execution_history(limit=100) if row.key][:1]:
+        yield "searching for a key", [f"/find?q={quote(keyed.key)}"]
+        yield "searching for the start of a key", [f"/find?q={quote(keyed.key[:3])}"]
+    yield "searching in vain", ["/find?q=uuuu", "/find?q=team=none"]
     for kind, noun, part in (("run_tasks", "batch", "item"), ("polling_loop", "poller", "round")):
         with files.reading(path) as connection:
             largest = connection.execute(
@@ -55,7 +67,8 @@ def pages(path: Path) -> Iterator[tuple[str, list[str]]]:
         middle = f"{total // 2}" if noun == "batch" else f"{total // 2}.0"
         yield f"  the {noun}, halfway in", [f"/runs/{id}?after={middle}"]
         if noun == "batch":
-            yield "  its failed items", [f"/runs/{id}?failed=1"]
+            yield "  its items of each status", [f"/runs/{id}?status={each}" for each in OF_ITEMS]
+        yield "  its logs", [f"{run}/logs"]
         yield f"  one {part}", [f"/runs/{id}.{max(total - 1, 0)}"]
 
 
@@ -68,11 +81,10 @@ def main() -> None:
     except TaskloomError as error:
         parser.error(str(error))
     threading.Thread(target=server.run, daemon=True).start()
-    browser = urllib.request.build_opener(
-        urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
-    )
-    browser.open(server.link).close()
-    base = server.link.partition("/?")[0]
+    base, _, token = server.link.partition("/?token=")
+    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    browser.addheaders = [("Authorization", f"Bearer {token}")]
+    browser.open(base).close()
 
     with files.reading(path) as connection:
         (events,) = connection.execute("SELECT count(*) FROM events").fetchone()
@@ -81,7 +93,7 @@ def main() -> None:
     print(f"| {'-' * 44} | --------: | ---------: | ---------: | ------------- |")
     for name, addresses in pages(path):
         times, sizes = [], []
-        for address in (addresses * REQUESTS)[:REQUESTS]:
+        for address in (addresses * REQUESTS)[: max(REQUESTS, len(addresses))]:
             began = time.perf_counter()
             with browser.open(base + address) as response:  # raises unless the page was drawn
                 sizes.append(len(response.read()) / 1000)

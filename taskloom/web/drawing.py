@@ -1,23 +1,26 @@
 """A plan laid over the tree of its nodes. A loop or batch shows its latest part."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from starlette.requests import Request
 
 from taskloom.actors.walk.handler import NodeHandler
 from taskloom.events import plans
 from taskloom.events.ids import iteration_id
-from taskloom.events.types import Kind, Status
+from taskloom.events.types import Status
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.steps import AttemptRow, StepRow
 from taskloom.projections.views.tree import Branch
 from taskloom.projections.views.wide_groups import BRANCHES_SHOWN
+from taskloom.web import graphs, paging
 from taskloom.web.snapshot import Snapshot
 
+NODES_A_PAGE = 100
+
 _MOST_ATTEMPTS = 30
-_MOST_FAILED_ITEMS = 5
-_MOST_FAILURES = 20
 
 Reached: TypeAlias = dict[str, tuple[StepRow, Branch]]  # by path
 
@@ -33,16 +36,60 @@ class Drawn:
     width: int = 0  # how many branches or undos it has, if not all are shown
     part: int | None = None  # the pass, round or item that its body shows
 
+    has_logs: bool = False
+
+    @property
+    def status(self) -> str:
+        return self.step.status if self.step else Status.SKIPPED if self.skipped else "unreached"
+
     @property
     def options(self) -> list[str]:
-        """Limits and attempts are drawn by themselves."""
-        described = NodeHandler.by_kind[self.node.kind].describe(self.node)
-        return [each for each in described if not each.startswith(("limit=", "up to "))]
+        return options_of(self.node)
+
+    @cached_property
+    def layout(self) -> graphs.Layout:
+        assert isinstance(self.node, plans.Graph)
+        return graphs.lay_out(self.node.needs, self.branches)
+
+    @cached_property
+    def critical_path(self) -> list[int]:
+        """The numbers of those branches. Empty unless it is a Graph, and is shown whole."""
+        if not isinstance(self.node, plans.Graph) or self.width:
+            return []
+        steps = {number: step for number, each in self.branches.items() if (step := each[0].step)}
+        return graphs.critical_path(self.node.needs, steps)
 
 
-class Failure(NamedTuple):
-    step: StepRow
-    batch: str | None  # the name of the batch, if the step is of one of its items
+def options_of(node: plans.Node) -> list[str]:
+    """Limits and attempts are drawn by themselves."""
+    described = NodeHandler.by_kind[node.kind].describe(node)
+    return [each for each in described if not each.startswith(("limit=", "up to "))]
+
+
+def context(
+    request: Request, snapshot: Snapshot, nodes: plans.Nodes, owner: str = "", part: int = 0
+) -> dict[str, Any]:
+    """What a template needs to draw a page of them. With no owner, it is the plan alone."""
+    shown = range(len(nodes))[paging.number(request, "node") or 0 :][:NODES_A_PAGE]
+    nodes_shown, first_branch = (
+        nodes[shown.start : shown.stop],
+        paging.number(request, "branch") or 0,
+    )
+    if owner:
+        drawing = draw(snapshot, nodes_shown, owner, part, shown.start, first_branch)
+    else:
+        drawing = _Overlay(snapshot, first_branch).lay(nodes_shown, "0", {}, False, shown.start)
+    return {
+        "drawing": drawing,
+        "graphs": [each for each in descend(drawing) if isinstance(each.node, plans.Graph)],
+        "box": (graphs.WIDTH, graphs.HEIGHT),
+        "shown": shown,
+        "node_count": len(nodes),
+        "nodes_a_page": NODES_A_PAGE,
+        "first_branch": first_branch,
+        "branches_a_page": BRANCHES_SHOWN,
+        "now": snapshot.now,
+    }
 
 
 def draw(
@@ -57,7 +104,8 @@ def draw(
     tree = snapshot.views.nodes(iteration_id(owner, part), 0, _MOST_ATTEMPTS, first_branch)
     if first == 0 and tree and isinstance(row := tree[0].row, StepRow) and row.path == "0.-1":
         nodes, first = (plans.Undo(name=row.name, branches=()), *nodes), -1  # of a restart
-    return _Overlay(snapshot, first_branch).lay(nodes, str(part), _by_path(tree), False, first)
+    overlay = _Overlay(snapshot, first_branch, snapshot.views.logged(owner, part))
+    return overlay.lay(nodes, str(part), _by_path(tree), False, first)
 
 
 def descend(drawing: list[Drawn], *, into_parts: bool = True) -> Iterator[Drawn]:
@@ -68,38 +116,6 @@ def descend(drawing: list[Drawn], *, into_parts: bool = True) -> Iterator[Drawn]
                 yield from descend(branch, into_parts=into_parts)
 
 
-def failures(snapshot: Snapshot, drawing: list[Drawn]) -> list[Failure]:
-    """The nodes that failed, and after a batch the first of its items that did."""
-    return list(islice(_failures(snapshot, drawing), _MOST_FAILURES))
-
-
-def _failures(snapshot: Snapshot, drawing: list[Drawn]) -> Iterator[Failure]:
-    for drawn in drawing:
-        if drawn.actor and drawn.actor.kind == Kind.RUN_TASKS:
-            inside = [Failure(step, drawn.node.name) for step in _failed(snapshot, drawn.actor)]
-        else:
-            inside = [f for branch in drawn.branches.values() for f in _failures(snapshot, branch)]
-        if drawn.step and (error := drawn.step.error):
-            repeats = any(str(found.step.error) in error for found in inside)
-            if not (repeats and isinstance(drawn.node, plans.Group)):
-                yield Failure(drawn.step, None)
-        yield from inside
-
-
-def _failed(snapshot: Snapshot, batch: HistoryRow) -> list[StepRow]:
-    """The step at which each of its first failed items failed.
-
-    A replay holds only the latest items, so these are today's, as far as they had failed by then.
-    """
-    views = snapshot.present
-    found: list[StepRow] = []
-    for item in views.items(batch.id, only_failed=True, limit=_MOST_FAILED_ITEMS):
-        failed = [step for step in views.steps(item.id) if step.status is Status.FAILED]
-        if item.index < batch.executed:
-            found += [s for s in failed[-1:] if s.ended_at and s.ended_at <= snapshot.now]
-    return found[: batch.failed]
-
-
 def _by_path(tree: list[Branch]) -> Reached:
     return {each.row.path: (each.row, each) for each in tree if isinstance(each.row, StepRow)}
 
@@ -108,6 +124,7 @@ def _by_path(tree: list[Branch]) -> Reached:
 class _Overlay:
     snapshot: Snapshot
     first_branch: int
+    logged: Container[str] = ()  # the paths of the steps that have logs
 
     def lay(
         self, nodes: plans.Nodes, path: str, reached: Reached, skipped: bool, first: int = 0
@@ -121,11 +138,12 @@ class _Overlay:
                 drawn = Drawn(
                     node, step, step.status is Status.SKIPPED, found.actor, found.attempts
                 )
+                drawn.has_logs = here in self.logged
                 inside, omitted = _by_path(found.children), found.omitted
             if isinstance(node, plans.Undo):
                 if drawn.step is None:
                     continue
-                drawn.branches = {0: [_undo(*each) for each in inside.values()]}
+                drawn.branches = {0: [self._undo(*each) for each in inside.values()]}
                 drawn.width = omitted and omitted + len(inside)
             elif isinstance(node, plans.Group):
                 self._fill_group(drawn, node, here, inside)
@@ -150,7 +168,7 @@ class _Overlay:
         else:
             drawn.branches = {0: self.lay(node.body, path, {}, drawn.skipped)}
 
-
-def _undo(step: StepRow, found: Branch) -> Drawn:
-    """No plan says which undos there will be."""
-    return Drawn(plans.Step(name=step.name), step, False, None, found.attempts)
+    def _undo(self, step: StepRow, found: Branch) -> Drawn:
+        """No plan says which undos there will be."""
+        node, has_logs = plans.Step(name=step.name), step.path in self.logged
+        return Drawn(node, step, False, None, found.attempts, has_logs=has_logs)

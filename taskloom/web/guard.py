@@ -1,15 +1,21 @@
-"""Who may use the dashboard: a browser on this machine that has followed the printed link."""
+"""Who may use the dashboard: a browser on this machine that has followed the printed link.
+
+There is no cookie, since browsers send those to every port of a host. The page keeps the token in
+its own origin's storage, and gives it with each request.
+"""
 
 import re
 import secrets
 
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp
 
+from taskloom.web.rendering import shell
+
 # Any port, so that a tunnel works. Any other name may be a site that has pointed its DNS here.
-_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:(?P<port>[0-9]{1,5}))?")
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]{1,5})?")
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -42,14 +48,15 @@ class Guard(BaseHTTPMiddleware):
         origin = request.headers.get("origin")
         if origin != f"http://{host[0]}" and not (only_reads and origin is None):
             return _refuse("the Origin is not this dashboard")
-        cookie = f"taskloom-{host['port'] or 80}"  # browsers share cookies between ports
-        if only_reads and self._is_token(request.query_params.get("token", "")):
-            response = RedirectResponse(request.url.remove_query_params("token"), 303)
-            response.set_cookie(cookie, self._token, httponly=True, samesite="lax")
-            return response
-        if not self._is_token(request.cookies.get(cookie, "")):
-            return _refuse("no valid token; open the link that `taskloom ui` printed")
-        return None
+        if self._is_token(request.headers.get("authorization", "").removeprefix("Bearer ")):
+            return None
+        if only_reads:
+            is_link = self._is_token(request.query_params.get("token", ""))
+            if is_link or request.scope["path"].startswith("/static/"):
+                return None
+            if request.headers.get("sec-fetch-mode") == "navigate":  # which can carry no header
+                return shell()
+        return _refuse("no valid token; open the link that `taskloom ui` printed")
 
     def _is_token(self, text: str) -> bool:
         return secrets.compare_digest(text.encode(errors="replace"), self._token.encode())

@@ -1,8 +1,8 @@
 """All that one page reads, as of one moment."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -10,8 +10,8 @@ from functools import partial
 from starlette.requests import Request
 
 from taskloom.events import plans
-from taskloom.events.errors import NotFound
-from taskloom.events.events import NodeStarted
+from taskloom.events.errors import DamagedEvent, NotFound
+from taskloom.events.events import NodeStarted, RunCreated
 from taskloom.events.instants import to_datetime
 from taskloom.events.storage.log import Log, decode_event
 from taskloom.process.ownership import is_owned
@@ -20,7 +20,13 @@ from taskloom.projections.projector import reading_views
 from taskloom.projections.replay.index import EventPreview
 from taskloom.projections.replay.rewinding import rewind
 from taskloom.projections.tables.lifecycles import Lifecycle
+from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.execution_summary import SummaryRow
+from taskloom.projections.views.polling_history import PollingRow
 from taskloom.projections.views.queries import Views
+from taskloom.web.formats import preview
+
+_LARGEST_READ = 2_000  # bytes of a run's first event
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,15 @@ class Snapshot:
     views: Views
     now: datetime
     present: Views  # in a replay, the views as they are today
+
+    @property
+    def is_replay(self) -> bool:
+        return self.views is not self.present
+
+    def inputs_of(self, rows: Iterable[HistoryRow | SummaryRow | PollingRow]) -> dict[str, str]:
+        """In short, for the runs that have no key by which to tell them apart."""
+        runs = map(Lookups(self.tables).entry, {row.run_id for row in rows if row.key is None})
+        return {run.id: self._inputs(run) for run in runs if run}
 
     def lifecycle(self, id: str) -> Lifecycle:
         if row := Lookups(self.tables).entry(id):
@@ -43,6 +58,14 @@ class Snapshot:
         node = plans.node_at(nodes, self._path_of(nested))
         assert isinstance(node, plans.Repeat)
         return node
+
+    def _inputs(self, run: Lifecycle) -> str:
+        data, size = self.log.preview(run.seq, _LARGEST_READ)
+        with suppress(DamagedEvent):
+            event = size <= _LARGEST_READ and decode_event(run.seq, RunCreated.type, data.encode())
+            if isinstance(event, RunCreated):
+                return ", ".join(f"{name}={preview(v)}" for name, v in event.inputs.items())
+        return ""
 
     def _path_of(self, nested: Lifecycle) -> str:
         """From its parent's event just before: a batch's own first event holds all its items."""

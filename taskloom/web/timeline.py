@@ -18,6 +18,7 @@ class Bar(NamedTuple):
     length: timedelta
     left: float  # percent
     width: float
+    is_critical: bool  # it is on the critical path of its Graph
 
 
 class Chart(NamedTuple):
@@ -30,16 +31,26 @@ class Chart(NamedTuple):
 
 def timeline(snapshot: Snapshot, drawing: list[Drawn]) -> list[Chart]:
     own = [drawn.step for drawn in descend(drawing, into_parts=False) if drawn.step]
-    charts = [_chart("", None, own, snapshot.now)]
+    critical = [
+        step
+        for drawn in descend(drawing)
+        for number in drawn.critical_path
+        if (step := drawn.branches[number][0].step)
+    ]
+    charts = [_chart("", None, own, critical, snapshot.now)]
     for drawn in descend(drawing):
         if drawn.actor and isinstance(drawn.node, plans.Repeat):
             latest = snapshot.views.steps(drawn.actor.id, limit=_LATEST_STEPS, newest_first=True)
-            charts.append(_chart(drawn.node.name, drawn.actor, latest[::-1], snapshot.now))
+            charts += [_chart(drawn.node.name, drawn.actor, latest[::-1], critical, snapshot.now)]
     return [chart for chart in charts if chart]
 
 
 def _chart(
-    name: str, actor: HistoryRow | None, steps: list[StepRow], now: datetime
+    name: str,
+    actor: HistoryRow | None,
+    steps: list[StepRow],
+    critical: list[StepRow],
+    now: datetime,
 ) -> Chart | None:
     spans = [(step, step.started_at, step.ended_at or now) for step in steps if step.started_at]
     if not spans:
@@ -50,5 +61,5 @@ def _chart(
     for step, began, ended in spans:
         width = max((ended - began) / length * 100, _NARROWEST)
         left = min((began - start) / length * 100, 100 - width)
-        bars.append(Bar(step, ended - began, round(left, 2), round(width, 2)))
+        bars.append(Bar(step, ended - began, round(left, 2), round(width, 2), step in critical))
     return Chart(name, actor, start, length, bars)

@@ -1,89 +1,69 @@
-// Keeps the page up to date and drives the replay slider, both by fetching the page again.
+// Links, filters, the replay slider and the Live box. A browser's own navigation cannot carry the
+// token, so each of them goes through `pages`.
 
-import { morph } from "./morph.js";
+import "./actions.js";
+import { currentAddress, dropNotice, go, isLoading, refresh, rememberScroll } from "./pages.js";
+import { keepToken } from "./requests.js";
 
 const REFRESH_MS = 1000;
+const HELD = "taskloom-held";
 
-const main = document.querySelector("main");
 const live = document.getElementById("live");
-const offline = document.getElementById("offline");
+const main = () => document.getElementById("main");
 
-const address = new URL(location);
-let stale = false;
-let loading = false;
-
-// One request at a time: the positions that a drag passes meanwhile are dropped.
-async function refresh() {
-  stale = true;
-  if (loading) return;
-  loading = true;
-  try {
-    while (stale) {
-      stale = false;
-      show(await fetchPage());
-    }
-  } catch (error) {
-    offline.textContent = `This page is no longer up to date. ${error.message}`;
-    offline.hidden = false;
-  } finally {
-    loading = false;
-  }
-}
-
-async function fetchPage() {
-  const response = await fetch(address).catch(() => {
-    throw new Error("The dashboard does not answer.");
-  });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!response.ok) throw new Error((page.querySelector("main p") ?? page.body).textContent);
-  return page;
-}
-
-function show(page) {
-  for (const id of ["runtime", "main"]) morph(document.getElementById(id), page.getElementById(id));
-  offline.hidden = true;
-  if (!stale) rememberAddress();
-}
-
-function rememberAddress() {
-  if (address.search !== location.search) history.replaceState(null, "", address);
-}
-
-function replay() {
+function replay(target) {
   document.getElementById("seq").form.reset(); // a field that was typed in ignores updates
-  refresh();
+  refresh(target);
+}
+
+function isHere(target) {
+  const here = currentAddress();
+  return target.pathname === here.pathname && target.search === here.search;
 }
 
 document.addEventListener("input", ({ target }) => {
-  if (target.matches("#slider")) {
-    address.searchParams.set("at", target.dataset.stops.split(" ")[target.value]);
-    replay();
-  } else if (target.matches("[data-json]")) {
-    target.setCustomValidity(jsonProblem(target.value));
-  }
+  if (target === live) sessionStorage.setItem(HELD, live.checked ? "" : "yes");
+  if (!target.matches("#slider")) return;
+  const address = currentAddress();
+  address.searchParams.set("at", target.dataset.stops.split(" ")[target.value]);
+  replay(address);
 });
-
-function jsonProblem(text) {
-  try {
-    JSON.parse(text.trim() || "null");
-    return "";
-  } catch {
-    return 'This is not JSON. Put text in "quotes".';
-  }
-}
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[data-in-place]");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (event.target.closest("#dismiss")) return dropNotice();
+  const link = event.target.closest("a[href^='/']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
-  address.search = link.search;
-  replay();
+  const target = new URL(link.getAttribute("href"), location);
+  if ("inPlace" in link.dataset) replay(target);
+  else go(target);
 });
 
-// A reload should not announce the last command again.
-address.searchParams.delete("notice");
-rememberAddress();
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.getAttribute("method") === "post") return;
+  event.preventDefault();
+  const target = new URL(form.getAttribute("action"), location);
+  target.search = new URLSearchParams([...new FormData(form)].filter(([, text]) => text));
+  go(target);
+});
+
+history.scrollRestoration = "manual";
+addEventListener("scrollend", rememberScroll);
+addEventListener("popstate", () => isHere(location) || go(location.href, "keep"));
+
+live.checked = !sessionStorage.getItem(HELD);
+const opened = currentAddress();
+const token = opened.searchParams.get("token");
+opened.searchParams.delete("token");
+if ("shell" in main().dataset) {
+  go(opened, "keep");
+} else if (token) {
+  keepToken(token);
+  history.replaceState(null, "", opened);
+  refresh(opened);
+}
 
 setInterval(() => {
-  if (live.checked && "live" in main.dataset && !document.hidden && !loading) refresh();
+  if (live.checked && "live" in main().dataset && !document.hidden && !isLoading()) refresh();
 }, REFRESH_MS);

@@ -5,6 +5,7 @@ import pytest
 
 from taskloom.web.server import Server
 from tests.support import PATIENCE
+from tests.taskloom.web.support import find_program
 
 
 @pytest.fixture
@@ -33,7 +34,29 @@ def stranger(base):
 
 @pytest.fixture
 def web(stranger, server, base):
-    """One that has, and that sends its Origin as a browser does."""
-    stranger.get(server.link).raise_for_status()
-    stranger.headers["Origin"] = base
+    """One that has, and that sends what the page's script does."""
+    token = server.link.partition("token=")[2]
+    stranger.headers.update({"Origin": base, "Authorization": f"Bearer {token}"})
     return stranger
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import expect, sync_playwright
+
+    program = find_program("chromium", "chromium-browser", "google-chrome")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(chromium, server, base):
+    """Fails the test if a script throws, or the content security policy stops anything."""
+    with chromium.new_context(base_url=base, viewport={"width": 1280, "height": 720}) as context:
+        page, complaints = context.new_page(), []
+        page.on("pageerror", lambda error: complaints.append(error))
+        page.on("console", lambda line: "Policy" in line.text and complaints.append(line.text))
+        page.goto(server.link)
+        yield page
+    assert complaints == []

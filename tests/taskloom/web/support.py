@@ -1,9 +1,21 @@
 """Tasks for the dashboard to show, and ways to read its pages."""
 
 import html
+import os
 import re
+import shutil
 
-from taskloom import Child, Polling, RunTasks, Step, Task, Var, WaitFor
+import pytest
+
+from taskloom import Child, If, Polling, RunTasks, Step, Task, Var, WaitFor
+
+
+def find_program(*names, is_optional=False):
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        give_up = pytest.fail if os.environ.get("CI") and not is_optional else pytest.skip
+        give_up(f"this browser test needs {names[0]} on PATH")
+    return program
 
 
 def work():
@@ -16,6 +28,11 @@ def invert(item):
 
 def approval():
     return Task("approval", WaitFor("answer"), work)
+
+
+def expense():
+    pay, refuse = Step(lambda: "paid", name="pay"), Step(lambda: "refused", name="refuse")
+    return Task("expense", WaitFor("approved"), If(Var("approved"), [pay], [refuse]))
 
 
 def batch(**options):
@@ -41,6 +58,16 @@ def nodes_of(response):
 
 def rows_of(response):
     return re.findall(r'<tr id="row-([^"]*)"', response.raise_for_status().text)
+
+
+def link_of(response, id):
+    return html.unescape(re.search(rf'id="{id}"[^>]* href="([^"]*)"', response.text)[1])
+
+
+def refusal_of(response):
+    """The field that it is shown beside, and the reason."""
+    assert response.status_code in (400, 404, 409), response.text
+    return response.json()["field"], response.json()["reason"]
 
 
 def next_page(response):

@@ -1,35 +1,134 @@
-from taskloom import Component, RunTasks, Status, Task, WaitFor
+"""The buttons, over HTTP."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import pytest
+
+from taskloom import Child, Component, RunTasks, Status, Step, Task, WaitFor
 from tests.support import step_named
-from tests.taskloom.web.support import approval, batch, nodes_of, poller, text_of
+from tests.taskloom.web.support import (
+    approval,
+    batch,
+    expense,
+    nodes_of,
+    poller,
+    refusal_of,
+    text_of,
+    work,
+)
+
+
+def offered(page):
+    actions = re.sub(r"<dialog.*?</dialog>", "", page.text.partition("<main")[2], flags=re.S)
+    return re.findall(r"<button(?![^>]*(?:aria-disabled|small|dismiss))[^>]*>([^<]*)<", actions)
 
 
 def test_the_buttons_follow_pause_resume_and_abort(rt, web):
     run = rt.start(approval())
-    for action, status, offered in [
-        ("pause", Status.PAUSED, "resume"),
-        ("resume", Status.RUNNING, "pause"),
-        ("abort", Status.ABORTED, "restart"),
+    for action, status, buttons in [
+        ("pause", Status.PAUSED, ["Signal “answer”", "Resume", "Abort"]),
+        ("resume", Status.RUNNING, ["Signal “answer”", "Pause", "Abort"]),
+        ("abort", Status.ABORTED, ["Restart"]),
     ]:
-        page = web.post(f"/runs/{run.id}/{action}").text
-        assert run.status is status
-        assert f"/{offered}" in page and f'/{action}"' not in page
-    assert "changed nothing" in web.post(f"/runs/{run.id}/abort").text
+        page = web.post(f"/runs/{run.id}/{action}")
+        assert (run.status, offered(page)) == (status, buttons)
+    assert "changed nothing: it has ended" in web.post(f"/runs/{run.id}/abort").text
 
 
-def test_a_signal_takes_json(rt, web):
+@pytest.mark.parametrize("answer", ["no", "False", '"no"', " N "])
+def test_every_spelling_of_no_leaves_an_expense_unpaid(rt, web, answer):
+    run = rt.start(expense())
+    page = web.post(f"/runs/{run.id}/signal", data={"name": "approved", "input.value": answer})
+    assert (text_of(page, "notice"), run.result()) == (
+        "Sent no to the signal 'approved'.",
+        "refused",
+    )
+
+
+def test_an_answer_that_is_neither_yes_nor_no_is_refused(rt, web):
+    run = rt.start(expense())
+    for answer, reason in [("maybe", "give yes or no"), ("", "this is needed")]:
+        sent = web.post(f"/runs/{run.id}/signal", data={"name": "approved", "input.value": answer})
+        assert refusal_of(sent)[1].endswith(reason)
+    assert run.status is Status.RUNNING
+
+
+def test_a_signal_that_no_node_can_take_is_not_offered_and_is_refused(rt, web):
+    run = rt.start(Task("twice", WaitFor("first"), WaitFor("second")))
+    assert "Signal “first”" not in offered(
+        web.post(f"/runs/{run.id}/signal", data={"name": "first"})
+    )
+    again = web.post(f"/runs/{run.id}/signal", data={"name": "first"})
+    assert "can still take the signal 'first'" in refusal_of(again)[1]
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ({"input.value": "looks good"}, "looks good"),
+        ({"input.value": "42"}, 42),
+        ({"input.value": "42", "text.value": "on"}, "42"),
+        ({"input.value": "False"}, False),
+        ({"input.value": '{"by": "é & 1+1"}'}, {"by": "é & 1+1"}),
+        ({}, None),
+    ],
+)
+def test_a_signal_that_takes_anything_reads_what_people_type(rt, web, typed, value):
     run = rt.start(Task("ask", WaitFor("answer")))
-    refused = web.post(f"/runs/{run.id}/signal", data={"name": "answer", "value": "yes"})
-    assert (refused.status_code, "is not JSON" in refused.text) == (400, True)
-    web.post(f"/runs/{run.id}/signal", data={"name": "answer", "value": '{"by": "é & 1+1"}'})
-    assert run.result() == {"by": "é & 1+1"}
+    web.post(f"/runs/{run.id}/signal", data={"name": "answer", **typed})
+    assert repr(run.result()) == repr(value)
 
 
-def test_a_signal_is_held_to_what_its_wait_takes(rt, web):
-    run = rt.start(Task("ask", WaitFor("answer", takes=bool)))
-    refused = web.post(f"/runs/{run.id}/signal", data={"name": "answer", "value": '"no"'})
-    assert (refused.status_code, "cannot take this value" in refused.text) == (400, True)
-    web.post(f"/runs/{run.id}/signal", data={"name": "answer", "value": '"false"'})
-    assert run.result() is False
+@dataclass
+class Review:
+    by: str
+    stars: int
+
+
+def test_a_signal_has_a_field_for_each_of_what_it_takes(rt, web):
+    run = rt.start(Task("ask", WaitFor("review", takes=Review)))
+    assert 'name="input.stars"' in web.get(f"/runs/{run.id}").text
+    form = {"name": "review", "input.by": "007", "input.stars": "five"}
+    refused = web.post(f"/runs/{run.id}/signal", data=form)
+    assert refusal_of(refused) == ("input.stars", "'five' is not a whole number")
+    web.post(f"/runs/{run.id}/signal", data=form | {"input.stars": " 5"})
+    assert run.result(type=Review) == Review("007", 5)
+
+
+def test_a_form_that_is_sent_several_times_at_once_takes_effect_once(rt, web):
+    rt.start(Task("job", work)).wait()
+    form = {"task": "job", "nonce": "same"}
+    with ThreadPoolExecutor(4) as pool:
+        pages = list(pool.map(lambda _: web.post("/tasks/start", data=form), range(4)))
+    _, started = rt.views.execution_history()
+    assert {page.url.path for page in pages} == {f"/runs/{started.id}"}
+
+
+def test_an_action_leads_back_to_the_page_that_it_came_from_and_to_no_other_site(rt, web):
+    run = rt.start(poller())
+    page = web.post(f"/runs/{run.id}/pause", data={"back": "/polling?task=wat&last=day"})
+    assert page.url.path == "/polling" and page.url.params["task"] == "wat"
+    for back in ("//other.example", "http://other.example", "/\\other.example"):
+        sent = web.post(f"/runs/{run.id}/resume", data={"back": back}, follow_redirects=False)
+        assert sent.headers["location"].startswith(f"/runs/{run.id}?")
+
+
+def test_a_notice_goes_when_it_is_no_longer_true(rt, web):
+    run = rt.start(approval())
+    page = web.post(f"/runs/{run.id}/pause")
+    assert text_of(web.get(page.url), "notice").startswith("Paused")
+    run.resume()
+    assert text_of(web.get(page.url), "notice") == ""
+
+
+def test_resuming_a_child_that_its_parent_holds_links_to_the_parent(rt, web):
+    parent = rt.start(Task("parent", Child(approval())))
+    parent.pause()
+    page = web.post(f"/runs/{step_named(rt.views, parent.id, 'approval').actor_id}/resume")
+    assert text_of(page, "notice").endswith(f"a parent holds it. Resume that: {parent.id}")
+    assert text_of(page, "held") == f"Paused through its parent. Resume parent {parent.id}"
 
 
 def test_a_batch_can_be_aborted_alone(rt, web, clock):
@@ -50,10 +149,28 @@ def test_restart_from_the_start_keeps_nothing(rt, web, clock):
     assert "kept" not in text_of(web.get(page.url), "task")
 
 
+def test_restart_from_here_tells_nodes_of_one_name_apart(rt, web):
+    run = rt.start(Task("t", Step(work, name="first"), work, work))
+    run.wait()
+    points = re.findall(r'name="from_node" value="([^"]*)"', web.get(f"/runs/{run.id}").text)
+    assert points == ["first", "work#1", "work#2"]
+
+
+def test_a_backfill_is_refused_beside_the_time_that_is_wrong(rt, web):
+    run = rt.start(poller())
+    for start, end, field in [
+        ("", "2029-12-02", "start"),
+        ("2029-12-02T10:00", "2029-12-01T10:00", "end"),
+        ("2029-12-02T10:00", "2029-12-02T10:00", "end"),
+        ("0202-12-02T10:00", "2029-12-02T10:00", "start"),
+    ]:
+        sent = web.post(f"/runs/{run.id}/backfill", data={"start": start, "end": end})
+        assert refusal_of(sent)[0] == field
+
+
 def test_a_command_that_does_not_apply_is_explained(rt, web):
     run = rt.start(approval())
-    refused = web.post(f"/runs/{run.id}/stop")
-    assert (refused.status_code, "only a polling task stops" in refused.text) == (409, True)
+    assert "only a polling task stops" in refusal_of(web.post(f"/runs/{run.id}/stop"))[1]
     assert web.post(f"/runs/{run.id}/explode").status_code == 404
     assert web.post("/runs/nothing/abort").status_code == 404
 
@@ -63,7 +180,27 @@ def test_with_no_runtime_commands_are_stored_for_the_next(rt, web, open_runtime,
     clock.advance()
     rt.close()
     for command in (f"/runs/{watching.id}/stop", f"/runs/{failed.id}/restart"):
-        assert "The command is stored" in web.post(command).raise_for_status().text
+        page = web.post(command)
+        assert "The command is stored" in text_of(page, "notice")
+    assert "waits for a runtime" in text_of(page, "waiting")
+    for address in ("/", "/summary", "/polling"):
+        assert "POLLING waiting: stop" in text_of(web.get(address), "rows")
+        assert text_of(web.get(address), "lead").startswith("2 commands waiting for a runtime")
     again = open_runtime(poller(), batch())
     assert again.get(watching.id).wait().status is Status.STOPPED
     assert again.views.entry(failed.id).restarted_as
+    assert text_of(web.get(page.url), "notice") == ""
+
+
+def test_a_run_shows_the_commands_that_wait_and_then_what_became_of_each(rt, web, open_runtime):
+    run = rt.start(expense())
+    rt.close()
+    web.post(f"/runs/{run.id}/abort")
+    web.post(f"/runs/{run.id}/signal", data={"name": "approved", "input.value": "yes"})
+    stored = text_of(web.get(f"/runs/{run.id}"), "stored")
+    assert stored.endswith("abort, then signal 'approved' = true")
+    assert "No runtime" in text_of(web.get("/health"), "problems")
+    assert text_of(web.get("/health"), "commands").count(f"expense {run.id} Waiting") == 2
+    open_runtime(expense()).get(run.id).wait()
+    became = text_of(web.get(f"/runs/{run.id}"), "commands")
+    assert "abort Applied" in became and f"= true Refused run {run.id} has ended" in became

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -8,6 +9,7 @@ from taskloom import (
     Child,
     Component,
     If,
+    Limit,
     Parallel,
     Principal,
     Retry,
@@ -17,12 +19,14 @@ from taskloom import (
     Task,
     Var,
     WaitFor,
+    current,
 )
 from tests.support import Latch, step_named
 from tests.taskloom.web.support import (
     approval,
     batch,
     invert,
+    link_of,
     next_page,
     nodes_of,
     poller,
@@ -67,7 +71,8 @@ def test_earlier_attempts_keep_their_errors(rt, web):
     run = rt.start(Task("twice", Step(invert, retry=Retry(2, delay=90))), {"item": 0})
     run.wait()
     drawn = text_of(web.get(f"/runs/{run.id}"), "task")
-    assert "1 min 30 s Failed 2 attempts Attempt 1 failed ZeroDivisionError" in drawn
+    assert "1 min 30 s Failed Restart from here 2 attempts Attempt 1 failed ZeroDiv" in drawn
+    assert "Attempt 2 failed ZeroDivisionError" in drawn
 
 
 def test_a_batch_pages_its_items_and_filters_the_failed(rt, web):
@@ -155,22 +160,31 @@ def test_markup_in_users_text_is_shown_and_not_obeyed(rt, web, clock):
     markup = "\"'><blink>x</blink>"
 
     def fail(item):
+        current().log.info(item, **{item: item})
         raise ValueError(item)
 
     nodes = RunTasks(Step(fail, name=markup), items=[markup], name="all", on_failure="continue")
-    task = Task(markup, nodes, WaitFor(markup + "!"), release=markup)
-    run = rt.start(task, {markup: markup}, key=markup, principal=Principal(markup))
+    task = Task(markup, nodes, WaitFor(markup + "!"), release=markup, limit=Limit(markup, 1))
+    run = rt.start(
+        task, {markup: markup}, key=markup, principal=Principal(markup), labels={"a": markup}
+    )
     clock.advance()
     id = step_named(rt.views, run.id, "all").actor_id
     pages = ["/", "/summary", f"/runs/{run.id}", f"/runs/{run.id}?at=99", f"/runs/{id}"]
-    for page in [*pages, f"/runs/{id}.0", f"/polling?task={markup}", f"/find?id={markup}"]:
+    pages += ["/tasks", f"/tasks?name={markup}", "/limits", f"/runs/{run.id}/logs", f"/runs/{id}.0"]
+    for page in [
+        *pages,
+        f"/polling?task={markup}",
+        f"/find?q={markup[:-1]}",
+        f"/?label=a={markup}",
+    ]:
         text = web.get(page).text
         assert "<blink" not in text and "&lt;blink&gt;" in text, page
 
 
 def test_part_of_an_id_leads_to_its_page(rt, web):
     run = rt.start(approval())
-    assert web.get("/find", params={"id": f" {run.id[4:]} "}).url.path == f"/runs/{run.id}"
+    assert web.get("/find", params={"q": f" {run.id[4:]} "}).url.path == f"/runs/{run.id}"
 
 
 def test_a_wrong_id_or_position_is_named(rt, web):
@@ -191,3 +205,62 @@ def test_a_run_with_a_damaged_event_still_has_a_page(rt, web, db):
         connection.execute("UPDATE events SET data = '{' WHERE type = 'node_started'")
     assert "cannot be decoded" in text_of(web.get(f"/runs/{run.id}"), "variables")
     assert "BLOCKED" in text_of(web.get(f"/runs/{run.id}?at=99"))
+
+
+def test_the_errors_card_counts_links_and_groups_the_failures_that_it_leaves_out(rt, web):
+    run = rt.start(batch(), {"numbers": [0] * 20 + [None] * 12})
+    run.wait()
+    id, page = step_named(rt.views, run.id, "all").actor_id, web.get(f"/runs/{run.id}")
+    said = text_of(page, "errors")
+    assert "27 more failed in all. All 32, by error:" in said
+    assert re.findall(r"(\d+) . invert: (\w+)", said) == [
+        ("20", "ZeroDivisionError"),
+        ("12", "TypeError"),
+    ]
+    assert '?status=FAILED">27 more' in page.text
+    *_, group = re.findall(rf'href="(/runs/{id}\?error=[^"]*)"', page.text)
+    assert rows_of(web.get(group)) == [f"{id}.{number}" for number in range(20, 32)]
+
+
+def test_next_and_previous_stay_in_the_filter_of_items(rt, web):
+    run = rt.start(batch(), {"numbers": [0, 1, 0, 2, 0]})
+    run.wait()
+    id = step_named(rt.views, run.id, "all").actor_id
+    assert rows_of(web.get(f"/runs/{id}?status=SUCCEEDED")) == [f"{id}.1", f"{id}.3"]
+    page = web.get(f"/runs/{id}.2?status=FAILED")
+    beside = [link_of(page, f"{way}-part") for way in ("previous", "next")]
+    assert beside == [f"/runs/{id}.{number}?status=FAILED" for number in (0, 4)]
+
+
+def test_a_kept_item_says_so_before_the_batch_has_come_to_it(rt, web, clock):
+    each = Component("each", WaitFor("go", match=Var("item")), work)
+    old = rt.start(Task("t", RunTasks(each, items=[0, 1], name="all", max_running_tasks=2)))
+    rt.signal(old.id, "go", match=1)
+    clock.advance()
+    old.abort()
+    run = rt.restart(old.id)
+    run.pause()
+    id = step_named(rt.views, run.id, "all").actor_id
+    page = web.get(f"/runs/{id}.1")
+    assert "item 1 SUCCEEDED kept" in text_of(page) and "Not reached" not in page.text
+    assert text_of(web.get(f"/runs/{id}"), "progress") == "1 of 2 1 succeeded (1 kept) 1 paused"
+
+
+def test_a_restarted_child_links_to_the_parent_that_has_taken_it_up(rt, web):
+    parent = rt.start(Task("parent", Child(approval())))
+    parent.abort()
+    child = rt.restart(step_named(rt.views, parent.id, "approval").actor_id)
+    again = rt.restart(parent.id)
+    assert text_of(web.get(f"/runs/{child.id}"), "fact-parent") == f"Parent parent {again.id}"
+
+
+def test_logs_can_be_read_for_one_step(rt, web):
+    def speak():
+        current().log.warning("hello", to=current().step)
+
+    run = rt.start(Task("t", Step(speak, name="one"), Step(speak, name="two"), work))
+    run.wait()
+    page = web.get(f"/runs/{run.id}")
+    assert re.findall('aria-label="Logs of (\\w+)"', page.text) == ["one", "two"]
+    said = text_of(web.get(f"/runs/{run.id}/logs?step=two"), "logs")
+    assert said.endswith("warning two hello to=two") and "one" not in said

@@ -58,7 +58,9 @@ def test_a_signal_goes_to_the_item_that_it_matches(rt, web):
     run = rt.start(replies)
     assert 'name="match"' in web.get(f"/runs/{run.id}").text
     for number, match in enumerate(["1.5", "true", "007", "7", "ann"]):
-        web.post(f"/runs/{run.id}/signal", data={"name": "reply", "value": number, "match": match})
+        web.post(
+            f"/runs/{run.id}/signal", data={"name": "reply", "input.value": number, "match": match}
+        )
     assert run.result() == [4, 3, 2, 1, 0]
 
 

@@ -10,7 +10,7 @@ def run(rt):
 
 
 def test_without_the_token_every_page_and_action_is_refused(stranger, base, run):
-    pages = ["/", "/summary", "/polling", f"/runs/{run.id}", "/find?id=a", "/static/base.css"]
+    pages = ["/", "/summary", "/polling", f"/runs/{run.id}", "/find?id=a", "/tasks", "/health"]
     for page in [*pages, "/?token=wrong", "/?token=é", "/?token="]:
         response = stranger.get(page)
         assert (response.status_code, "token" in response.text) == (403, True), page
@@ -18,14 +18,20 @@ def test_without_the_token_every_page_and_action_is_refused(stranger, base, run)
     assert run.status is Status.RUNNING
 
 
-def test_the_link_sets_a_cookie_and_takes_the_token_out_of_the_address(stranger, server, base):
-    response = stranger.get(server.link + "&status=FAILED")
-    assert (response.status_code, response.url) == (200, f"{base}/?status=FAILED")
-    cookie = response.history[0].headers["set-cookie"].lower()
-    assert "httponly" in cookie and "samesite=lax" in cookie
+def test_the_link_gives_its_page_with_no_cookie_and_no_copy_of_the_token(stranger, server, run):
+    response = stranger.get(server.link + "&status=RUNNING")
+    assert run.id in response.text and "set-cookie" not in response.headers
+    assert server.link.partition("token=")[2] not in response.text
+    assert stranger.get("/").status_code == 403
 
 
-def test_a_post_from_a_foreign_origin_or_none_is_refused_even_with_the_cookie(web, base, run):
+def test_a_browser_without_the_token_gets_a_shell_with_nothing_of_the_log(stranger, run, db):
+    response = stranger.get(f"/runs/{run.id}", headers={"Sec-Fetch-Mode": "navigate"})
+    assert "data-shell" in response.text
+    assert [word for word in (run.id, "approval", db.name) if word in response.text] == []
+
+
+def test_a_post_from_a_foreign_origin_or_none_is_refused_even_with_the_token(web, base, run):
     for origin in ("http://other.example", "null", "http://127.0.0.1:1", f"{base}.example"):
         assert web.post(f"/runs/{run.id}/abort", headers={"Origin": origin}).status_code == 403
         assert web.get("/", headers={"Origin": origin}).status_code == 403

@@ -1,5 +1,5 @@
 from taskloom import Component, Limit, Step, Task, Var, WaitFor
-from tests.taskloom.web.support import text_of, work
+from tests.taskloom.web.support import refusal_of, text_of, work
 
 NAME = 'it\'s <b>"ours"</b>'
 lock = Limit(NAME, at_once=1)
@@ -27,3 +27,29 @@ def test_a_replay_names_the_limit_and_makes_up_no_reason(rt, web):
     *_, last = rt.events(run_id=waiter.id)
     page = web.get(f"/runs/{waiter.id}?at={last.seq}")
     assert text_of(page, "waiting") == f"Waiting on the limit '{NAME}'"
+
+
+def test_the_limits_page_says_who_holds_and_who_waits(rt, web):
+    holder, waiter, last = (rt.start(locked, {"who": "a"}) for _ in range(3))
+    said = text_of(web.get("/limits"))
+    assert f"locked {holder.id} HOLDS section" in said and f"{waiter.id} WAITS section" in said
+    assert f"locked {last.id} WAITS The whole run a" in said
+
+
+def test_a_limit_is_changed_and_reset(rt, web):
+    rt.start(locked, {"who": "a"})
+
+    def api():
+        (row,) = (row for row in rt.views.limits() if row.name == "api")
+        return row.at_once, row.rate
+
+    web.post("/limits/set", data={"name": "api", "at_once": "0", "seconds": "1"})
+    assert api() == (0, (5, 1))
+    web.post("/limits/set", data={"name": "api", "starts": "100", "seconds": "60"})
+    assert api() == (0, (100, 60))
+    for typed in [{"at_once": "-1"}, {"at_once": ""}, {"starts": "0", "seconds": "1"}]:
+        assert refusal_of(web.post("/limits/set", data={"name": "api", **typed}))[0] == next(
+            iter(typed)
+        )
+    web.post("/limits/set", data={"name": "api", "reset": "yes"})
+    assert api() == (None, (5, 1))

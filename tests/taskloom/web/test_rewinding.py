@@ -1,6 +1,6 @@
 """The excerpt that the slider folds is held against a full replay."""
 
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 
 import pytest
 
@@ -20,10 +20,11 @@ from tests.taskloom.web.support import batch, invert, nodes_of, poller, text_of,
 @pytest.fixture
 def live(rt, db, clock):
     """Gives a snapshot of the log as it is when called."""
-    with reading_views(db) as connection:
+    with ExitStack() as reads:
 
         def live():
-            connection.rollback()  # ends the read that began before the test's runs
+            reads.close()
+            connection = reads.enter_context(reading_views(db))
             views = Views(lambda: nullcontext(connection), lambda: True)
             return Snapshot(Log(connection), connection, views, clock.now(), views)
 
@@ -119,3 +120,12 @@ def test_a_large_value_is_previewed_by_its_start_and_weighed_whole(rt, live):
     (created,) = index.up_to(index.stops()[0], 1)
     assert '"text":"begins ééé' in created.data and len(created.data) < 300
     assert created.size > 2**21 and not index.is_light(created.seq)
+
+
+def test_a_restarted_batch_rewinds_with_its_kept_items_counted(rt, db, live):
+    old = rt.start(batch(max_running_tasks=1), {"numbers": [1, 0, 2, 0, 3]})
+    old.wait()
+    run = rt.restart(old.id)
+    run.wait()
+    for event in rt.events(run_id=run.id):
+        check_against_full_replay(live(), db, run.id, event.seq)
