@@ -213,7 +213,7 @@ def test_the_errors_card_counts_links_and_groups_the_failures_that_it_leaves_out
     id, page = step_named(rt.views, run.id, "all").actor_id, web.get(f"/runs/{run.id}")
     said = text_of(page, "errors")
     assert "27 more failed in all. All 32, by error:" in said
-    assert re.findall(r"(\d+) . invert: (\w+)", said) == [
+    assert re.findall(r"(\d+) \N{MULTIPLICATION SIGN} invert: (\w+)", said) == [
         ("20", "ZeroDivisionError"),
         ("12", "TypeError"),
     ]
