@@ -21,6 +21,7 @@ from taskloom.actors.system.commands import (
     StartRuns,
     TakeOver,
 )
+from taskloom.actors.system.promise import Promise
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.client import Client
 from taskloom.clock import Clock
@@ -153,7 +154,7 @@ class Runtime(Endpoint):
                 with suppress(queue.Empty):
                     woken.get(timeout=self._owner.stopping.glance_seconds if self._owner else 0.25)
                     break
-        if dismissed.done and not self._closed:
+        if dismissed.error and (dismissed.error.__cause__ or not self._closed):
             dismissed.result()
 
     def close(self) -> None:
@@ -191,6 +192,19 @@ class Runtime(Endpoint):
         with self._registering:
             owner.open(self._plans, self._on_idle)
             self._owner = owner
+        self._subscriptions.dismissed.listen(self._let_go_if_dead)
+
+    def _let_go_if_dead(self, dismissed: Promise[None]) -> None:
+        """Or its lock would tell health that a runtime is up, and keep a standby waiting."""
+
+        def let_go() -> None:
+            with self._close_lock:
+                if self._owner:
+                    self._owner.close()
+
+        if dismissed.error and dismissed.error.__cause__:
+            with suppress(RuntimeError):  # no thread can start, so closing will have to do it
+                threading.Thread(target=let_go, name="taskloom-dead", daemon=True).start()
 
     def _die(self, error: Exception) -> None:
         self._closed = False  # so that `serve` raises

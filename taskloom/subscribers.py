@@ -1,7 +1,5 @@
 """Durable subscribers, which read the ends from the log and store how far they have come."""
 
-import asyncio
-import inspect
 import logging
 import os
 import threading
@@ -14,6 +12,7 @@ from pathlib import Path
 from taskloom.actors.messages import Notice
 from taskloom.actors.system.commands import Result, Sendable, Subscribe
 from taskloom.actors.system.host import Ending
+from taskloom.actors.system.subscriptions import call_subscriber
 from taskloom.events import reporting
 from taskloom.events.errors import DamagedEvent, LogError, RuntimeClosed
 from taskloom.events.events import Ended
@@ -132,8 +131,7 @@ class DurableSubscriber:
         delay = _FIRST_DELAY_SECONDS
         while not self._stopped.is_set():
             try:
-                if inspect.iscoroutine(call := self._callback(notice)):
-                    asyncio.run(call)
+                call_subscriber(self._callback, notice)
             except BaseException as error:
                 self._report("a subscriber raised, and will be called again", exc_info=error)
             else:

@@ -1,5 +1,6 @@
 """Those who hear of ends once they are on disk: callers that wait for a run, and subscribers."""
 
+import asyncio
 import logging
 import operator
 import threading
@@ -19,6 +20,12 @@ from taskloom.events import reporting
 _in_subscriber: ContextVar[bool] = ContextVar("in_subscriber", default=False)
 
 
+def call_subscriber(callback: Callable[[Any], object], message: object) -> None:
+    """An `async` one gets a loop of its own."""
+    if asyncio.iscoroutine(call := callback(message)):
+        asyncio.run(call)
+
+
 class Notifier(pykka.ThreadingActor):
     """Calls one subscriber, in order, on its own thread."""
 
@@ -33,7 +40,7 @@ class Notifier(pykka.ThreadingActor):
 
     def on_receive(self, message: object) -> None:
         try:
-            self._callback(message)
+            call_subscriber(self._callback, message)
         except BaseException as error:  # left to pykka, a SystemExit would stop every actor
             reporting.write(logging.ERROR, "a subscriber raised", {}, exc_info=error)
 

@@ -23,6 +23,7 @@ from taskloom.projections.pruning import runs
 
 _RUNS_A_TURN = 100
 _ROWS_A_RUN = 20  # so many rows can be deleted for what a run costs, and ten times as many be read
+_FREE_PAGES_SEARCHED = 1_500_000  # SQLite searches the free list for each page that it gives back
 _RECEIPTS_KEPT = HOUR  # a client may still be waiting to read its answer
 
 
@@ -141,7 +142,7 @@ class Slice:
         select = "SELECT * FROM pragma_auto_vacuum, pragma_freelist_count"
         can_shrink, free = self._connection.execute(select).fetchone()
         free *= bool(can_shrink)
-        pages = min(free, self._rows // 4)
+        pages = min(free, self._rows // 4, 1 + _FREE_PAGES_SEARCHED // (free + 1))
         for _ in range(pages):  # sqlite3 takes only one step of this pragma, which frees one page
             self._connection.execute("PRAGMA incremental_vacuum(1)").fetchall()
         self._has_shrunk = pages > 0

@@ -11,7 +11,7 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -92,7 +92,7 @@ class Inbox:
         return (self.folder / queued.name).exists()
 
     def has_run(self, run_id: str) -> bool:
-        return self.start_of(run_id) is not None
+        return any(run_id in self._ids_in(name) for name in self._commands())
 
     def start_of(self, run_id: str) -> StartRun | RestartRun | None:
         """The waiting command that is to create that run."""
@@ -106,13 +106,7 @@ class Inbox:
 
     def ids(self) -> set[str]:
         """Of the waiting commands, and of the runs that they are to create."""
-        found = set()
-        for name in self._commands():
-            found.add(id := _id_in(name))
-            with suppress(FileNotFoundError, ValueError):
-                lot = self.read(name).starts() if id.startswith(LOT) else ()
-                found.update(start.run_id for start in lot)
-        return found
+        return set[str]().union(*map(self._ids_in, self._commands()))
 
     def claimant(self, *claim: str) -> StartRun | RestartRun | None:
         """The waiting start of a (task, key), or restart of a run."""
@@ -174,6 +168,12 @@ class Inbox:
         for queued in self.queued():
             other.post(queued.id, queued.command)
 
+    def _ids_in(self, name: str) -> Collection[str]:
+        if (id := _id_in(name)).startswith(LOT):
+            with suppress(FileNotFoundError, ValueError):
+                return _ids_in_lot(self._log, name)
+        return (id,)
+
     def _commands(self) -> Iterator[str]:
         return filter(_COMMAND_FILE.fullmatch, self._listing())
 
@@ -231,6 +231,13 @@ class Inbox:
 
     def _claim_file(self, claim: tuple[str, ...]) -> Path:
         return self.folder / f"{hashlib.sha256(ascii(claim).encode()).hexdigest()}.claim"
+
+
+@lru_cache(maxsize=16)
+def _ids_in_lot(log: Path, name: str) -> frozenset[str]:
+    """Each of its handles asks, and a command's file never changes."""
+    lot = Inbox(log).read(name)
+    return frozenset([lot.id, *(start.run_id for start in lot.starts())])
 
 
 @lru_cache

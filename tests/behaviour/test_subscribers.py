@@ -3,7 +3,7 @@
 import queue
 import threading
 
-from taskloom import Aborted, Child, Done, Failure, RunTasks, SubTask, Success, Task, WaitFor
+from taskloom import Aborted, Child, Done, Failure, RunTasks, Sleep, SubTask, Success, Task, WaitFor
 from tests.behaviour.script import actor_of, poller
 from tests.support import PATIENCE, Latch
 
@@ -91,3 +91,14 @@ def test_after_unsubscribing_nothing_more_is_heard(rt):
     rt.start(Task("job")).result()
     rt.close()
     assert heard == []
+
+
+def test_an_async_subscriber_is_awaited(rt):
+    heard = queue.SimpleQueue()
+
+    async def hear(notice):
+        heard.put(notice.task)
+
+    rt.subscribe(hear)
+    rt.start(Task("nap", Sleep(1))).wait()
+    assert heard.get(timeout=PATIENCE) == "nap"

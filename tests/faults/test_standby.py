@@ -54,6 +54,15 @@ def test_one_that_has_closed_takes_nothing_over(open_runtime):
     assert not open_runtime(standby=True).is_standby
 
 
+def test_an_owner_that_has_died_in_a_living_process_lets_go(open_runtime, monkeypatch):
+    owner, rt = open_runtime(ECHO, clock=None), open_runtime(ECHO, clock=None, standby=True)
+    monkeypatch.setattr(owner._owner.dispatcher._engine, "turn", lambda *_: 1 / 0)
+    rt.signal((run := rt.start(ECHO)).id, "word", 1)
+    assert (run.result(PATIENCE), rt.is_standby) == (1, False)
+    with pytest.raises(RuntimeClosed, match="died of ZeroDivisionError"):
+        owner.serve()
+
+
 def test_a_step_that_outlasts_its_runtime_is_not_run_beside_itself(open_runtime):
     latch, inside = Latch(), []
 

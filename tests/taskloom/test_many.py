@@ -101,6 +101,13 @@ def test_a_stored_lots_handles_lead_to_their_runs_or_its_refusal(rt, db, open_ru
         refused.wait(PATIENCE)
 
 
+def test_a_stored_lot_is_read_once_for_all_its_handles(rt, db, monkeypatch):
+    rt.close()
+    runs, reads, read = Client(db).start_many("double", numbers(1, 2, 3)), [], Inbox.read
+    monkeypatch.setattr(Inbox, "read", lambda *given: reads.append(given) or read(*given))
+    assert ([run.status for run in runs], len(reads)) == ([Status.SCHEDULED] * 3, 1)
+
+
 def test_one_thread_serves_all_who_await_through_a_client(rt, db):
     async def main():
         runs = await Client(db).start_many_async("echo", [None] * 100)
