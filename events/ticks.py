@@ -2,7 +2,7 @@
 
 import re
 from calendar import SATURDAY, SUNDAY, monthrange
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 from zoneinfo import ZoneInfo
@@ -103,7 +103,8 @@ class Cron(NamedTuple):
         for seconds, ticks in ((86_400, ticks_a_day), (3_600, ticks_an_hour), (60, ticks_a_minute)):
             start = tick - into_day % seconds * SECOND
             end = start + seconds * SECOND
-            if self._local(start - SECOND).utcoffset() == self._local(end).utcoffset():
+            before, after = self._local(start - SECOND), self._local(end)
+            if (before.utcoffset(), before.fold) == (after.utcoffset(), after.fold):
                 yield _Period(start, end - SECOND, ticks)
 
     def _local(self, instant: Instant) -> datetime:
@@ -129,6 +130,21 @@ class _Moments(CronSim):
         super().__init__(" ".join(fields), start)
         if self._relative and not plain:
             self.days = set()
+
+    def advance_hour(self) -> bool:
+        return self._advance(super().advance_hour, 15 * 60)
+
+    def advance_minute(self) -> bool:
+        return self._advance(super().advance_minute, 60)
+
+    def _advance(self, jump: Callable[[], bool], seconds: int) -> bool:
+        """A jump overshoots if the clocks change by part of an hour, or within one. So it steps."""
+        before, has_moved = self.dt, jump()
+        moments = (before.replace(minute=0), before, self.dt) if has_moved else ()
+        if len({moment.utcoffset() for moment in moments}) > 1:
+            self.dt = before
+            self.tick(seconds - (before.minute * 60 + before.second) % seconds)
+        return has_moved
 
     def match_dom(self, d: date) -> bool:
         return super().match_dom(d) or any(d.day == _day(term, d) for term in self._relative)
