@@ -9,6 +9,7 @@ from taskloom.actors.messages import Abort
 from taskloom.actors.system import command_handlers
 from taskloom.actors.system.commands import (
     Prune,
+    RequestRounds,
     RestartRun,
     SendSignal,
     SetLimit,
@@ -29,6 +30,7 @@ from tests.simulator.tasks import PERMISSION, POLLER, inputs
 from tests.simulator.violation import require
 
 _BAD = values.encode("many")
+_LABELS = {}, {}, {"a": "1"}, {"a": "2", "b": "1"}
 
 
 class AbortPart(NamedTuple):
@@ -47,7 +49,7 @@ def carry_out(host, command):
 class Caller:
     """A method that makes a command gives None if there is nothing to aim it at."""
 
-    def __init__(self, random, history, tasks):
+    def __init__(self, random, history, tasks, *, prunes):
         self.ids = Ids(random.getrandbits(59))
         self.tally = Counter()
         self._random = random
@@ -57,7 +59,7 @@ class Caller:
         self._priorities = random.choice([[0], [0, 0, 1], [-1, 0, 1, 5]])
         self._successors = {}
         self._signal_keys = set()
-        self._pruned = False
+        self._pruned = prunes
 
     def start(self, now, task=None):
         pick = self._random.choice
@@ -72,7 +74,7 @@ class Caller:
         encoded = {name: values.encode(value) for name, value in given.items()}
         due, mode = pick([None, None, None, now + 5 * SECOND]), pick(["execution"] * 5 + ["design"])
         command = StartRun(self.ids.new(), task, encoded, key, self._principal, due, mode)
-        command.priority = pick(self._priorities)
+        command.priority, command.labels = pick(self._priorities), pick(_LABELS)
         self._history.starts[command.run_id] = command
         return command
 
@@ -128,7 +130,7 @@ class Caller:
         return AbortPart(node.actor.id, path)
 
     def stop(self, now):
-        return self._steer("stop", [run for run in self._runs() if run.opened.task == POLLER])
+        return self._steer("stop", self._pollers())
 
     def pause(self, now):
         return self._steer("pause", self._runs())
@@ -165,11 +167,11 @@ class Caller:
         self._pruned = True
         return Prune(now - self._random.choice([0, 0, 5, 60]) * SECOND)
 
-    def remedies(self):
+    def remedies(self, may_poll):
         """What an operator would have to do for the open runs to end, and no more."""
         commands = [Steer(run.id, "resume") for run in self._runs() if run.paused]
-        for run in self._runs():
-            if run.opened.task == POLLER and not run.stopping:
+        for run in self._pollers():
+            if not (run.stopping or may_poll(run)):
                 commands.append(Steer(run.id, "stop"))
         for node in self._history.open_nodes():
             if node.wait is Wait.CRASH:
@@ -192,6 +194,12 @@ class Caller:
                 is_fair = False
             if isinstance(command, RestartRun):
                 is_fair = self._may_refuse(command, answer, seq)
+            elif isinstance(command, RequestRounds):
+                run = self._history.actors.get(command.run_id)
+                is_fair = not run or run.seq > seq or run.ended or run.stopping
+            elif isinstance(command, SendSignal):
+                self._history.actors[command.run_id].refused.add((command.name, command.match))
+                self.tally["signals refused"] += 1
             require(is_fair, "a refusal has a reason", command, repr(answer))
             return
         actors = self._history.actors
@@ -264,9 +272,8 @@ class Caller:
         return bool(command.from_node) and (command.from_start or not is_own)
 
     def _check_takeover(self):
-        pollers = [run for run in self._runs() if run.opened.task == POLLER]
         newest = self._history.plans.get(self._history.newest.get(POLLER))
-        for run in pollers:
+        for run in self._pollers():
             if run.nodes and not (run.stopping or newest.polling.problems):
                 require(run.body == newest.nodes, "a changed poller is taken over", run)
 
@@ -282,6 +289,9 @@ class Caller:
 
     def _runs(self):
         return [actor for actor in self._history.open.values() if actor.parent is None]
+
+    def _pollers(self):
+        return [run for run in self._runs() if run.opened.task == POLLER]
 
     def _steer(self, action, actors):
         return Steer(self._random.choice(actors).id, action) if actors else None

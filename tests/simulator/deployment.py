@@ -8,6 +8,7 @@ from taskloom.definition import validation
 from taskloom.definition.validation import compile_family, runnable_plan
 from tests.simulator.definitions import in_order
 from tests.simulator.flow_tasks import FlowAuthor
+from tests.simulator.schedules import CLOCK_CHANGES
 from tests.simulator.tasks import POLLER, Author
 
 _LIMITS = 0, 0, 0, 1, 2, 2, 3, 4  # how many a seed has
@@ -37,12 +38,16 @@ class Deployment:
         else:
             self.limits = [_limit(name, random) for name in "abcd"[: random.choice(_LIMITS)]]
             shares = {kind: random.choice(choices) for kind, choices in _SHARES.items()}
+        # Only short rounds are many enough for ticks, requests and takeovers to meet.
+        self.is_for_polling = not self.is_crowded and random.random() < 0.25
+        zone, self.clock_change = random.choice(CLOCK_CHANGES)
         author = random.choice([Author, FlowAuthor, FlowAuthor])
-        self._random, self._author = random, author(random, self.limits, shares)
+        self._random = random
+        self._author = author(random, self.limits, shares, zone, is_terse=self.is_for_polling)
         self.declares = self._author.declares
         names = [f"task{number}" for number in range(random.randint(1, 3))]
         self.tasks = {name: self._author.task(name) for name in names}
-        if random.random() < 0.3:
+        if self.is_for_polling or random.random() < 0.15:
             self.tasks[POLLER] = self._author.poller()
         self.versions = {}  # each ordinary task that there has been, by its plan's digest
         self._compile()

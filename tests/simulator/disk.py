@@ -23,6 +23,22 @@ class Connection(sqlite3.Connection):
     countdown = 0
     commits_first = False
 
+    def watch_deletions(self):
+        """A prune may delete some events in the turn that wrote them, before they are read."""
+        self.deleted = []  # since the last turn began
+        self.create_function("note_deleted", 5, lambda *row: self.deleted.append(row))
+        self.execute(
+            """CREATE TEMP TRIGGER deletions BEFORE DELETE ON events
+            WHEN old.actor GLOB '*:*' OR old.actor = '' BEGIN
+                SELECT note_deleted(old.seq, old.at, old.actor, old.type, CAST(old.data AS BLOB));
+            END"""
+        )
+
+    def rollback(self):
+        if self.in_transaction:
+            self.deleted.clear()
+        super().rollback()
+
     def execute(self, sql, parameters=()):
         if self.fault:
             self.countdown -= 1
@@ -56,6 +72,7 @@ class Disk:
         tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_*'"
         for (table,) in self.writer.execute(tables).fetchall():
             self.writer.execute(f"DELETE FROM {table}")
+        self.writer.deleted.clear()
 
 
 @contextmanager
@@ -68,4 +85,5 @@ def temporary_disk():
         options = {"isolation_level": None, "check_same_thread": False, "cached_statements": 512}
         writer = stack.enter_context(closing(sqlite3.connect(path, factory=Connection, **options)))
         writer.execute("PRAGMA synchronous = OFF")
+        writer.watch_deletions()
         yield Disk(path, writer, stack.enter_context(closing(sqlite3.connect(path, **options))))

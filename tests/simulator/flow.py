@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from math import inf
+from typing import NamedTuple
 
 from taskloom.events import plans, values
 from taskloom.events.types import Status, Wait, as_key
@@ -10,13 +11,19 @@ from tests.simulator.places import is_within
 from tests.simulator.violation import require
 
 
+class Held(NamedTuple):
+    place: tuple
+    signal: tuple
+    node: object  # that took it, or was kept with it
+
+
 class Races:
     def __init__(self, history, probe, restarts):
         self.tally = Counter()
         self._history, self._probe, self._restarts = history, probe, restarts
         self._owed = defaultdict(Counter)  # by run: the signals that losers have to give back
         self._taken = defaultdict(Counter)  # by run: those on their way to a node
-        self._held = defaultdict(list)  # by run: the nodes that have had one
+        self._held = defaultdict(list)  # by run
 
     def on_halted(self, actor, event):
         if event.path and event.cause in ("race", "stop_on_failure"):
@@ -43,16 +50,27 @@ class Races:
     def on_node_ended(self, actor, event):
         node = actor.open[event.path]
         if isinstance(node.planned, plans.WaitFor) and event.status is Status.SUCCEEDED:
-            self._held[actor.run].append(node)
             if match := node.planned.match:
                 wanted = self._probe.seen[actor.id, node.path].resolve(match).value
                 node.match = as_key(values.encode(wanted))
+            self._held[actor.run].append(Held(node.place, node.signal, node))
             if not event.kept:
                 require(self._taken[actor.run][node.signal], "a node gets its own signal", node)
                 self._taken[actor.run][node.signal] -= 1
                 self.tally["signals matched"] += bool(node.match)
         elif isinstance(node.planned, plans.Parallel) and node.planned.first and not event.kept:
             self._end_race(node, event)
+        if isinstance(node.planned, plans.Group | plans.Repeat):
+            self._keep_signals(node, event)
+
+    def _keep_signals(self, node, event):
+        """A restart that keeps a group, loop or batch whole keeps the signals that it held."""
+        held, work = self._held[node.actor.run], self._restarts.at(node.actor, node.path)
+        if event.kept:
+            held += [Held(node.place + place, signal, node) for place, signal in work.signals]
+        else:
+            inside = [each for each in held if is_within(each.place, node.place)]
+            work.signals = [(each.place[len(node.place) :], each.signal) for each in inside]
 
     def _end_race(self, race, event):
         winners, _ = verdict(race)
@@ -68,14 +86,18 @@ class Races:
     def _give_back(self, loser):
         """What a failed branch has taken is spent, also for an outer race."""
         held, run = self._held[loser.actor.run], loser.actor.run
-        for node in [each for each in held if is_within(each.place, loser.place)]:
-            held.remove(node)
+        for place, signal, node in [each for each in held if is_within(each.place, loser.place)]:
+            held.remove((place, signal, node))
             # To its race, a branch that was aborted by itself has failed.
             was_aborted = loser.halt and loser.halt.path == loser.path
             if loser.has_failed or was_aborted:
                 continue
-            self._owed[run][node.signal] += 1
-            self._restarts.take_back(run, node.place)
+            self._owed[run][signal] += 1
+            self._restarts.take_back(run, place)
+            if node.actor is not loser.actor:
+                self.tally[f"signals returned from a {node.actor.parent.planned.kind}"] += 1
+            self.tally["signals returned from always"] += bool(node.actor.cleanup_round(node.path))
+            self.tally["kept signals returned"] += node.ended.kept
 
     def on_done(self, actor, event):
         self._check_signals(actor)

@@ -11,6 +11,8 @@ from taskloom import (
     Parallel,
     RunTasks,
     Step,
+    SubTask,
+    Validator,
     Var,
     WaitFor,
 )
@@ -28,12 +30,13 @@ class Inputs(TypedDict):
 class FlowAuthor(Author):
     """Each seed leaves out some of these, so that the others meet more often."""
 
-    def __init__(self, random, limits, shares):
-        super().__init__(random, limits, shares)
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
         self._undo_share = self._pick(0, 0.4, 0.8, 0.8)
         self._always_share = self._pick(0, 0, 0.3, 0.6)
         self._timeout_share = self._pick(0, 0, 0.2, 0.5)
         self._nesting += [self._race] * self._pick(0, 0, 2, 4)
+        self._nesting += [self._race_for_signals] * self._pick(0, 0, 3)
         self._nesting += [self._graph] * self._pick(0, 0, 2)
         self._nesting += [self._component] * bool(self._always_share)
         self._graphs = 0  # round the node in hand
@@ -136,6 +139,35 @@ class FlowAuthor(Author):
             for branch in race.branches:
                 branch[-1].into = shared
         return race
+
+    def _race_for_signals(self, times, inside):
+        """One branch takes signals deep inside, and goes on. Which wins may differ in a restart."""
+        within, variables = (*inside, Parallel), list(self._variables)
+        self._cost += 5 * times
+        kinds = self._pick([self._step, self._sleep], [self._toss], [self._toss])
+        taker = [self._taker(times, within), self._pick(*kinds)(times, within)]
+        self._variables = list(variables)
+        rival = [self._pick(*kinds)(times, within) for _ in range(2)]
+        self._variables = variables
+        options = {"timeout": self._timeout(), **self._options("parallel", inside)}
+        return Parallel(taker, rival, first=1, **options)
+
+    def _toss(self, times, inside):
+        """It fails so often that both sides of a race do."""
+        function = self._function("toss", inside)
+        return Validator(function, name=function.__name__)
+
+    def _taker(self, times, inside):
+        kind = self._pick(SubTask, RunTasks, *[Component] * (_ALWAYS not in inside))
+        within = (*inside, _ALWAYS, kind) if kind is Component else (*inside, kind)
+        variables, names = list(self._variables), list(self._names)
+        node = self._pick(*[self._wait_for] * 4, self._taker)(times, within)
+        self._variables, self._names = variables, names
+        if kind is Component:
+            return Component(self._name("component"), self._step(times, inside), always=[node])
+        if kind is SubTask:
+            return SubTask(node, times=2, name=self._name("loop"))
+        return RunTasks(node, [1, 2], name=self._name("batch"))
 
     def _graph(self, times, inside):
         """A node reads only those that were made before it, so there is no cycle."""

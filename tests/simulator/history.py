@@ -130,6 +130,7 @@ class ActorRecord:
     signals: Counter = field(default_factory=Counter)  # those not yet taken, by name and match
     actors: dict[tuple, "ActorRecord"] = field(default_factory=dict)  # its loops and batches
     undone: list[tuple] = field(default_factory=list)  # the places, as `undoing` finds them
+    refused: set = field(default_factory=set)  # the signals, by name and match
     was_cut: bool = False  # timing has had a say, in a way that the reference takes from the log
     nodes: dict[tuple, NodeRecord] = field(default_factory=dict)  # by place
     predecessor: "ActorRecord | None" = None  # the run that it restarts
@@ -191,7 +192,7 @@ class ActorRecord:
 class History:
     """A judge's method `on_TYPE` sees each event of that type before it is taken in here."""
 
-    def __init__(self, reader, trace):
+    def __init__(self, disk, trace):
         self.actors = {}
         self.open = {}
         self.plans = {}
@@ -199,13 +200,14 @@ class History:
         self.newest = {}  # the digest of each task's plan
         self.restarts = {}  # the commands, by the id that each would give its run
         self.starts = {}  # likewise
+        self.commands = {}  # of this turn, by the seq of the first event that each could cause
         self.receipts = {}  # the seq of each, by its address
         self.seq = 0
         self.now = 0  # of the event in hand
         self.setbacks = 0  # how often the time has gone back between events
         self.just_ended = []
         self._undos = {}  # by name
-        self._reader, self._parts = reader, PartReader(reader)
+        self._disk, self._parts = disk, PartReader(disk.reader)
         self._trace = trace
         self._judges = defaultdict(list)
 
@@ -215,9 +217,20 @@ class History:
                 if method := getattr(judge, name, None):
                     self._judges[kind].append(method)
 
+    @property
+    def command(self):
+        """The one that caused the event in hand."""
+        return self.commands[self.seq]
+
+    def source_of(self, run):
+        """The run that it inherits from, if no start made it."""
+        parent = self.actors.get((run.opened.parent_id or "").partition(".")[0])
+        return parent.run if parent else run.predecessor or self.actors[run.opened.follows]
+
     def catch_up(self):
-        new = self._reader.execute(f"{SELECT_EVENTS} WHERE seq > ? ORDER BY seq", [self.seq])
-        for seq, at, id, type, data in new.fetchall():
+        new = self._disk.reader.execute(f"{SELECT_EVENTS} WHERE seq > ?", [self.seq]).fetchall()
+        new += [row for row in self._disk.writer.deleted if row[0] > self.seq]
+        for seq, at, id, type, data in sorted(new):
             self._trace("   ", seq, id, type, data)
             self.setbacks += at < self.now
             self.seq, self.now, event = seq, at, decode_event(seq, type, self._parts.fill(data))

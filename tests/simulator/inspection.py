@@ -37,6 +37,13 @@ class Inspection:
         for node in self._history.open_nodes():
             require(node.wait is not Wait.STEP or node in under_way, "no step is lost", node)
 
+    def check_refused_signals(self):
+        """A scheduled run may begin on a plan that was not there at the refusal."""
+        for node in self._history.open_nodes():
+            run = node.actor.run
+            if node.wait is Wait.SIGNAL and run.plan == run.opened.plan:
+                require(node.signal not in run.refused, "no node waits for a refused signal", node)
+
     def check_idle(self, workers, now):
         """The engine says that it has nothing to do."""
         nodes = self._history.open_nodes()
@@ -68,7 +75,11 @@ class Inspection:
 
     def _count_items(self, batch):
         total, row = len(batch.opened.items), self._disk.views.entry(batch.id)
-        expected = batch.ended_parts + Counter({Status.SKIPPED: total - batch.started_parts})
+        unreached = [
+            str(number) in batch.opened.kept for number in range(batch.started_parts, total)
+        ]
+        ends = (Status.SUCCEEDED if is_kept else Status.SKIPPED for is_kept in unreached)
+        expected = batch.ended_parts + Counter(ends)
         listed = Counter(item.status for item in self._disk.views.items(batch.id))
         counted = Counter(SUCCEEDED=row.succeeded, FAILED=row.failed, ABORTED=row.aborted)
         counted[Status.SKIPPED] = row.total - row.executed

@@ -175,7 +175,7 @@ class Pollers:
     def __init__(self, history):
         self._history = history
         self.tally = Counter()
-        self._ticks = Counter()  # those that have become a round or been counted as missed
+        self._causes = {}  # of each poller's latest round
         self._paused = set()  # the runs that were so when they began, or waited to
         self._variables = {}  # of each polling run, as its latest round left them
 
@@ -184,6 +184,9 @@ class Pollers:
             self._paused.add(actor)
 
     def on_tick_awaited(self, poller, event):
+        if self._causes.get(poller) == "backfill":
+            same = event.writes == self._variables[poller.run]
+            require(same, "a backfill leaves the poller's variables", poller)
         self._variables[poller.run] = event.writes
 
     def on_run_began(self, run, event):
@@ -207,13 +210,7 @@ class Pollers:
             and other.run.opened.fingerprint == poller.run.opened.fingerprint
         ]
         require(twins == [poller], "the same polling is never done twice at once", *twins)
-        self._ticks[poller] += 1 + event.missed
-        now, every = self._history.now, poller.parent.planned.every
-        if every:
-            passed = (now - poller.opened_at) // poller.span(every) + 1
-        else:
-            passed = now // (60 * SECOND) - poller.opened_at // (60 * SECOND)
-        require(self._ticks[poller] == passed, "each tick is a round or is missed", poller, event)
+        self._causes[poller] = event.cause
 
     def on_node_skipped(self, actor, event):
         if actor.opened.type == "polling_started":

@@ -40,7 +40,8 @@ class NodeList:
 
     @property
     def work(self):
-        return [path for path in self.paths() if path not in self.paths(plans.Cleanup)]
+        cleanup = self.paths(plans.Cleanup)
+        return [path for path in self.paths() if path not in cleanup]
 
     @property
     def over_at(self):

@@ -20,6 +20,8 @@ class Work:
     key: str | None = None
     child: object = None
     item: object = None
+    is_skipped: bool = False  # by a later run, so it has no part in the result round it
+    signals: tuple = ()  # that it held when it ended, each with its place from here
     new_keys: bool = False  # it is in an item that has changed since
     begins_again: bool = False  # a plain loop whose last pass has failed
 
@@ -33,7 +35,7 @@ class Restarts:
         self._pruned = False
 
     def check_key(self, node, key):
-        self.check_same_key(self._at(node.actor, node.path), node, key)
+        self.check_same_key(self.at(node.actor, node.path), node, key)
 
     def check_same_key(self, work, node, key):
         if work.key is None:
@@ -51,7 +53,7 @@ class Restarts:
                 work.succeeded = False
 
     def begins_again(self, loop):
-        return self._at(loop.parent.actor, loop.parent.path).begins_again
+        return self.at(loop.parent.actor, loop.parent.path).begins_again
 
     def on_done(self, actor, event):
         """A restart does its clean-up anew."""
@@ -83,18 +85,18 @@ class Restarts:
                 self._work[loop.run][place] = Work(key=work.key if own else None)
 
     def on_pass_started(self, loop, event):
-        self._at(loop.parent.actor, loop.parent.path).begins_again = False
+        self.at(loop.parent.actor, loop.parent.path).begins_again = False
         for number in range(1, 1 if loop.started_parts else event.number):
             self._check_inner_reads(loop.parent.actor, loop.parent.path, number)
 
     def on_pass_ended(self, loop, event):
         node, failed = loop.parent.planned, event.status is Status.FAILED
         if failed and not (node.times or node.until or self._met_stale(loop)):
-            self._at(loop.parent.actor, loop.parent.path).begins_again = True
+            self.at(loop.parent.actor, loop.parent.path).begins_again = True
 
     def on_batch_started(self, batch, event):
         for number, item in enumerate(map(values.decode, event.items)):
-            work = self._at(batch, str(number))
+            work = self.at(batch, str(number))
             if work.item not in (None, [item]) and not work.succeeded:
                 self.tally["changed items"] += 1
                 _renew_keys(self._within(batch.run, batch.place_of(str(number))))
@@ -102,7 +104,7 @@ class Restarts:
                 work.item = [item]
 
     def on_item_ended(self, batch, event):
-        work = self._at(batch, str(event.number))
+        work = self.at(batch, str(event.number))
         if event.status is Status.SUCCEEDED:
             reads = {"item": batch.opened.items[event.number], **batch.opened.inputs}
             if work.succeeded and f"{event.number}.0" in batch.reached:  # kept node by node
@@ -120,8 +122,8 @@ class Restarts:
 
     def on_node_started(self, actor, event):
         if child := event.kind == "child" and self._history.actors.get(event.actor):
-            work = self._at(actor, event.path)
-            if work.child and not self._pruned:
+            work = self.at(actor, event.path)
+            if work.child and not (self._pruned and work.child.opened.key):  # which is shared
                 self._check_child(work.child, child)
             is_own_restart = child.predecessor and not child.restart and not child.nodes
             differs = is_own_restart and child.opened.inputs != child.predecessor.opened.inputs
@@ -130,7 +132,7 @@ class Restarts:
             work.child, work.new_keys = child, False
 
     def on_branch_chosen(self, actor, event):
-        node, work = actor.open[event.path], self._at(actor, event.path)
+        node, work = actor.open[event.path], self.at(actor, event.path)
         reads = self._probe.reads(actor, event.path)
         if node.planned.function and not node.attempt:
             same = work.succeeded and (work.value, _plain(work.reads)) == (
@@ -141,8 +143,13 @@ class Restarts:
         work.succeeded, work.value, work.reads = True, event.choice, reads
         work.is_choice = True
 
+    def on_node_skipped(self, actor, event):
+        if actor.run.predecessor:
+            for work in self._within(actor.run, actor.place_of(event.path)).values():
+                work.is_skipped = True
+
     def on_node_ended(self, actor, event):
-        node, work = actor.open[event.path], self._at(actor, event.path)
+        node, work = actor.open[event.path], self.at(actor, event.path)
         if _is_kept_whole(node.planned):
             self._end_whole(node, work, event)
         if isinstance(node.planned, plans.Group) or node.is_undo:
@@ -163,7 +170,7 @@ class Restarts:
             self._check_inner_reads(actor, event.path)
         else:
             self._check_new(actor, event.path)
-        work.succeeded, work.value, work.reads = True, event.value, reads
+        work.succeeded, work.value, work.reads, work.is_skipped = True, event.value, reads, False
 
     def _end_whole(self, group, work, event):
         has_succeeded = event.status is Status.SUCCEEDED
@@ -189,7 +196,12 @@ class Restarts:
         own_entries = {f"errors.{inner.name}" for inner in plans.descend([node])} | {"errors"}
         for place, work in self._work[actor.run].items():
             is_node = len(place) % 2 == 0 and place != outer
-            if is_node and work.succeeded and is_within(place, (*outer, *iteration)):
+            if (
+                is_node
+                and work.succeeded
+                and not work.is_skipped
+                and is_within(place, (*outer, *iteration))
+            ):
                 for read in work.reads.values():
                     if read.name and read.name not in own_entries and read.depth < seen.depth:
                         same = seen.read(read.name).value == read.value
@@ -218,7 +230,7 @@ class Restarts:
     def _met_stale(self, loop):
         return any(node.is_stale for node in loop.run.nodes.values() if node.actor is loop)
 
-    def _at(self, actor, path):
+    def at(self, actor, path):
         return self._work[actor.run].setdefault(actor.place_of(path), Work())
 
     def _within(self, run, outer):

@@ -1,10 +1,5 @@
-"""One seed: a storm of commands, completions, clock jumps and faults, and then a calm.
+"""One seed: a storm of commands, completions, clock jumps and faults, and then a calm."""
 
-It plays the dispatcher's part and the runtime's: it opens and closes processes, and gives the
-engine its inputs and its time.
-"""
-
-import sqlite3
 from collections import Counter
 from contextlib import ExitStack
 from functools import partial
@@ -13,38 +8,22 @@ from unittest.mock import patch
 
 from taskloom.actors.system import engine, host, limiter, scheduler
 from taskloom.actors.system.commands import (
-    Drain,
     Prune,
-    Register,
-    Reopen,
     SetLimit,
-    StartRun,
-    Suspend,
     TakeOver,
 )
-from taskloom.actors.system.engine import Engine, JobEnded, Request
-from taskloom.events.ids import Ids
-from taskloom.events.instants import SECOND
+from taskloom.actors.system.engine import Request
+from taskloom.events.instants import HOUR, SECOND
 from taskloom.events.limits import Bounds
 from taskloom.events.storage.log import receipt_address
 from taskloom.projections import buffers
 from taskloom.projections.pruning import slices
-from taskloom.projections.store import SqliteStore
-from tests.simulator.caller import Caller, carry_out
-from tests.simulator.comparison import Comparison
-from tests.simulator.deployment import Deployment
-from tests.simulator.disk import Crash
-from tests.simulator.history import History
-from tests.simulator.inspection import Inspection
-from tests.simulator.panel import Panel
-from tests.simulator.script import Script
+from tests.simulator.hosting import Hosting
 from tests.simulator.tasks import POLLER
-from tests.simulator.violation import Violation, require
-from tests.simulator.workers import Workers
+from tests.simulator.upkeep import Upkeep
+from tests.simulator.violation import require
 
-_START = 1_900_000_000 * SECOND
-_MOST_TURNS = 5_000  # no seed comes near it
-_MOST_EMPTY_TURNS = 10
+_MOST_ROUNDS = 15
 # Bounds that tasks this small would never reach. A seed lowers some, to go down those paths too.
 _BOUNDS = (
     (host, "_EVENTS_A_TURN"),
@@ -67,31 +46,20 @@ def simulate(seed, disk, trace=lambda *words: None):
         return Simulation(seed, random, disk, trace).run()
 
 
-class Simulation:
-    def __init__(self, seed, random, disk, trace):
-        self._random, self._disk, self._trace = random, disk, trace
-        self._deployment = Deployment(random)
-        self._tasks = self._deployment.tasks
-        self._script = Script(seed, failure_rate=random.choice([0.03, 0.15, 0.3, 0.3]))
-        self._history = History(disk.reader, trace)
-        self._comparison = Comparison(self._script, self._deployment.versions)
-        self._inspection = Inspection(disk, self._history, self._comparison)
-        self._panel = Panel(self._history, disk.views, self._running_nodes)
-        self._starts, self._sharing = self._panel.starts, self._panel.sharing
-        self._caller = Caller(random, self._history, list(self._tasks))
-        self._now = _START
-        self._engine = self._workers = None  # while no process is up
-        self._queue = []  # the dispatcher's inputs
-        self._inbox = {}  # by id: the requests that no process has answered
-        self._answered = {}  # by id: those that may yet be delivered again, with their answers
-        self._fault_rate = self._empty_turns = 0
-        self._tally = Counter()
+class Simulation(Hosting):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        subscribers = self._panel.pruning.subscribers
+        self._upkeep = Upkeep(self._random, self._history, self._deployment, subscribers)
 
     def run(self):
-        with self._panel.probe.attached(), patch.object(engine, "carry_out", carry_out):
+        with self._panel.probe.attached(), patch.object(engine, "carry_out", self._carry_out):
             self._storm()
             self._calm()
             self._repair()
+            self._panel.pruning.check_lists()
+            if self._keep:
+                self._expire()
         self._inspection.check_replay()
         judges = self._comparison, self._caller, *self._panel.judges
         tallies = (judge.tally for judge in judges if hasattr(judge, "tally"))
@@ -110,7 +78,7 @@ class Simulation:
         if self._deployment.limits:
             trouble += [partial(self._command, caller.set_limit)] * 2 + [self._change_limit]
             trouble += [partial(self._command, caller.start)] * 3
-        actions = [action for action in trouble if random.random() < 0.5]
+        actions = [action for action in trouble if random.random() < 0.5] + self._routine()
         actions += [partial(self._command, make) for make in (caller.start, caller.signal)]
         actions += [partial(self._command, caller.resume)]
         actions += [self._finish_job] * 9 + [self._pass_time] * 4
@@ -126,6 +94,21 @@ class Simulation:
             elif random.random() < 0.7:
                 self._work()
 
+    def _routine(self):
+        """What pollers, subscribers and `keep` add to the storm."""
+        upkeep, commands, actions = self._upkeep, [], [self._sweep] * 2 * bool(self._keep)
+        if POLLER in self._tasks:
+            commands += [upkeep.trigger, upkeep.backfill]
+        if self._deployment.is_for_polling:
+            commands += [upkeep.backfill, self._caller.pause]
+            commands += [partial(self._caller.start, task=POLLER)] * 2
+            actions += [self._deploy, self._leap] + [self._reach_tick, self._lull] * 3
+        if self._random.random() < (0.6 if self._keep else 0.15):
+            self._command(upkeep.subscribe)
+            commands += [upkeep.hear, self._random.choice([upkeep.subscribe, upkeep.hear])]
+            commands += [upkeep.drop_subscriber] * self._random.randint(0, 1)
+        return actions + [partial(self._command, make) for make in commands]
+
     def _calm(self):
         """With no more faults, every run must end."""
         self._fault_rate = 0
@@ -134,20 +117,29 @@ class Simulation:
         elif self._workers.missing:
             self._register()
         while self._work() or self._history.open:
-            if self._queue or self._engine.has_work(self._now, 1):
-                continue
-            if remedies := self._caller.remedies():
-                self._queue += [Request(command, None) for command in remedies]
-            elif self._workers.has_hung_call() and self._random.random() < 0.7:
-                self._reach_timer()
-            elif self._workers.running:
-                self._finish_job()
-            elif self._engine.next_due == host.NEVER and (names := self._sharing.lowered()):
-                self._queue.append(Request(SetLimit(self._random.choice(names), Bounds()), None))
-            elif self._history.open:
-                stuck = [*self._history.open.values(), *self._history.open_nodes()]
-                require(self._engine.next_due != host.NEVER, "every run that can end does", *stuck)
-                self._now = max(self._now, self._engine.next_due)
+            self._help(self._is_serving)
+
+    def _help(self, may_poll):
+        """Brings about what the open runs wait for."""
+        if self._queue or self._engine.has_work(self._now, 1):
+            return
+        if remedies := self._caller.remedies(may_poll):
+            self._queue += [Request(command, None) for command in remedies]
+        elif self._workers.has_hung_call() and self._random.random() < 0.7:
+            self._reach_timer()
+        elif self._workers.running:
+            self._finish_job()
+        elif self._next_timer() == host.NEVER and (names := self._sharing.lowered()):
+            self._queue.append(Request(SetLimit(self._random.choice(names), Bounds()), None))
+        elif self._history.open:
+            stuck = [*self._history.open.values(), *self._history.open_nodes()]
+            require(self._next_timer() != host.NEVER, "every run that can end does", *stuck)
+            self._now = max(self._now, self._next_timer())
+
+    def _is_serving(self, run):
+        """A poller is left to serve its requests, unless a new schedule has made them many."""
+        rounds = sum(each.started_parts for each in run.actors.values())
+        return self._panel.rounds.has_requests(run) and rounds < _MOST_ROUNDS
 
     def _repair(self):
         """Restarts, each left to end. The storm makes few of them, and fewer chains."""
@@ -162,132 +154,19 @@ class Simulation:
                 self._prune()
                 self._calm()
 
-    # The dispatcher's part
-
-    def _work(self):
-        """Takes a turn if there is anything to do, and says whether there was."""
-        timers = self._random.choice([1, 100])
-        inputs, self._queue = self._queue, []
-        if not inputs and not self._engine.has_work(self._now, timers):
-            self._inspection.check_idle(self._workers, self._now)
-            self._panel.check_idle(self._workers, self._now)
-            return False
-        seq = self._history.seq
-        if self._turn(inputs, timers):
-            self._inspection.check_workers(self._workers)
-            self._sharing.capacity.check_calls(self._workers)
-            self._empty_turns = 0 if inputs or self._history.seq > seq else self._empty_turns + 1
-            require(self._empty_turns < _MOST_EMPTY_TURNS, "the engine never spins", self._now)
-            if self._random.random() < 0.15:
-                self._inspection.check_waiting_on()
-        return True
-
-    def _turn(self, inputs, timers=100):
-        """Whether it was committed and the process lives."""
-        self._tally["turns"] += 1
-        if self._tally["turns"] > _MOST_TURNS:
-            raise Violation(f"the engine never spins: {_MOST_TURNS} turns, and runs are open")
-        self._trace(f"turn at {(self._now - _START) / SECOND}", *map(_brief, inputs))
-        self._arm_fault()
-        self._starts.begin_turn()
-        self._sharing.capacity.begin_turn()
-        seq, running = self._history.seq, len(self._workers.running)
-        try:
-            turn = self._engine.turn(inputs, self._now, timers)
-        except Crash:
-            self._die()
-            return False
-        except sqlite3.OperationalError as error:
-            if error.args != ("simulated",):
-                raise
-            self._note("failed commits")
-            self._sharing.places.forget()
-            self._history.catch_up()
-            unchanged = (seq, running) == (self._history.seq, len(self._workers.running))
-            require(unchanged, "a failed commit does nothing", seq)
-            self._queue = [each for each in inputs if isinstance(each, JobEnded) or each.id]
-            return False
-        self._history.catch_up()
-        self._workers.abandoned.update(turn.abandoned)
-        for job in turn.started:
-            self._workers.start(job)
-        self._inspection.after_commit(turn.endings)
-        self._queue += turn.unfinished
-        for request, answer in turn.answers:
-            self._take_answer(request, answer, seq)
-        self._sharing.capacity.check_settings()
-        return True
-
-    def _take_answer(self, request, answer, seq):
-        """`seq` is that of the last event before the turn."""
-        self._trace("  answer", repr(answer))
-        if request.id in self._answered:
-            first = self._answered[request.id][1]
-            require(repr(answer) == repr(first), "redelivery changes nothing", request, first)
-            return
-        self._caller.judge(command := request.command, answer, seq)
-        if request.id and self._history.receipts[receipt_address(request.id)] <= seq:
-            pass  # a process that died has carried it out
-        elif isinstance(command, SetLimit):
-            self._sharing.capacity.answered(command)
-        elif isinstance(command, StartRun) and not command.binds_key and isinstance(answer, str):
-            self._starts.answered(command, answer)
-        if request.id:
-            self._answered[request.id] = self._inbox.pop(request.id), answer
-
-    def _arm_fault(self):
-        random = self._random
-        if random.random() < self._fault_rate:
-            fault = random.choice([Crash(), Crash(), sqlite3.OperationalError("simulated")])
-            commits_first = isinstance(fault, Crash) and random.random() < 0.5
-            self._disk.writer.arm(fault, random.randrange(12), commits_first=commits_first)
-
-    # The runtime's part
-
-    def _open(self, missing=()):
-        self._note("openings", missing)
-        self._sharing.places.forget()
-        capacities = {"thread": self._random.choice([1, 2, 3, 8]), "process": 1}
-        self._workers = Workers(self._history, self._script, self._panel.keys, capacities, missing)
-        ids = Ids(self._random.getrandbits(59))
-        self._engine = Engine(SqliteStore(self._disk.writer), self._workers, ids)
-        backlog = list(self._inbox.values())
-        reopening = [Request(TakeOver(list(self._tasks)), None), Request(Reopen(), None)]
-        turns = [Request(Register(self._deployment.plans), None)], backlog, reopening
-        if not all(self._turn(inputs) for inputs in turns if inputs):
-            self._end_process()
-
-    def _close(self):
-        if self._engine:
-            self._note("closings")
-            self._turn_with(Drain())
+    def _expire(self):
+        """A sweep that is under way has to end before one that reaches everything can begin."""
+        while self._workers.running:
             self._finish_job()
-            self._turn_with(Suspend())
-            self._end_process()
-
-    def _turn_with(self, command):
-        if self._engine:
-            inputs, self._queue = self._queue, []
-            self._turn([*inputs, Request(command, None)])
-
-    def _die(self):
-        if self._engine:
-            self._note("crashes")
-            self._end_process()
-            self._history.catch_up()
-            self._inspection.after_commit(endings=None)
-
-    def _running_nodes(self):
-        return self._workers.nodes() if self._workers else ()
-
-    def _end_process(self):
-        self._engine, self._workers, self._queue = None, None, []
-
-    def _register(self):
-        """Code that was missing is back. A caller whose commit fails asks again."""
-        if self._engine:
-            self._workers.missing = ()
-            self._queue.append(Request(Register(self._deployment.plans), None))
+        self._queue += [Request(command, None) for command in self._upkeep.releases()]
+        self._calm()
+        for _ in range(2):
+            self._now = max(self._now, self._panel.pruning.latest) + self._keep + 2 * HOUR
+            self._calm()
+            while self._engine.next_due < self._now + SECOND // 2:
+                self._now = self._engine.next_due
+                self._calm()
+        self._panel.pruning.check_empty()
 
     # What the storm brings
 
@@ -301,18 +180,24 @@ class Simulation:
                 self._queue.append(request)
 
     def _redeliver(self):
+        """Not one whose receipt has been pruned."""
         if self._engine and self._answered and not self._pruning():
-            self._note("redeliveries")
-            self._queue.append(self._random.choice(list(self._answered.values()))[0])
+            request, _ = self._random.choice(list(self._answered.values()))
+            if receipt_address(request.id) not in self._panel.pruning.lost_receipts:
+                self._note("redeliveries")
+                self._queue.append(request)
 
     def _prune(self):
-        """It drops old receipts, so nothing from before it is delivered again.
-
-        It goes first, or it could drop the end of a call before the history has read that.
-        """
+        """It goes first, or it could drop a run before the history has read its end."""
         if self._engine and not any(isinstance(each, Request) for each in self._queue):
-            self._answered.clear()
             self._queue.insert(0, Request(self._caller.prune(self._now), None))
+
+    def _sweep(self):
+        """A few slices, with the pauses between them."""
+        for _ in range(self._random.randint(1, 8)):
+            if self._engine and not self._pruning():
+                self._now += SECOND // 100
+                self._work()
 
     def _pruning(self):
         return any(isinstance(getattr(each, "command", None), Prune) for each in self._queue)
@@ -363,7 +248,19 @@ class Simulation:
     def _reach_timer(self):
         """Whatever is running is slower than the next timer, which is how timeouts come about."""
         if self._engine and not self._pruning():
-            self._now = max(self._now, min(self._engine.next_due, self._now + 60 * SECOND))
+            self._now = max(self._now, min(self._next_timer(), self._now + 60 * SECOND))
+
+    def _lull(self):
+        """Rounds go on for a while, with no trouble but faults."""
+        for _ in range(self._random.randint(4, 30)):
+            if self._engine and not (self._workers.missing or self._pruning()):
+                self._help(may_poll=lambda run: True)
+            if self._engine:
+                self._work()
+
+    def _reach_tick(self):
+        if not self._pruning():
+            self._now = max(self._now, self._panel.rounds.next_tick())
 
     def _leap(self):
         if not self._pruning():
@@ -373,13 +270,3 @@ class Simulation:
         # A prune must not reach the events of its own turn, which the history has yet to read.
         if not self._pruning():
             self._now -= self._random.choice([1, 3, 20, 4_000]) * SECOND
-
-    def _note(self, happening, *details):
-        self._tally[happening] += 1
-        self._trace(happening, *details)
-
-
-def _brief(input):
-    if isinstance(input, JobEnded):
-        return input.job.address.actor, input.message
-    return "Register" if isinstance(input.command, Register) else (input.command, input.id)

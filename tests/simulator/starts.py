@@ -17,10 +17,8 @@ class Starts:
 
     def on_run_created(self, run, event):
         self._open.add(run.id)
-        actors, command = self._history.actors, self._history.starts.get(run.id)
-        parent = actors.get((event.parent_id or "").partition(".")[0])
-        source = parent.run if parent else run.predecessor or actors.get(event.follows)
-        priority = command.priority if command else source.opened.priority
+        command = self._history.starts.get(run.id)
+        priority = (command or self._history.source_of(run).opened).priority
         require(event.priority == priority, "a priority is given or inherited", run, priority)
         if not command or command.binds_key:
             return

@@ -19,6 +19,7 @@ from taskloom import (
     Var,
     WaitFor,
 )
+from tests.simulator.schedules import LINES
 from tests.simulator.script import SIGNALS
 
 PERMISSION = "write"
@@ -50,8 +51,11 @@ class Author:
 
     declares = False  # whether all its tasks and signals have a `takes=`
 
-    def __init__(self, random, limits, shares):
+    def __init__(self, random, limits, shares, zone, *, is_terse):
         """`shares` say how many steps, components and tasks have some of the limits."""
+        self._zone, self._is_terse = zone, is_terse
+        self._most_cost = _MOST_COST // 4 if is_terse else _MOST_COST
+        self._schedule = None
         self._random = random
         self._limits, self._shares = limits, shares
         self._costs = {}
@@ -69,7 +73,8 @@ class Author:
     def task(self, name):
         self._children = list(self._costs)[: list({**self._costs, name: 0}).index(name)]
         self._cost, self._variables, self._names = 0, ["x"], []
-        nodes = [self._node(1, ()) for _ in range(self._random.randint(2, 4))]
+        count = self._pick(1, 1, 2) if self._is_terse else self._random.randint(2, 4)
+        nodes = [self._node(1, ()) for _ in range(count)]
         if self._chance(0.1):
             itself = Child(name, delay=3600, inputs=inputs(Var("x")), name=self._name("self"))
             nodes.append(If(Var("again"), then=[itself], name=self._name("if")))
@@ -91,9 +96,13 @@ class Author:
         ]
         if self._chance(0.05):
             children.append(Step(scripted("stray")))  # against the rules, so it is INVALIDATED
-        ticks = self._pick({"every": 5}, {"every": 30}, {"every": Var("n")}, {"cron": "* * * * *"})
+        if not self._schedule or self._chance(0.3):
+            cron = {"cron": self._pick(*LINES), "tz": self._zone}
+            self._schedule = self._pick({"every": self._pick(5, 30, Var("n"))}, cron, cron)
+            self._schedule["catch_up"] = self._pick(False, False, True, True, 10, 10, 90)
         before = [self._step(1, ())] if self._chance(0.3) else []
-        return Task(POLLER, *before, Polling(*children, **ticks), limit=self._some_limits(Task))
+        polling = Polling(*children, **self._schedule)
+        return Task(POLLER, *before, polling, limit=self._some_limits(Task))
 
     def new_step(self):
         self._variables, self._names = ["x"], []
@@ -103,7 +112,7 @@ class Author:
 
     def _node(self, times, inside):
         self._cost += times
-        if self._cost < _MOST_COST and len(inside) < _MOST_DEPTH and self._chance(0.55):
+        if self._cost < self._most_cost and len(inside) < _MOST_DEPTH and self._chance(0.55):
             return self._pick(*self._nesting)(times, inside)
         return self._pick(*self._leaves)(times, inside)
 
@@ -151,7 +160,7 @@ class Author:
         return WaitFor(**options | {"name": self._pick(*SIGNALS)}, timeout=self._time_limit(0.5))
 
     def _child(self, times, inside):
-        room = 2 * _MOST_COST - self._cost
+        room = 2 * self._most_cost - self._cost
         affordable = [name for name in self._children if self._costs[name] * times <= room]
         if not affordable:
             return self._step(times, inside)

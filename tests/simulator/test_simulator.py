@@ -5,11 +5,15 @@ from click.testing import CliRunner
 
 from taskloom.actors.system.scheduler import StepScheduler
 from taskloom.actors.walk.reads import Digests
+from taskloom.events.instants import HOUR
+from taskloom.events.ticks import Cron
+from tests.simulator import schedules
 from tests.simulator.__main__ import main, try_seeds
 from tests.simulator.disk import temporary_disk
 from tests.simulator.simulation import simulate
 
 SEEDS, LOT = 300, 100
+FIRSTS = 250, 900, 1_050  # of lots in which even the rarest of these occur
 MUST_OCCUR = (
     *("compared", "crashes", "failed commits", "evictions", "aborted parts", "takeovers"),
     *("kept", "stale", "standing", "kept items", "loops gone on with", "children taken up"),
@@ -23,20 +27,33 @@ MUST_OCCUR = (
     *("deeds named as not undone", "steps named as cut short", "clean-ups beside a hung call"),
     *("races won", "races lost", "signals returned", "signals matched", "failures tolerated"),
     *(f"timeouts of a {kind}" for kind in ("run", "component", "parallel", "graph", "child")),
-    *(
-        "timeouts of a run_tasks",
-        "graph nodes that needed others",
-        "groups kept whole",
-        "bad values refused",
-    ),
+    *("timeouts of a run_tasks", "graph nodes that needed others", "groups kept whole"),
+    *("bad values refused", "signals refused"),
+    *(f"signals returned from {where}" for where in ("a subtask", "a run_tasks", "always")),
+    *(f"rounds by {cause}" for cause in ("schedule", "trigger", "backfill")),
+    *("ticks caught up", "ticks out of reach", "ticks inherited", "ticks in restarts"),
+    *("ticks after a change of the clocks", "turns taken by rounds"),
+    *("requests before polling", "requests while paused", "requests inherited"),
+    *("actors pruned", "rounds pruned", "slices replayed", "slices that left rows to delete"),
+    "sweeps held back by a subscriber",
 )
 
 
-@pytest.mark.parametrize("first", range(0, SEEDS, LOT))
+@pytest.mark.parametrize("first", FIRSTS)
 def test_promises_hold_under_commands_crashes_and_clock_jumps(first):
     tally, failures = try_seeds(range(first, first + LOT))
     assert failures == {}
     assert [what for what in MUST_OCCUR if not tally[what]] == []
+
+
+@pytest.mark.parametrize(("zone", "change"), schedules.CLOCK_CHANGES)
+def test_cron_agrees_with_the_wall_clock_round_a_change(zone, change):
+    for line in schedules.LINES:
+        cron, wall = Cron(line, zone), schedules.Cron(line, zone)
+        for now in range(change - 3 * HOUR, change + 2 * HOUR, 7 * schedules.MINUTE):
+            assert cron.first(now) == wall.first_from(now + 1), (line, now - change)
+        first, *missed = wall.between(change - 25 * HOUR, now := change + 25 * HOUR)
+        assert cron.after(first, now - 1) == (wall.first_from(now), len(missed), missed[-1])
 
 
 def test_a_seed_takes_the_same_course_whatever_ran_before_it():

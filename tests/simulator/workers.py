@@ -14,16 +14,16 @@ from tests.simulator.violation import require
 
 
 class Workers:
-    """Those of one process. `keys` judges their idempotency keys."""
+    """Those of one process. The `panel` judges what each job is given."""
 
-    def __init__(self, history, script, keys, capacities, missing):
+    def __init__(self, history, script, panel, capacities, missing):
         self.capacities = capacities
         self.missing = missing  # the names of the tasks whose code is not there
         self.running = {}  # job: what it will report
         self.abandoned = set()
         self._history = history
         self._script = script
-        self._keys = keys
+        self._panel = panel
 
     def pool(self, task, name, place):
         return None if task in self.missing else place
@@ -38,7 +38,7 @@ class Workers:
         fits = not job.among or len(self.suspects()) < min(limits)
         require(fits, "no more suspects run together than each of them allows", node)
         require(self.room(job.step.on) > 0, "no more steps run than there are workers", node)
-        self._keys.check_key(node, job.idempotency_key)
+        self._panel.check_job(node, job)
         self.running[job] = self._call(job, node)
 
     def room(self, pool):
