@@ -1,7 +1,11 @@
 """Execution history: a row for each task run and each polling round."""
 
+import sqlite3
+from collections.abc import Sequence
 from datetime import datetime
+from itertools import starmap
 
+import msgspec
 from msgspec import Struct
 
 from taskloom.events.types import Status
@@ -46,6 +50,12 @@ class HistoryRow(Struct, frozen=True):
 
 LISTINGS = (Listing.ROOT, Listing.CHILD)
 
+
+def _of_run(column: str) -> str:
+    return f"iif(l.id = l.run_id, {column}, (SELECT {column} FROM lifecycles WHERE id = l.run_id))"
+
+
+_PAUSED_BY = """iif(paused_by = '', '[]', '["' || replace(paused_by, ' ', '","') || '"]')"""
 # A loop or batch has no pause of its own.
 _RESTS = f"l.listing IS NULL AND l.ended_at IS NULL AND {is_paused('l')}"
 
@@ -54,7 +64,7 @@ _SELECT = f"""SELECT
     iif({_RESTS}, 'PAUSED', l.status) AS status, l.parent_id,
     l.principal, {iso("l.started_at")} AS started_at, {iso("l.ended_at")} AS ended_at,
     {WAITING_ON} AS waiting_on, {ERROR} AS error, l.run_id, l.key,
-    (SELECT priority FROM lifecycles WHERE id = l.run_id) AS priority, l.restart_of,
+    {_of_run("priority")} AS priority, l.restart_of,
     (SELECT id FROM lifecycles WHERE restart_of = l.id) AS restarted_as,
     coalesce(c.executed + c.ahead, 0) AS executed, coalesce(c.succeeded + c.ahead, 0) AS succeeded,
     coalesce(c.failed, 0) AS failed, coalesce(c.aborted, 0) AS aborted,
@@ -62,10 +72,9 @@ _SELECT = f"""SELECT
     iif(l.kind = 'run_tasks' AND {_RESTS},
         c.executed - c.succeeded - c.failed - c.aborted - {items_under_way("l.id")}, 0) AS paused,
     l.ended_at IS NULL AND l.stopping AS stopping,
-    (SELECT iif(paused_by = '' OR l.ended_at, '[]', '["' || replace(paused_by, ' ', '","') || '"]')
-        FROM lifecycles WHERE id = l.run_id) AS paused_by,
+    iif(l.ended_at IS NULL, {_of_run(_PAUSED_BY)}, '[]') AS paused_by,
     {iso("nullif(l.tick, 0)")} AS tick, nullif(l.cause, '') AS cause,
-    (SELECT coalesce(nullif(labels, ''), '{{}}') FROM lifecycles WHERE id = l.run_id) AS labels,
+    coalesce(nullif({_of_run("labels")}, ''), '{{}}') AS labels,
     {CURSOR} AS cursor, l.listing
 FROM lifecycles l LEFT JOIN counts c ON c.id = l.id"""
 
@@ -80,3 +89,17 @@ SCHEMA = [
     f"""CREATE VIEW execution_history AS
     SELECT {", ".join(HistoryRow.__struct_fields__)} FROM entries WHERE {listed(LISTINGS)}""",
 ]
+
+_FIELDS = msgspec.structs.fields(HistoryRow)
+_COLUMNS = ", ".join(
+    f"json({f.name})" if f.name in ("labels", "paused_by") else f.name for f in _FIELDS
+)
+_decode = msgspec.json.Decoder(list[tuple[*(f.type for f in _FIELDS)]], strict=False).decode  # type: ignore[misc]
+
+
+def read(
+    connection: sqlite3.Connection, sql: str, parameters: Sequence[object]
+) -> list[HistoryRow]:
+    """Each row comes as one JSON text, which costs half as much as its thirty columns."""
+    rows = connection.execute(f"SELECT json_array({_COLUMNS}) FROM ({sql})", parameters)
+    return list(starmap(HistoryRow, _decode(f"[{','.join([text for (text,) in rows])}]")))

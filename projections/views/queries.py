@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeAlias, TypeVar, Unpack
 
 import msgspec
+from msgspec.structs import replace
 
 from taskloom.events import values
 from taskloom.events.errors import BadValue, DamagedEvent, NotFound
@@ -40,7 +41,7 @@ from taskloom.projections.views.totals import TotalsRow
 from taskloom.projections.views.tree import PARTS_SHOWN, Branch, PassRow, nest, waited_for
 from taskloom.projections.views.wide_groups import BRANCHES_SHOWN, choose
 
-Row = TypeVar("Row")
+Row = TypeVar("Row", bound=msgspec.Struct)
 Connect: TypeAlias = Callable[[], AbstractContextManager[sqlite3.Connection]]
 
 _ENTRIES_AMONG = """SELECT e.* FROM json_each(?) found CROSS JOIN entries e ON e.id = found.value
@@ -68,7 +69,7 @@ class Views:
         is_search |= statuses == [Status.BLOCKED]
         listings = (*execution_history.LISTINGS, *[Listing.INNER] * is_search)
         query = page_of(execution_history.ENTRIES, listings, **filters)
-        return self._rows(HistoryRow, *query)
+        return self._entries(*query)
 
     def execution_summary(self, **filters: Unpack[Filters]) -> list[SummaryRow]:
         """Tasks started from outside, and polling loops, with counts of children and items."""
@@ -166,7 +167,7 @@ class Views:
         text, limit = check_name(text, "the text", MAX_KEY), to_count(limit, "limit", least=0)
         with self._connect() as connection:
             ids = finding.search(connection, text, limit)
-        return self._rows(HistoryRow, _ENTRIES_AMONG, [msgspec.json.encode(ids).decode()])
+        return self._entries(_ENTRIES_AMONG, [msgspec.json.encode(ids).decode()])
 
     def tasks_like(self, text: str) -> list[str]:
         """The task of that name; or else in any case; or else all that have it in their names."""
@@ -188,12 +189,12 @@ class Views:
     def find(self, id: str) -> HistoryRow | None:
         """The same, or None where `entry` raises."""
         sql = "SELECT * FROM entries WHERE id = ?"
-        return next(iter(self._rows(HistoryRow, sql, [check_name(id, "the id")])), None)
+        return next(iter(self._entries(sql, [check_name(id, "the id")])), None)
 
     def awaited(self, id: str) -> list[HistoryRow]:
         """The entries of a run, and then of each child run, loop and batch that it waits on."""
         id = check_name(id, "the id")
-        rows = self._rows(HistoryRow, execution_history.AWAITED_ENTRIES, [id]) or [self.entry(id)]
+        rows = self._entries(execution_history.AWAITED_ENTRIES, [id]) or [self.entry(id)]
         return sorted(rows, key=lambda row: row.id != id)
 
     def part(self, id: str) -> ItemRow | PassRow | HistoryRow:
@@ -313,15 +314,24 @@ class Views:
             self.entry(owner)  # raises for an unknown id
         return rows
 
+    def _entries(self, sql: str, parameters: Sequence[object]) -> list[HistoryRow]:
+        with self._connect() as connection:
+            rows = execution_history.read(connection, sql, parameters)
+        return self._as_last_seen(rows)
+
     def _rows(self, row_type: type[Row], sql: str, parameters: Sequence[object]) -> list[Row]:
         rows = self._fetch(sql, parameters)
-        for row in rows if row_type is HistoryRow else ():
-            row.update({name: msgspec.json.decode(row[name]) for name in ("labels", "paused_by")})
-        waiting = [row for row in rows if row.get("waiting_on")]
-        if waiting and not self._runtime_is_up():
-            for row in waiting:
-                row["waiting_on"] = f"no runtime (last seen: {row['waiting_on']})"
-        return [msgspec.convert(row, row_type, strict=False) for row in rows]
+        return self._as_last_seen([msgspec.convert(row, row_type, strict=False) for row in rows])
+
+    def _as_last_seen(self, rows: list[Row]) -> list[Row]:
+        """With no runtime up, that is what everything waits on."""
+        waits = [getattr(row, "waiting_on", None) for row in rows]
+        if not any(waits) or self._runtime_is_up():
+            return rows
+        return [
+            replace(row, waiting_on=f"no runtime (last seen: {words})") if words else row
+            for row, words in zip(rows, waits, strict=True)
+        ]
 
     def _fetch(self, sql: str, parameters: Sequence[object]) -> list[dict[str, Any]]:
         with self._connect() as connection:

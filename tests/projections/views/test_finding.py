@@ -68,3 +68,10 @@ def test_a_limit_has_its_holders_and_then_its_waiters_in_their_order(rt):
     ]
     assert {(user.task, user.node, user.key) for user in users} == {("t", "section", "ann")}
     assert [user.run_id for user in rt.views.limit_users("lock", 1)] == [holder, urgent]
+
+
+def test_odd_text_comes_back_from_history_to_the_letter(rt):
+    odd = 'a\0"\\\n\u2028 ["x"] 😀'
+    run = rt.start(Task("[1]", work), key=odd, labels={"odd": odd})
+    (row,) = rt.views.search(odd)
+    assert (row.id, row.task, row.key, row.labels) == (run.id, "[1]", odd, {"odd": odd})
