@@ -1,6 +1,7 @@
 """The buttons. Each is one call of the Client, and gives a notice of what it came to."""
 
 import re
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -24,6 +25,7 @@ from taskloom.web.notices import Notice, new_nonce
 Action: TypeAlias = Callable[[Client, Form], Notice]
 
 _OWN_PAGE = re.compile(r"/([a-z][!-~]*|\?[!-~]*)?")
+_SLOW_SECONDS = 5
 _NONCE = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
@@ -74,10 +76,13 @@ def _carry_out(action: Action, client: Client, form: Form) -> Notice:
     def waiting() -> set[str]:
         return {command.id for command in client.commands()}
 
-    before, notice = waiting(), action(client, form)
-    if not (stored := waiting() - before):
-        return notice
+    before, began = waiting(), time.monotonic()
+    notice = action(client, form)
     is_up = is_owned(client.path)
+    # With a runtime that answers, what is in the inbox is only other clients' passing through.
+    is_answered = is_up and time.monotonic() - began < _SLOW_SECONDS
+    if is_answered or not (stored := waiting() - before):
+        return notice
     why = "The runtime has not answered" if is_up else "No runtime is up"
     return Notice(
         f"{why}. The command is stored, and takes effect when a runtime takes it.",

@@ -1,7 +1,6 @@
 """Which address leads where."""
 
 from functools import partial
-from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -15,7 +14,7 @@ from taskloom.client import Client
 from taskloom.events.errors import BadValue, LogError, NotFound, TaskloomError
 from taskloom.web import actions, details, limits, lists, tasks
 from taskloom.web.forms import BadField
-from taskloom.web.guard import Guard
+from taskloom.web.guard import STATIC, Guard
 from taskloom.web.notices import Notices
 from taskloom.web.rendering import compile_templates, render
 
@@ -38,7 +37,7 @@ def create_app(client: Client, token: str) -> Starlette:
             Route("/runs/{id}", details.show),
             Route("/runs/{id}/logs", details.logs),
             Route("/runs/{id}/{action}", partial(actions.post, actions.steer), methods=["POST"]),
-            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            Mount("/static", StaticFiles(directory=STATIC)),
         ],
         middleware=[Middleware(Guard, token=token)],
         exception_handlers={TaskloomError: _explain, HTTPException: _explain},

@@ -6,6 +6,7 @@ its own origin's storage, and gives it with each request.
 
 import re
 import secrets
+from pathlib import Path
 
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.requests import Request
@@ -16,6 +17,9 @@ from taskloom.web.rendering import shell
 
 # Any port, so that a tunnel works. Any other name may be a site that has pointed its DNS here.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]{1,5})?")
+
+STATIC = Path(__file__).with_name("static")
+_PUBLIC = {f"/static/{file.name}" for file in STATIC.iterdir()}
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -52,7 +56,7 @@ class Guard(BaseHTTPMiddleware):
             return None
         if only_reads:
             is_link = self._is_token(request.query_params.get("token", ""))
-            if is_link or request.scope["path"].startswith("/static/"):
+            if is_link or request.scope["path"] in _PUBLIC:
                 return None
             if request.headers.get("sec-fetch-mode") == "navigate":  # which can carry no header
                 return shell()

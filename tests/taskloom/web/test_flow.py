@@ -67,7 +67,8 @@ def test_a_signal_goes_to_the_item_that_it_matches(rt, web):
 def test_abort_leaves_the_run_undoing_until_it_is_forced(rt, clock, web):
     run = rt.start(lingering)
     clock.advance()
-    assert "undoing" in text_of(web.post(f"/runs/{run.id}/abort"), "waiting")
+    page = web.post(f"/runs/{run.id}/abort")
+    assert "undoing" in text_of(page, "waiting") and "lingering RUNNING undoing" in text_of(page)
     page = web.post(f"/runs/{run.id}/abort", data={"force": "on"})
 
     assert run.status is Status.ABORTED

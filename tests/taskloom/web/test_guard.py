@@ -10,7 +10,7 @@ def run(rt):
 
 
 def test_without_the_token_every_page_and_action_is_refused(stranger, base, run):
-    pages = ["/", "/summary", "/polling", f"/runs/{run.id}", "/find?id=a", "/tasks", "/health"]
+    pages = ["/", "/summary", "/polling", f"/runs/{run.id}", "/find?id=a", "/tasks", "/static/no"]
     for page in [*pages, "/?token=wrong", "/?token=é", "/?token="]:
         response = stranger.get(page)
         assert (response.status_code, "token" in response.text) == (403, True), page
