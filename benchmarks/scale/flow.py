@@ -70,13 +70,11 @@ class Trial:
     def look_at(self, run: Run) -> None:
         server = Server(self.path, 0)
         threading.Thread(target=server.run, daemon=True).start()
-        browser = urllib.request.build_opener(
-            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
-        )
+        browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         browser.open(server.link).close()
         for _ in range(3):
             with self.timed("page"):
-                browser.open(f"{server.link.partition('/?')[0]}/runs/{run.id}").read()
+                browser.open(server.link.replace("/?", f"/runs/{run.id}?")).read()
             with self.timed("show"), contextlib.redirect_stdout(io.StringIO()):
                 command_line(["show", run.id, "--db", str(self.path)], standalone_mode=False)
         server.stop()

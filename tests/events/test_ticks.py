@@ -37,10 +37,11 @@ def test_the_missed_ticks_are_as_many_as_one_would_count_one_by_one(zone, change
             now = due + chance.randrange(chance.choice([3, 60]) * HOUR)
             missed = sum(due < tick <= now for tick in ticks)
             upcoming = next(tick for tick in ticks if tick > now)
-            assert Cron(line, zone).after(due, now) == (upcoming, missed), (line, due, now)
+            latest = max(tick for tick in ticks if tick <= now)
+            assert Cron(line, zone).after(due, now) == (upcoming, missed, latest), (line, due, now)
 
 
 def test_years_of_missed_seconds_are_counted_without_visiting_each():
     due, now = (to_instant(datetime(year, 1, 1, tzinfo=UTC), "year") for year in (2030, 2035))
     upcoming = Cron("* * * * * *", "Europe/Berlin").after(due, now)
-    assert upcoming == (now + SECOND, (now - due) // SECOND)
+    assert upcoming == (now + SECOND, (now - due) // SECOND, now)

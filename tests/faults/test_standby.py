@@ -34,7 +34,8 @@ def test_it_is_a_client_until_the_owner_goes_and_its_handles_go_on(open_runtime)
     owner.close()
     rt.signal(second.id, "word", 2)
     assert (second.result(), rt.get(task="echo", key="k").id) == (2, second.id)
-    assert (rt.start(later).result(), rt.is_standby) == (3, False)
+    eventually(lambda: not rt.is_standby)
+    assert rt.start(later).result() == 3
     assert heard.get(timeout=PATIENCE).sender == first.id
 
 
@@ -58,7 +59,8 @@ def test_an_owner_that_has_died_in_a_living_process_lets_go(open_runtime, monkey
     owner, rt = open_runtime(ECHO, clock=None), open_runtime(ECHO, clock=None, standby=True)
     monkeypatch.setattr(owner._owner.dispatcher._engine, "turn", lambda *_: 1 / 0)
     rt.signal((run := rt.start(ECHO)).id, "word", 1)
-    assert (run.result(PATIENCE), rt.is_standby) == (1, False)
+    assert run.result(PATIENCE) == 1
+    eventually(lambda: not rt.is_standby)
     with pytest.raises(RuntimeClosed, match="died of ZeroDivisionError"):
         owner.serve()
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 import pytest
 
 from taskloom import Client, Runtime, Step, Task, current
+from taskloom.clock import Clock
 from taskloom.process import signals
 from tests.faults.processes import await_cue, eventually, say
 from tests.support import PATIENCE, Latch
@@ -176,7 +177,7 @@ def test_a_signal_that_lands_on_another_thread_ends_the_wait_for_a_run(open_runt
     main, latch = threading.get_ident(), Latch()
 
     def signal_this_thread():
-        eventually(lambda: sys._current_frames()[main].f_code.co_name == "wait_for_any")
+        eventually(lambda: sys._current_frames()[main].f_back.f_code is Clock.wait.__code__)
         signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
         latch.hold()
 

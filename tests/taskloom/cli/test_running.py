@@ -243,7 +243,7 @@ def test_ui_serves_the_dashboard_at_the_link_that_it_prints(launch, rt):
     assert link.hostname == "127.0.0.1"
     connection = HTTPConnection(link.netloc, timeout=PATIENCE)
     connection.request("GET", f"/?{link.query}")
-    assert connection.getresponse().getheader("Set-Cookie")
+    assert connection.getresponse().status == 200
     connection.close()
 
 
