@@ -103,7 +103,8 @@ class Caller:
 
     def set_limit(self, now):
         pick = self._random.choice
-        names = sorted({name for plan in self._history.plans.values() for name in plan.bounds})
+        uses = (use for plan in self._history.plans.values() for use in plan.limit_uses())
+        names = sorted({use.name for use in uses})
         rate = pick([1, 2, 4]), pick([1, 5, 20]) * SECOND
         bounds = Bounds(pick([None, None, 0, 0, 1, 2, 4]), pick([None, None, rate]))
         return SetLimit(pick(names), bounds) if names else None
@@ -179,6 +180,13 @@ class Caller:
             elif node.wait is Wait.SIGNAL and node.due is None:
                 commands.append(_signal(node.actor.run, *node.signal, None))
         return commands
+
+    def stop_runaways(self, most):
+        """Rounds that take no time can keep the engine busy with thousands of missed ticks."""
+        loops = (
+            each for run in self._pollers() if not run.stopping for each in run.actors.values()
+        )
+        return [Steer(loop.run.id, "stop") for loop in loops if loop.started_parts > most]
 
     def judge(self, command, answer, seq):
         """The answer has been given, so its effect must be in the file. The turn followed `seq`."""

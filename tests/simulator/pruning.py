@@ -69,7 +69,9 @@ class Labels:
 
     def check(self, present):
         for label, runs in self._runs.items():
-            rows = self._views.execution_history(labels=dict([label]), trials=True, limit=1_000)
+            rows = self._views.execution_history(
+                labels=dict([label]), trials=True, limit=len(runs) + 1
+            )
             same = sorted(row.id for row in rows) == sorted(runs & present.keys())
             require(same, "a label finds its runs", label)
 

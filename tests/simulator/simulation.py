@@ -23,7 +23,7 @@ from tests.simulator.tasks import POLLER
 from tests.simulator.upkeep import Upkeep
 from tests.simulator.violation import require
 
-_MOST_ROUNDS = 15
+_MOST_ROUNDS = 25  # after which the calm stops a poller that has more to serve
 # Bounds that tasks this small would never reach. A seed lowers some, to go down those paths too.
 _BOUNDS = (
     (host, "_EVENTS_A_TURN"),
@@ -117,7 +117,10 @@ class Simulation(Hosting):
         elif self._workers.missing:
             self._register()
         while self._work() or self._history.open:
-            self._help(self._is_serving)
+            self._queue += [
+                Request(each, None) for each in self._caller.stop_runaways(_MOST_ROUNDS)
+            ]
+            self._help(may_poll=self._panel.rounds.has_requests)
 
     def _help(self, may_poll):
         """Brings about what the open runs wait for."""
@@ -135,11 +138,6 @@ class Simulation(Hosting):
             stuck = [*self._history.open.values(), *self._history.open_nodes()]
             require(self._next_timer() != host.NEVER, "every run that can end does", *stuck)
             self._now = max(self._now, self._next_timer())
-
-    def _is_serving(self, run):
-        """A poller is left to serve its requests, unless a new schedule has made them many."""
-        rounds = sum(each.started_parts for each in run.actors.values())
-        return self._panel.rounds.has_requests(run) and rounds < _MOST_ROUNDS
 
     def _repair(self):
         """Restarts, each left to end. The storm makes few of them, and fewer chains."""
