@@ -19,6 +19,7 @@ from taskloom.web import graphs, paging
 from taskloom.web.snapshot import Snapshot
 
 NODES_A_PAGE = 100
+UNREACHED, KEPT = "unreached", "kept"
 
 _MOST_ATTEMPTS = 30
 
@@ -29,7 +30,7 @@ Reached: TypeAlias = dict[str, tuple[StepRow, Branch]]  # by path
 class Drawn:
     node: plans.Node
     step: StepRow | None  # None until it is reached
-    skipped: bool  # itself, or a node that it is in
+    status: str  # without a step: that of a node round it that was skipped or kept, or UNREACHED
     actor: HistoryRow | None  # its child run, loop or batch
     attempts: list[AttemptRow]
     branches: dict[int, list["Drawn"]] = field(default_factory=dict)  # those shown, by number
@@ -39,8 +40,11 @@ class Drawn:
     has_logs: bool = False
 
     @property
-    def status(self) -> str:
-        return self.step.status if self.step else Status.SKIPPED if self.skipped else "unreached"
+    def inside(self) -> str:
+        """The status of those inside it that have no step."""
+        if self.step is None or self.status == Status.SKIPPED:
+            return self.status
+        return KEPT if self.step.kept else UNREACHED
 
     @property
     def options(self) -> list[str]:
@@ -78,7 +82,7 @@ def context(
     if owner:
         drawing = draw(snapshot, nodes_shown, owner, part, shown.start, first_branch)
     else:
-        drawing = _Overlay(snapshot, first_branch).lay(nodes_shown, "0", {}, False, shown.start)
+        drawing = _Overlay(snapshot, first_branch).lay(nodes_shown, "0", {}, UNREACHED, shown.start)
     return {
         "drawing": drawing,
         "graphs": [each for each in descend(drawing) if isinstance(each.node, plans.Graph)],
@@ -105,7 +109,7 @@ def draw(
     if first == 0 and tree and isinstance(row := tree[0].row, StepRow) and row.path == "0.-1":
         nodes, first = (plans.Undo(name=row.name, branches=()), *nodes), -1  # of a restart
     overlay = _Overlay(snapshot, first_branch, snapshot.views.logged(owner, part))
-    return overlay.lay(nodes, str(part), _by_path(tree), False, first)
+    return overlay.lay(nodes, str(part), _by_path(tree), UNREACHED, first)
 
 
 def descend(drawing: list[Drawn], *, into_parts: bool = True) -> Iterator[Drawn]:
@@ -127,17 +131,15 @@ class _Overlay:
     logged: Container[str] = ()  # the paths of the steps that have logs
 
     def lay(
-        self, nodes: plans.Nodes, path: str, reached: Reached, skipped: bool, first: int = 0
+        self, nodes: plans.Nodes, path: str, reached: Reached, status: str, first: int = 0
     ) -> list[Drawn]:
         drawing = []
         for position, node in enumerate(nodes, first):
-            here, drawn = f"{path}.{position}", Drawn(node, None, skipped, None, [])
+            here, drawn = f"{path}.{position}", Drawn(node, None, status, None, [])
             inside, omitted = {}, 0
             if here in reached:
                 step, found = reached[here]
-                drawn = Drawn(
-                    node, step, step.status is Status.SKIPPED, found.actor, found.attempts
-                )
+                drawn = Drawn(node, step, step.status, found.actor, found.attempts)
                 drawn.has_logs = here in self.logged
                 inside, omitted = _by_path(found.children), found.omitted
             if isinstance(node, plans.Undo):
@@ -158,7 +160,7 @@ class _Overlay:
             drawn.width, numbers = len(numbers), numbers[self.first_branch :][:BRANCHES_SHOWN]
         for number in sorted({*numbers, *(int(each.split(".")[-2]) for each in inside)}):
             nodes = node.branches[number]
-            drawn.branches[number] = self.lay(nodes, f"{path}.{number}", inside, drawn.skipped)
+            drawn.branches[number] = self.lay(nodes, f"{path}.{number}", inside, drawn.inside)
 
     def _fill_repeat(self, drawn: Drawn, node: plans.Repeat, path: str) -> None:
         snapshot, actor = self.snapshot, drawn.actor
@@ -166,9 +168,9 @@ class _Overlay:
             drawn.part = part = latest[0].part
             drawn.branches = {0: draw(snapshot, node.body, actor.id, part, 0, self.first_branch)}
         else:
-            drawn.branches = {0: self.lay(node.body, path, {}, drawn.skipped)}
+            drawn.branches = {0: self.lay(node.body, path, {}, drawn.inside)}
 
     def _undo(self, step: StepRow, found: Branch) -> Drawn:
         """No plan says which undos there will be."""
         node, has_logs = plans.Step(name=step.name), step.path in self.logged
-        return Drawn(node, step, False, None, found.attempts, has_logs=has_logs)
+        return Drawn(node, step, step.status, None, found.attempts, has_logs=has_logs)

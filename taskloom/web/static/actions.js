@@ -5,10 +5,13 @@ import { pageOf, request } from "./requests.js";
 
 const DOUBLE_CLICK_MS = 500;
 const DOUBLE_CLICK_PIXELS = 6;
+// Not the links that page or step, which people do click in quick succession
+const CHANGES_THE_PAGE = "[data-opens], [method=post] button, a[href^='/']:not(.button)";
 
 // A form keeps its nonce until it has taken effect, so sending it again can do nothing more.
-const nonces = new WeakMap();
+let nonces = new WeakMap();
 let lastAction = null;
+let lastEnter = null;
 
 // What lies under the second click of a double click is not what the first was aimed at.
 function isSecondClick(click) {
@@ -18,18 +21,25 @@ function isSecondClick(click) {
   return click.detail > 1 || (isSoon && moved < DOUBLE_CLICK_PIXELS);
 }
 
+// The first has opened a dialog, and this one would send it empty.
+function isSecondEnter(key) {
+  if (key.key !== "Enter" || !lastEnter) return false;
+  const isSoon = key.timeStamp - lastEnter.timeStamp < DOUBLE_CLICK_MS;
+  return key.target.matches(key.repeat ? "button, input" : "dialog input") && (key.repeat || isSoon);
+}
+
 function ignore(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
 }
 
 addEventListener("mousedown", (press) => isSecondClick(press) && ignore(press), true);
-addEventListener("input", () => (lastAction = null), true);
+addEventListener("input", () => (lastAction = lastEnter = null), true);
 addEventListener(
   "keydown",
   (key) => {
-    lastAction = null;
-    if (key.repeat && key.key === "Enter" && key.target.matches("button, input")) ignore(key);
+    if (isSecondEnter(key)) ignore(key);
+    [lastAction, lastEnter] = [null, key.key === "Enter" ? key : null];
   },
   true,
 );
@@ -38,7 +48,7 @@ addEventListener(
   (click) => {
     if (isSecondClick(click) || click.target.closest("[aria-disabled]")) return ignore(click);
     const button = click.target.closest("button");
-    lastAction = button?.matches("[data-opens], form[method=post] *") ? click : null;
+    lastAction = click.target.closest(CHANGES_THE_PAGE) ? click : null;
     if (button?.dataset.opens) open(button);
     if (button?.matches("[data-closes]")) button.closest("dialog").close();
   },
@@ -79,7 +89,7 @@ async function send(form, body) {
     return refuse(form, await response.json());
   }
   const answer = await pageOf(response);
-  nonces.delete(form);
+  nonces = new WeakMap();
   form.closest("dialog")?.close();
   form.reset();
   showAnswer(answer);

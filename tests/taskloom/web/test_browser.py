@@ -277,6 +277,8 @@ def test_tasks_pollers_and_limits_work_from_the_keyboard(open_runtime, rt, clock
     press(page, "Trial")
     page.keyboard.press("Escape")
     press(page, "Run")
+    page.keyboard.press("Enter")  # a second press does not send it empty
+    assert page.locator("[aria-busy], [aria-invalid]").count() == 0
     page.keyboard.type("86400\n")
     press(page, "Run now")
     expect(page.locator("#notice")).to_contain_text("Asked for a round")

@@ -264,3 +264,13 @@ def test_logs_can_be_read_for_one_step(rt, web):
     assert re.findall('aria-label="Logs of (\\w+)"', page.text) == ["one", "two"]
     said = text_of(web.get(f"/runs/{run.id}/logs?step=two"), "logs")
     assert said.endswith("warning two hello to=two") and "one" not in said
+
+
+def test_the_nodes_inside_one_that_was_kept_whole_do_not_read_as_unreached(rt, web):
+    race = Parallel(step("quick"), WaitFor("slow"), first=1, name="race")
+    old = rt.start(Task("t", race, invert), {"item": 0})
+    old.wait()
+    run = rt.restart(old.id)
+    run.wait()
+    drawn = dict(nodes_of(web.get(f"/runs/{run.id}")))
+    assert drawn == {"race": "SUCCEEDED", "quick": "kept", "slow": "kept", "invert": "FAILED"}
