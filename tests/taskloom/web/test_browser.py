@@ -276,8 +276,9 @@ def test_tasks_pollers_and_limits_work_from_the_keyboard(open_runtime, rt, clock
     page.goto("/tasks?name=watch")
     press(page, "Trial")
     page.keyboard.press("Escape")
-    press(page, "Run")
-    page.keyboard.press("Enter")  # a second press does not send it empty
+    tab_to(page, "Run")
+    page.keyboard.down("Enter")
+    page.keyboard.press("Enter")  # the key repeats, which must not send the form empty
     assert page.locator("[aria-busy], [aria-invalid]").count() == 0
     page.keyboard.type("86400\n")
     press(page, "Run now")
