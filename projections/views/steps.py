@@ -59,11 +59,13 @@ def _shared(node: str, part: str) -> str:
 
 SCHEMA = [
     "CREATE INDEX ended_nodes_by_child ON ended_nodes (child) WHERE kind = 'child'",
+    # Unless each column has one affinity on both sides, SQLite sorts all of an actor's nodes.
     f"""CREATE VIEW steps AS
     SELECT
         n.name, n.kind, n.status, n.attempts, {iso("nullif(n.started_at, 0)")} AS started_at,
         {iso("nullif(n.ended_at, 0)")} AS ended_at, nullif({said("n.error")}, '') AS error,
-        nullif(n.traceback, '') AS traceback, n.kept, NULL AS waiting_on, NULL AS progress,
+        nullif(n.traceback, '') AS traceback, n.kept, NULL AS waiting_on,
+        CAST(NULL AS REAL) AS progress,
         {_shared("n", "n.part")}
     FROM ended_nodes n
     UNION ALL

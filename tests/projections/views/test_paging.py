@@ -1,11 +1,14 @@
 """Filters, limits and cursors."""
 
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 from functools import partial
 
 import pytest
 
-from taskloom import BadValue, Sleep, Status, Task
+from taskloom import BadValue, RunTasks, Sleep, Status, Task, Var
+from taskloom.projections.projector import reading_views
+from taskloom.projections.views.queries import Views
 from tests.conftest import START
 from tests.support import step_named
 
@@ -98,3 +101,19 @@ def test_a_task_name_is_text_whatever_it_holds(rt):
     run = rt.start(Task(name))
     rt.start(Task("other"))
     assert [row.id for row in rt.views.execution_history(task=name)] == [run.id]
+
+
+def test_a_page_of_a_batch_costs_the_same_whatever_its_size(rt, db):
+    def instructions(size):
+        run = rt.start(Task("job", RunTasks(Sleep(0), items=Var("items"))), {"items": [0] * size})
+        run.wait()
+        batch, counted = rt.views.steps(run.id)[0].actor_id, []
+        with reading_views(db) as connection:
+            views = Views(lambda: nullcontext(connection), lambda: True)
+            views.entry(batch)  # which reads the schema
+            connection.set_progress_handler(lambda: counted.append(1), 100)
+            for view in (views.steps, views.items, partial(views.items, status="SUCCEEDED")):
+                assert len(view(batch, limit=1, newest_first=True)) == 1
+        return len(counted)
+
+    assert instructions(320) < 1.5 * instructions(32)
