@@ -127,7 +127,7 @@ class TaskRun(Walker):
             case RunRounds(request):
                 if self.progress.open and self._is_polling():
                     self.broadcast(message)
-                else:
+                elif not (self.halted or self._polling_status or self._is_cleaning_up()):
                     self.record(RoundsRequested(requests=with_request(self._requests, request)))
             case Pause(by):
                 if by not in self.paused_by:
@@ -167,7 +167,8 @@ class TaskRun(Walker):
         )
         if left and (error or self.halted):
             error = with_notes(error or ABORTED, left)
-        self.finish(status, value, error, self._carried, effects=left)
+        carried = leaving(self._carried, () if self._polling_status else self._requests)
+        self.finish(status, value, error, carried, effects=left)
 
     def waiters(self) -> list[Address]:
         return super().waiters() + self._joined

@@ -265,3 +265,18 @@ def test_a_takeover_repeats_no_tick_after_the_clock_is_set_back(rt, clock, load,
     rt.start(poller(load, Sleep(1, name="rest"), cron="0 * * * *"))
     clock.advance(1.5 * HOUR)
     assert hours(ticks) == [1, 2]
+
+
+def test_a_poller_that_is_cleaning_up_takes_no_request(rt, clock, load):
+    run = rt.start(Task("watch", Polling(Child(Task("load", load)), every=60), always=[Sleep(9)]))
+    clock.advance(1)
+    run.abort()
+    assert not run.trigger()
+
+
+def test_requests_outlive_a_run_that_fails_before_it_polls(rt, script, clock, load, ticks):
+    polling = Polling(Child(Task("load", load)), cron="0 0 * * *")
+    rt.start(Task("watch", script.failing("prepare", takes=5), polling)).backfill(at(-24), at(0))
+    rt.register(Task("watch", polling))
+    clock.advance(10)
+    assert hours(ticks) == [-24]

@@ -97,14 +97,11 @@ class Rounds:
             self.tally["requests inherited"] += left.has_requests
 
     def on_done(self, actor, event):
-        """A run that fails or is aborted on its way to polling drops what was asked of it."""
+        """A run that fails before it has begun drops what was asked of it."""
         if not (actor.parent or actor.began):
             self._inherit(actor)
             if actor.ended.status is Status.FAILED:
                 self._unserved.pop(actor, None)
-        elif not actor.parent and actor not in self._pollers:
-            self._unserved.pop(actor, None)
-            self._inherit(actor)
 
     def on_polling_started(self, poller, event):
         node, now, unserved = poller.parent.planned, self._history.now, self._unserved[poller.run]
