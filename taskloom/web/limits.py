@@ -29,7 +29,7 @@ def show(request: Request) -> Response:
 
 def change(client: Client, form: Form) -> Notice:
     name = form.get("name", "")
-    if "reset" in form:
+    if "restore" in form:  # a field called reset would hide the form's own method
         client.set_limit(name)
         return Notice(f"Reset the limit {name!r} to what its code says.")
     at_once, starts = _count(form, "at_once"), _count(form, "starts")

@@ -275,7 +275,10 @@ def test_tasks_pollers_and_limits_work_from_the_keyboard(open_runtime, rt, clock
     rt = open_runtime(Task("watch", Polling(check, every=Var("seconds"))))
     page.goto("/tasks?name=watch")
     press(page, "Trial")
-    page.keyboard.press("Escape")
+    page.keyboard.type("<b>soon</b>\n")
+    expect(page.locator("#reason")).to_contain_text("<b>soon</b>")
+    expect(page.locator("h1")).to_contain_text("trial")
+    press(page, "watch")
     tab_to(page, "Run")
     page.keyboard.down("Enter")
     page.keyboard.press("Enter")  # the key repeats, which must not send the form empty
@@ -298,3 +301,6 @@ def test_tasks_pollers_and_limits_work_from_the_keyboard(open_runtime, rt, clock
     page.keyboard.type("0\n")
     expect(page.locator("#notice")).to_contain_text("Changed the limit")
     assert rt.views.limits()[0].at_once == 0
+    press(page, "Change", "Reset")
+    expect(page.locator("#notice")).to_contain_text("Reset the limit")
+    assert rt.views.limits()[0].at_once == 1

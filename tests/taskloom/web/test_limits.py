@@ -51,5 +51,5 @@ def test_a_limit_is_changed_and_reset(rt, web):
         assert refusal_of(web.post("/limits/set", data={"name": "api", **typed}))[0] == next(
             iter(typed)
         )
-    web.post("/limits/set", data={"name": "api", "reset": "yes"})
+    web.post("/limits/set", data={"name": "api", "restore": "yes"})
     assert api() == (None, (5, 1))
