@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urljoin
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib.request import ProxyHandler, build_opener
 from zipfile import ZipFile
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -87,7 +87,7 @@ class User:
 
 def browse(link: str) -> None:
     """Fetches the page and its style sheet. Any status but success raises."""
-    browser = build_opener(HTTPCookieProcessor(), ProxyHandler({}))
+    browser = build_opener(ProxyHandler({}))
     with browser.open(link, timeout=PATIENCE) as page:
         style_sheet = first(r'/static/[^"]+\.css', page.read().decode())
     browser.open(urljoin(link, style_sheet), timeout=PATIENCE).close()
