@@ -8,7 +8,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from taskloom import logs
 from taskloom.clock import Clock
@@ -37,7 +39,7 @@ class RetryAfter(Exception):
         return f"the step asked to be tried again in {self.span / SECOND:g} s"
 
 
-class Identity(NamedTuple):
+class Identity(Struct, frozen=True, gc=False):
     """Which attempt of which step of which run."""
 
     run_id: str
@@ -61,25 +63,18 @@ class StepContext:
     def __init__(
         self, identity: Identity, clock: Clock, record: logs.Record, *, is_remote: bool = False
     ) -> None:
-        (
-            self.run_id,
-            self.task,
-            self.step,
-            self.attempt,
-            self.idempotency_key,
-            self.principal,
-            self._tick,
-        ) = identity
-        self.labels = {
-            "run": self.run_id,
-            "task": self.task,
-            "step": self.step,
-            "attempt": self.attempt,
-        }
+        self.run_id, self.task, self.step = identity.run_id, identity.task, identity.step
+        self.attempt, self.idempotency_key = identity.attempt, identity.idempotency_key
+        self.principal, self._tick = identity.principal, identity.tick
         self._clock = clock
         self.record, self._is_remote = record, is_remote
         self._aborted = False
         self._wakers: list[Callable[[], object]] = []
+
+    @property
+    def labels(self) -> dict[str, object]:
+        """Those of its log lines."""
+        return {"run": self.run_id, "task": self.task, "step": self.step, "attempt": self.attempt}
 
     @property
     def aborted(self) -> bool:

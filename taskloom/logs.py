@@ -28,7 +28,7 @@ Record: TypeAlias = Callable[[Note], object]
 
 def bind_to_context(labels: Mapping[str, object]) -> None:
     """So that the application's own structlog loggers carry them too."""
-    if "structlog" in sys.modules and reporting.structlog_is_set_up():
+    if reporting.structlog_is_set_up():
         sys.modules["structlog"].contextvars.bind_contextvars(**labels)
 
 

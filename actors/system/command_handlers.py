@@ -271,6 +271,7 @@ def _register(host: Supervisor, command: Register) -> None:
         digest = plan.digest()
         if not host.store.log.has_plan(digest):
             host.record(digest, PlanStored(plan=plan))
+        host.store.log.remember(digest, plan)
         if host.store.plan_of(plan.task) != digest:
             host.record("", TaskRegistered(task=plan.task, plan=digest))
         for use in sorted(plan.limit_uses(), key=lambda use: use.name) if plan.bounds else ():

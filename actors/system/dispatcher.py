@@ -14,7 +14,7 @@ import pykka
 from taskloom.actors.context import Job
 from taskloom.actors.system.alarm import Alarm, RingAt, Wakeup
 from taskloom.actors.system.commands import Command, Result, Suspend
-from taskloom.actors.system.engine import Engine, Input, JobEnded, Request
+from taskloom.actors.system.engine import Engine, Input, JobEnded, Request, Turn
 from taskloom.actors.system.promise import Promise
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
@@ -162,7 +162,7 @@ class Dispatcher:
         now, skew = self._clock.reading()
         self._engine.clock_changes.note(now, skew)
         has_work = (self._inputs and not self.closed_error) or self._has_work(now)
-        if has_work and self._take_turn(now) and self._has_work(now):
+        if has_work and (turn := self._take_turn(now)) and self._has_work(now, turn):
             self.wake()
         elif self.closed_error is None:
             self._rest()
@@ -172,9 +172,10 @@ class Dispatcher:
         if notes := [job.notes for job in jobs if job.notes and not job.notes.are_stored]:
             self._engine.write_notes(notes)
 
-    def _has_work(self, now: Instant) -> bool:
+    def _has_work(self, now: Instant, after: Turn | None = None) -> bool:
         self._awake = False  # whoever posts from here on wakes it, so nothing can be missed
-        wanted = self._inputs or self._engine.has_work(now, self._timers(now))
+        may_have = after is None or after.may_leave_work or self._engine.next_due <= now
+        wanted = self._inputs or (may_have and self._engine.has_work(now, self._timers(now)))
         return bool(wanted) and self.closed_error is None
 
     def _timers(self, now: Instant) -> int:
@@ -182,8 +183,8 @@ class Dispatcher:
             return 0
         return self._clock.timers_allowed(len(self._engine.scheduler.running))
 
-    def _take_turn(self, now: Instant) -> bool:
-        """Whether it was committed."""
+    def _take_turn(self, now: Instant) -> Turn | None:
+        """None unless it was committed."""
         self._awake = True
         inputs: list[Input] = []
         while self._inputs and len(inputs) < _INPUTS_A_TURN:
@@ -201,7 +202,7 @@ class Dispatcher:
             turn = self._engine.turn(inputs, now, self._timers(now))
         except sqlite3.Error as error:
             self._refuse(inputs, WriteFailed(str(self._explain(error))))
-            return False
+            return None
         except Exception:
             self._inputs.extendleft(inputs)
             raise
@@ -225,7 +226,7 @@ class Dispatcher:
         for request, answer in turn.answers:
             request.answer.settle(answer)
         self._inputs += turn.unfinished
-        return True
+        return turn
 
     def _refuse(self, inputs: list[Input], error: WriteFailed) -> None:
         """Callers get the error. Steps' results are kept for the next try."""

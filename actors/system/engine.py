@@ -76,6 +76,7 @@ class Turn(Struct):
     abandoned: list[Job]
     started: list[Job]
     spans: list[Callable[[], None]]  # each ends one
+    may_leave_work: bool = True  # other than timers
 
 
 def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
@@ -194,7 +195,7 @@ class Engine:
                 self._serve(input, _label(position), turn)
         if self.next_due <= now and (count := self._timers_to_fire(timers)):
             self._fire(now, count)
-        if self._limiter.has_work() or self.scheduler.has_work():
+        if had_waiters := self._limiter.has_work() or self.scheduler.has_work():
             self._dequeue(now)
         self._oversized.check()
         self._store.commit()
@@ -202,6 +203,7 @@ class Engine:
         if host.earliest_timer != NEVER:
             self.next_due = min(self.next_due, host.earliest_timer)
             self._yielded |= host.earliest_timer <= now
+        turn.may_leave_work = had_waiters or bool(self.scheduler.backlog)
         return turn
 
     def _end_job(self, job: Job, message: Report | Interrupted) -> None:

@@ -50,7 +50,7 @@ class StepScheduler:
         self._store = store
         self._pools = pools
         self._free = dict(pools.capacities)
-        self._backlog: dict[WaitReason, None] = {}
+        self.backlog: dict[WaitReason, None] = {}
         self._code_changed = True
         self._starting: dict[Address, Job] = {}
         self._abandoning: dict[Job, None] = {}
@@ -69,8 +69,8 @@ class StepScheduler:
         for queue in (
             (_QUEUE_FOR[job.among], workers) if job.suspicion and job.among else (workers,)
         ):
-            if self._room(queue) <= 0 or (self._backlog and queue in self._backlog and not queued):
-                self._backlog[queue] = None
+            if self._room(queue) <= 0 or (self.backlog and queue in self.backlog and not queued):
+                self.backlog[queue] = None
                 return queue
         job.pool = pool
         self.running[address] = self._starting[address] = job
@@ -108,25 +108,25 @@ class StepScheduler:
         self._code_changed = True
 
     def has_work(self) -> bool:
-        if self.closed or not (self._code_changed or self._backlog):
+        if self.closed or not (self._code_changed or self.backlog):
             return False
-        return self._code_changed or max(map(self._room, self._backlog)) > 0
+        return self._code_changed or max(map(self._room, self.backlog)) > 0
 
     def dequeue(self) -> Iterator[Waiting]:
         """The held steps whose turn has come. The caller wakes each before it takes the next."""
         if self._code_changed:
             self._code_changed = False
             self._find_restored_code()
-        for queue in list(self._backlog):
+        for queue in list(self.backlog):
             room = max(0, min(self._room(queue), _MOST_AT_ONCE))
             if room and queue.detail in self._queue_for:
                 yield from self._fair_share(queue.detail, room)
                 if self._store.lines.first_at(queue.detail) is None:
-                    del self._backlog[queue]
+                    del self.backlog[queue]
             elif room:
                 waiting = self._store.queue(queue.wait, queue.detail, room + 1)
                 if len(waiting) <= room:
-                    del self._backlog[queue]
+                    del self.backlog[queue]
                 yield from waiting[:room]
 
     def committed(self) -> tuple[list[Job], list[Job]]:
@@ -191,11 +191,11 @@ class StepScheduler:
 
     def _assume_queues(self) -> None:
         pools = self._queue_for.values()
-        self._backlog = dict.fromkeys([*pools, *_SUSPECTS])  # suspects wait for lesser ones
+        self.backlog = dict.fromkeys([*pools, *_SUSPECTS])  # suspects wait for lesser ones
         self._code_changed = True
 
     def _find_restored_code(self) -> None:
         for waiting in self._store.queues(Wait.CODE):
             run = self._store.entry(waiting.run_id)
             if run and self._pools.pool(run.task, waiting.name, "thread"):
-                self._backlog[WaitReason(Wait.CODE, waiting.detail)] = None
+                self.backlog[WaitReason(Wait.CODE, waiting.detail)] = None

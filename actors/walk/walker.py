@@ -27,6 +27,7 @@ from taskloom.actors.messages import (
     Report,
     Resume,
     Signal,
+    Success,
     Wake,
 )
 from taskloom.actors.variables import Variables
@@ -133,7 +134,7 @@ class Walker(Actor):
     def handle(self, message: Message) -> None:
         """News for a node that is no longer open is dropped."""
         match message:
-            case Report() | Interrupted():
+            case Success() | Report() | Interrupted():  # an exact class is matched soonest
                 if node := self.progress.open.get(message.path):
                     node.receive(message)
                     if not node.actor:  # or else Done follows

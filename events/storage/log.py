@@ -36,6 +36,7 @@ LAST_SEQ = 2**63 - 1
 SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
 
 _MAX_EVENT_BYTES = 900_000_000  # SQLite stores at most 1,000,000,000 in a row
+_PLANS = 256  # in memory
 _OF_ACTOR = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
 _REFERENCE = OPENING.encode()
 _encode = msgspec.json.Encoder().encode
@@ -75,7 +76,7 @@ class Log:
         self.traffic = 0  # bytes of events loaded and appended
         self.until = until
         self._parts = PartReader(connection)
-        self.plan = lru_cache(maxsize=256)(self._read_plan)
+        self.plan = lru_cache(maxsize=_PLANS)(self._read_plan)
 
     def last_seq(self) -> int:
         return int(self.connection.execute("SELECT max(seq) FROM events").fetchone()[0] or 0)
@@ -219,6 +220,8 @@ class WritableLog(Log):
     def __init__(self, connection: sqlite3.Connection, parts: PartWriter) -> None:
         super().__init__(connection)
         self._part_writer = parts
+        self._registered: dict[str, Plan] = {}  # until their first use
+        self.plan = lru_cache(maxsize=_PLANS)(self._registered_or_stored)
         self._pending = Bulk(connection, "INSERT OR FAIL INTO events VALUES {}", 5)
         self.appended = self._committed = self.last_seq()  # the latest `seq`, written out or not
 
@@ -240,6 +243,11 @@ class WritableLog(Log):
             self._part_writer.flush()
         self._pending.flush()
 
+    def remember(self, digest: str, plan: Plan) -> None:
+        """One that is in the log, so that its first run need not read it back."""
+        if len(self._registered) < _PLANS:
+            self._registered[digest] = plan
+
     def committed(self) -> None:
         self._committed = self.appended
 
@@ -247,8 +255,12 @@ class WritableLog(Log):
         self._pending.forget()
         self._part_writer.forget()
         self.appended = self._committed
+        self._registered.clear()
         self.plan.cache_clear()
         vars(self).pop("_clock_changes", None)
+
+    def _registered_or_stored(self, digest: str) -> Plan:
+        return self._registered.pop(digest, None) or self._read_plan(digest)
 
     def _execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         self.flush()

@@ -40,7 +40,9 @@ class WatchedStore(SqliteStore):
             super().begin()
 
     def commit(self) -> None:
-        if not self._seems_in_place() and (gone := self._look()):
+        # Less than a look: on Linux, a `stat` of the write-ahead log slows its next sync.
+        is_there = os.access(self._wal_name, os.F_OK) and is_at(self._log_name, self._held.status)
+        if (self._gone or not is_there) and (gone := self._look()):
             self.rollback()
             self._salvage()
             raise self._complaint(gone)
@@ -84,14 +86,6 @@ class WatchedStore(SqliteStore):
         with forking.unforked(), suppress(sqlite3.Error):
             self._connection.execute("PRAGMA busy_timeout = 20")
             self._checkpoint()
-
-    def _seems_in_place(self) -> bool:
-        """Less than a look: on Linux, a `stat` of the write-ahead log slows its next sync."""
-        return (
-            not self._gone
-            and os.access(self._wal_name, os.F_OK)
-            and is_at(self._log_name, self._held.status)
-        )
 
     def _look(self) -> Path | None:
         """The first file that is not where it was."""

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import sys
 from collections.abc import Callable, Coroutine, Mapping
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Protocol, TypeAlias
@@ -134,7 +135,8 @@ class _Attempt:
         running.set(self._context)
         if self._call.span:
             tracing.make_current(self._call.span)
-        logs.bind_to_context(self._context.labels)
+        if "structlog" in sys.modules:
+            logs.bind_to_context(self._context.labels)
         self._ready = self._call.function.bind(self._call.arguments, self._handover)
 
     def begin(self) -> object:

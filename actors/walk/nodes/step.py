@@ -95,7 +95,7 @@ class StepHandler(NodeHandler[Node], handles=[plans.Step, plans.Validator]):
 
     def returned(self, report: Report) -> None:
         undoable = of_success(self, report.data, report.writes) if self.step.undo else ()
-        self.end(report.data, effects=undoable)
+        super().end(report.data, effects=undoable)
 
     def end(self, value: Value = NULL, error: Error | None = None, effects: Effects = ()) -> None:
         if not self.branches and (error or self.halted) and self._may_have_taken_effect(error):
