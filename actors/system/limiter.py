@@ -180,7 +180,7 @@ class Limiter:
         for gate, allowances in (self._shared_gates or {}).items():
             if len(allowances) > 1 and (common := set(taken).intersection(allowances)):
                 first = self._lines.first_at(gate)
-                if first and allowances != taken and _rank(first) < _rank(line):
+                if first and allowances != taken and self._is_ahead(first, line):
                     self._overtaken.setdefault(gate, set()).update(common)
                 elif gate in self._overtaken:
                     self._overtaken[gate] -= common
@@ -193,12 +193,17 @@ class Limiter:
             common = [each for each in wanted if each in allowances]
             full = {each for each in allowances if self._opening([each], now).due != READY}
             is_last_place = self._opening(common, now, places=2).due != READY
-            if full and full <= overtaken and is_last_place and self._open_soon(full, common):
-                # The waiter that gave that line its place may have gone.
-                (waiter,) = self._store.queue(Wait.LIMIT, first.id, 1)
-                if (-first.priority, waiter.seq) < _rank(line):
-                    return True
+            is_owed = full and full <= overtaken and is_last_place
+            if is_owed and self._open_soon(full, common) and self._is_ahead(first, line):
+                return True
         return False
+
+    def _is_ahead(self, line: Line, other: Line) -> bool:
+        """By its first waiter, since the one that gave the line its place may have gone."""
+        if _rank(line) >= _rank(other):
+            return False
+        (waiter,) = self._store.queue(Wait.LIMIT, line.id, 1)
+        return (-line.priority, waiter.seq) < _rank(other)
 
     def _open_soon(self, full: Iterable[Allowance], kept: Iterable[Allowance]) -> bool:
         """Not if a run, a group or a hung call is in the way, or a slower rate than those kept."""

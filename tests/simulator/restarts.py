@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from taskloom.events import plans, values
 from taskloom.events.types import Status
 from tests.simulator.places import inherit, is_within, labelled, own_nodes
+from tests.simulator.probe import Read
 from tests.simulator.violation import require
 
 
@@ -17,6 +18,7 @@ class Work:
     is_choice: bool = False
     value: object = None
     reads: dict = field(default_factory=dict)  # when it succeeded
+    depth: int | None = None  # of the layers of variables round it
     key: str | None = None
     child: object = None
     item: object = None
@@ -121,6 +123,7 @@ class Restarts:
             self._check_new(actor, event.path)
 
     def on_node_started(self, actor, event):
+        self._note_depth(actor, event.path)
         if child := event.kind == "child" and self._history.actors.get(event.actor):
             work = self.at(actor, event.path)
             if work.child and not (self._pruned and work.child.opened.key):  # which is shared
@@ -189,8 +192,23 @@ class Restarts:
         is_new = not any(each and each.succeeded for each in done)
         require(is_new, "a restart never reruns what succeeded", actor, path)
 
+    def _note_depth(self, actor, path):
+        """A changed plan may put a layer round the node, or take one away."""
+        own, depth = self.at(actor, path), self._probe.seen[actor.id, path].depth
+        if (was := own.depth) not in (None, depth):
+            for work in self._within(actor.run, actor.place_of(path)).values():
+                work.depth = work.depth and work.depth + depth - was
+                work.reads = {
+                    label: read._replace(depth=read.depth + depth - was)
+                    if isinstance(read, Read) and read.depth >= was
+                    else read
+                    for label, read in work.reads.items()
+                }
+        own.depth = depth
+
     def _check_inner_reads(self, actor, path, *iteration):
         """Of a loop or batch that is kept, or one pass or item of it."""
+        self._note_depth(actor, path)
         node, outer = actor.node_at(path), actor.place_of(path)
         seen = self._probe.seen[actor.id, path]
         own_entries = {f"errors.{inner.name}" for inner in plans.descend([node])} | {"errors"}

@@ -46,6 +46,17 @@ def test_promises_hold_under_commands_crashes_and_clock_jumps(first):
     assert [what for what in MUST_OCCUR if not tally[what]] == []
 
 
+RARE = {
+    "a waiter's place in line came from one that has gone": 12_454,
+    "a changed plan puts a layer of variables round a kept loop": 4_921,
+}
+
+
+@pytest.mark.parametrize("case", RARE)
+def test_promises_hold_in_a_rare_case(case):
+    assert try_seeds([RARE[case]])[1] == {}
+
+
 @pytest.mark.parametrize(("zone", "change"), schedules.CLOCK_CHANGES)
 def test_cron_agrees_with_the_wall_clock_round_a_change(zone, change):
     for line in schedules.LINES:
