@@ -252,3 +252,17 @@ def test_ui_without_the_extra_says_how_to_get_it(monkeypatch, refused, rt):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "[web]" in refused("ui", "--port=0")
+
+
+def test_a_run_that_is_aborted_meanwhile_says_by_what(cli, write):
+    write("""
+        import os
+
+        def give_up():
+            Client(os.environ["TASKLOOM_DB"]).abort(current().run_id)
+
+        task = Task("t", give_up, WaitFor("go"))
+    """)
+    result = cli("run", "jobs.py", "--json", exits=1)
+    assert "ABORTED: Aborted: by a command" in result.stderr
+    assert "it was aborted" not in result.output
