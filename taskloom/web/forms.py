@@ -48,6 +48,9 @@ class Field:
     required: bool = False
     default: str = ""  # in words
     is_strict: bool = True  # or else a class has the last word, and may take more
+    parameter_of: tuple[
+        str, ...
+    ] = ()  # the steps that name it, if nothing else says it is an input
 
     @property
     def id(self) -> str:
@@ -138,11 +141,11 @@ def record_of(schema: Schema) -> Type | None:
 
 
 def read(fields: list[Field], form: Form) -> dict[str, object]:
-    """A field that was left empty is left out."""
+    """A field that looks empty is left out."""
     given = {}
     for field in fields:
         try:
-            if text := form.get(field.id):
+            if (text := form.get(field.id, "")).strip():
                 given[field.name] = field.read(text, as_text=f"text.{field.name}" in form)
             elif field.required:
                 raise BadValue("this is needed")

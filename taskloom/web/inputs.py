@@ -16,23 +16,33 @@ def fields_of(plan: plans.Plan) -> list[Field]:
     own = [use.per for use in plan.limits] + ([plan.timeout.var] if plan.timeout else [])
     own = [root(name) for name in own if name]
     required = {*own, *(root(name) for node in plan.nodes for name in own_references(node))}
-    schemas = dict(_schemas(plan))
-    names = dict.fromkeys([*own, *_read_before_set(plan)])
-    return [Field(name, schemas.get(name, ()), name in required) for name in names]
+    schemas, parameters = dict(_schemas(plan)), _parameters(plan)
+    named = {*own, *_read_before_set(plan, {})}
+    return [
+        Field(name, schemas.get(name, ()), name in required)
+        if name in named
+        else Field(
+            name, parameter_of=tuple(step for step in parameters if name in parameters[step])
+        )
+        for name in dict.fromkeys([*own, *_read_before_set(plan, parameters)])
+    ]
 
 
-def _read_before_set(plan: plans.Plan) -> Iterator[str]:
-    steps = (node for node in plans.descend(plan.nodes) if isinstance(node, plans.Step))
-    take_items = {step.name for step in steps if step.takes_item}
+def _parameters(plan: plans.Plan) -> plans.Parameters:
+    """Of each function, those that neither its item nor its `inputs=` fills."""
+    nodes = (n.function if isinstance(n, plans.If) else n for n in plans.descend(plan.nodes))
+    left: plans.Parameters = {}
+    for step in (node for node in nodes if isinstance(node, plans.Step)):
+        names = plan.parameters.get(step.name, ())[step.takes_item :]
+        left[step.name] = (*left.get(step.name, ()), *(n for n in names if n not in step.inputs))
+    return left
 
-    def parameters(step: str) -> tuple[str, ...]:
-        return plan.parameters.get(step, ())[step in take_items :]
 
+def _read_before_set(plan: plans.Plan, parameters: plans.Parameters) -> Iterator[str]:
     written = {"errors"}
     for node in plan.nodes:
-        yield from (
-            name for name in map(root, references((node,), parameters)) if name not in written
-        )
+        read = map(root, references((node,), lambda step: parameters.get(step, ())))
+        yield from (name for name in read if name not in written)
         written |= plans.written_by((node,))
 
 

@@ -95,7 +95,9 @@ async function send(form, body) {
   showAnswer(answer);
 }
 
-function refuse(form, { reason, field }) {
+function refuse(form, { reason: words, field }) {
+  // Not by CSS, whose first letter may be inside a quotation of what was typed
+  const reason = words.charAt(0).toUpperCase() + words.slice(1);
   clearRefusal(form);
   if (!form.closest("dialog")) {
     const dialog = document.getElementById("refused");

@@ -7,6 +7,11 @@ from taskloom.web.server import Server
 from tests.support import PATIENCE
 from tests.taskloom.web.support import find_program
 
+# Without a graphics card, Chromium would emulate one.
+_THRIFTY = ["--disable-gpu", "--disable-software-rasterizer"]
+# The next server may get the same port. Until then the page must not refresh.
+_LEAVE = "sessionStorage.clear(); document.querySelector('main')?.removeAttribute('data-live')"
+
 
 @pytest.fixture
 def server(rt, db):
@@ -40,23 +45,33 @@ def web(stranger, server, base):
     return stranger
 
 
-@pytest.fixture(scope="module")
-def chromium():
+@pytest.fixture(scope="package")
+def tab():
+    """One for all tests, since a new one costs more than most of them do."""
     from playwright.sync_api import expect, sync_playwright
 
     program = find_program("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=_THRIFTY)
+        yield browser.new_page()
 
 
 @pytest.fixture
-def page(chromium, server, base):
+def page(tab, server):
     """Fails the test if a script throws, or the content security policy stops anything."""
-    with chromium.new_context(base_url=base, viewport={"width": 1280, "height": 720}) as context:
-        page, complaints = context.new_page(), []
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on("console", lambda line: "Policy" in line.text and complaints.append(line.text))
-        page.goto(server.link)
-        yield page
+    complaints = []
+    listeners = {
+        "pageerror": lambda error: complaints.append(error),
+        "console": lambda line: "Policy" in line.text and complaints.append(line.text),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.mouse.move(0, 0)
+    tab.goto(server.link)
+    yield tab
+    tab.evaluate(_LEAVE)
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert complaints == []

@@ -3,6 +3,7 @@
 import os
 
 from tests.support import PATIENCE
+from tests.taskloom.web.support import visit
 
 _SHOWN = "[not(ancestor::dialog[not(@open)])]"
 _ENTER = "\ue007"  # to WebDriver
@@ -44,7 +45,7 @@ class InChromium(Operator):
         self._page = page
 
     def open(self, address):
-        self._page.goto(address)
+        visit(self._page, address)
 
     def back(self):
         self._page.go_back()

@@ -6,6 +6,7 @@ import re
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 
 from taskloom import Child, If, Polling, RunTasks, Step, Task, Var, WaitFor
 
@@ -41,6 +42,28 @@ def batch(**options):
 
 def poller(function=work):
     return Task("watch", Polling(Child(Task("check", Step(function, name="look"))), every=60))
+
+
+def visit(page, address):
+    """As by a link, which costs a fraction of loading the page afresh."""
+    page.evaluate("async address => (await import('/static/pages.js')).go(address)", address)
+
+
+def click(page, *controls):
+    """By keyboard, since a click soon after another in the same place is taken for a double one."""
+    for words in controls:
+        control = f'//*[self::a or self::button][normalize-space()="{words}"]'
+        page.locator(control).locator("visible=true").last.press("Enter")
+
+
+def says(page, selector, *phrases):
+    for phrase in phrases:
+        expect(page.locator(selector)).to_contain_text(phrase, use_inner_text=True)
+
+
+def expect_rows(page, ids):
+    shown = "ids => [...document.querySelectorAll('tbody tr')].map(row => row.id).join() === ids"
+    page.wait_for_function(shown, arg=",".join(f"row-{id}" for id in ids))
 
 
 def text_of(response, id="main"):

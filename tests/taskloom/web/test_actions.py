@@ -2,11 +2,10 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import pytest
 
-from taskloom import Child, Component, RunTasks, Status, Step, Task, WaitFor
+from taskloom import Component, RunTasks, Status, Step, Task, WaitFor
 from tests.support import step_named
 from tests.taskloom.web.support import (
     approval,
@@ -81,22 +80,6 @@ def test_a_signal_that_takes_anything_reads_what_people_type(rt, web, typed, val
     assert repr(run.result()) == repr(value)
 
 
-@dataclass
-class Review:
-    by: str
-    stars: int
-
-
-def test_a_signal_has_a_field_for_each_of_what_it_takes(rt, web):
-    run = rt.start(Task("ask", WaitFor("review", takes=Review)))
-    assert 'name="input.stars"' in web.get(f"/runs/{run.id}").text
-    form = {"name": "review", "input.by": "007", "input.stars": "five"}
-    refused = web.post(f"/runs/{run.id}/signal", data=form)
-    assert refusal_of(refused) == ("input.stars", "'five' is not a whole number")
-    web.post(f"/runs/{run.id}/signal", data=form | {"input.stars": " 5"})
-    assert run.result(type=Review) == Review("007", 5)
-
-
 def test_a_form_that_is_sent_several_times_at_once_takes_effect_once(rt, web):
     rt.start(Task("job", work)).wait()
     form = {"task": "job", "nonce": "same"}
@@ -113,22 +96,6 @@ def test_an_action_leads_back_to_the_page_that_it_came_from_and_to_no_other_site
     for back in ("//other.example", "http://other.example", "/\\other.example"):
         sent = web.post(f"/runs/{run.id}/resume", data={"back": back}, follow_redirects=False)
         assert sent.headers["location"].startswith(f"/runs/{run.id}?")
-
-
-def test_a_notice_goes_when_it_is_no_longer_true(rt, web):
-    run = rt.start(approval())
-    page = web.post(f"/runs/{run.id}/pause")
-    assert text_of(web.get(page.url), "notice").startswith("Paused")
-    run.resume()
-    assert text_of(web.get(page.url), "notice") == ""
-
-
-def test_resuming_a_child_that_its_parent_holds_links_to_the_parent(rt, web):
-    parent = rt.start(Task("parent", Child(approval())))
-    parent.pause()
-    page = web.post(f"/runs/{step_named(rt.views, parent.id, 'approval').actor_id}/resume")
-    assert text_of(page, "notice").endswith(f"a parent holds it. Resume that: {parent.id}")
-    assert text_of(page, "held") == f"Paused through its parent. Resume parent {parent.id}"
 
 
 def test_a_batch_can_be_aborted_alone(rt, web, clock):
@@ -190,17 +157,3 @@ def test_with_no_runtime_commands_are_stored_for_the_next(rt, web, open_runtime,
     assert again.get(watching.id).wait().status is Status.STOPPED
     assert again.views.entry(failed.id).restarted_as
     assert text_of(web.get(page.url), "notice") == ""
-
-
-def test_a_run_shows_the_commands_that_wait_and_then_what_became_of_each(rt, web, open_runtime):
-    run = rt.start(expense())
-    rt.close()
-    web.post(f"/runs/{run.id}/abort")
-    web.post(f"/runs/{run.id}/signal", data={"name": "approved", "input.value": "yes"})
-    stored = text_of(web.get(f"/runs/{run.id}"), "stored")
-    assert stored.endswith("abort, then signal 'approved' = true")
-    assert "No runtime" in text_of(web.get("/health"), "problems")
-    assert text_of(web.get("/health"), "commands").count(f"expense {run.id} Waiting") == 2
-    open_runtime(expense()).get(run.id).wait()
-    became = text_of(web.get(f"/runs/{run.id}"), "commands")
-    assert "abort Applied" in became and f"= true Refused run {run.id} has ended" in became

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from taskloom import Child, Limit, Polling, Status, Step, SubTask, Task, Var, WaitFor
 from tests.support import Latch
-from tests.taskloom.web.support import approval, batch, expense, invert, poller, work
+from tests.taskloom.web.support import approval, batch, expense, invert, poller, visit, work
 
 
 def node(page, name):
@@ -50,7 +50,7 @@ def test_the_slider_replays_the_run_by_mouse_and_by_keyboard(rt, page):
     run = rt.start(batch(), {"numbers": list(range(1, 41))})
     run.wait()
     first = next(rt.events(run_id=run.id)).seq
-    page.goto(f"/runs/{run.id}")
+    visit(page, f"/runs/{run.id}")
     box = page.get_by_role("slider").bounding_box()
     left, width, height = box["x"], box["width"], box["y"] + box["height"] / 2
     page.mouse.move(left + width - 6, height)
@@ -75,7 +75,7 @@ def test_a_live_update_keeps_focus_open_details_and_a_half_typed_form(rt, page, 
     nodes = Step(invert, on_failure="continue"), WaitFor("first"), WaitFor("second")
     run = rt.start(Task("ask", *nodes), {"item": 0})
     clock.advance()
-    page.goto(f"/runs/{run.id}")
+    visit(page, f"/runs/{run.id}")
     page.locator("#errors summary").click()
     page.get_by_role("button", name="Signal “second”").click()
     page.get_by_role("textbox", name="value").press_sequentially('"hal')
@@ -114,8 +114,9 @@ def test_another_server_on_this_machine_is_given_nothing(page, server):
 
 
 def test_a_browser_that_has_not_followed_the_link_is_told_to(page):
+    expect(page).not_to_have_url(re.compile("token"))
     page.evaluate("localStorage.clear()")
-    page.goto("/tasks")
+    page.reload()
     expect(page.locator("#offline")).to_contain_text("open the link that `taskloom ui` printed")
 
 
@@ -143,7 +144,7 @@ def test_nothing_moves_under_the_pointer_when_a_notice_or_a_row_comes(rt, page):
     check = Child(Task("check", work))
     for name in ("a", "b"):
         rt.start(Task(name, Polling(check, every=60)))
-    page.goto("/polling")
+    visit(page, "/polling")
     stop = (
         page.get_by_role("row")
         .filter(has=page.get_by_title("a", exact=True))
@@ -163,7 +164,7 @@ def test_nothing_moves_under_the_pointer_when_a_notice_or_a_row_comes(rt, page):
 
 def test_a_notice_goes_when_another_tab_or_a_runtime_makes_it_untrue(rt, page, open_runtime):
     run, notice = rt.start(approval()), page.locator("#notice")
-    page.goto(f"/runs/{run.id}")
+    visit(page, f"/runs/{run.id}")
     page.get_by_role("button", name="Pause").click()
     expect(notice).to_contain_text("Paused")
     run.resume()
@@ -179,7 +180,7 @@ def test_a_notice_goes_when_another_tab_or_a_runtime_makes_it_untrue(rt, page, o
 
 def test_a_late_answer_is_refused_in_its_dialog_on_the_runs_page(rt, page):
     run = rt.start(expense())
-    page.goto(f"/runs/{run.id}")
+    visit(page, f"/runs/{run.id}")
     page.get_by_role("button", name="Signal").click()
     rt.signal(run.id, "approved", False)
     expect(page.locator("h1")).to_contain_text("SUCCEEDED")
@@ -191,7 +192,7 @@ def test_a_late_answer_is_refused_in_its_dialog_on_the_runs_page(rt, page):
 def test_back_and_paging_keep_the_controls_true_to_the_rows(rt, clock, page):
     rt.start(poller())
     clock.advance(60 * 55)
-    page.goto("/")
+    visit(page, "/")
     page.get_by_label("Live").uncheck()
     page.get_by_label("Status").select_option("POLLING")
     page.get_by_role("button", name="Filter").click()
@@ -210,7 +211,7 @@ def test_an_open_traceback_stays_through_the_next_passes(rt, clock, page):
     run = rt.start(Task("t", SubTask(WaitFor("go"), invert, max_loops=60, delay=10)), {"item": 0})
     rt.signal(run.id, "go")
     clock.advance()
-    page.goto(f"/runs/{run.id}")
+    visit(page, f"/runs/{run.id}")
     expect(page.locator("#waiting")).to_contain_text("pass 1 of 60 failed (invert: ZeroDivision")
     page.locator("#errors summary").click()
     clock.advance(10)
@@ -229,7 +230,7 @@ def test_long_names_push_nothing_off_the_screen(rt, clock, page):
     for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 800})
         for address, selector in [("/polling", "td > button"), (f"/runs/{items}", "td .error")]:
-            page.goto(address)
+            visit(page, address)
             box = page.locator(selector).bounding_box()
             assert 0 < box["x"] < box["x"] + box["width"] < width
             assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -254,7 +255,7 @@ def press(page, *controls):
 
 def test_every_action_on_a_run_works_from_the_keyboard(rt, page):
     run, heading = rt.start(expense()), page.locator("h1")
-    page.goto(f"/runs/{run.id}")
+    visit(page, f"/runs/{run.id}")
     for control, status in [("Pause", "PAUSED"), ("Resume", "RUNNING")]:
         press(page, control)
         expect(heading).to_contain_text(status)
@@ -273,7 +274,7 @@ def test_tasks_pollers_and_limits_work_from_the_keyboard(open_runtime, rt, clock
     rt.close()
     check = Child(Task("watched", Step(work, limit=Limit("api", at_once=1))))
     rt = open_runtime(Task("watch", Polling(check, every=Var("seconds"))))
-    page.goto("/tasks?name=watch")
+    visit(page, "/tasks?name=watch")
     press(page, "Trial")
     page.keyboard.type("<b>soon</b>\n")
     expect(page.locator("#reason")).to_contain_text("<b>soon</b>")

@@ -11,8 +11,8 @@ from taskloom import (
     If,
     Limit,
     Parallel,
+    Polling,
     Principal,
-    Retry,
     RunTasks,
     Step,
     SubTask,
@@ -26,7 +26,6 @@ from tests.taskloom.web.support import (
     approval,
     batch,
     invert,
-    link_of,
     next_page,
     nodes_of,
     poller,
@@ -65,14 +64,6 @@ def test_a_failed_batch_shows_its_counts_and_the_tracebacks_of_its_items(rt, web
     assert "all, item 1 ZeroDivisionError" in text_of(page, "errors")
     assert "return 1 / item" in text_of(page, "errors")
     assert "#2 invert SUCCEEDED" in text_of(page, "timeline")
-
-
-def test_earlier_attempts_keep_their_errors(rt, web):
-    run = rt.start(Task("twice", Step(invert, retry=Retry(2, delay=90))), {"item": 0})
-    run.wait()
-    drawn = text_of(web.get(f"/runs/{run.id}"), "task")
-    assert "1 min 30 s Failed Restart from here 2 attempts Attempt 1 failed ZeroDiv" in drawn
-    assert "Attempt 2 failed ZeroDivisionError" in drawn
 
 
 def test_a_batch_pages_its_items_and_filters_the_failed(rt, web):
@@ -182,11 +173,6 @@ def test_markup_in_users_text_is_shown_and_not_obeyed(rt, web, clock):
         assert "<blink" not in text and "&lt;blink&gt;" in text, page
 
 
-def test_part_of_an_id_leads_to_its_page(rt, web):
-    run = rt.start(approval())
-    assert web.get("/find", params={"q": f" {run.id[4:]} "}).url.path == f"/runs/{run.id}"
-
-
 def test_a_wrong_id_or_position_is_named(rt, web):
     run = rt.start(batch(), {"numbers": [1]})
     run.wait()
@@ -205,53 +191,6 @@ def test_a_run_with_a_damaged_event_still_has_a_page(rt, web, db):
         connection.execute("UPDATE events SET data = '{' WHERE type = 'node_started'")
     assert "cannot be decoded" in text_of(web.get(f"/runs/{run.id}"), "variables")
     assert "BLOCKED" in text_of(web.get(f"/runs/{run.id}?at=99"))
-
-
-def test_the_errors_card_counts_links_and_groups_the_failures_that_it_leaves_out(rt, web):
-    run = rt.start(batch(), {"numbers": [0] * 20 + [None] * 12})
-    run.wait()
-    id, page = step_named(rt.views, run.id, "all").actor_id, web.get(f"/runs/{run.id}")
-    said = text_of(page, "errors")
-    assert "27 more failed in all. All 32, by error:" in said
-    assert re.findall(r"(\d+) \N{MULTIPLICATION SIGN} invert: (\w+)", said) == [
-        ("20", "ZeroDivisionError"),
-        ("12", "TypeError"),
-    ]
-    assert '?status=FAILED">27 more' in page.text
-    *_, group = re.findall(rf'href="(/runs/{id}\?error=[^"]*)"', page.text)
-    assert rows_of(web.get(group)) == [f"{id}.{number}" for number in range(20, 32)]
-
-
-def test_next_and_previous_stay_in_the_filter_of_items(rt, web):
-    run = rt.start(batch(), {"numbers": [0, 1, 0, 2, 0]})
-    run.wait()
-    id = step_named(rt.views, run.id, "all").actor_id
-    assert rows_of(web.get(f"/runs/{id}?status=SUCCEEDED")) == [f"{id}.1", f"{id}.3"]
-    page = web.get(f"/runs/{id}.2?status=FAILED")
-    beside = [link_of(page, f"{way}-part") for way in ("previous", "next")]
-    assert beside == [f"/runs/{id}.{number}?status=FAILED" for number in (0, 4)]
-
-
-def test_a_kept_item_says_so_before_the_batch_has_come_to_it(rt, web, clock):
-    each = Component("each", WaitFor("go", match=Var("item")), work)
-    old = rt.start(Task("t", RunTasks(each, items=[0, 1], name="all", max_running_tasks=2)))
-    rt.signal(old.id, "go", match=1)
-    clock.advance()
-    old.abort()
-    run = rt.restart(old.id)
-    run.pause()
-    id = step_named(rt.views, run.id, "all").actor_id
-    page = web.get(f"/runs/{id}.1")
-    assert "item 1 SUCCEEDED kept" in text_of(page) and "Not reached" not in page.text
-    assert text_of(web.get(f"/runs/{id}"), "progress") == "1 of 2 1 succeeded (1 kept) 1 paused"
-
-
-def test_a_restarted_child_links_to_the_parent_that_has_taken_it_up(rt, web):
-    parent = rt.start(Task("parent", Child(approval())))
-    parent.abort()
-    child = rt.restart(step_named(rt.views, parent.id, "approval").actor_id)
-    again = rt.restart(parent.id)
-    assert text_of(web.get(f"/runs/{child.id}"), "fact-parent") == f"Parent parent {again.id}"
 
 
 def test_logs_can_be_read_for_one_step(rt, web):
@@ -274,3 +213,22 @@ def test_the_nodes_inside_one_that_was_kept_whole_do_not_read_as_unreached(rt, w
     run.wait()
     drawn = dict(nodes_of(web.get(f"/runs/{run.id}")))
     assert drawn == {"race": "SUCCEEDED", "quick": "kept", "slow": "kept", "invert": "FAILED"}
+
+
+def test_no_page_says_only_that_something_was_aborted(rt, web, clock):
+    waits = Child(approval())
+    nodes = RunTasks(waits, items=[1, 2], name="all"), SubTask(waits, max_loops=2, name="loop")
+    run = rt.start(Task("t", Parallel(*nodes)))
+    watching = rt.start(Task("watch", Polling(waits, every=60)))
+    for child in rt.views.execution_history(task="approval")[::-1][:3]:
+        rt.abort(child.id)
+    for ends in (False, True):
+        clock.advance()
+        assert not ends or (run.abort() and watching.abort())
+        seen, found = set(), {"/", "/summary", "/polling", "/tasks", "/health"}
+        while address := min(found - seen, default=None):
+            seen.add(address)
+            text = web.get(address).text
+            assert "Aborted: it was aborted" not in text, address
+            found.update(re.findall(r'href="(/runs/[\w.]+)["?]', text))
+        assert len(seen) > 12

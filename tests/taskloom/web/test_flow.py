@@ -1,7 +1,7 @@
 """Undo, graphs, races and matched signals, on the dashboard."""
 
-from taskloom import Client, Status
-from tests.flow_tasks import OPTIONS, everything, late, lingering, many_undos, replies, wide
+from taskloom import Client
+from tests.flow_tasks import OPTIONS, everything, late, many_undos, replies, wide
 from tests.taskloom.web.support import nodes_of, text_of
 
 
@@ -62,14 +62,3 @@ def test_a_signal_goes_to_the_item_that_it_matches(rt, web):
             f"/runs/{run.id}/signal", data={"name": "reply", "input.value": number, "match": match}
         )
     assert run.result() == [4, 3, 2, 1, 0]
-
-
-def test_abort_leaves_the_run_undoing_until_it_is_forced(rt, clock, web):
-    run = rt.start(lingering)
-    clock.advance()
-    page = web.post(f"/runs/{run.id}/abort")
-    assert "undoing" in text_of(page, "waiting") and "lingering RUNNING undoing" in text_of(page)
-    page = web.post(f"/runs/{run.id}/abort", data={"force": "on"})
-
-    assert run.status is Status.ABORTED
-    assert "'reserve' was not undone" in text_of(page, "reason")

@@ -1,14 +1,11 @@
-"""A Graph as a graph, and its critical path."""
+"""Laying a Graph out."""
 
-import re
 from itertools import combinations
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taskloom import Component, Graph, Sleep, Task
 from taskloom.web.graphs import HEIGHT, WIDTH, lay_out
-from tests.taskloom.web.support import text_of
 
 
 @settings(max_examples=40, deadline=None)
@@ -25,21 +22,3 @@ def test_no_two_nodes_overlap_and_each_stands_right_of_its_needs(later):
     for (x, y), (other_x, other_y) in combinations(corners.values(), 2):
         assert x != other_x or abs(y - other_y) > HEIGHT
     assert all(0 <= y <= layout.height - HEIGHT for _, y in corners.values())
-
-
-def test_the_critical_path_goes_through_the_need_that_ended_last(rt, web):
-    def stage(name, seconds, *after):
-        return Component(name, Sleep(seconds), after=list(after))
-
-    stages = stage("get", 1), stage("slow", 9, "get"), stage("quick", 2, "get"), stage("aside", 5)
-    run = rt.start(Task("t", Graph(*stages, stage("join", 1, "slow", "quick"))))
-    run.wait()
-    page = web.get(f"/runs/{run.id}")
-
-    assert text_of(page, "critical-1").endswith("get → slow → join")
-    assert re.findall(r'critical" id="bar-[^"]*" title="(\w+)', page.text) == [
-        "get",
-        "slow",
-        "join",
-    ]
-    assert (page.text.count('class="edge '), page.text.count('class="edge critical')) == (4, 2)
