@@ -23,16 +23,17 @@ def test_runs_of_one_task_are_told_apart_and_found_by_id_key_or_label(rt, page):
     starts = [{"key": "box-17"}, {"labels": {"team": "<b>"}}, {"inputs": {"day": "mon"}}]
     keyed, labelled, plain = (rt.start(Task("t", work), **options).id for options in starts)
     other = rt.start(Task("other", work), key="box-17").id
-    visit(page, "/?task=T&last=hour")
     filter_by(page, "t")
     expect(page.locator("td.key")).to_have_text(["day='mon'", "team=<b>", "box-17"])
     for text, ids in [("team=<b>", [labelled]), ("box-17", [other, keyed]), ("<b>", [labelled])]:
         search(page, text)
+        says(page, "h1", f"Search “{text}”")
         expect_rows(page, ids)
     for text, id in [(plain, plain), (f" {labelled[4:]} ", labelled)]:
         search(page, text)
         says(page, "#fact-run", id)
     click(page, "team=<b>")
+    says(page, "h1", "Execution History")
     expect_rows(page, [labelled])
     search(page, "box-18")
     says(page, "main", "No run matches")
@@ -113,6 +114,8 @@ def test_a_stop_shows_what_it_waits_for_and_moves_nothing_on_a_phone(rt, page, c
     run.abort()
     look("ABORTED")
     assert layouts == [layouts[0]] * 5
+    is_cut = "cells => cells.some(cell => cell.scrollWidth > cell.clientWidth)"
+    assert not page.locator("td[data-label]").evaluate_all(is_cut)
 
 
 def test_a_reason_begins_with_the_cause_however_deep_that_lies(rt, page):

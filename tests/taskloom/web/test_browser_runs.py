@@ -118,18 +118,21 @@ def test_a_run_shows_the_commands_that_wait_and_then_what_became_of_each(rt, pag
 
 
 def test_a_kept_item_has_succeeded_before_the_batch_has_come_to_it(rt, page, clock):
-    each = Component("each", WaitFor("go", match=Var("item")), work)
-    old = rt.start(Task("t", RunTasks(each, items=[0, 1], name="all", max_running_tasks=2)))
+    divisors = {0: 0, 1: 1}
+    load = Step(lambda item: 1 / divisors[item], name="load")
+    each = Component("each", load, WaitFor("go", match=Var("item")))
+    old = rt.start(Task("t", RunTasks(each, items=[0, 1], name="all", max_running_tasks=1)))
     rt.signal(old.id, "go", match=1)
-    clock.advance()
-    old.abort()
+    old.wait()
+    divisors[0] = 1
     run = rt.restart(old.id)
+    clock.advance()  # the first item now waits, in the only slot
     id = step_named(rt.views, run.id, "all").actor_id
     for command, other in [(run.pause, "1 paused"), (run.abort, "1 aborted")]:
         command()
         visit(page, f"/runs/{id}")
         says(page, "#progress", f"1 succeeded (1 kept) {other}")
-        click(page, "1")
+        page.locator("tbody a").last.press("Enter")
         says(page, "h1", "item 1 SUCCEEDED kept")
         assert "Not reached" not in page.inner_text("main")
 
