@@ -104,6 +104,10 @@ class Table(Generic[Key, Row]):
             self.unwritten[key] = None
 
     def where(self, condition: str, *parameters: object) -> list[Row]:
+        """Write `+?` for a LIMIT, and for a column that a partial index tests.
+
+        SQLite plans by the value of a bare `?` there, so it prepares the statement at each call.
+        """
         return list(self.each(condition, *parameters))
 
     def first(self, condition: str, *parameters: object) -> Row | None:

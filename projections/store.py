@@ -105,20 +105,20 @@ class SqliteStore(Lookups):
         return min(NEVER if row is None or row.due is None else row.due, self.lines.next_due())
 
     def due(self, now: Instant, limit: int) -> list[Address]:
-        return self._addresses(f"due <= ? AND {SOUND} ORDER BY due, seq LIMIT ?", now, limit)
+        return self._addresses(f"due <= ? AND {SOUND} ORDER BY due, seq LIMIT +?", now, limit)
 
     def queue(self, wait: Wait, detail: str, limit: int) -> list[WaitRow]:
-        in_line = f"wait = ? AND detail = ? AND {SOUND} ORDER BY seq LIMIT ?"
+        in_line = f"wait = +? AND detail = ? AND {SOUND} ORDER BY seq LIMIT +?"
         return self._waits.where(in_line, wait, detail, limit)
 
     def held_up_inside(self, holder: Address) -> list[WaitRow]:
         return self._waits.held_up_inside(holder)
 
     def queues(self, wait: Wait) -> list[WaitRow]:
-        return self._waits.where("wait = ? GROUP BY detail", wait)
+        return self._waits.where("wait = +? GROUP BY detail", wait)
 
     def actors_waiting(self, *waits: Wait) -> list[str]:
-        rows = [row for wait in waits for row in self._waits.where("wait = ? ORDER BY seq", wait)]
+        rows = [row for wait in waits for row in self._waits.where("wait = +? ORDER BY seq", wait)]
         return list(dict.fromkeys(row.actor for row in rows))
 
     def waiting_for(self, run_id: str) -> list[Address]:

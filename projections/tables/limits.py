@@ -208,7 +208,7 @@ class _Starts(Appended):
                 del self._windows[next(iter(self._windows))]
             self.flush()
             rows = self._connection.execute(
-                "SELECT at FROM limit_starts WHERE name = ? AND key = ? ORDER BY at DESC LIMIT ?",
+                "SELECT at FROM limit_starts WHERE name = ? AND key = ? ORDER BY at DESC LIMIT +?",
                 [allowance.name, allowance.key, count],
             )
             window = self._windows[allowance] = deque(sorted(at for (at,) in rows), count)

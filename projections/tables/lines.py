@@ -87,7 +87,7 @@ class Lines:
             yield gate
 
     def due(self, now: Instant, limit: int) -> list[Line]:
-        return self.table.where(f"due > {READY} AND due <= ? ORDER BY due LIMIT ?", now, limit)
+        return self.table.where(f"due > {READY} AND due <= ? ORDER BY due LIMIT +?", now, limit)
 
     def next_due(self) -> Instant:
         line = self.table.first(f"due > {READY} ORDER BY due")
