@@ -222,6 +222,8 @@ class BatchStarted(Opened, kw_only=True):
     tolerated: int | None = None  # how many items may fail
     # For the items that a restart found changed
     item_key_prefixes: dict[int, str] = field(default_factory=dict, name="item_lineages")
+    # The results of the items that are kept node by node, and have nothing to do again
+    intact: dict[int, Value] = {}
 
 
 # Passes, rounds and items

@@ -89,7 +89,7 @@ def take_up_batch(batch: Walker, node: plans.RunTasks, do: Do, started: BatchSta
     old = next(history, None)
     if not isinstance(old, BatchStarted):
         return
-    kept = _work_of(batch, node, do, old, history)
+    kept, intact = _work_of(batch, node, do, old, history)
     started.key_prefix = old.key_prefix or do.redo
     for number, item in enumerate(started.items):
         before = old.items[number] if number < len(old.items) else None
@@ -104,6 +104,19 @@ def take_up_batch(batch: Walker, node: plans.RunTasks, do: Do, started: BatchSta
     own = started.item_key_prefixes.get
     renewed = {path: each for path, each in kept.items() if own(iteration_of(path)) == batch.id}
     started.kept = kept | with_new_keys(renewed)
+    if not do.changed and not any(map(_acts_again, plans.descend(node.body))):
+        started.intact = {
+            number: value
+            for number, value in intact.items()
+            if number < len(started.items) and own(number) != batch.id
+        }
+
+
+def _acts_again(node: plans.Node) -> bool:
+    """Whether it runs or may wait, even if all that it holds is kept."""
+    return isinstance(node, plans.Always) or (
+        isinstance(node, plans.Component) and bool(node.limits)
+    )
 
 
 def _is_done(node: plans.RunTasks, number: int, kept: dict[str, Kept]) -> bool:
@@ -114,8 +127,12 @@ def _is_done(node: plans.RunTasks, number: int, kept: dict[str, Kept]) -> bool:
 
 def _work_of(
     batch: Walker, node: plans.RunTasks, do: Do, old: BatchStarted, history: Iterator[Event]
-) -> dict[str, Kept]:
-    """The result of each item that succeeded, and what is kept inside each of the others."""
+) -> tuple[dict[str, Kept], dict[int, Value]]:
+    """The result of each item that succeeded, and what is kept inside each of the others.
+
+    Then the results of those others that succeeded too, and of which nothing has been undone.
+    """
+    intact = dict(old.intact)
     results = {path: kept for path, kept in old.kept.items() if "." not in path}
     walked: dict[int, list[WalkEvent]] = defaultdict(list)
     ended: dict[int, Status] = {}
@@ -131,6 +148,8 @@ def _work_of(
                 del walked[event.number]
             else:
                 ended[event.number] = event.status
+                if event.status is Status.SUCCEEDED:
+                    intact[event.number] = event.value
     replay = _replay(batch, node, do)
     if results and do.changed:
         read = template_reads(node, replay.parameters, old.items)
@@ -143,7 +162,10 @@ def _work_of(
         before = batch.variables.for_item(old.items[number], old.inputs, keys)
         succeeded = ended.get(number) is Status.SUCCEEDED
         newer |= replay.kept(number, before, events, has_succeeded=succeeded)
-    return replay.updated(older, newer) | results
+    for path, work in (older | newer).items():
+        if any(effect.is_revocable and effect.seq in replay.undone for effect in work.effects):
+            intact.pop(iteration_of(path), None)
+    return replay.updated(older, newer) | results, intact
 
 
 def _has_undo(events: list[WalkEvent]) -> bool:

@@ -145,7 +145,7 @@ class Counts:
             run.ahead -= 1
 
     def _is_kept(self, batch: str, number: int) -> bool:
-        """Format 1 does not always say so."""
+        """Its start does not say so if it is kept node by node, nor always in format 1."""
         select = "SELECT 1 FROM ended_items WHERE actor = ? AND number = ? AND kept"
         return self._connection.execute(select, [batch, number]).fetchone() is not None
 

@@ -21,9 +21,9 @@ from taskloom.projections.buffers import Appended, Buffer, Handler
 LOT = 32
 
 
-def kept_items(event: events.BatchStarted) -> list[int]:
-    numbers = (int(path) for path in event.kept if "." not in path)
-    return [number for number in numbers if number < len(event.items)]
+def kept_items(event: events.BatchStarted) -> dict[int, Value]:
+    whole = {int(path): kept.value for path, kept in event.kept.items() if "." not in path}
+    return {n: value for n, value in (whole | event.intact).items() if n < len(event.items)}
 
 
 class Items:
@@ -50,8 +50,8 @@ class Items:
         for lot, first in enumerate(range(0, len(event.items), LOT)):
             self._queued.add((actor, lot, self._lot(seq, event.items[first : first + LOT])))
         if kept := kept_items(event):
-            for number in kept:
-                value = str(self._shorten(seq, event.kept[str(number)].value), "utf-8")
+            for number, result in kept.items():
+                value = str(self._shorten(seq, result), "utf-8")
                 self._ended.add((actor, number, "SUCCEEDED", value, "", 1))
             self._ended.flush()  # for the counts to look up
 

@@ -75,9 +75,8 @@ class Inspection:
 
     def _count_items(self, batch):
         total, row = len(batch.opened.items), self._disk.views.entry(batch.id)
-        unreached = [
-            str(number) in batch.opened.kept for number in range(batch.started_parts, total)
-        ]
+        kept = {*batch.opened.kept, *map(str, batch.opened.intact)}
+        unreached = [str(number) in kept for number in range(batch.started_parts, total)]
         ends = (Status.SUCCEEDED if is_kept else Status.SKIPPED for is_kept in unreached)
         expected = batch.ended_parts + Counter(ends)
         listed = Counter(item.status for item in self._disk.views.items(batch.id))

@@ -107,6 +107,10 @@ class Restarts:
 
     def on_item_ended(self, batch, event):
         work = self.at(batch, str(event.number))
+        if event.number in batch.opened.intact:
+            self.tally["intact items"] += 1
+            promised = Status.SUCCEEDED, batch.opened.intact[event.number]
+            require((event.status, event.value) == promised, "an intact item is kept", batch, event)
         if event.status is Status.SUCCEEDED:
             reads = {"item": batch.opened.items[event.number], **batch.opened.inputs}
             if work.succeeded and f"{event.number}.0" in batch.reached:  # kept node by node

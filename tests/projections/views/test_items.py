@@ -2,7 +2,19 @@
 
 import pytest
 
-from taskloom import BadValue, Child, Component, RunTasks, Status, Step, Task, Var, WaitFor
+from taskloom import (
+    BadValue,
+    Child,
+    Component,
+    Limit,
+    RunTasks,
+    Sleep,
+    Status,
+    Step,
+    Task,
+    Var,
+    WaitFor,
+)
 from tests.support import Latch, step_named
 
 
@@ -67,6 +79,53 @@ def test_kept_items_are_not_counted_again_when_the_batch_comes_to_them(rt, clock
     run.result()
     batch = batch_of(rt, run)
     assert (batch.executed, batch.succeeded, batch.kept) == (5, 5, 3)
+
+
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_an_item_with_an_undo_is_kept_from_the_start_unless_it_was_undone(rt, clock, is_undone):
+    booked, down = [], {0}
+
+    def book(item):
+        if item in down:
+            raise OSError("down")
+        booked.append(item)
+
+    steps = Step(book, undo=Step(lambda: None, name="cancel")), WaitFor("go", match=Var("item"))
+    items = RunTasks(
+        Component("each", *steps), [0, 1], max_running_tasks=1, name="all", on_failure="continue"
+    )
+    run = rt.start(Task("t", items, WaitFor("end")))
+    rt.signal(run.id, "go", "seat", match=1)
+    clock.advance()
+    down.clear()
+    second = (Status.SCHEDULED, False, None) if is_undone else (Status.SUCCEEDED, True, "seat")
+    for force in (not is_undone, True):  # the second restart is of a batch that never came to it
+        run.abort(force=force)
+        run.wait()
+        run = rt.restart(run.id)
+        clock.advance()
+        batch = batch_of(rt, run)
+        item = rt.views.items(batch.id)[1]
+        assert (item.status, item.kept, item.value) == second
+        assert batch.succeeded == batch.kept == (0 if is_undone else 1)
+    rt.signal(run.id, "go", match=0)
+    clock.advance()
+    batch = batch_of(rt, run)
+    assert (batch.status, batch.executed, batch.succeeded) == (Status.SUCCEEDED, 2, 2)
+    assert booked.count(1) == 1 + is_undone
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"), [({}, 1), ({"always": [Sleep(0)]}, 0), ({"limit": Limit("one", 1)}, 0)]
+)
+def test_an_item_that_may_yet_run_or_wait_is_not_counted_as_kept(rt, clock, options, kept):
+    book = Step(lambda: 1, name="book", undo=Step(lambda: None, name="cancel"))
+    each = Component("each", book, WaitFor("go", match=Var("item")), **options)
+    old = rt.start(Task("t", RunTasks(each, [0, 1], name="all")))
+    rt.signal(old.id, "go", match=0)
+    clock.advance()
+    old.abort(force=True)
+    assert batch_of(rt, rt.restart(old.id)).kept == kept
 
 
 def test_a_paused_batch_has_running_items_only_until_their_steps_end(rt, clock):
