@@ -57,13 +57,15 @@ def _shared(node: str, part: str) -> str:
         {node}.seq, {part} || '.' || {node}.seq AS cursor"""
 
 
+_ERROR = said("n.error", "iif(n.status = 'ABORTED', 'by this run', 'from outside this run')")
+
 SCHEMA = [
     "CREATE INDEX ended_nodes_by_child ON ended_nodes (child) WHERE kind = 'child'",
     # Unless each column has one affinity on both sides, SQLite sorts all of an actor's nodes.
     f"""CREATE VIEW steps AS
     SELECT
         n.name, n.kind, n.status, n.attempts, {iso("nullif(n.started_at, 0)")} AS started_at,
-        {iso("nullif(n.ended_at, 0)")} AS ended_at, nullif({said("n.error")}, '') AS error,
+        {iso("nullif(n.ended_at, 0)")} AS ended_at, nullif({_ERROR}, '') AS error,
         nullif(n.traceback, '') AS traceback, n.kept, NULL AS waiting_on,
         CAST(NULL AS REAL) AS progress,
         {_shared("n", "n.part")}

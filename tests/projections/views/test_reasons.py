@@ -99,3 +99,12 @@ def test_a_paused_run_names_the_runs_whose_pause_holds_it(rt):
     assert rt.views.entry(child.id).paused_by == [child.id]
     child.abort()
     assert rt.views.entry(child.id).paused_by == []
+
+
+def test_a_node_says_whether_its_own_run_aborted_its_child(rt):
+    task = Task("parent", Child(Task("child", WaitFor("go"))))
+    aborted, bereft = rt.start(task), rt.start(task)
+    aborted.abort()
+    rt.abort(rt.views.steps(bereft.id)[0].actor_id)
+    errors = [rt.views.steps(run.id)[0].error for run in (aborted, bereft)]
+    assert errors == ["Aborted: by this run", "Aborted: from outside this run"]
