@@ -36,7 +36,7 @@ clean:
 
 .venv-bench/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --editable '.[web]'
+	.venv-bench/bin/pip install --quiet --editable '.[metrics,web]'
 	touch $@
 
 .venv-peers/installed: benchmarks/requirements.txt
