@@ -244,6 +244,7 @@ Node: TypeAlias = (
     | RunTasks
 )
 Nodes: TypeAlias = tuple[Node, ...]
+Readers: TypeAlias = dict[str, list[If | Child | RunTasks]]  # by variable
 Parameters: TypeAlias = dict[str, tuple[str, ...]]  # of each function, by its step's name
 
 
@@ -294,6 +295,15 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
             found.setdefault(node.name, {}).setdefault(node.match is not None, node)
         return found
 
+    @cached_property
+    def signal_readers(self) -> dict[str, Readers]:
+        """For each signal, those of `whole_readers` whose variable it sets."""
+        readers, found = whole_readers(self.nodes), dict[str, Readers]()
+        for node in self.waits():
+            if node.into in readers:
+                found.setdefault(node.name, {})[node.into] = readers[node.into]
+        return found
+
     def signals(self) -> list[str]:
         """The names that its WaitFor nodes have."""
         return list(self.first_waits)
@@ -338,6 +348,17 @@ def descend(nodes: Nodes) -> Iterator[Node]:
             yield from descend(node.body)
         elif isinstance(node, Step | Child) and node.undo:
             yield node.undo
+
+
+def whole_readers(nodes: Nodes) -> Readers:
+    """The conditions on each variable, and the children and batches that it is passed on to."""
+    found: Readers = {}
+    for node in descend(nodes):
+        if isinstance(node, If | Child | RunTasks):
+            for source in (node.source,) if isinstance(node, If) else node.inputs.values():
+                if source.var:
+                    found.setdefault(source.var, []).append(node)
+    return found
 
 
 def undoing(nodes: Nodes, *, on_abort_only: bool = False) -> Nodes:

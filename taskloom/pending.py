@@ -72,11 +72,12 @@ class Pending:
         if not names or (entry and (entry.ended_at is not None or entry.faulty)):
             return []
         run, forms = load_run(self._log, entry.id) if entry else None, []
-        for name in names:
+        for name in filter(signalling.names_left(run, known).__contains__, names):
             needs_match = all(False not in plan.first_waits.get(name, ()) for plan in known)
             has_match = any(True in plan.first_waits.get(name, ()) for plan in known)
             ahead = 0 if has_match else self._on_their_way(run_id, name, "")
-            if signalling.can_take(run, known, Takers(name, None if has_match else "", ahead + 1)):
+            is_unsent = has_match or not (ahead or (run and run.signals.held(name, "")))
+            if is_unsent or signalling.can_take(run, known, Takers(name, "", ahead + 1)):
                 takes = declared.signal_schema(name, known)
                 newest = partial(newest_plan, self._log, self._lookups.plan_of)
                 if takes:

@@ -20,6 +20,8 @@ from taskloom import (
     WaitFor,
 )
 from taskloom.actors.system.signalling import yes_or_no
+from taskloom.actors.walk.takers import Takers
+from taskloom.events import plans
 
 PAY = Step(lambda: "paid", name="pay")
 DECIDE = If(Var("ok"), [PAY], [Step(lambda: "refused", name="refuse")])
@@ -122,3 +124,18 @@ def test_stored_commands_show_and_so_does_what_became_of_them(rt, db, open_runti
     clock.advance(7_200)
     rt.prune(timedelta(0))
     assert rt.commands(run.id) == rt.commands() == []
+
+
+@pytest.mark.parametrize("names", [lambda number: "reply", "reply {}".format])
+def test_listing_signals_looks_at_each_node_a_few_times(rt, monkeypatch, names):
+    def looks_among(count):
+        waits = (WaitFor(names(number), into=f"v{number}") for number in range(count))
+        run = rt.start(Task(f"{count} waits", *waits))
+        looks.clear()
+        assert {form.name for form in rt.signals(run.id)} == set(map(names, range(count)))
+        return len(looks)
+
+    looks, descend, in_node = [], plans.descend, Takers._in_node
+    monkeypatch.setattr(plans, "descend", lambda nodes: looks.extend(nodes) or descend(nodes))
+    monkeypatch.setattr(Takers, "_in_node", lambda *given: looks.append(given) or in_node(*given))
+    assert looks_among(200) < 11 * looks_among(20)
