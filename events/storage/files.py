@@ -354,5 +354,6 @@ def _read_only(path: Path) -> LogError:
 
 
 def _unwritable(path: Path) -> list[Path]:
+    """A missing file is refused too, and another process may make or remove one meanwhile."""
     places = [path.parent, path, *(sidecar(path, part) for part in ("wal", "shm", "lock"))]
-    return [place for place in places if not os.access(place, os.W_OK) and place.exists()]
+    return [p for p in places if p.exists() and not os.access(p, os.W_OK) and p.exists()]

@@ -71,6 +71,25 @@ def test_of_first_openings_that_race_one_wins(db):
         assert winner.start(quick).result() == 0
 
 
+@pytest.mark.parametrize("was_there", [False, True])
+def test_a_file_that_comes_or_goes_is_not_taken_for_read_only(db, monkeypatch, was_there):
+    lock, access = files.sidecar(db, "lock"), os.access
+
+    def while_it_is_missing(place, mode):
+        if place != lock:
+            return access(place, mode)
+        lock.unlink(missing_ok=True)
+        answer = access(place, mode)
+        if not was_there:
+            lock.touch()
+        return answer
+
+    if was_there:
+        lock.touch()
+    monkeypatch.setattr(os, "access", while_it_is_missing)
+    assert files._unwritable(db) == []
+
+
 def test_a_lock_file_that_is_removed_while_a_runtime_waits_for_it_is_made_again(db, monkeypatch):
     try_to_lock = ownership.try_to_lock
 
