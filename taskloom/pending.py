@@ -3,22 +3,23 @@
 import sqlite3
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 
 from msgspec import Struct
 
 from taskloom.actors.system import declared, signalling
 from taskloom.actors.system.command_handlers import newest_plan, plans_of, resolve
 from taskloom.actors.system.commands import RestartRun, SendSignal
-from taskloom.actors.system.loading import load, load_run
+from taskloom.actors.system.loading import creation_of, load, load_run
 from taskloom.actors.system.signalling import SignalForm
 from taskloom.actors.walk.takers import Takers
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.instants import to_datetime
 from taskloom.events.plans import Plan
-from taskloom.events.storage.log import Log
 from taskloom.process.inbox import QueuedCommand
 from taskloom.projections.lookups import Lookups
+from taskloom.projections.views.large_plans import SharingLog
+from taskloom.projections.views.standing import Standing, names_held
 
 _MOST_SETTLED = 50
 
@@ -37,7 +38,7 @@ class Pending:
     """`queued` is read before the connection's snapshot begins, since commands move to the log."""
 
     def __init__(self, queued: list[QueuedCommand], connection: sqlite3.Connection) -> None:
-        self._log, self._lookups = Log(connection), Lookups(connection)
+        self._log, self._lookups = SharingLog(connection), Lookups(connection)
         self._queued = [each for each in queued if self._log.receipt(each.id) is None]
         self._starts = {start.run_id: start for each in self._queued for start in each.starts()}
 
@@ -67,26 +68,28 @@ class Pending:
         return [log.plan(digest) for digest in digests if digest]
 
     def signals(self, run_id: str) -> list[SignalForm]:
+        """It loads the run, which may be large, only to count the waits for one that has come."""
         entry, known = self._lookups.entry(resolve(self._log, run_id)), self.plans(run_id)
         names = dict.fromkeys(name for plan in known for name in plan.signals())
         if not names or (entry and (entry.ended_at is not None or entry.faulty)):
             return []
-        run, forms = load_run(self._log, entry.id) if entry else None, []
-        for name in filter(signalling.names_left(run, known).__contains__, names):
-            needs_match = all(False not in plan.first_waits.get(name, ()) for plan in known)
-            has_match = any(True in plan.first_waits.get(name, ()) for plan in known)
-            ahead = 0 if has_match else self._on_their_way(run_id, name, "")
-            is_unsent = has_match or not (ahead or (run and run.signals.held(name, "")))
-            if is_unsent or signalling.can_take(run, known, Takers(name, "", ahead + 1)):
-                takes = declared.signal_schema(name, known)
-                newest = partial(newest_plan, self._log, self._lookups.plan_of)
-                if takes:
-                    is_yes_no = [each.kind for each in takes] == ["bool"]
-                else:
-                    is_yes_no = signalling.is_read_whole(name, known, newest)
-                is_awaited = bool(run) and self._lookups.awaits_signal(self._run_of(run_id), name)
-                forms.append(SignalForm(name, is_yes_no, takes, needs_match, is_awaited))
-        return forms
+        awaited = {name for name in names if entry and self._lookups.awaits_signal(entry.id, name)}
+        left = set(names)
+        if entry and entry.started_at is not None and awaited != left:
+            standing = Standing(self._log, entry.id, creation_of(self._log, entry.id))
+            left = set(standing.names_left(known[0].nodes))
+        held = cache(lambda: names_held(self._log.connection, entry.id) if entry else set())
+        run = cache(lambda: load_run(self._log, entry.id) if entry else None)
+
+        def is_answered(name: str) -> bool:
+            if any(True in plan.first_waits.get(name, ()) for plan in known):
+                return False  # it may come again, with another match
+            ahead = self._on_their_way(run_id, name, "")
+            has_come = ahead > 0 or (name not in awaited and name in held())
+            return has_come and not signalling.can_take(run(), known, Takers(name, "", ahead + 1))
+
+        wanted = (name for name in names if name in left and not is_answered(name))
+        return [self._form(name, known, name in awaited) for name in wanted]
 
     def check_can_take(self, signal: SendSignal) -> None:
         """It counts those that wait in the inbox, so a second answer is refused at once."""
@@ -102,6 +105,15 @@ class Pending:
         loaded.update({run.id: run} if run else {})
         ahead = self._on_their_way(signal.run_id, signal.name, signal.match)
         signalling.check_can_take(signal, run, self.plans(signal.run_id), find, ahead)
+
+    def _form(self, name: str, known: list[Plan], is_awaited: bool) -> SignalForm:
+        needs_match = all(False not in plan.first_waits.get(name, ()) for plan in known)
+        if takes := declared.signal_schema(name, known):
+            is_yes_no = [each.kind for each in takes] == ["bool"]
+        else:
+            newest = partial(newest_plan, self._log, self._lookups.plan_of)
+            is_yes_no = signalling.is_read_whole(name, known, newest)
+        return SignalForm(name, is_yes_no, takes, needs_match, is_awaited)
 
     def _signals(self, run_id: str) -> Iterator[SendSignal]:
         sent = (each.command for each in self._queued)

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import product
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from taskloom.actors.system.commands import SendSignal
 from taskloom.actors.task_run import TaskRun
-from taskloom.actors.walk.takers import AllTakers, Takers
+from taskloom.actors.walk.takers import Takers
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue, NotAllowed, listing
@@ -59,17 +58,11 @@ def check_name(signal: SendSignal, known: list[Plan]) -> None:
 
 def can_take(run: TaskRun | None, known: list[Plan], takers: Takers) -> bool:
     """`takers.enough` counts this signal, and any on their way. A run may still be in the inbox."""
-    if run and takers.match is not None:
+    if run:
         takers = replace(takers, enough=takers.enough + run.signals.held(takers.name, takers.match))
     if run and run.began:
         return takers.in_actor(run) >= takers.enough
     return any(takers.in_nodes(plan.nodes) >= takers.enough for plan in known)
-
-
-def names_left(run: TaskRun | None, known: list[Plan]) -> set[str]:
-    """The signals for which some wait is left, in one pass. One may have its answer already."""
-    can_take(run, known, takers := AllTakers("", None, 1))
-    return takers.names
 
 
 def check_can_take(
@@ -102,17 +95,17 @@ def as_condition(
 def is_read_whole(name: str, known: list[Plan], plan_of: Callable[[str], Plan | None]) -> bool:
     """By an If or an `until=`, also after `inputs=` has passed it on to a batch or a child."""
     unexplored = [each for plan in known for each in plan.signal_readers.get(name, {}).items()]
-    seen = set()
+    unseen: dict[int, plans.Readers] = {}  # for each list of nodes, by its id
     while unexplored:
         variable, readers = unexplored.pop()
         for node in readers:
             if isinstance(node, plans.If):
                 return True
             names = [inner for inner, source in node.inputs.items() if source.var == variable]
-            for inside, inner in product(_inside(node, plan_of), names):
-                if (id(inside), inner) not in seen:
-                    seen.add((id(inside), inner))
-                    unexplored.append((inner, plans.whole_readers(inside).get(inner, [])))
+            for inside in _inside(node, plan_of):
+                if id(inside) not in unseen:
+                    unseen[id(inside)] = plans.whole_readers(inside)
+                unexplored += ((inner, unseen[id(inside)].pop(inner, [])) for inner in names)
     return False
 
 

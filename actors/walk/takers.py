@@ -13,10 +13,10 @@ from taskloom.events.types import as_key
 
 
 class Takers(Struct):
-    """Counting stops at `enough`. A `match` of None is any. `find` may load a loop or batch."""
+    """Counting stops at `enough`. `find` may load a loop or batch."""
 
     name: str
-    match: str | None
+    match: str
     enough: int
     find: Callable[[str], Walker] | None = None
 
@@ -34,7 +34,7 @@ class Takers(Struct):
             return max(map(self.in_nodes, node.branches))
         if isinstance(node, plans.Group):
             return self._sum(map(self.in_nodes, node.branches))
-        return isinstance(node, plans.WaitFor) and self._is_for(node) and self._may_match(node)
+        return isinstance(node, plans.WaitFor) and node.name == self.name and self._may_match(node)
 
     def _in_frame(self, actor: Walker, frame: Frame) -> float:
         positions = range(max(frame.position, 0), len(frame.nodes))
@@ -47,7 +47,7 @@ class Takers(Struct):
             is_skipped = (frame.stopped or frame.halted) and not isinstance(node, plans.Cleanup)
             return 0 if is_skipped or (kept and kept.succeeded) else self._in_node(node)
         if isinstance(opened, SignalHandler):
-            return self._is_for(node) and self.match in (None, opened.match)
+            return (node.name, opened.match) == (self.name, self.match)
         if opened.branches:
             return self._sum(self._in_frame(actor, branch) for branch in opened.branches)
         at_most = self._in_node(node)
@@ -56,11 +56,8 @@ class Takers(Struct):
             return at_most if inner.has_more_to_begin() else self.in_actor(inner)
         return at_most
 
-    def _is_for(self, wait: plans.Node) -> bool:
-        return wait.name == self.name
-
     def _may_match(self, node: plans.WaitFor) -> bool:
-        if self.match is None or node.match is None:
+        if node.match is None:
             return not self.match
         return bool(self.match) and (bool(node.match.var) or as_key(node.match.value) == self.match)
 
@@ -70,13 +67,3 @@ class Takers(Struct):
             if (total := total + count) >= self.enough:
                 break
         return total
-
-
-class AllTakers(Takers):
-    """Counts none, and so meets every wait that is left. It notes their names."""
-
-    names: set[str] = set()
-
-    def _is_for(self, wait: plans.Node) -> bool:
-        self.names.add(wait.name)
-        return False

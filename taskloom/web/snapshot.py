@@ -22,6 +22,7 @@ from taskloom.projections.replay.rewinding import rewind
 from taskloom.projections.tables.lifecycles import Lifecycle
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.execution_summary import SummaryRow
+from taskloom.projections.views.large_plans import SharingLog
 from taskloom.projections.views.polling_history import PollingRow
 from taskloom.projections.views.queries import Views
 from taskloom.web.formats import preview
@@ -83,7 +84,7 @@ def current(request: Request) -> Iterator[Snapshot]:
     path = request.app.state.client.path
     with reading_views(path) as connection:
         views = Views(lambda: nullcontext(connection), partial(is_owned, path))
-        log = Log(connection)
+        log = SharingLog(connection)
         # A log that was written on a virtual clock may be ahead of this one.
         now = max(datetime.now(UTC), to_datetime(log.heading(log.last_seq())[0]))
         yield Snapshot(log, connection, views, now, present=views)
@@ -91,7 +92,7 @@ def current(request: Request) -> Iterator[Snapshot]:
 
 @contextmanager
 def rewound(live: Snapshot, run_id: str, to: EventPreview) -> Iterator[Snapshot]:
-    log = Log(live.log.connection, to.seq)
+    log = SharingLog(live.log.connection, to.seq)
     with closing(rewind(log, run_id, excerpt=True)[0]) as scratch:
         views = Views(lambda: nullcontext(scratch), lambda: True)
         yield Snapshot(log, scratch, views, to.at, present=live.views)

@@ -8,6 +8,8 @@ from taskloom import (
     BadValue,
     Child,
     Client,
+    Component,
+    Graph,
     If,
     NotAllowed,
     Parallel,
@@ -22,6 +24,7 @@ from taskloom import (
 from taskloom.actors.system.signalling import yes_or_no
 from taskloom.actors.walk.takers import Takers
 from taskloom.events import plans
+from taskloom.events.storage.log import Log
 
 PAY = Step(lambda: "paid", name="pay")
 DECIDE = If(Var("ok"), [PAY], [Step(lambda: "refused", name="refuse")])
@@ -97,6 +100,47 @@ def test_after_a_failure_only_the_clean_up_takes_signals(rt, script, clock):
     assert [(form.name, form.is_awaited) for form in rt.signals(run.id)] == [("seen", False)]
 
 
+LATER, CLEAN_UP = WaitFor("later"), [Sleep(5), WaitFor("seen")]
+BESIDE = Component("c", WAIT, LATER, always=CLEAN_UP)
+LEFT = {
+    "over": ([Parallel(WaitFor("late", timeout=0, on_failure="ignore"), WAIT)], ["go"]),
+    "then": ([If(Var("x"), [WAIT], [WaitFor("no")]), LATER], ["go", "later"]),
+    "otherwise": ([If(Var("y"), [WaitFor("yes")], [Sleep(5), WAIT])], ["go"]),
+    "not yet chosen": ([Sleep(5), If(Var("x"), [WAIT], [LATER])], ["go", "later"]),
+    "in a loop": ([SubTask(Sleep(5), WAIT, times=2), LATER], ["go", "later"]),
+    "in a graph": ([Graph(WAIT, WaitFor("later", after=["go"]))], ["go", "later"]),
+    "lost race": ([Parallel(BESIDE, Sleep(0), first=1), WaitFor("end")], ["seen", "end"]),
+}
+
+
+@pytest.mark.parametrize(("nodes", "names"), LEFT.values(), ids=LEFT)
+def test_the_signals_listed_are_those_that_it_takes(rt, clock, monkeypatch, nodes, names):
+    run = rt.start(Task("job", *nodes), {"x": True, "y": False})
+    clock.advance()
+    monkeypatch.delattr("taskloom.pending.load_run")  # which costs as much as the run is large
+    assert [form.name for form in rt.signals(run.id)] == names
+    for name in {"go", "later", "late", "yes", "no"} - {*names}:
+        with pytest.raises(NotAllowed):
+            rt.signal(run.id, name)
+
+
+def test_no_signal_is_listed_that_is_kept_or_answered_or_that_an_abort_skips(rt, clock):
+    def left():
+        clock.advance()
+        return [form.name for form in rt.signals(run.id)]
+
+    child = Child(Task("child", Sleep(60), always=[Sleep(5)]), on_failure="continue")
+    run = rt.start(Task("job", Parallel(child, WAIT), LATER, WaitFor("end")))
+    rt.signal(run.id, "later")
+    assert left() == ["go", "end"]
+    rt.signal(run.id, "go")
+    run.abort()
+    assert (left(), run.status) == ([], "RUNNING")
+    run.wait()
+    run = rt.restart(run.id)
+    assert left() == ["end"]
+
+
 def test_stored_commands_show_and_so_does_what_became_of_them(rt, db, open_runtime, clock):
     run, client = rt.start(EXPENSE), Client(db)
     rt.close()
@@ -139,3 +183,10 @@ def test_listing_signals_looks_at_each_node_a_few_times(rt, monkeypatch, names):
     monkeypatch.setattr(plans, "descend", lambda nodes: looks.extend(nodes) or descend(nodes))
     monkeypatch.setattr(Takers, "_in_node", lambda *given: looks.append(given) or in_node(*given))
     assert looks_among(200) < 11 * looks_among(20)
+
+
+def test_a_large_plan_is_decoded_once_for_all_who_list_its_signals(rt, db, monkeypatch):
+    run = rt.start(Task("wide", *(WaitFor("reply", match=number) for number in range(1_000))))
+    forms = rt.signals(run.id)
+    monkeypatch.delattr(Log, "_read_plan")
+    assert Client(db).signals(run.id) == forms != []
