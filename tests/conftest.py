@@ -1,3 +1,6 @@
+import compileall
+import os
+import sys
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
@@ -14,12 +17,26 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "damages_log: leaves a file that is not a sound log")
 
 
+def pytest_sessionstart(session):
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile all afresh."""
+    if sys.dont_write_bytecode and "PYTEST_XDIST_WORKER" not in os.environ:
+        for folder in ("taskloom", "actors", "events", "projections", "tests"):
+            compileall.compile_dir(session.config.rootpath / folder, quiet=2)
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a disk, a process or a timeout, so one to a core leaves cores idle."""
+    return (yield) + ("PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ)
+
+
 @pytest.fixture(autouse=True)
-def replay_matches_live(request, tmp_path):
+def replay_matches_live(request):
     """After every test, each `*.db` under its `tmp_path` must replay to the views that it holds."""
+    folder = "tmp_path" in request.fixturenames and request.getfixturevalue("tmp_path")
     yield
-    if not request.node.get_closest_marker("damages_log"):
-        for path in tmp_path.rglob("*.db"):
+    if folder and not request.node.get_closest_marker("damages_log"):
+        for path in folder.rglob("*.db"):
             check_log(path)
 
 

@@ -1,10 +1,12 @@
 """Each case at a tiny size. The cases check their own work; no figure is judged here."""
 
+import pickle
+
 import pytest
 from click.testing import CliRunner
 
 from benchmarks.__main__ import SCALE_CASES, main
-from benchmarks.scale import big_log, views
+from benchmarks.scale import big_log, flow, views
 from benchmarks.scale.probing import percentile
 from benchmarks.settings import Settings
 from taskloom import Client
@@ -13,6 +15,17 @@ from taskloom import Client
 @pytest.fixture
 def settings(tmp_path, db):
     return Settings(tmp_path, db, fraction=0.0002, trials=1)
+
+
+@pytest.fixture(autouse=True)
+def _flow_stays_in_this_process(monkeypatch):
+    """It would start 16 processes, and load the dashboard in each."""
+
+    def call(*sent):
+        function, *arguments = pickle.loads(pickle.dumps(sent))
+        return function(*arguments)
+
+    monkeypatch.setattr(flow, "in_fresh_process", call)
 
 
 @pytest.mark.parametrize("case", sorted(SCALE_CASES.keys() - {"views"}))

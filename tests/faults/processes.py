@@ -16,8 +16,10 @@ from tests.support import PATIENCE
 ROOT = Path(__file__).parents[2]
 
 # A shell that runs the tests in the background has SIGINT ignored, and children inherit that.
+# sqlite-utils imports pandas and numpy if it finds them, which would triple the time to make a log.
 _LAUNCHER = """
 import signal, sys
+sys.modules.update(pandas=None, numpy=None)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 from {module} import {name}
 {name}(*sys.argv[1:])
