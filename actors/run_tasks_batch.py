@@ -1,21 +1,27 @@
 """RunTasksBatch: runs a template once for each item, a bounded number at a time.
 
-Do queues every item. They start in order, and each one that ends makes room for the next. The
-outcome is Success if all succeeded, Failure once all have finished if any failed, and Aborted on
-Abort. Failures within `tolerate` do not count. Abort, one failure more than that, and any under
+Do queues every item, which for a long list takes several turns. Then they start in order, and each
+one that ends makes room for the next.
+
+The outcome is Success if all succeeded, Failure once all have finished if any failed, and Aborted
+on Abort. Failures within `tolerate` do not count. Abort, one failure more than that, and any under
 `stop_on_failure` abort the running items and skip the queued. Whatever the outcome, its value is
 the list of results, with None for each that did not succeed.
 """
 
 from collections import deque
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
 
 from msgspec.structs import replace
 
 from taskloom.actors.context import ParentScope
-from taskloom.actors.messages import Do, Message
+from taskloom.actors.messages import Do, Message, Wake
 from taskloom.actors.variables import BatchKeys
+from taskloom.actors.walk.batch_lists import Results, count_of, next_lot
 from taskloom.actors.walk.handler import Frame
-from taskloom.actors.walk.nodes.repeat import set_options
+from taskloom.actors.walk.nodes.repeat import items_of, set_options
 from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.taking_up import take_up_batch
 from taskloom.actors.walk.walker import Walker
@@ -27,6 +33,7 @@ from taskloom.events.events import (
     BatchStarted,
     Event,
     ItemEnded,
+    ItemsQueued,
     ItemStarted,
     NodeEvent,
     StepStarted,
@@ -50,9 +57,9 @@ class RunTasksBatch(Walker):
         self.variables = scope.variables
         self._queue: deque[Value] | None = None
         self._keys = BatchKeys()
-        self._results: list[Value] = []  # one for each item that has started
-        self._result_bytes = 0
-        self._running = 0
+        self._is_queueing = False
+        self._results = Results()
+        self._queued = self._started = self._running = 0
         self._failures = 0
         self._first_failure: Error | None = None
         self._effects: list[Effect] = []  # of the items that have ended
@@ -62,13 +69,17 @@ class RunTasksBatch(Walker):
     def handle(self, message: Message) -> None:
         if self._queue is None and isinstance(message, Do):
             self._start(message)
+        elif self._is_queueing and isinstance(message, Wake):
+            self.record(ItemsQueued(self._queued, *next_lot(self._unqueued)))
         else:
             super().handle(message)
 
     def proceed(self) -> None:
-        if self._result_bytes > MAX_BYTES:
+        if self._results.size > self._results.prepare_at:
+            self._results.prepare(self._started)
+        if self._results.size > MAX_BYTES:
             self.halt("too_large")
-        due = self._fill_free_slots()
+        due = self.context.now if self._is_queueing else self._fill_free_slots()
         if self.halted and self.held and self._running:  # it leaves the line for its rate
             self.record(TimerSet())
         if self._running or self.has_more_to_begin():
@@ -115,11 +126,18 @@ class RunTasksBatch(Walker):
             case ItemEnded():
                 self._leave_item(event)
             case BatchStarted():
-                self._queue = deque(event.items)
+                self._queue = deque()
                 self._keys = BatchKeys(self._queue)
+                self._enqueue(event)
                 super().apply(replace(event, items=[]), at)  # an item is let go once it has started
+            case ItemsQueued():
+                self._enqueue(event)
             case _:
                 super().apply(event, at)
+
+    @cached_property
+    def _unqueued(self) -> Iterator[Value]:
+        return islice(items_of(self._node, self.variables), self._queued, None)
 
     def _start(self, do: Do) -> None:
         started = BatchStarted(parent=do.reply_to, retention_group=self._retention_group)
@@ -138,7 +156,7 @@ class RunTasksBatch(Walker):
         while (
             self._queue and self._running < self.first_event.max_running_tasks and not self.halted
         ):
-            number = len(self._results)
+            number = self._started
             kept = self.first_event.kept.get(str(number))
             if self.context.busy and not self.held:  # or it would lose its place in line
                 return self.context.now
@@ -152,9 +170,9 @@ class RunTasksBatch(Walker):
         return None
 
     def _conclude(self) -> None:
-        results, error = values.join(self._results + [NULL] * len(self._queue or ())), None
+        total = self._queued + (count_of(self._unqueued) if self._is_queueing else 0)
+        results, error = self._results.joined(total), None
         if self._first_failure and self._has_failed():
-            total = len(self._results) + len(self._queue or ())
             summary = f"{self._failures} of {total} items failed, first {self._first_failure}"
             is_stale = self._first_failure.is_stale
             error = self._first_failure if is_stale else Error.of("ItemsFailed", summary)
@@ -176,13 +194,19 @@ class RunTasksBatch(Walker):
         is_stale = self._first_failure is not None and self._first_failure.is_stale
         return is_stale or self._failures > (self.first_event.tolerated or 0)
 
+    def _enqueue(self, event: BatchStarted | ItemsQueued) -> None:
+        assert self._queue is not None
+        self._queue += event.items
+        self._queued += len(event.items)
+        self._is_queueing = event.more
+
     def _enter_item(self, number: int) -> None:
         assert self._queue is not None
         self.held = None
         item = self._queue.popleft()
         variables = self.variables.for_item(item, self.first_event.inputs, self._keys)
         self.progress.enter(number, self._node.body, variables)
-        self._results.append(NULL)
+        self._started += 1
         self._running += 1
         if self.first_event.rate and str(number) not in self.first_event.kept:
             self._uncalled.add(number)
@@ -191,8 +215,7 @@ class RunTasksBatch(Walker):
         frame = self.progress.frames.pop(str(event.number))
         item = frame.variables.item
         self._effects += frame.effects
-        self._results[event.number] = event.value
-        self._result_bytes += len(event.value)
+        self._results.add(event.number, event.value)
         self._running -= 1
         self._uncalled.discard(event.number)
         if event.error and not self.halted:

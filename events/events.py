@@ -22,6 +22,8 @@ Cause: TypeAlias = Literal[
     "abort", "force", "timeout", "max_time", "race", "stop_on_failure", "too_large"
 ]
 
+ITEMS_A_ROW = 32  # of the table under the `items` view
+
 
 class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
     type: ClassVar[str]
@@ -216,6 +218,7 @@ class PollingStarted(Opened, kw_only=True):
 class BatchStarted(Opened, kw_only=True):
     type = "batch_started"
     items: list[Value] = []
+    more: bool = False  # ItemsQueued follows
     inputs: dict[str, Value] = {}
     max_running_tasks: int = 1
     rate: Rate | None = None
@@ -224,6 +227,15 @@ class BatchStarted(Opened, kw_only=True):
     item_key_prefixes: dict[int, str] = field(default_factory=dict, name="item_lineages")
     # The results of the items that are kept node by node, and have nothing to do again
     intact: dict[int, Value] = {}
+
+
+class ItemsQueued(Event):
+    """The next items of a long list. None starts until the last are queued."""
+
+    type = "items_queued"
+    first: int  # a multiple of ITEMS_A_ROW
+    items: list[Value]
+    more: bool = False
 
 
 # Passes, rounds and items

@@ -22,6 +22,7 @@ from taskloom.events.instants import NEVER, Instant, Span
 from taskloom.events.reporting import alert
 
 _INPUTS_A_TURN = 250
+_BYTES_A_TURN = 2**21  # of values, unless one input has more
 _GATHER_SECONDS = 0.00001
 
 
@@ -187,7 +188,10 @@ class Dispatcher:
         """None unless it was committed."""
         self._awake = True
         inputs: list[Input] = []
+        room = _BYTES_A_TURN
         while self._inputs and len(inputs) < _INPUTS_A_TURN:
+            if (room := room - self._inputs[0].size) < 0 and inputs:
+                break
             input = self._inputs.popleft()
             if type(input) is not JobEnded:
                 inputs.append(input)

@@ -26,6 +26,7 @@ from taskloom.actors.system.commands import (
     StartRun,
     StartRuns,
     Steer,
+    values_in,
 )
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.oversized import DoesNotFit, Oversized
@@ -53,6 +54,7 @@ _BLOCKING = (Wait.CODE, Wait.CRASH, Wait.FAULT)
 class JobEnded(Struct):
     job: Job
     message: Report | Interrupted
+    size: int = 0  # of the value that it brings
 
 
 class Request(Struct):
@@ -61,6 +63,10 @@ class Request(Struct):
     id: str | None = None  # from the inbox, which may deliver it more than once
     after: Promise[Result] | None = None  # the answer to a command that it must not overtake
     sent: Sent | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, values_in(self.command)))
 
 
 Input: TypeAlias = JobEnded | Request

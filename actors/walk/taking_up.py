@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from taskloom.actors.messages import Do
 from taskloom.actors.variables import BatchKeys, Variables
-from taskloom.actors.walk.nodes.repeat import template_reads
+from taskloom.actors.walk.nodes.repeat import items_of, template_reads
 from taskloom.actors.walk.progress import WalkEvent
 from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.restart_state import Replay, with_new_keys
@@ -22,6 +22,7 @@ from taskloom.events.events import (
     Event,
     Halted,
     ItemEnded,
+    ItemsQueued,
     Kept,
     LoopStarted,
     NodeEnded,
@@ -89,6 +90,7 @@ def take_up_batch(batch: Walker, node: plans.RunTasks, do: Do, started: BatchSta
     old = next(history, None)
     if not isinstance(old, BatchStarted):
         return
+    started.items, started.more = list(items_of(node, batch.variables)), False
     kept, intact = _work_of(batch, node, do, old, history)
     started.key_prefix = old.key_prefix or do.redo
     for number, item in enumerate(started.items):
@@ -137,7 +139,9 @@ def _work_of(
     walked: dict[int, list[WalkEvent]] = defaultdict(list)
     ended: dict[int, Status] = {}
     for event in history:
-        if isinstance(event, Halted) and not event.path:
+        if isinstance(event, ItemsQueued):
+            old.items += event.items
+        elif isinstance(event, Halted) and not event.path:
             for number in walked.keys() - ended.keys():
                 walked[number].append(event)
         elif isinstance(event, NodeEvent | Halted):

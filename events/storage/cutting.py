@@ -19,15 +19,14 @@ def end_of_part(text: bytes, start: int) -> int:
     """Where the part that begins at `start` ends, which is never inside a character of UTF-8."""
     if len(text) - start <= LONGEST:
         return len(text)
-    candidates = _candidates(text, start + SHORTEST, start + LONGEST)
-    end = min(candidates, key=lambda place: crc32(text[place - _CONTEXT : place]))
+    end = _best_place(text, start + SHORTEST, start + LONGEST)
     while text[end] & 0xC0 == 0x80:
         end -= 1
     return end
 
 
-def _candidates(text: bytes, low: int, high: int) -> list[int]:
-    """The places between the two at which a rolling hash is lowest, last first.
+def _best_place(text: bytes, low: int, high: int) -> int:
+    """Of those at which a rolling hash is lowest, the last whose context has the lowest checksum.
 
     Each byte of a product depends on the few bytes before it in the text, so one multiplication
     gives that hash for every place, at the speed of C.
@@ -35,9 +34,13 @@ def _candidates(text: bytes, low: int, high: int) -> list[int]:
     window = text[low - _MIXER_BYTES : high]
     product = int.from_bytes(window, "little") * _MIXER
     hashes = product.to_bytes(len(window) + _MIXER_BYTES, "little")[_MIXER_BYTES:-_MIXER_BYTES]
-    lowest = next(byte for byte in range(256) if byte in hashes)
-    places, place = [], hashes.rfind(lowest)
+    lowest = 0
+    while (place := hashes.rfind(lowest)) < 0:
+        lowest += 1
+    best, least = 0, 2**32
     while place >= 0:
-        places.append(low + place)
-        place = hashes.rfind(lowest, 0, max(place - _APART, 0))
-    return places
+        end = low + place
+        if (checksum := crc32(text[end - _CONTEXT : end])) < least:
+            best, least = end, checksum
+        place = hashes.rfind(lowest, 0, place - _APART) if place > _APART else -1
+    return best

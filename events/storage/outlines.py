@@ -15,12 +15,12 @@ from taskloom.events.storage.cutting import end_of_part
 from taskloom.events.storage.parts import Hasher, finished, part_hash, value_hasher
 
 LARGE = 8_192  # bytes
+REMEMBERED = 16 * 2**20  # bytes, of each kind
 
 _USUAL_LIST = 8  # members
 _LONGEST_LIST = 32
 _SAMPLE_BYTES = 256
 _SAMPLE_PLACES = 64
-_MIB = 2**20
 
 
 class Part(Struct, gc=False):
@@ -46,9 +46,9 @@ class Outline(Struct, gc=False):
 
 
 # Each is found by a sample of its text
-_outlines: Shared[tuple[int, bytes], Outline] = Shared(16 * _MIB)
-_heads: Shared[bytes, Head] = Shared(16 * _MIB)
-_pieces: Shared[int, tuple[bytes, Part]] = Shared(16 * _MIB)
+_outlines: Shared[tuple[int, bytes], Outline] = Shared(REMEMBERED)
+_heads: Shared[bytes, Head] = Shared(REMEMBERED)
+_pieces: Shared[int, tuple[bytes, Part]] = Shared(REMEMBERED)
 
 
 def prepare(*values: Raw) -> None:

@@ -12,7 +12,7 @@ from taskloom.events.values.decoding import decode, decode_all
 from taskloom.events.values.equality import canonical, digest, same
 from taskloom.events.values.form import MAX_BYTES, MAX_DEPTH, NULL, Value
 from taskloom.events.values.handover import Handover, is_record, load
-from taskloom.events.values.parts import fields, follow, is_mapping, join, mapping, split
+from taskloom.events.values.parts import fields, follow, is_mapping, join, mapping, members, split
 from taskloom.events.values.writing.encoding import encode
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "join",
     "load",
     "mapping",
+    "members",
     "same",
     "split",
 ]

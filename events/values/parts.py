@@ -1,6 +1,8 @@
 """Taking a stored value apart, and joining values. The parts stay encoded, class names and all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 
 import msgspec
 from msgspec import Raw
@@ -16,6 +18,7 @@ from taskloom.events.values.writing.encoding import encode
 _members = msgspec.json.Decoder(list[Raw]).decode
 _entries = msgspec.json.Decoder(dict[str, Raw]).decode
 _NAMED = (form.RECORD, form.SUBCLASS)
+_READ_AT_ONCE = 2**17  # bytes of a list
 
 
 def join(values: Iterable[Value]) -> Value:
@@ -30,19 +33,44 @@ def mapping(entries: dict[str, Value]) -> Value:
     return Value(to_json({form.DICT: [*entries.items()]}))
 
 
-def split(value: Value) -> list[Value] | None:
-    """The members of a list, tuple, set, deque or range; None for anything else."""
+def members(value: Value) -> Iterator[Value] | None:
+    """Those of a list, tuple, set, deque or range, read as they are taken. None for all else."""
     tag, content = _untagged(value)
     if tag in form.COLLECTIONS.values() or (not tag and _starts_with(value, b"[")):
-        return _members(content)
+        return chain.from_iterable(_stretches(content))
     if tag == SCALARS[range].tag:
-        return list(map(encode, listed(read(value))))
+        return map(encode, listed(read(value)))
     if tag == form.DEQUE:
-        return _members(_members(content)[0])
+        return members(_members(content)[0])
     if tag == form.RECORDS:
         name, rows, *rest = _members(content)
-        return [Value(to_json({form.RECORD: [name, row, *rest]})) for row in _members(rows)]
-    return split(_members(content)[1]) if tag in _NAMED else None
+        each = chain.from_iterable(_stretches(rows))
+        return (Value(to_json({form.RECORD: [name, row, *rest]})) for row in each)
+    return members(_members(content)[1]) if tag in _NAMED else None
+
+
+def split(value: Value) -> list[Value] | None:
+    found = members(value)
+    return None if found is None else list(found)
+
+
+def _stretches(whole: Value) -> Iterator[list[Value]]:
+    """The members of a JSON list, some thousands at a time.
+
+    A comma stands between two members if what comes before it parses. One that is followed by what
+    the first member begins with is likely to.
+    """
+    if len(whole) <= _READ_AT_ONCE:
+        yield _members(whole)
+        return
+    text, start, reach = bytes(whole), 1, _READ_AT_ONCE
+    between = b"," + text[1:2] * (text[1] in b'"[{')
+    while (end := text.find(between, start + reach)) >= 0:
+        reach *= 2
+        with suppress(msgspec.DecodeError):
+            yield _members(b"[%b]" % text[start:end])
+            start, reach = end + 1, _READ_AT_ONCE
+    yield _members(b"[" + text[start:])
 
 
 def is_mapping(value: Value) -> bool:
@@ -87,14 +115,14 @@ def _part(value: Value, key: str) -> Value | None:
     if is_mapping(value):
         return fields(value).get(key)
     tag, content = _untagged(value)
-    members = None if tag in ("$set", "$frozenset") else split(value)
-    if members is None:
+    places = None if tag in ("$set", "$frozenset") else split(value)
+    if places is None:
         return None
     if key.isdecimal():
-        return members[int(key)] if int(key) < len(members) else None
+        return places[int(key)] if int(key) < len(places) else None
     state = _members(content)[2:3] if tag in _NAMED else None
     names = read(state[0]).get(FIELD_NAMES, ()) if state else ()
-    return members[names.index(key) - len(names)] if key in names else None
+    return places[names.index(key) - len(names)] if key in names else None
 
 
 def _untagged(value: Value) -> tuple[str | None, Value]:

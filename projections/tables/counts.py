@@ -76,6 +76,7 @@ class Counts:
             events.RunBegan: self._run_began,
             events.Ended: self._ended,
             events.BatchStarted: self._batch_started,
+            events.ItemsQueued: self._items_queued,
             events.ItemStarted: self._item_started,
             events.ItemEnded: self._item_ended,
             events.LoopStarted: self._loop_started,
@@ -135,6 +136,9 @@ class Counts:
             for count in (self._edit(actor), self._edit(self._lifecycles[actor].run_id)):
                 count.kept += kept
                 count.ahead += kept
+
+    def _items_queued(self, actor: str, seq: int, at: Instant, event: events.ItemsQueued) -> None:
+        self.table.edit(actor).total += len(event.items)
 
     def _item_started(self, actor: str, seq: int, at: Instant, event: events.ItemStarted) -> None:
         batch, run = self.table.edit(actor), self._edit(self._lifecycles[actor].run_id)

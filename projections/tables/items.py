@@ -17,8 +17,7 @@ from taskloom.events.storage.part_writer import LARGE, PartWriter
 from taskloom.events.values import Value
 from taskloom.projections.buffers import Appended, Buffer, Handler
 
-# Items are stored this many to a row, so that queueing a million does not hold up the other runs.
-LOT = 32
+LOT = events.ITEMS_A_ROW  # a row for each would make queueing several times dearer
 
 
 def kept_items(event: events.BatchStarted) -> dict[int, Value]:
@@ -44,16 +43,23 @@ class Items:
         self.buffers: list[Buffer] = [self._queued, self._ended]
 
     def handlers(self) -> Mapping[type[events.Event], Handler]:
-        return {events.BatchStarted: self._batch_started, events.ItemEnded: self._item_ended}
+        return {
+            events.BatchStarted: self._batch_started,
+            events.ItemsQueued: self._items_queued,
+            events.ItemEnded: self._item_ended,
+        }
 
     def _batch_started(self, actor: str, seq: int, at: Instant, event: events.BatchStarted) -> None:
-        for lot, first in enumerate(range(0, len(event.items), LOT)):
-            self._queued.add((actor, lot, self._lot(seq, event.items[first : first + LOT])))
+        self._items_queued(actor, seq, at, events.ItemsQueued(0, event.items))
         if kept := kept_items(event):
             for number, result in kept.items():
                 value = str(self._shorten(seq, result), "utf-8")
                 self._ended.add((actor, number, "SUCCEEDED", value, "", 1))
             self._ended.flush()  # for the counts to look up
+
+    def _items_queued(self, actor: str, seq: int, at: Instant, event: events.ItemsQueued) -> None:
+        for lot, start in enumerate(range(0, len(event.items), LOT), event.first // LOT):
+            self._queued.add((actor, lot, self._lot(seq, event.items[start : start + LOT])))
 
     def _item_ended(self, actor: str, seq: int, at: Instant, event: events.ItemEnded) -> None:
         error = str(event.error) if event.error else ""

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
@@ -103,8 +103,8 @@ class Router:
                 end = self._publishable(job, end)
             elif as_item:
                 end = replace(end, writes=as_item)
-            if type(end) is Success and len(end.data) >= LARGE:
-                prepare(end.data)
+            if (size := len(end.data) if type(end) is Success else 0) >= LARGE:
+                prepare(cast("Success", end).data)
             if job.notes:
                 self._journals.end(job)
             if span:
@@ -112,7 +112,7 @@ class Router:
             job.has_returned = True
             if self.outlasting:
                 self.outlasting.release(job)
-            report(JobEnded(job, end))
+            report(JobEnded(job, end, size))
 
         try:
             pool = self._pools.get(job.pool) or self._pool(job.pool)

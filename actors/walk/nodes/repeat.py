@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from taskloom.actors.messages import Do
 from taskloom.actors.variables import ITEM, Variables
+from taskloom.actors.walk.batch_lists import count_of, next_lot
 from taskloom.actors.walk.dataflow import may_read
 from taskloom.actors.walk.handler import Node, named_inputs, options, switches
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT, ActorHandler
@@ -109,6 +110,7 @@ def set_limits(
 
 
 def set_options(started: BatchStarted, node: plans.RunTasks, variables: Variables) -> None:
+    """Of a long list, it takes only the first items."""
     started.inputs = variables.resolve_all(node.inputs)
     started.max_running_tasks = variables.count(node.max_running_tasks, "max_running_tasks")
     if node.rate:
@@ -117,13 +119,19 @@ def set_options(started: BatchStarted, node: plans.RunTasks, variables: Variable
             variables.count(count, "rate's count"),
             variables.span(period, "rate's period", positive=True),
         )
-    items = values.split(variables.resolve(node.items))
-    if items is None:
-        raise BadValue(f"items is {variables.read(node.items)!r:.60}; give a list")
-    started.items = items
+    started.items, started.more = next_lot(rest := items_of(node, variables))
     if node.tolerate:
         amount = to_tolerance(variables.read(node.tolerate))
-        started.tolerated = int(Fraction(str(amount)) * len(items) if amount < 1 else amount)
+        if 0 < amount < 1:
+            amount = int(Fraction(str(amount)) * (len(started.items) + count_of(rest)))
+        started.tolerated = int(amount)
+
+
+def items_of(node: plans.RunTasks, variables: Variables) -> Iterator[Value]:
+    items = values.members(variables.resolve(node.items))
+    if items is None:
+        raise BadValue(f"items is {variables.read(node.items)!r:.60}; give a list")
+    return items
 
 
 def to_tolerance(given: object) -> float:

@@ -10,6 +10,7 @@ from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.promise import wait_for_any
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
+from taskloom.events.values import encode
 from tests.actors.context import fetch
 from tests.actors.system.rig import Rig, request, start
 from tests.support import PATIENCE, Latch
@@ -116,3 +117,19 @@ def test_stopping_every_actor_closes_the_runtime_and_blames_no_step(open_runtime
     with pytest.raises(RuntimeClosed, match="open runs go on"):
         run.result()
     assert "the runtime closed" in rt.views.attempts(run.id)[0].error
+
+
+def test_large_values_that_come_together_each_get_a_turn(rig, dispatcher):
+    sizes, turn = [], rig.engine.turn
+
+    def counted(inputs, *rest):
+        sizes.append(len(inputs))
+        return turn(inputs, *rest)
+
+    rig.engine.turn = counted
+    requests = [request(start(id)) for id in "abcd"]
+    for each in requests[:3]:
+        each.command.inputs = {"text": encode("x" * 1_500_000)}
+    dispatcher.submit(requests)
+    assert [each.answer.result(PATIENCE) for each in requests] == [*"abcd"]
+    assert [size for size in sizes if size] == [1, 1, 2]

@@ -1,3 +1,4 @@
+import random
 from collections import defaultdict, deque
 from decimal import Decimal
 
@@ -5,6 +6,7 @@ import pytest
 
 from taskloom import BadValue
 from taskloom.events import values
+from taskloom.events.values import parts
 from tests.events.values import samples as s
 from tests.events.values.samples import NOON, Credit, Debit
 
@@ -65,3 +67,12 @@ def test_a_reference_leads_through_records(whole, reference, annotation, part):
 def test_a_reference_that_leads_nowhere_says_what_is_there(whole, complaint):
     with pytest.raises(BadValue, match=f"needs '0', but 'it' {complaint}"):
         values.follow(values.encode(whole), "it.0")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_long_list_is_split_only_between_its_members(monkeypatch, seed):
+    dice = random.Random(seed)
+    monkeypatch.setattr(parts, "_READ_AT_ONCE", dice.randint(1, 60))
+    traps = [1, -2.5, None, "", 'a","b', "],[", "\\", [], [[1], [2]], ["x", "y"], {"a": [{}, {}]}]
+    whole = dice.choices(dice.sample(traps, dice.randint(1, 4)), k=200)
+    assert list(parts.members(parts.encode(whole))) == list(map(parts.encode, whole))
