@@ -2,12 +2,13 @@
 
 import logging
 import math
+import os
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import partial
+from functools import cache, partial
 from typing import cast
 
 from msgspec.structs import replace
@@ -130,7 +131,7 @@ class Client(Endpoint):
         return []
 
     def _new_id(self) -> str:
-        return Ids().new()  # a counter that was kept would repeat itself after a fork
+        return _ids().new()
 
     def _task_names(self) -> Collection[str]:
         with self._connect() as connection:
@@ -253,12 +254,16 @@ class Client(Endpoint):
 
     def _hurry(self, owner: int, queued: QueuedCommand) -> bool:
         ring(self.path, owner)
-        return self._receipt(queued, _PROMPT_SECONDS) is not None
+        for pause in pauses_between_looks(_PROMPT_SECONDS):
+            time.sleep(pause)
+            if self._stored_receipt(queued):
+                return True
+        return False
 
-    def _receipt(self, queued: QueuedCommand, seconds: float = 0) -> CommandApplied | None:
+    def _receipt(self, queued: QueuedCommand) -> CommandApplied | None:
         """The runtime's answer, or None if there is no runtime to give one."""
         patience = math.inf if isinstance(queued.command, Prune) else _ANSWER_SECONDS
-        for pause in pauses_between_looks(seconds or patience):
+        for pause in pauses_between_looks(patience):
             if receipt := self._stored_receipt(queued):
                 return receipt
             if not self._inbox.holds(queued) or not is_owned(self.path):
@@ -269,6 +274,14 @@ class Client(Endpoint):
     def _stored_receipt(self, queued: QueuedCommand) -> CommandApplied | None:
         with self._connect() as connection:
             return Log(connection).receipt(queued.id)
+
+
+@cache
+def _ids() -> Ids:
+    return Ids()
+
+
+os.register_at_fork(after_in_child=_ids.cache_clear)
 
 
 def _newest_plan(connection: sqlite3.Connection, task: str) -> Plan:

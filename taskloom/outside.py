@@ -55,12 +55,15 @@ class Outside:
         entry = None if status else self.entry()
         return Status(status or (entry.status if entry else Status.SCHEDULED))
 
-    def wait(self, seconds: float | None) -> Outcome:
+    def wait(self, seconds: float | None, for_value: bool) -> Outcome:
         for pause in pauses_between_looks(
             min(_EAGER_SECONDS, math.inf if seconds is None else seconds)
         ):
-            if not self.status().is_open:
-                break
+            with self._client._connect() as connection:
+                status = Lookups(connection).status_of(self.run_id)
+                has_ended = status and not Status(status).is_open
+                if has_ended and (ending := stored_ending(Log(connection), self.run_id, for_value)):
+                    return Outcome(ending)
             time.sleep(pause)
         if ending := self.ending():
             return Outcome(ending)

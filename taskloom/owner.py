@@ -199,7 +199,7 @@ class _Inside:
             lookups = Lookups(connection)
             return Status(lookups.status_of(self._run_id) or lookups.run(self._run_id).status)
 
-    def wait(self, seconds: float | None) -> Outcome:
+    def wait(self, seconds: float | None, for_value: bool = False) -> Outcome:
         ending = self._watch()
         if not ending.done:
             self._owner.check_usable()

@@ -85,7 +85,8 @@ class Link(Protocol):
 
     def status(self) -> Status: ...
 
-    def wait(self, seconds: float | None) -> Outcome: ...
+    def wait(self, seconds: float | None, for_value: bool) -> Outcome:
+        """`for_value`: a run that has not failed may come without its variables."""
 
     async def wait_async(self) -> Outcome: ...
 
@@ -109,7 +110,7 @@ class Run:
 
     def wait(self, timeout: Duration | None = None) -> Outcome:
         """Raises TimeoutError if the run has not ended by then. The run goes on."""
-        return self._link.wait(None if timeout is None else to_span(timeout, "timeout") / SECOND)
+        return self._link.wait(_seconds(timeout), for_value=False)
 
     @overload
     def result(self, timeout: Duration | None = None, *, type: TypeForm[T]) -> T: ...
@@ -122,7 +123,7 @@ class Run:
 
         Raises RunFailed unless the run succeeded or was stopped.
         """
-        return self._value_of(self.wait(timeout), type)
+        return self._value_of(self._link.wait(_seconds(timeout), for_value=True), type)
 
     def variables(self) -> dict[str, Any]:
         """As they stand, with what open loops and groups have set so far."""
@@ -183,14 +184,19 @@ class Run:
         return values.load(outcome._value, annotation)
 
 
-def stored_ending(log: Log, run_id: str) -> Ending | None:
+def _seconds(timeout: Duration | None) -> float | None:
+    return None if timeout is None else to_span(timeout, "timeout") / SECOND
+
+
+def stored_ending(log: Log, run_id: str, for_value: bool = False) -> Ending | None:
     """None while the run is open."""
     ended = log.ending(run_id)
     if ended is None:
         return None
     variables: dict[str, Value] = {}
     with suppress(DamagedEvent):  # a run that was aborted for that reason still has an outcome
-        variables = load_run(log, run_id).variables.own
+        if ended.error or not for_value:
+            variables = load_run(log, run_id).variables.own
     return Ending(run_id, Kind.TASK_RUN, "", run_id, ended, variables)
 
 

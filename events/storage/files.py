@@ -88,10 +88,11 @@ def share_like(path: Path, file: Path) -> None:
     Otherwise what is made under `sudo` could not be used by the runtime.
     """
     with suppress(FileNotFoundError, PermissionError):
-        log = path.stat()
-        mode = stat.S_IMODE(log.st_mode)
-        file.chmod(mode | (mode & 0o444) >> 2 if file.is_dir() else mode)
-        os.chown(file, log.st_uid if os.geteuid() == 0 else -1, log.st_gid)
+        log, own = path.stat(), file.stat()
+        if (own.st_mode, own.st_uid, own.st_gid) != (log.st_mode, log.st_uid, log.st_gid):
+            mode = stat.S_IMODE(log.st_mode)
+            file.chmod(mode | (mode & 0o444) >> 2 if stat.S_ISDIR(own.st_mode) else mode)
+            os.chown(file, log.st_uid if os.geteuid() == 0 else -1, log.st_gid)
 
 
 @contextmanager

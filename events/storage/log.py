@@ -2,7 +2,7 @@
 
 import heapq
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -76,7 +76,10 @@ class Log:
         self.traffic = 0  # bytes of events loaded and appended
         self.until = until
         self._parts = PartReader(connection)
-        self.plan = lru_cache(maxsize=_PLANS)(self._read_plan)
+
+    @cached_property
+    def plan(self) -> Callable[[str], Plan]:
+        return lru_cache(maxsize=_PLANS)(self._read_plan)
 
     def last_seq(self) -> int:
         return int(self.connection.execute("SELECT max(seq) FROM events").fetchone()[0] or 0)
@@ -221,7 +224,7 @@ class WritableLog(Log):
         super().__init__(connection)
         self._part_writer = parts
         self._registered: dict[str, Plan] = {}  # until their first use
-        self.plan = lru_cache(maxsize=_PLANS)(self._registered_or_stored)
+        self.plan = self._plans = lru_cache(maxsize=_PLANS)(self._registered_or_stored)
         self._pending = Bulk(connection, "INSERT OR FAIL INTO events VALUES {}", 5)
         self.appended = self._committed = self.last_seq()  # the latest `seq`, written out or not
 
@@ -256,7 +259,7 @@ class WritableLog(Log):
         self._part_writer.forget()
         self.appended = self._committed
         self._registered.clear()
-        self.plan.cache_clear()
+        self._plans.cache_clear()
         vars(self).pop("_clock_changes", None)
 
     def _registered_or_stored(self, digest: str) -> Plan:

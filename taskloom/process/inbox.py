@@ -56,6 +56,7 @@ class Inbox:
         self.folder = files.sidecar(log, "inbox")
         self._log = log
         self._stamps = self.folder / "latest"
+        self._has_removed = False
 
     # For clients
 
@@ -153,8 +154,14 @@ class Inbox:
             if claim := _claim_of(queued.command):
                 self._claim_file(claim).unlink(missing_ok=True)
             (self.folder / queued.name).unlink(missing_ok=True)
-        with suppress(FileNotFoundError):  # the folder has been deleted
-            sync_folder(self.folder)
+        self._has_removed = True
+
+    def sync_removals(self) -> None:
+        """It can wait a moment: a command that comes back is known by its receipt for an hour."""
+        if self._has_removed:
+            self._has_removed = False
+            with suppress(FileNotFoundError):  # the folder has been deleted
+                sync_folder(self.folder)
 
     def sweep(self) -> None:
         """Removes what clients left when they were killed. Call it once the backlog is applied."""
@@ -199,12 +206,15 @@ class Inbox:
         """
         earlier = [file for file in self._stamps.iterdir() if file.name.isdecimal()]
         highest = max([_highest_at_first(self._log), *(int(file.name) for file in earlier)])
-        stamp = f"{max(time.time_ns(), highest + 1):020}"
-        with suppress(FileExistsError):  # two commands at once, which need no order
-            (self._stamps / stamp).touch(exist_ok=False)
+        record = self._stamps / f"{max(time.time_ns(), highest + 1):020}"
+        try:
+            earlier.pop().rename(record)  # which is quicker than making a file
+        except (IndexError, FileNotFoundError):
+            with suppress(FileExistsError):  # two commands at once, which need no order
+                record.touch(exist_ok=False)
         for file in earlier:
             file.unlink(missing_ok=True)
-        return stamp
+        return record.name
 
     def _write(self, command: Sendable, *, sync: bool) -> Path:
         descriptor, name = tempfile.mkstemp(dir=self.folder, suffix=".draft")

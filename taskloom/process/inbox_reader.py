@@ -32,6 +32,7 @@ _COMMANDS_AT_ONCE = 200
 _IDLE_SECONDS = 0.033  # commands are picked up within 50 ms, and an idle runtime takes under 1% CPU
 _BUSY_SECONDS = 0.002  # between looks, for a second after each command, if there is no doorbell
 _RETRY_SECONDS = 0.25
+_SYNC_SECONDS = 0.1
 _LONGEST_DEFERRAL_SECONDS = 30
 _VALIDATOR_SECONDS = 8.0  # less than a client waits for its answer
 
@@ -65,7 +66,7 @@ class InboxReader(pykka.ThreadingActor):
         self._admission = admission
         self._unread: deque[str] = deque()
         self._under_way: dict[str, tuple[QueuedCommand, Promise[Result]]] = {}
-        self._pause, self._last_command = 0.0, -1.0
+        self._pause, self._last_command, self._synced_at = 0.0, -1.0, 0.0
         self._latest: dict[str, Promise[Result]] = {}  # by run: its last unapplied command's
         self._deferred: set[str] = set()  # commands that did not fit, and those behind them
         self._deferral, self._deferred_until = 0.0, 0.0
@@ -77,12 +78,17 @@ class InboxReader(pykka.ThreadingActor):
                 self._deliver(patience=None)
             if not (self._unread or self._deferred):
                 self._inbox.sweep()
+            self._inbox.sync_removals()
         elif isinstance(message, Poll):
             self._stopping.pause(self._pause)
             with suppress(RuntimeClosed):
                 if not self._stopping.is_set():
                     self._poll()
                     self.actor_ref.tell(message)
+
+    def on_stop(self) -> None:
+        with suppress(OSError):
+            self._inbox.sync_removals()
 
     def on_failure(self, exception_type: Any, exception_value: Any, traceback: Any) -> None:
         problem = "clients' commands are no longer read; open the runtime again"
@@ -94,6 +100,9 @@ class InboxReader(pykka.ThreadingActor):
             if self._unread or self._under_way:
                 self._deliver(patience=_IDLE_SECONDS)
                 self._last_command = time.monotonic()
+            if time.monotonic() > self._synced_at + _SYNC_SECONDS:
+                self._synced_at = time.monotonic()
+                self._inbox.sync_removals()
             is_recent = time.monotonic() < self._last_command + 1 and not self._stopping.can_ring
             busy = is_recent or self._unread or self._under_way
             self._pause = _BUSY_SECONDS if busy else _IDLE_SECONDS
