@@ -1,12 +1,12 @@
 """Finding runs and tasks by what people remember of them, and the runs that use a run."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 
 from taskloom.events.types import Kind
 
-_NEWEST = "ORDER BY listed_at DESC, seq DESC LIMIT :limit"
-_BEGINS = "{0} > :text AND {0} < :text || char(1114111)"
+_NEWEST = "ORDER BY listed_at DESC, seq DESC LIMIT +:limit"
 
 # Each finds ids, newest first. A label's names are few, so they are tried one by one.
 _EXACT = [
@@ -19,29 +19,65 @@ _EXACT = [
         WHERE name IS NOT NULL
     ) SELECT id FROM labels WHERE name IN names AND value = :text {_NEWEST}""",
 ]
-_PARTIAL = [
-    f"""SELECT id FROM lifecycles INDEXED BY lifecycles_listed_by_key
-    WHERE {_BEGINS.format("key")} ORDER BY key LIMIT :limit""",
-    f"""SELECT id FROM lifecycles WHERE {_BEGINS.format("id")} AND kind != 'round'
-    ORDER BY id DESC LIMIT :limit""",
-]
+_KEYS_BEGINNING = """SELECT id FROM lifecycles INDEXED BY lifecycles_listed_by_key
+    WHERE key > :text AND key < :text || char(1114111) ORDER BY key LIMIT +:limit"""
+
+_ID_BELOW = "SELECT max(id) FROM lifecycles WHERE id < ?"
 # The narrowest indexes that have every run, loop and batch between them
-_INSIDE_IDS = f"""SELECT id FROM lifecycles INDEXED BY lifecycles_by_status
-    WHERE listing IS NOT NULL AND instr(id, :text) AND NOT instr(id, '.')
+_ALL_IDS_WITH = f"""SELECT id FROM lifecycles INDEXED BY lifecycles_by_status
+    WHERE listing IS NOT NULL AND instr(id, ?1) BETWEEN 1 AND ?2 AND NOT instr(id, '.')
     UNION ALL SELECT id FROM lifecycles INDEXED BY lifecycles_by_run
-    WHERE run_id != id AND kind IN ('{Kind.RUN_TASKS}', '{Kind.SUBTASK_LOOP}') AND instr(id, :text)
-    LIMIT :limit"""
+    WHERE run_id != id AND kind IN ('{Kind.RUN_TASKS}', '{Kind.SUBTASK_LOOP}')
+        AND instr(id, ?1) BETWEEN 1 AND ?2
+    LIMIT +?3"""
 _LONGEST_ID = 16
+_IN_IDS = re.compile("[0-9a-hjkmnp-tv-z]+")
+_MOST_LEAPS = 1_000
+_HIGHEST = "~"  # it sorts after every id
 
 
 def search(connection: sqlite3.Connection, text: str, limit: int) -> list[str]:
     name, _, value = text.partition("=")
     terms = {"text": text, "name": name.strip(), "value": value.strip(), "limit": limit}
-    may_be_id = text.isascii() and text.isalnum() and len(text) < _LONGEST_ID
-    for queries in (_EXACT, _PARTIAL, [_INSIDE_IDS] * may_be_id):
-        if ids := [id for query in queries for (id,) in connection.execute(query, terms)]:
-            return list(dict.fromkeys(ids))[:limit]
-    return []
+
+    def found(*queries: str) -> list[str]:
+        return [id for query in queries for (id,) in connection.execute(query, terms)]
+
+    ids = (
+        found(*_EXACT)
+        or found(_KEYS_BEGINNING) + ids_with(connection, text, limit, places=1)
+        or ids_with(connection, text, limit)
+    )
+    return list(dict.fromkeys(ids))[:limit]
+
+
+def ids_with(
+    connection: sqlite3.Connection, text: str, limit: int, places: int = _LONGEST_ID
+) -> list[str]:
+    """Of the runs, loops and batches, with the text at one of their first `places`.
+
+    A runtime's ids count up, so they share their beginnings, and one leap passes over thousands.
+    Those that clients make share nothing, so among many of them a scan is quicker.
+    """
+    if not _IN_IDS.fullmatch(text):
+        return []
+    ids, ceiling = list[str](), _HIGHEST
+    for _ in range(_MOST_LEAPS + limit):
+        (id,) = connection.execute(_ID_BELOW, [ceiling]).fetchone()
+        if id is None or len(ids) == limit:
+            return ids
+        id = id.partition(".")[0]  # a poller's rounds come after it
+        if 0 <= id.find(text) < places:
+            ids.append(ceiling := id)
+        else:
+            starts = range(min(places, len(id) - len(text) + 1))
+            ceiling = max((_below(id, text, start) for start in starts), default="")
+    return [id for (id,) in connection.execute(_ALL_IDS_WITH, [text, places, limit])]
+
+
+def _below(id: str, text: str, start: int) -> str:
+    """A bound above every lower id that has the text at that place."""
+    return id[:start] + text + _HIGHEST if id[start:] > text else id[:start]
 
 
 def tasks_like(connection: sqlite3.Connection, text: str) -> list[str]:
@@ -72,7 +108,7 @@ def users_of(connection: sqlite3.Connection, run_id: str, limit: int) -> Iterato
         )
         SELECT iif(l.id = l.run_id, l.id, l.id || '.' || part) AS user
         FROM nodes CROSS JOIN lifecycles l ON l.id = nodes.actor
-        GROUP BY user ORDER BY min(nodes.seq) LIMIT :limit""",
+        GROUP BY user ORDER BY min(nodes.seq) LIMIT +:limit""",
         {"id": run_id, "limit": limit},
     )
     return (id for (id,) in rows)

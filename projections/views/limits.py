@@ -37,19 +37,19 @@ USERS = f"""
             s.hold = 'given_up' AS abandoned
         FROM slots s LEFT JOIN lifecycles l ON l.id = s.run_id
             LEFT JOIN waits w ON w.actor = s.actor AND w.path = s.path AND s.path != ''
-        WHERE s.name = ?1 LIMIT ?2
+        WHERE s.name = ?1 LIMIT +?2
     )
     UNION ALL SELECT * FROM (
         SELECT 0, w.run_id, l.task, nullif(w.name, ''), nullif(line.key, ''), {iso("w.since")}, 0
         FROM (
             SELECT lines.id, priority, json_extract(claim.value, '$[1]') AS key
             FROM lines, json_each(nullif(limits, '')) claim
-            WHERE json_extract(claim.value, '$[0]') = ?1 ORDER BY priority DESC, seq LIMIT ?2
+            WHERE json_extract(claim.value, '$[0]') = ?1 ORDER BY priority DESC, seq LIMIT +?2
         ) line CROSS JOIN waits w ON (w.actor, w.path) IN (
             SELECT actor, path FROM waits WHERE wait = 'limit' AND detail = line.id
-            ORDER BY seq LIMIT ?2
+            ORDER BY seq LIMIT +?2
         ) CROSS JOIN lifecycles l ON l.id = w.run_id
-        ORDER BY line.priority DESC, w.seq LIMIT ?2
+        ORDER BY line.priority DESC, w.seq LIMIT +?2
     )"""
 
 # For one row of `limit_settings`, called s

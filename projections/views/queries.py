@@ -227,16 +227,14 @@ class Views:
     def complete(self, fragment: str) -> str:
         """The one id that has `fragment` in it. The number of a round or item may follow."""
         part, dot, number = check_name(fragment, "the id").partition(".")
-        select = "SELECT id FROM lifecycles WHERE"
-        rows = self._fetch(f"{select} id = ?", [part]) or self._fetch(
-            f"{select} instr(id, ?1) AND kind != 'round' LIMIT 4", [part]
-        )
-        if not rows:
+        with self._connect() as connection:
+            ids = finding.ids_with(connection, part, 4)
+        if not ids:
             raise NotFound(f"there is no run, round, loop or batch with {fragment!r} in its id")
-        if len(rows) > 1:
-            some = ", ".join(row["id"] for row in rows)
+        if len(ids) > 1:
+            some = ", ".join(ids)
             raise NotFound(f"{fragment!r} is part of several ids, such as {some}; give more of it")
-        return f"{rows[0]['id']}{dot}{number}"
+        return f"{ids[0]}{dot}{number}"
 
     def _batch(self, id: str) -> HistoryRow:
         if (batch := self.entry(id)).kind != Kind.RUN_TASKS:

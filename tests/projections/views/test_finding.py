@@ -1,6 +1,10 @@
 """Searching, loose task names, a run's parents, and who holds a limit."""
 
-from taskloom import Child, Component, Limit, Task, Var, WaitFor
+import pytest
+
+from taskloom import Child, Client, Component, Limit, Polling, RunTasks, Task, Var, WaitFor
+from taskloom.events.storage import files
+from taskloom.projections.views import finding
 from tests.support import step_named
 
 
@@ -21,6 +25,33 @@ def test_search_takes_an_id_a_key_or_a_label_and_then_part_of_one(rt):
     for text in (pack.id, pack.id[3:], "customer=Ann & 100%", "Ann & 100%"):
         assert found(text) == [pack.id]
     assert found("%") == found("' OR 1 --") == []
+
+
+@pytest.mark.parametrize("leaps", [1_000, 0], ids=["leaping", "scanning"])
+def test_each_part_of_each_id_finds_all_that_have_it(rt, db, clock, monkeypatch, leaps):
+    monkeypatch.setattr(finding, "_MOST_LEAPS", leaps)
+    child = Child(Task("child", work))
+    rt.start(Task("batch", RunTasks(child, range(40)))).wait()
+    rt.start(Task("poller", Polling(child, every=1)))
+    clock.advance(3)
+    for _ in range(3):
+        Client(db).start("child").wait()
+    with files.reading(db) as log:
+        ids = [id for (id,) in log.execute("SELECT id FROM lifecycles WHERE kind != 'round'")]
+        parts = {id[start:end] for id in ids[::5] for end in range(13) for start in range(end)}
+        for text in {*parts, *(part[::-1] for part in parts), ids[0] + "0"}:
+            wanted = sorted(id for id in ids if text in id)
+            assert sorted(finding.ids_with(log, text, len(wanted) + 1)) == wanted
+            first = [id for id in wanted if id.startswith(text)]
+            assert sorted(finding.ids_with(log, text, len(first) + 1, places=1)) == first
+
+
+def test_a_search_leaps_over_the_ids_of_one_runtime(rt, db):
+    rt.start(Task("batch", RunTasks(Child(Task("child", work)), range(200)))).wait()
+    with files.reading(db) as log:
+        log.set_trace_callback((statements := []).append)
+        assert finding.ids_with(log, "zzzzzz", 50) == finding.ids_with(log, "u", 50) == []
+    assert len(statements) < 10 and not any("instr" in each for each in statements)
 
 
 def test_a_task_is_found_in_any_case_and_by_part_of_its_name(rt):
