@@ -16,7 +16,7 @@ from taskloom.actors.system.loading import load_run
 from taskloom.actors.variables import public
 from taskloom.events import values
 from taskloom.events.errors import BadValue, DamagedEvent, TaskloomError
-from taskloom.events.instants import SECOND, Duration, Instant, to_instant, to_span
+from taskloom.events.instants import SECOND, Duration, Instant, to_datetime, to_instant, to_span
 from taskloom.events.storage.log import Log
 from taskloom.events.ticks import Request
 from taskloom.events.types import Kind, Status
@@ -136,7 +136,8 @@ class Run:
     def backfill(self, start: datetime, end: datetime) -> bool:
         """Has a polling task run a round for each tick from `start` to just before `end`.
 
-        Those rounds set none of its variables. False if there is no tick in between.
+        Those rounds set none of its variables. False if there is no tick in between. `end` may
+        not be in the future.
         """
         request = Request(to_instant(start, "start"), to_instant(end, "end"))
         if end < start:
@@ -144,6 +145,8 @@ class Run:
         for label, moment in (("start", start), ("end", end)):
             if moment.year not in _YEARS:
                 raise BadValue(f"{label} is {moment}; give a time from 1971 to 2999")
+        if end > (now := to_datetime(self._link.now())):
+            raise BadValue(f"end is {end}, which is in the future; give a time up to {now}")
         return self._link.send(RequestRounds(self.id, request))
 
     def stop(self) -> bool:

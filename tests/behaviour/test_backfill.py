@@ -198,7 +198,9 @@ def test_requests_wait_for_the_polling_to_begin_and_survive_a_reopening(
     run = rt.start(task, delay=HOUR)
     run.backfill(at(-48), at(-24))
     rt.close()
-    Client(db).get(run.id).backfill(at(-24), at(0))
+    client = Client(db)
+    client._clock = clock
+    client.get(run.id).backfill(at(-24), at(0))
     reopen(rt, task)
     clock.advance(2 * HOUR)
     assert hours(ticks) == [-48, -24]
@@ -246,6 +248,17 @@ def test_what_cannot_be_served_is_refused(rt, clock, load):
     with pytest.raises(NotAllowed, match="has ended as STOPPED"):
         run.backfill(at(-1), at(0))
     assert len(rounds(rt)) == 1
+
+
+def test_a_backfill_of_the_future_is_refused(rt, db, clock, load, ticks):
+    run = rt.start(poller(load, every=HOUR))
+    with pytest.raises(BadValue, match=r"in the future; give a time up to 2030-01-01 00:00:00\+"):
+        run.backfill(at(-2), at(2))
+    clock.advance(HOUR / 2)
+    assert hours(ticks) == [0]
+    rt.close()
+    with pytest.raises(BadValue, match="which is in the future"):
+        Client(db).get(run.id).backfill(at(-2), datetime(2999, 1, 1, tzinfo=UTC))
 
 
 def test_pruning_loses_no_request(rt, reopen, clock, load, ticks):

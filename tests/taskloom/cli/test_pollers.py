@@ -1,6 +1,5 @@
 """Triggers and backfills, and what the lists say of a poller."""
 
-from datetime import timedelta
 
 import pytest
 
@@ -19,13 +18,13 @@ def details(cli, command):
 def test_rounds_are_asked_for_and_marked_with_their_tick_and_cause(cli, clock, open_runtime):
     rt = open_runtime()
     rt.start(hourly, key="k")
-    cli("backfill", "k", "2029-12-31T22:00Z", "2030-01-01T00:00Z")
+    cli("backfill", "k", "2019-12-31T22:00Z", "2020-01-01T00:00Z")
     cli("trigger", rt.views.polling_history()[0].id)
     assert details(cli, "polling")[0].startswith("1 trigger to serve; a backfill from 20")
     clock.advance(10)
     rounds = table(cli("history", "--parent=k"))
     assert [row["CAUSE"] for row in rounds] == ["schedule", "trigger", "backfill", "backfill"]
-    ticks = [local_time(START - timedelta(hours=hours)) for hours in (2, 1)]
+    ticks = [local_time(START.replace(2019, 12, 31, hour)) for hour in (22, 23)]
     assert [row["TICK"] for row in rounds[2:]] == ticks
     assert f"backfill for {ticks[0]}" in cli("show", "k").stdout
     child = table(cli("history", "--task=load"))[-1]
@@ -34,9 +33,10 @@ def test_rounds_are_asked_for_and_marked_with_their_tick_and_cause(cli, clock, o
 
 def test_a_request_that_gives_no_round_yet_says_why(cli, refused, rt):
     run = rt.start(hourly)
-    empty = cli("backfill", run.id, "2029-06-01T00:10Z", "2029-06-01T00:20Z", exits=1)
+    empty = cli("backfill", run.id, "2019-06-01T00:10Z", "2019-06-01T00:20Z", exits=1)
     assert "has no tick from" in empty.stderr
     assert "before start" in refused("backfill", run.id, "1d", "7d")
+    assert "in the future" in refused("backfill", run.id, "1d", "2999-01-01")
     assert "only a polling task" in refused("trigger", rt.start(Task("t", Sleep(1))).id)
     run.pause()
     assert "once it is no longer PAUSED" in cli("trigger", run.id).stderr

@@ -128,7 +128,8 @@ def test_a_backfill_is_refused_beside_the_time_that_is_wrong(rt, web):
     for start, end, field in [
         ("", "2029-12-02", "start"),
         ("2029-12-02T10:00", "2029-12-01T10:00", "end"),
-        ("2029-12-02T10:00", "2029-12-02T10:00", "end"),
+        ("2019-12-02T10:00", "2019-12-02T10:00", "end"),
+        ("2019-12-02T10:00", "2999-12-02T10:00", "end"),
         ("0202-12-02T10:00", "2029-12-02T10:00", "start"),
     ]:
         sent = web.post(f"/runs/{run.id}/backfill", data={"start": start, "end": end})

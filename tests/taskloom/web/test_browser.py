@@ -289,7 +289,7 @@ def test_tasks_pollers_and_limits_work_from_the_keyboard(open_runtime, rt, clock
     expect(page.locator("#notice")).to_contain_text("Asked for a round")
     press(page, "Backfill")
     for label, days in [("From", 3), ("Until", 1)]:
-        moment = clock.now().astimezone() - timedelta(days=days)
+        moment = clock.now().replace(year=2020).astimezone() - timedelta(days=days)
         page.get_by_label(label).fill(f"{moment:%Y-%m-%dT%H:%M}")
     page.keyboard.press("Enter")
     expect(page.locator("#notice")).to_contain_text("a round for each tick")
