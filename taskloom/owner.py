@@ -77,6 +77,7 @@ class Owner:
         self.path, self.views, self.clock = setup.path, setup.views, setup.clock
         self.subscriptions, self._setup, self._pid = setup.subscriptions, setup, os.getpid()
         self._parts = ExitStack()  # closing undoes each step of opening, last first
+        self._may_try_again = as_standby  # until it has opened
         on_gone, shrinking = setup.subscriptions.fail_waits, setup.keep is not None
         self._store = self._parts.enter_context(
             owning(self.path, on_gone, shrinking=shrinking, is_patient=not as_standby)
@@ -87,7 +88,7 @@ class Owner:
         """Closing calls `on_idle` once the steps have had their grace. Commands still work then."""
         with self._parts as parts:
             self._open(parts, plans, on_idle)
-            self._parts = parts.pop_all()
+            self._parts, self._may_try_again = parts.pop_all(), False
 
     def close(self) -> None:
         self._parts.close()
@@ -128,8 +129,8 @@ class Owner:
             self._store.ensure_views()
         engine = Engine(self._store, router, setup.ids, setup.keep, forking.unforked)
         self.scheduler = engine.scheduler
-        parts.callback(self._mark_outlasting)
-        parts.callback(router.close)
+        parts.callback(self._for_good, self._mark_outlasting)
+        parts.callback(self._for_good, router.close)
         self.stopping = Stopping(engine, lambda: self.dispatcher, self.clock, setup.grace)
         signals.listeners.add(self.stopping.signalled)
         parts.callback(signals.listeners.discard, self.stopping.signalled)
@@ -146,8 +147,8 @@ class Owner:
         parts.callback(dispatcher.close)
         self.clock.serve(dispatcher)
         dispatcher.ask(Register(plans))
-        parts.callback(router.flush_journals)
-        parts.callback(on_idle)
+        parts.callback(self._for_good, router.flush_journals)
+        parts.callback(self._for_good, on_idle)
         parts.callback(self.stopping.wind_down)
         bell = parts.enter_context(doorbell(self.path, self._pid))
         inbox_reader = _start(
@@ -160,6 +161,11 @@ class Owner:
             dispatcher.ask(TakeOver(polling))
         dispatcher.ask(Reopen())
         inbox_reader.tell(Poll())
+
+    def _for_good(self, close: Callable[[], None]) -> None:
+        """Closes a part of the runtime, unless a standby needs it for its next try."""
+        if not self._may_try_again:
+            close()
 
     def _mark_outlasting(self) -> None:
         self._setup.router.outlasting = outlasting = Outlasting(self.path)

@@ -6,7 +6,6 @@ import queue
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -112,9 +111,9 @@ class Runtime(Endpoint):
         self._blocks = ExitStack()  # holds the signal handlers while in a `with` block
         with signals.heard():
             if standby:
-                self._standby = stand_by(self.path, partial(self._own, as_standby=True), self._die)
+                self._standby = stand_by(self.path, self._take_over)
             else:
-                self._own()
+                self._own(Owner(self._setup, as_standby=False))
         atexit.register(self._close_at_exit)
 
     def __enter__(self) -> Self:
@@ -187,11 +186,16 @@ class Runtime(Endpoint):
         self._stop_subscribers()
         self._closed = True
 
-    def _own(self, *, as_standby: bool = False) -> None:
-        owner = Owner(self._setup, as_standby=as_standby)
+    def _take_over(self) -> None:
+        """Each try has subscriptions of its own, since one that fails dismisses them."""
+        standing, own = self._subscriptions, Subscriptions()
+        self._own(Owner(self._setup._replace(subscriptions=own), as_standby=True))
+        own.dismissed.listen(lambda dismissed: standing.dismiss(dismissed.error))  # for `serve`
+
+    def _own(self, owner: Owner) -> None:
         with self._registering:
             owner.open(self._plans, self._on_idle)
-            self._owner = owner
+            self._subscriptions, self._owner = owner.subscriptions, owner
         self._subscriptions.dismissed.listen(self._let_go_if_dead)
 
     def _let_go_if_dead(self, dismissed: Promise[None]) -> None:
@@ -205,10 +209,6 @@ class Runtime(Endpoint):
         if dismissed.error and dismissed.error.__cause__:
             with suppress(RuntimeError):  # no thread can start, so closing will have to do it
                 threading.Thread(target=let_go, name="taskloom-dead", daemon=True).start()
-
-    def _die(self, error: Exception) -> None:
-        self._closed = False  # so that `serve` raises
-        self._subscriptions.dismiss(RuntimeClosed(f"the standby could not take over: {error}"))
 
     def _check_usable(self) -> None:
         check_process(self._pid)

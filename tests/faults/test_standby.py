@@ -3,16 +3,21 @@
 import fcntl
 import os
 import signal
+import sqlite3
 import time
 from contextlib import ExitStack
 from pathlib import Path
 from queue import SimpleQueue
+from threading import Thread
 
 import pytest
 
 from taskloom import Client, NotFound, Runtime, RuntimeClosed, Step, SubTask, Task, WaitFor, current
 from taskloom import standby as standby_module
+from taskloom.events.storage import files
+from taskloom.process.inbox_reader import InboxReader
 from taskloom.process.ownership import owner_of
+from taskloom.process.watched_store import WatchedStore
 from tests.faults.processes import Program, await_cue, eventually, say
 from tests.support import PATIENCE, Latch
 
@@ -63,6 +68,43 @@ def test_an_owner_that_has_died_in_a_living_process_lets_go(open_runtime, monkey
     eventually(lambda: not rt.is_standby)
     with pytest.raises(RuntimeClosed, match="died of ZeroDivisionError"):
         owner.serve()
+
+
+@pytest.mark.parametrize(
+    ("part", "step"),
+    [(files, "open_for_writing"), (WatchedStore, "commit"), (InboxReader, "on_receive")],
+    ids=["opening", "first commit", "backlog"],
+)
+def test_one_that_cannot_take_over_says_why_and_tries_again(
+    open_runtime, monkeypatch, caplog, part, step
+):
+    owner, rt = open_runtime(ECHO, clock=None), open_runtime(ECHO, clock=None, standby=True)
+    run, tries, served = rt.start(ECHO), SimpleQueue(), SimpleQueue()
+    Thread(target=lambda: served.put(rt.serve())).start()
+    usual = getattr(part, step)
+
+    def fail(*arguments, **options):
+        if not owner._closed or owner._owner._store in arguments:
+            return usual(*arguments, **options)
+        tries.put(None)
+        raise sqlite3.OperationalError("database or disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(standby_module, "_LONGEST_PAUSE_SECONDS", 0.01)
+        patch.setattr(part, step, fail)
+        owner.close()
+        for _ in range(3):
+            tries.get(timeout=PATIENCE)
+        eventually(lambda: "cannot take over, and will try again" in caplog.text)
+        assert rt.is_standby and served.empty()
+    eventually(lambda: not rt.is_standby)
+    rt.signal(run.id, "word", 1)
+    assert run.result(PATIENCE) == 1
+    assert rt.start(Task("later", Step(lambda: 3, name="three"))).result(PATIENCE) == 3
+    (said,) = (line for line in caplog.messages if "cannot take over" in line)
+    assert "disk is full" in said
+    rt.close()
+    assert served.get(timeout=PATIENCE) is None
 
 
 def test_a_step_that_outlasts_its_runtime_is_not_run_beside_itself(open_runtime):

@@ -1,6 +1,5 @@
 """Triggers and backfills, and what the lists say of a poller."""
 
-
 import pytest
 
 from taskloom import Child, Polling, Sleep, Step, Task, WaitFor
