@@ -8,6 +8,7 @@ from itertools import starmap
 import msgspec
 from msgspec import Struct
 
+from taskloom.events.instants import SECOND
 from taskloom.events.types import Status
 from taskloom.projections.buffers import iso
 from taskloom.projections.tables.lifecycles import Listing
@@ -75,13 +76,11 @@ _SELECT = f"""SELECT
     iif(l.ended_at IS NULL, {_of_run(_PAUSED_BY)}, '[]') AS paused_by,
     {iso("nullif(l.tick, 0)")} AS tick, nullif(l.cause, '') AS cause,
     coalesce(nullif({_of_run("labels")}, ''), '{{}}') AS labels,
-    {CURSOR} AS cursor, l.listing
+    {CURSOR} AS cursor, l.listing,
+    l.started_at AS started_at_us, l.ended_at AS ended_at_us, nullif(l.tick, 0) AS tick_us
 FROM lifecycles l LEFT JOIN counts c ON c.id = l.id"""
 
 ENTRIES = "entries"
-AWAITED_ENTRIES = f"""{awaited("?")} SELECT e.* FROM awaited
-    CROSS JOIN lifecycles l ON l.id = awaited.actor CROSS JOIN entries e USING (id)
-    ORDER BY l.seq"""
 
 SCHEMA = [
     # The same row for any run, round, loop or batch, listed or not
@@ -91,15 +90,34 @@ SCHEMA = [
 ]
 
 _FIELDS = msgspec.structs.fields(HistoryRow)
-_COLUMNS = ", ".join(
-    f"json({f.name})" if f.name in ("labels", "paused_by") else f.name for f in _FIELDS
-)
+_EXACT_UNTIL = 2**33 * SECOND  # up to the year 2242, seconds in a float keep each microsecond
+
+
+def _packed(name: str, type: object) -> str:
+    """Times go as seconds, since SQLite is slow to write dates."""
+    if type == datetime | None:
+        instant = f"found.{name}_us"
+        return f"iif({instant} >= {_EXACT_UNTIL}, found.{name}, {instant} || 'e-6')"
+    if empty := {"labels": "{}", "paused_by": "[]"}.get(name):  # a constant is parsed only once
+        return f"iif(found.{name} = '{empty}', json('{empty}'), json(found.{name}))"
+    return f"found.{name}"
+
+
+# A row of `entries`, called found, as one JSON text. That costs a third of its thirty columns.
+PACKED = f"json_array({', '.join(_packed(field.name, field.type) for field in _FIELDS)})"
+ONE = f"SELECT {PACKED} FROM entries found WHERE id = ?"
+AMONG = f"""SELECT {PACKED} FROM json_each(?) ids CROSS JOIN entries found ON found.id = ids.value
+    ORDER BY ids.key"""
+AWAITED = f"""{awaited("?")} SELECT {PACKED} FROM awaited
+    CROSS JOIN lifecycles l ON l.id = awaited.actor CROSS JOIN entries found USING (id)
+    ORDER BY l.seq"""
+
 _decode = msgspec.json.Decoder(list[tuple[*(f.type for f in _FIELDS)]], strict=False).decode  # type: ignore[misc]
 
 
 def read(
     connection: sqlite3.Connection, sql: str, parameters: Sequence[object]
 ) -> list[HistoryRow]:
-    """Each row comes as one JSON text, which costs half as much as its thirty columns."""
-    rows = connection.execute(f"SELECT json_array({_COLUMNS}) FROM ({sql})", parameters)
+    """`sql` selects `PACKED`."""
+    rows = connection.execute(sql, parameters)
     return list(starmap(HistoryRow, _decode(f"[{','.join([text for (text,) in rows])}]")))

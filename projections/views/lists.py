@@ -36,6 +36,8 @@ class HistoryFilters(Filters, total=False):
 def page_of(
     view: str,
     listings: Iterable[Listing],
+    columns: str = "found.*",
+    /,
     task: str | list[str] | None = None,
     status: Statuses = None,
     since: datetime | None = None,
@@ -101,7 +103,7 @@ def page_of(
         ids = (
             f"SELECT * FROM ({' UNION ALL '.join(parts)}) WHERE 1 {page.clause('listed_at', 'seq')}"
         )
-    sql = f"""SELECT found.* FROM ({ids}) AS page CROSS JOIN {view} AS found USING (id)
+    sql = f"""SELECT {columns} FROM ({ids}) AS page CROSS JOIN {view} AS found USING (id)
         {page.order("page.listed_at", "page.seq")}"""
     return sql, wanted.parameters
 

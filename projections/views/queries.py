@@ -44,9 +44,6 @@ from taskloom.projections.views.wide_groups import BRANCHES_SHOWN, choose
 Row = TypeVar("Row", bound=msgspec.Struct)
 Connect: TypeAlias = Callable[[], AbstractContextManager[sqlite3.Connection]]
 
-_ENTRIES_AMONG = """SELECT e.* FROM json_each(?) found CROSS JOIN entries e ON e.id = found.value
-    ORDER BY found.key"""
-
 
 class Views:
     """Any thread may call it.
@@ -68,7 +65,7 @@ class Views:
         is_search = any(filters.get(name) for name in ("task", "key", "labels", "parent"))
         is_search |= statuses == [Status.BLOCKED]
         listings = (*execution_history.LISTINGS, *[Listing.INNER] * is_search)
-        query = page_of(execution_history.ENTRIES, listings, **filters)
+        query = page_of(execution_history.ENTRIES, listings, execution_history.PACKED, **filters)
         return self._entries(*query)
 
     def execution_summary(self, **filters: Unpack[Filters]) -> list[SummaryRow]:
@@ -167,7 +164,7 @@ class Views:
         text, limit = check_name(text, "the text", MAX_KEY), to_count(limit, "limit", least=0)
         with self._connect() as connection:
             ids = finding.search(connection, text, limit)
-        return self._entries(_ENTRIES_AMONG, [msgspec.json.encode(ids).decode()])
+        return self._entries(execution_history.AMONG, [msgspec.json.encode(ids).decode()])
 
     def tasks_like(self, text: str) -> list[str]:
         """The task of that name; or else in any case; or else all that have it in their names."""
@@ -188,13 +185,12 @@ class Views:
 
     def find(self, id: str) -> HistoryRow | None:
         """The same, or None where `entry` raises."""
-        sql = "SELECT * FROM entries WHERE id = ?"
-        return next(iter(self._entries(sql, [check_name(id, "the id")])), None)
+        return next(iter(self._entries(execution_history.ONE, [check_name(id, "the id")])), None)
 
     def awaited(self, id: str) -> list[HistoryRow]:
         """The entries of a run, and then of each child run, loop and batch that it waits on."""
         id = check_name(id, "the id")
-        rows = self._entries(execution_history.AWAITED_ENTRIES, [id]) or [self.entry(id)]
+        rows = self._entries(execution_history.AWAITED, [id]) or [self.entry(id)]
         return sorted(rows, key=lambda row: row.id != id)
 
     def part(self, id: str) -> ItemRow | PassRow | HistoryRow:

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from taskloom import Child, Client, NotFound, Polling, Retry, RunTasks, Sleep, Step, Task
+from taskloom.testing import VirtualClock
 from tests.conftest import START
 from tests.support import step_named
 
@@ -160,3 +161,14 @@ def test_a_client_has_the_same_views(rt, runs, db):
         for view in ("execution_history", "execution_summary", "polling_history"):
             assert getattr(client.views, view)() == getattr(rt.views, view)()
         assert client.views.steps(runs.parent) == rt.views.steps(runs.parent)
+
+
+@pytest.mark.parametrize("year", [1971, 2030, 2241, 2243, 2900])
+def test_history_gives_its_times_to_the_microsecond(open_runtime, year):
+    clock, moments = VirtualClock(START.replace(year=year)), []
+    rt = open_runtime(Task("t", Sleep(0)), clock=clock)
+    for _ in range(8):
+        clock.advance(0.124999)
+        moments.append((clock.now(), clock.now()))
+        rt.start("t").wait()
+    assert [(row.started_at, row.ended_at) for row in rt.views.execution_history()] == moments
