@@ -37,6 +37,7 @@ class Head(Struct, gc=False):
     text: memoryview
     pieces: list[Part]
     hasher: Hasher
+    outline: tuple[int, bytes] | None = None  # the key of the whole text's
 
 
 class Outline(Struct, gc=False):
@@ -59,12 +60,15 @@ def prepare(*values: Raw) -> None:
 
 
 def outline_of(value: Raw) -> Outline:
-    sample = len(value), memoryview(value)[:: len(value) // _SAMPLE_PLACES].tobytes()
-    known = _outlines.get(sample)
+    known = _outlines.get(sample := _sample(value))
     if known is None or (known.value is not value and known.value != value):
         known = _outline(value.copy())  # a member of a list would keep all of that in memory
         _outlines.put(sample, known, len(value))
     return known
+
+
+def _sample(value: Raw) -> tuple[int, bytes]:
+    return len(value), memoryview(value)[:: len(value) // _SAMPLE_PLACES].tobytes()
 
 
 def _outline(value: Raw) -> Outline:
@@ -72,11 +76,14 @@ def _outline(value: Raw) -> Outline:
     head = _heads.get(text[:_SAMPLE_BYTES])
     if head is None or not text.startswith(head.text, 0, -1):
         head = Head(view[:0], [], value_hasher())
+    elif head.outline:  # or every stage of a growing value would be kept
+        _outlines.pop(head.outline)
     level = head.pieces + list(_pieces_of(text, len(head.text)))
     end = len(text) - len(level[-1].text or b"")
     hasher = head.hasher.copy()
     hasher.update(view[len(head.text) : end])
-    _heads.put(text[:_SAMPLE_BYTES], Head(view[:end], level[:-1], hasher.copy()), len(text))
+    head = Head(view[:end], level[:-1], hasher.copy(), _sample(value))
+    _heads.put(text[:_SAMPLE_BYTES], head, len(text))
     hasher.update(view[end:])
     while len(level) > 1:
         level = list(map(_list_of, _grouped(level)))

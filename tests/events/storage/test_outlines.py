@@ -70,6 +70,14 @@ def test_only_the_end_of_a_text_that_has_grown_is_hashed(hashed):
     assert 0 < sum(hashed) < 3 * LONGEST
 
 
+def test_a_text_that_has_grown_takes_the_place_of_the_one_before():
+    text = unseen(100_000)
+    before, after = Raw(text + b"]"), Raw(text + b",1]")
+    outlines.prepare(before, after)
+    kept = [outlines._outlines.get(outlines._sample(each)) is not None for each in (before, after)]
+    assert kept == [False, True]
+
+
 def test_a_shared_cache_has_the_room_of_what_was_taken_out():
     cache = Shared(25_000)
     for key in "abc":
