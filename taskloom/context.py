@@ -1,6 +1,5 @@
 """What a running step can ask about itself."""
 
-import asyncio
 import math
 import threading
 from collections.abc import Callable, Iterator
@@ -108,11 +107,10 @@ class StepContext:
         It keeps its worker, and a crash starts the step again: long waits belong in `Sleep`.
         """
         until = self._clock.steady() + to_span(duration, "the duration")
-        try:
+        import asyncio
+
+        with suppress(RuntimeError):  # no loop is running
             asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:
             return self._sleep_on_loop(until)
         woken = threading.Event()
         with self.waking(woken.set), self._clock.sleeping(self, until, woken.set):
@@ -143,6 +141,8 @@ class StepContext:
             self.record(logs.Numbered(self._lines - 1, line))
 
     async def _sleep_on_loop(self, until: Instant) -> None:
+        import asyncio
+
         woken, loop = asyncio.Event(), asyncio.get_running_loop()
 
         def wake() -> None:

@@ -1,6 +1,5 @@
 """The parts of a runtime that exist while it owns its log."""
 
-import asyncio
 import os
 import threading
 from collections.abc import Callable
@@ -217,6 +216,8 @@ class _Inside:
         return Outcome(ending.result())
 
     async def wait_async(self) -> Outcome:
+        import asyncio
+
         if self._ending is None:
             await asyncio.to_thread(self._watch)
         if self._owner.clock.ticks_by_itself and not self._watch().done:

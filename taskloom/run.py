@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable, Coroutine, Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -36,6 +35,8 @@ def awaitable(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
     """The same call, made on a thread. Cancelling the wait does not take a command back."""
 
     async def form(*arguments: P.args, **options: P.kwargs) -> T:
+        import asyncio
+
         return await asyncio.to_thread(method, *arguments, **options)
 
     return wraps(method, assigned=("__doc__",))(form)

@@ -1,6 +1,5 @@
 """A result that another thread is to give. It is lighter than `concurrent.futures.Future`."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -62,6 +61,8 @@ def wait_for_any(promises: Sequence[Promise[Any]], seconds: float | None = None)
 
 
 async def settled(promise: Promise[T]) -> T:
+    import asyncio
+
     loop, is_done = asyncio.get_running_loop(), asyncio.Event()
 
     def wake(_: object) -> None:

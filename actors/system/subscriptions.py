@@ -1,10 +1,9 @@
 """Those who hear of ends once they are on disk: callers that wait for a run, and subscribers."""
 
-import asyncio
 import logging
 import operator
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
@@ -22,7 +21,9 @@ _in_subscriber: ContextVar[bool] = ContextVar("in_subscriber", default=False)
 
 def call_subscriber(callback: Callable[[Any], object], message: object) -> None:
     """An `async` one gets a loop of its own."""
-    if asyncio.iscoroutine(call := callback(message)):
+    if isinstance(call := callback(message), Coroutine):
+        import asyncio
+
         asyncio.run(call)
 
 

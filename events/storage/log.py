@@ -4,7 +4,7 @@ import heapq
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
@@ -40,7 +40,7 @@ _PLANS = 256  # in memory
 _OF_ACTOR = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
 _REFERENCE = OPENING.encode()
 _encode = msgspec.json.Encoder().encode
-_DECODERS = {kind.type: msgspec.json.Decoder(kind).decode for kind in concrete(Event)}
+_KINDS = {kind.type: kind for kind in concrete(Event)}
 
 
 class Stored(NamedTuple):
@@ -56,11 +56,16 @@ class Lost(bytes):
 
 def decode_event(seq: int, type: str, data: bytes) -> Event:
     try:
-        return _DECODERS[type](data)
+        return _decoder(type)(data)
     except (KeyError, ValueError, RecursionError, msgspec.DecodeError) as error:
-        cause = error if type in _DECODERS else f"{type!r} is not a type of event"
+        cause = error if type in _KINDS else f"{type!r} is not a type of event"
         cause = data.decode() if isinstance(data, Lost) else cause
         raise DamagedEvent(f"the event with seq {seq} cannot be decoded: {cause}") from None
+
+
+@cache
+def _decoder(type: str) -> Callable[[bytes], Event]:
+    return msgspec.json.Decoder(_KINDS[type]).decode
 
 
 def receipt_address(command_id: str) -> str:

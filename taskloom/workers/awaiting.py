@@ -4,15 +4,21 @@ import asyncio
 import contextvars
 import inspect
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent import futures
 from contextlib import suppress
 
 from taskloom.context import StepContext
 
+PENDING = Coroutine, asyncio.Future
 
-async def until_given_up(work: Awaitable[object], context: StepContext) -> object:
+
+def run_until_given_up(work: Awaitable[object], context: StepContext) -> object:
     """On a loop of the attempt's own, which nothing else would cancel."""
+    return asyncio.run(_until_given_up(work, context))
+
+
+async def _until_given_up(work: Awaitable[object], context: StepContext) -> object:
     task = asyncio.ensure_future(work)
 
     def cancel() -> None:

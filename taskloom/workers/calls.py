@@ -1,12 +1,12 @@
 """One attempt of a step, as every kind of worker carries it out."""
 
-import asyncio
 import logging
 import re
 import sys
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from msgspec import Struct
 
@@ -15,7 +15,6 @@ from taskloom.actors.messages import Failure, Interrupted, Report, Success
 from taskloom.context import Identity, StepContext, running
 from taskloom.events import exceptions, reporting, tracing, values
 from taskloom.events.events import Trace
-from taskloom.workers.awaiting import off_the_loop, until_given_up
 from taskloom.workers.functions import Arguments, Function, missing_input
 from taskloom.workers.generators import Yields
 from taskloom.workers.retrying import RetryOn, delay_asked
@@ -84,7 +83,7 @@ def perform(call: Call, context: StepContext) -> Report:
         attempt.prepare()
         result = attempt.begin()
         if isinstance(result, _PENDING):
-            result = asyncio.run(until_given_up(attempt.finish(result), context))
+            result = _awaiting().run_until_given_up(attempt.finish(result), context)
         return attempt.success(result)
     except BaseException as error:
         return attempt.failure(error)
@@ -95,7 +94,10 @@ async def perform_async(call: Call, context: StepContext) -> Report:
     attempt = _Attempt(call, context)
     try:
         attempt.prepare()
-        result = await off_the_loop(attempt.begin) if call.function.may_block else attempt.begin()
+        if call.function.may_block:
+            result = await _awaiting().off_the_loop(attempt.begin)
+        else:
+            result = attempt.begin()
         return attempt.success(await attempt.finish(result))
     except BaseException as error:
         return attempt.failure(error)
@@ -144,7 +146,7 @@ class _Attempt:
         return self._drained(self._ready())
 
     async def finish(self, result: object) -> object:
-        while isinstance(result, Coroutine | asyncio.Future):
+        while isinstance(result, _awaiting().PENDING):
             result = await result
         if isinstance(result, AsyncGeneratorType):
             return await Yields(self._handover, self._context).drain_async(result)
@@ -175,6 +177,14 @@ class _Attempt:
         if isinstance(result, GeneratorType):
             return Yields(self._handover, self._context).drain(result)
         return result
+
+
+@cache
+def _awaiting() -> Any:
+    """asyncio is slow to import."""
+    from taskloom.workers import awaiting
+
+    return awaiting
 
 
 def _not_supplied(left_out: tuple[str, ...], error: BaseException | None) -> list[str]:

@@ -1,6 +1,5 @@
 """Running a generator step to its end. Its value is the list of what it yields."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Generator
 from contextlib import aclosing, closing
 
@@ -40,6 +39,8 @@ class Yields:
         return self
 
     async def drain_async(self, generator: AsyncGenerator[object, None]) -> "Yields":
+        import asyncio
+
         async with aclosing(generator):
             async for each in generator:
                 if not self._add(each):

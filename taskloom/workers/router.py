@@ -22,7 +22,6 @@ from taskloom.events.storage.outlines import LARGE, prepare
 from taskloom.events.values import Value
 from taskloom.workers import main_guard, sending
 from taskloom.workers.calls import Call, End, Pool, log_trouble
-from taskloom.workers.coroutines import LoopPool
 from taskloom.workers.functions import Function
 from taskloom.workers.journals import Journals
 from taskloom.workers.masking import Secrets
@@ -195,7 +194,11 @@ class Router:
             from taskloom.workers.processes import ProcessPool
 
             return ProcessPool(self._clock)
-        return LoopPool() if name == "async" else ThreadPool(self._clock)
+        if name == "async":
+            from taskloom.workers.coroutines import LoopPool
+
+            return LoopPool()
+        return ThreadPool(self._clock)
 
 
 def _error_type(job: Job, end: End) -> str | None:

@@ -110,6 +110,7 @@ def test_without_a_provider_nothing_is_imported(launch):
         from taskloom import Runtime, Step, Task
         with Runtime("runs.db") as rt:
             rt.start(Task("job", Step(lambda: 1, name="one"))).result()
-        print([name for name in sys.modules if name.startswith(("opentelemetry", "prometheus"))])
+        unused = "opentelemetry", "prometheus", "asyncio"
+        print([name for name in sys.modules if name.startswith(unused)])
     """)
     assert script.communicate() == ("[]\n", "")
