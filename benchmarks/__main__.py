@@ -18,6 +18,7 @@ from benchmarks.scale import (
     findings,
     flow,
     folding,
+    interfaces,
     keep,
     limits,
     poller,
@@ -43,6 +44,7 @@ SCALE_CASES = {
     "flow": flow.measure,
     "step-logs": step_logs.measure,
     "keep": keep.measure,
+    "interfaces": interfaces.measure,
 }
 # Writing these logs takes most of the time and is not timed, so it is done side by side, first.
 _PREPARATIONS: dict[str, Callable[[Settings], object]] = {
@@ -115,7 +117,7 @@ def main(
     speed: steps, runs, batch, latency, first-result, dict-rows, dataclass-rows, agent,
       agent-appending, dict-batch, status, history, client, children, signals, async-items
     scale: big-batch, sleepers, waking, poller, views, replay, fairness, limits, flow,
-      step-logs, keep
+      step-logs, keep, interfaces
 
     A missed bar is only reported. The exit status is 1 if a trial did not do its work.
     """

@@ -6,10 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.__main__ import SCALE_CASES, main
-from benchmarks.scale import big_log, flow, views
+from benchmarks.scale import big_log, flow, interfaces, views
 from benchmarks.scale.probing import percentile
 from benchmarks.settings import Settings
 from taskloom import Client
+from taskloom.cli import main as command_line
 
 
 @pytest.fixture
@@ -26,6 +27,15 @@ def _flow_stays_in_this_process(monkeypatch):
         return function(*arguments)
 
     monkeypatch.setattr(flow, "in_fresh_process", call)
+
+
+@pytest.fixture(autouse=True)
+def _command_lines_stay_in_this_process(monkeypatch):
+    def invoke(*words):
+        assert CliRunner().invoke(command_line, words).exit_code == 0
+
+    monkeypatch.setattr(interfaces, "_command_line", invoke)
+    monkeypatch.setattr(interfaces, "in_fresh_process", lambda work, *given: work(*given))
 
 
 @pytest.mark.parametrize("case", sorted(SCALE_CASES.keys() - {"views"}))
