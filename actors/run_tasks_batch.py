@@ -106,6 +106,9 @@ class RunTasksBatch(Walker):
         own = started.item_key_prefixes and started.item_key_prefixes.get(iteration_of(path))
         return own or started.key_prefix or self.id
 
+    def is_intact(self, path: str) -> bool:
+        return iteration_of(path) in self.first_event.intact
+
     def own_limits(self, path: str, attempts: int) -> Allowances:
         """The rate counts each item that starts and each retry.
 

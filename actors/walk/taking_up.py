@@ -106,19 +106,12 @@ def take_up_batch(batch: Walker, node: plans.RunTasks, do: Do, started: BatchSta
     own = started.item_key_prefixes.get
     renewed = {path: each for path, each in kept.items() if own(iteration_of(path)) == batch.id}
     started.kept = kept | with_new_keys(renewed)
-    if not do.changed and not any(map(_acts_again, plans.descend(node.body))):
+    if not do.changed:
         started.intact = {
             number: value
             for number, value in intact.items()
             if number < len(started.items) and own(number) != batch.id
         }
-
-
-def _acts_again(node: plans.Node) -> bool:
-    """Whether it runs or may wait, even if all that it holds is kept."""
-    return isinstance(node, plans.Always) or (
-        isinstance(node, plans.Component) and bool(node.limits)
-    )
 
 
 def _is_done(node: plans.RunTasks, number: int, kept: dict[str, Kept]) -> bool:

@@ -111,6 +111,10 @@ class Walker(Actor):
         """Those of the actor that a step needs too, if it has been held back or is retried."""
         return ()
 
+    def is_intact(self, path: str) -> bool:
+        """Whether a restart keeps all of the item that the path is in, so that nothing runs."""
+        return False
+
     def give_back(self, signal: Signal) -> None:
         """One that the loser of a race had taken."""
         self.context.send(self.run_id, signal)

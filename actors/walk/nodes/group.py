@@ -150,7 +150,7 @@ class ComponentHandler(GroupHandler[plans.Component], handles=[plans.Component])
         return any(isinstance(last, plans.Always) for last in nodes[-1:]) or super().is_atomic
 
     def start(self) -> None:
-        if not self.node.limits:
+        if not self.node.limits or self.walk.is_intact(self.path):
             super().start()
             return
         due = self.deadline(self.node.timeout)

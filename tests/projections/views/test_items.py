@@ -8,7 +8,6 @@ from taskloom import (
     Component,
     Limit,
     RunTasks,
-    Sleep,
     Status,
     Step,
     Task,
@@ -115,17 +114,28 @@ def test_an_item_with_an_undo_is_kept_from_the_start_unless_it_was_undone(rt, cl
     assert booked.count(1) == 1 + is_undone
 
 
-@pytest.mark.parametrize(
-    ("options", "kept"), [({}, 1), ({"always": [Sleep(0)]}, 0), ({"limit": Limit("one", 1)}, 0)]
-)
-def test_an_item_that_may_yet_run_or_wait_is_not_counted_as_kept(rt, clock, options, kept):
+@pytest.mark.parametrize("options", [["always"], ["limit"], ["always", "limit"]], ids="+".join)
+def test_an_item_with_clean_up_or_a_limit_is_kept_from_the_start(rt, clock, options):
+    tidied = []
+    given = {"always": [Step(lambda item: tidied.append(item), name="tidy")]}
+    given |= {"limit": Limit("two", 2)}
     book = Step(lambda: 1, name="book", undo=Step(lambda: None, name="cancel"))
-    each = Component("each", book, WaitFor("go", match=Var("item")), **options)
+    steps = book, WaitFor("go", match=Var("item"))
+    each = Component("each", *steps, **{name: given[name] for name in options})
     old = rt.start(Task("t", RunTasks(each, [0, 1], name="all")))
-    rt.signal(old.id, "go", match=0)
+    rt.signal(old.id, "go", "seat", match=1)
     clock.advance()
     old.abort(force=True)
-    assert batch_of(rt, rt.restart(old.id)).kept == kept
+    if "limit" in options:
+        rt.set_limit("two", 0)  # which the kept item does not wait for
+    run = rt.restart(old.id)
+    clock.advance()
+    batch = batch_of(rt, run)
+    item = rt.views.items(batch.id)[1]
+    assert (item.status, item.kept, item.value) == (Status.SUCCEEDED, True, "seat")
+    assert (batch.executed, batch.succeeded, batch.kept) == (2, 1, 1)
+    assert {step.status for step in rt.views.steps(item.id)} == {Status.SUCCEEDED}
+    assert tidied.count(1) == ("always" in options)
 
 
 def test_a_paused_batch_has_running_items_only_until_their_steps_end(rt, clock):
