@@ -63,22 +63,22 @@ class Outside:
                 status = Lookups(connection).status_of(self.run_id)
                 has_ended = status and not Status(status).is_open
                 if has_ended and (ending := stored_ending(Log(connection), self.run_id, for_value)):
-                    return Outcome(ending)
+                    return Outcome(ending, self._client.views)
             time.sleep(pause)
         if ending := self.ending():
-            return Outcome(ending)
+            return Outcome(ending, self._client.views)
         with watching(self._client.path, self) as promise, suppress(TimeoutError):
             self._client._clock.wait(promise, seconds, lambda: None)
-            return Outcome(promise.result())
+            return Outcome(promise.result(), self._client.views)
         if ending := self.ending():
-            return Outcome(ending)
+            return Outcome(ending, self._client.views)
         if entry := self.entry():
             raise TimeoutError(why_open(self._client.views.entry(entry.id)))
         raise TimeoutError(f"run {self.run_id} waits in the inbox, and no runtime has taken it")
 
     async def wait_async(self) -> Outcome:
         with watching(self._client.path, self) as promise:
-            return Outcome(await settled(promise))
+            return Outcome(await settled(promise), self._client.views)
 
     def send(self, command: Aimed) -> bool:
         return bool(self._client._send(command))

@@ -213,7 +213,7 @@ class _Inside:
                 self._owner.clock.wait(ending, seconds, self._stuck)
             except TimeoutError:
                 raise TimeoutError(why_open(self._owner.views.entry(self._run_id))) from None
-        return Outcome(ending.result())
+        return Outcome(ending.result(), self._owner.views)
 
     async def wait_async(self) -> Outcome:
         import asyncio

@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, overload
 
+from taskloom.actors.actor import ABORTED
 from taskloom.actors.system.commands import Aimed, RequestRounds, Steer
 from taskloom.actors.system.host import Ending
 from taskloom.actors.system.loading import load_run
@@ -21,6 +22,7 @@ from taskloom.events.ticks import Request
 from taskloom.events.types import Kind, Status
 from taskloom.events.values import Value
 from taskloom.projections.views.execution_history import HistoryRow
+from taskloom.projections.views.queries import Views
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -45,10 +47,13 @@ def awaitable(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
 class Outcome:
     """How a run ended. `error` is None unless it failed or was aborted."""
 
-    def __init__(self, ending: Ending) -> None:
+    def __init__(self, ending: Ending, views: Views) -> None:
         ended = ending.event
         self.status = ended.status
         self.error = str(ended.error) if ended.error else None
+        if self.error and str(ABORTED) in self.error:  # the views know by what, and where
+            with suppress(TaskloomError):  # the run may have been pruned since
+                self.error = views.entry(ending.run_id).error or self.error
         self.traceback = (ended.error.traceback or None) if ended.error else None
         self._value = ended.value
         self._variables = ending.variables

@@ -86,7 +86,7 @@ def run(
                     say(f"Run {handle.id} of {task.name!r}.")
                 if outcome := watch(handle, endpoint):
                     break
-    _report(db, handle.id, outcome, as_json)
+    _report(handle.id, outcome, as_json)
 
 
 def _interrupted(db: Path, task: Task, given: dict[str, object], terms: Terms) -> str | None:
@@ -140,19 +140,15 @@ def _reach(script: Script, db: Path, **hosting: Any) -> Iterator[Endpoint]:
             raise
 
 
-def _report(db: Path, run_id: str, outcome: Outcome, as_json: bool) -> None:
-    entry = Client(db).views.find(run_id) if outcome.error else None
-    error = entry.error if entry else outcome.error  # the views know what aborted it
+def _report(run_id: str, outcome: Outcome, as_json: bool) -> None:
     if as_json:
         names = ("status", "value", "error", "traceback")
-        print_json(
-            {"id": run_id} | {name: getattr(outcome, name) for name in names} | {"error": error}
-        )
+        print_json({"id": run_id} | {name: getattr(outcome, name) for name in names})
     elif outcome.value is not None and not outcome.error:
         text = outcome.value if isinstance(outcome.value, str) else to_text(outcome.value)
         print_lines(shortened(text, _LONGEST_VALUE_IN_TERMINAL) if sys.stdout.isatty() else text)
     if outcome.traceback:
         say(outcome.traceback.rstrip())
-    say(f"Run {run_id} {outcome.status}" + (f": {error}" if error else "."))
+    say(f"Run {run_id} {outcome.status}" + (f": {outcome.error}" if outcome.error else "."))
     if outcome.error:
         sys.exit(FAILED)

@@ -63,7 +63,7 @@ def test_it_goes_through_groups_passes_and_finished_batches_after_reopening(
     rt = reopen(rt, task)
     done = len(script.calls)
     assert rt.abort(run.id)
-    assert rt.get(run.id).wait().error == "Aborted: it was aborted"
+    assert rt.get(run.id).wait().error == "Aborted: by a command, at wait_for 'never'"
     undone = "child second first item item slow quick pass pass a"
     assert script.names[done:] == [f"-{name}" for name in undone.split()]
 
@@ -212,8 +212,9 @@ def test_it_waits_for_a_call_that_was_given_up_and_says_that_it_was_cut(rt, scri
     run.abort()
     assert rt.views.entry(run.id).waiting_on.startswith("undoing: an abandoned attempt, which")
     latch.release()
-    error = run.wait().error
-    assert error == "Aborted: it was aborted; 'charge' was cut short, and may have taken effect"
+    at = {"run": "step 'charge'", "item": "run_tasks 'part'", "child": "child 'child'"}[scope]
+    note = "'charge' was cut short, and may have taken effect"
+    assert run.wait().error == f"Aborted: by a command, at {at}; {note}"
     assert script.times("-a") == [0]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from taskloom import Child, Polling, Sleep, Status, SubTask, Task, WaitFor
+from taskloom import Child, Client, Polling, RunFailed, Sleep, Status, SubTask, Task, WaitFor
 from taskloom.projections.views.reasons import gist
 from tests.support import step_named
 
@@ -26,6 +26,18 @@ def test_an_abort_says_where_it_came_from_and_what_it_cut_short(rt):
     assert rt.views.entry(part.id).error == "waits: Aborted: from outside this run"
     assert child_of(rt, slow).error == "Aborted: at its timeout, at wait_for 'go'"
     assert rt.views.execution_summary()[-1].reason == "Aborted: by a command, before it began"
+
+
+def test_an_outcome_says_the_same_as_its_row(rt, db):
+    whole, part = (rt.start(Task("parent", Child(waits))) for _ in range(2))
+    rt.abort(whole.id)
+    rt.abort(child_of(rt, part).id)
+    for run in (whole, part, rt.get(child_of(rt, whole).id)):
+        error = rt.views.entry(run.id).error
+        assert run.wait().error == Client(db).get(run.id).wait().error == error
+    rt.close()
+    with pytest.raises(RunFailed, match="by a command, at child 'waits'"):
+        whole.result()
 
 
 def test_an_aborted_poller_gives_the_reason_of_its_run(rt):
