@@ -12,6 +12,7 @@ from taskloom.events.errors import BadValue, DefinitionError, listing
 from taskloom.events.instants import SECOND, Duration, to_count, to_span
 from taskloom.events.plans import Source
 from taskloom.events.types import MAX_KEY, check_name
+from taskloom.events.values.declared.schema import Schema, Type
 
 ExceptionClasses: TypeAlias = tuple[type[BaseException], ...]
 Function: TypeAlias = Callable[..., Any]
@@ -165,6 +166,24 @@ def variable(name: object, label: str) -> str:
     if name == ERRORS:
         raise BadValue(f"{label} is {ERRORS!r}, which holds the failed nodes; choose another name")
     return check_name(name, label)
+
+
+def record(takes: object) -> Type:
+    """A task's `takes=`."""
+    # Only a program that has something to convert imports what reads annotations.
+    from taskloom.events.values.declared.describing import describe_record
+
+    described = describe_record(takes)
+    for field in described.fields:
+        variable(field.name, "a field of takes")
+    return described
+
+
+def schema(takes: object) -> Schema:
+    """A WaitFor's `takes=`."""
+    from taskloom.events.values.declared.describing import describe
+
+    return describe(takes)
 
 
 def one_of(given: object, label: str, allowed: tuple[object, ...]) -> None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
-from taskloom.definition.forwarding import spread_to
+from taskloom.definition.forwarding import Wrapper
 
 _MANGLING = r"^_[^_]+(?=__)"  # what Python puts before a private attribute's name
 
@@ -27,7 +27,8 @@ def called(code: FunctionType, arguments: dict[str, Any]) -> dict[str, Any]:
     """Those that it calls with its `*args` or `**kwargs`, also as a global or an attribute."""
     unknown = dict.fromkeys(code.__code__.co_varnames)
     scope = ChainMap(arguments, _closure(code), unknown, code.__globals__)
-    return _functions({name: _look_up(name, scope) for name in spread_to(code.__code__)}, code)
+    names = Wrapper(code.__code__).spreads_to()
+    return _functions({name: _look_up(name, scope) for name in names}, code)
 
 
 def _closure(code: FunctionType) -> dict[str, Any]:

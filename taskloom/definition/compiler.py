@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from taskloom.definition import arguments, declared
+from taskloom.definition import arguments
 from taskloom.definition.arguments import ExceptionClasses, Function
 from taskloom.definition.limits import PlannedLimit, disagreement, plan_limits
 from taskloom.definition.nodes.base import Node, Task, name_of, with_cleanup
@@ -75,7 +75,7 @@ def _compile(task: Task, asked_about: set[str]) -> Compiled:
         timeout = arguments.timeout(task.timeout)
         if timeout and compiled.polls:
             raise BadValue("a polling task runs until it is stopped; give timeout= to its children")
-        takes = declared.inputs(task.takes)
+        takes = None if task.takes is None else arguments.record(task.takes)
         cleans_up = any(isinstance(node, plans.Cleanup) for node in plans.descend(planned))
         compiled.plan = plans.Plan(
             name, release, planned, parameters, uses, bounds, timeout, takes, cleans_up

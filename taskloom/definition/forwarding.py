@@ -13,6 +13,8 @@ from typing import NamedTuple, TypeAlias
 
 _Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
+_NO_SOURCE = ast.Lambda(ast.arguments([], [], None, [], [], None, []), ast.Constant(None))
+
 
 class Forwarding(NamedTuple):
     """A wrapper's call of the function that it wraps."""
@@ -25,51 +27,100 @@ class Forwarding(NamedTuple):
     by_position: bool = False  # whether it counts on getting its arguments in `*args`
 
 
-def forwarding(wrapper: CodeType, callee: Collection[str]) -> Forwarding:
-    """`callee` is what the wrapper calls the function."""
-    definition = _definition(wrapper, wrapper.co_filename)
-    if definition is None:
-        return Forwarding()
-    calls = [found for call in _calls(definition) if (found := _read(call, callee, definition))]
-    calls = calls or [Forwarding()]
-    # Where it has several, as in "if the caller gave a session, else open one", any may be taken.
-    first = min(calls, key=lambda call: len(call.before) + call.after)
-    stored = set(_stored_keys(definition))
-    always = frozenset.intersection(*(call.keywords for call in calls)) | _overridden(definition)
-    ever = stored.union(*(call.keywords for call in calls))
-    alike = len({(len(call.before), call.after) for call in calls}) == 1
-    complete = alike and all(call.complete for call in calls) and not _edits(definition)
-    by_position = first.after > 0 or _only_indexes(definition)
-    fallbacks = frozenset(ever - always)
-    return Forwarding(first.before, first.after, always, fallbacks, complete, by_position)
+class Wrapper:
+    def __init__(self, code: CodeType) -> None:
+        self._tree = tree = _definition(code, code.co_filename)
+        self._nodes = list(ast.walk(tree))
+        self._calls = [node for node in self._nodes if isinstance(node, ast.Call)]
+        self._stars = {each.arg for each in (tree.args.vararg, tree.args.kwarg) if each}
 
+    def forwarding(self, callee: Collection[str]) -> Forwarding:
+        """`callee` is what it calls the function."""
+        calls = [found for call in self._calls if (found := self._read(call, callee))]
+        calls = calls or [Forwarding()]
+        # Of several, as in "if the caller gave a session, else open one", any may be taken.
+        first = min(calls, key=lambda call: len(call.before) + call.after)
+        always = frozenset.intersection(*(call.keywords for call in calls)) | self._overridden()
+        ever = frozenset(self._stored_keys()).union(*(call.keywords for call in calls))
+        alike = len({(len(call.before), call.after) for call in calls}) == 1
+        complete = alike and all(call.complete for call in calls) and not self._edits()
+        by_position = first.after > 0 or self._only_indexes()
+        return Forwarding(first.before, first.after, always, ever - always, complete, by_position)
 
-def passes_on(wrapper: CodeType, callee: str) -> bool:
-    """Whether its `*args` or `**kwargs` go to `callee`. Without its source, they may."""
-    definition = _definition(wrapper, wrapper.co_filename)
-    if definition is None:
-        return True
-    for call in _calls(definition):
-        given = set(map(ast.unparse, [*call.args, *(keyword.value for keyword in call.keywords)]))
-        if ast.unparse(call.func) == callee:
-            if _spread(call):
+    def passes_on(self, callee: str) -> bool:
+        """Whether its `*args` or `**kwargs` go to `callee`. Without its source, they may."""
+        for call in self._calls:
+            given = set(map(ast.unparse, [*call.args, *(each.value for each in call.keywords)]))
+            if ast.unparse(call.func) == callee:
+                if _spread(call):
+                    return True
+            elif callee in given and self._stars & given.union(_spread(call)):
                 return True
-        elif callee in given and _stars(definition) & given.union(_spread(call)):
-            return True
-    return False
+        return self._tree is _NO_SOURCE
 
+    def spreads_to(self) -> list[str]:
+        """What it calls with its `*args` or `**kwargs`, as its source spells that."""
+        return [ast.unparse(call.func) for call in self._calls if self._stars & _spread(call)]
 
-def spread_to(wrapper: CodeType) -> list[str]:
-    """What it calls with its `*args` or `**kwargs`, as its source spells that."""
-    definition = _definition(wrapper, wrapper.co_filename)
-    if definition is None:
-        return []
-    calls = (call for call in _calls(definition) if _stars(definition).intersection(_spread(call)))
-    return list(dict.fromkeys(ast.unparse(call.func) for call in calls))
+    def _read(self, call: ast.Call, callee: Collection[str]) -> Forwarding | None:
+        given, complete = list(map(ast.unparse, call.args)), _spread(call) <= self._stars
+        keywords = frozenset(keyword.arg for keyword in call.keywords if keyword.arg)
+        if ast.unparse(call.func) not in callee:
+            # Such as `pool.submit(function, *args)`. A helper that has a bare name may add to them.
+            place = next((place for place, text in enumerate(given) if text in callee), None)
+            if place is None or not self._stars & _spread(call):
+                return None
+            is_helper = isinstance(call.func, ast.Name) and call.func.id not in self._assigned()
+            complete &= not is_helper and not keywords
+            given, keywords = given[place + 1 :], frozenset()
+        star = next((place for place, text in enumerate(given) if text.startswith("*")), len(given))
+        return Forwarding(tuple(given[:star]), len(given[star + 1 :]), keywords, complete=complete)
+
+    def _assigned(self) -> set[str]:
+        """The names that it binds, or whose members it sets."""
+        return {
+            ast.unparse(node.value if isinstance(node, ast.Subscript) else node)
+            for node in self._nodes
+            if isinstance(node, ast.Name | ast.Subscript) and isinstance(node.ctx, ast.Store)
+        }
+
+    def _edits(self) -> bool:
+        methods = {f"{star}.{name}" for star in self._stars for name in ("setdefault", "update")}
+        called = (ast.unparse(call.func) for call in self._calls)
+        return bool(self._stars & self._assigned() or methods.intersection(called))
+
+    def _only_indexes(self) -> bool:
+        """Whether it reads the likes of `args[0]`, and never looks into `kwargs`."""
+        parts = (node for node in self._nodes if isinstance(node, ast.Subscript | ast.Attribute))
+        opened = self._stars.intersection(ast.unparse(node.value) for node in parts)
+        return self._tree.args.vararg is not None and opened == {self._tree.args.vararg.arg}
+
+    def _stored_keys(self) -> Iterator[str]:
+        """Those that it puts in `kwargs` by name, without having taken them from there."""
+        for node in self._nodes:
+            match node:
+                case ast.Call(ast.Attribute(ast.Name(name), "setdefault"), [ast.Constant(key), _]):
+                    yield from [key] if name in self._stars and isinstance(key, str) else ()
+                case ast.Call(ast.Attribute(ast.Name(name), "update"), _, keywords):
+                    yield from (each.arg for each in keywords if each.arg and name in self._stars)
+                case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant(str(key)))], value):
+                    yield from [key] if name in self._stars and not _mentions(value, key) else ()
+
+    def _overridden(self) -> set[str]:
+        """The keys of `kwargs` that it sets under no condition, and never looks at."""
+        keys, statements = set(), [] if isinstance(self._tree, ast.Lambda) else [*self._tree.body]
+        for statement in statements:
+            match statement:
+                case ast.With(body=body) | ast.AsyncWith(body=body) | ast.Try(body=body):
+                    statements += body
+                case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant(str(key)))]):
+                    if name in self._stars and _mentions(self._tree, key) == 1:
+                        keys.add(key)
+        return keys
 
 
 @lru_cache(maxsize=1024)
-def _definition(code: CodeType, _file: str) -> _Definition | None:
+def _definition(code: CodeType, _file: str) -> _Definition:
     """Code objects from different files can be equal."""
     with suppress(OSError, SyntaxError):
         source = inspect.getsource(code)
@@ -78,85 +129,12 @@ def _definition(code: CodeType, _file: str) -> _Definition | None:
                 names = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
                 if names == set(code.co_varnames[: len(names)]):
                     return node
-    return None
+    return _NO_SOURCE
 
 
-def _read(call: ast.Call, callee: Collection[str], wrapper: _Definition) -> Forwarding | None:
-    given, stars = list(map(ast.unparse, call.args)), _stars(wrapper)
-    complete = set(_spread(call)) <= stars
-    keywords = frozenset(keyword.arg for keyword in call.keywords if keyword.arg)
-    if ast.unparse(call.func) not in callee:
-        # Such as `pool.submit(function, *args)`. A helper that has a bare name may add to them.
-        place = next((place for place, text in enumerate(given) if text in callee), None)
-        if place is None or not stars.intersection(_spread(call)):
-            return None
-        given, keywords = given[place + 1 :], frozenset()
-        is_helper = isinstance(call.func, ast.Name) and call.func.id not in _assigned(wrapper)
-        complete &= not is_helper and not any(keyword.arg for keyword in call.keywords)
-    star = next((place for place, text in enumerate(given) if text.startswith("*")), len(given))
-    return Forwarding(tuple(given[:star]), len(given[star + 1 :]), keywords, complete=complete)
-
-
-def _calls(wrapper: _Definition) -> Iterator[ast.Call]:
-    return (node for node in ast.walk(wrapper) if isinstance(node, ast.Call))
-
-
-def _stars(wrapper: _Definition) -> set[str]:
-    return {each.arg for each in (wrapper.args.vararg, wrapper.args.kwarg) if each}
-
-
-def _spread(call: ast.Call) -> list[str]:
+def _spread(call: ast.Call) -> set[str]:
     starred = [each.value for each in call.args if isinstance(each, ast.Starred)]
-    return list(map(ast.unparse, starred + [each.value for each in call.keywords if not each.arg]))
-
-
-def _assigned(wrapper: _Definition) -> set[str]:
-    """The names that it binds, or whose members it sets."""
-    return {
-        ast.unparse(node.value if isinstance(node, ast.Subscript) else node)
-        for node in ast.walk(wrapper)
-        if isinstance(node, ast.Name | ast.Subscript) and isinstance(node.ctx, ast.Store)
-    }
-
-
-def _edits(wrapper: _Definition) -> bool:
-    stars = _stars(wrapper)
-    methods = {f"{star}.{method}" for star in stars for method in ("setdefault", "update")}
-    called = (ast.unparse(call.func) for call in _calls(wrapper))
-    return bool(stars & _assigned(wrapper) or methods.intersection(called))
-
-
-def _only_indexes(wrapper: _Definition) -> bool:
-    """Whether it reads the likes of `args[0]`, and never looks into `kwargs`."""
-    parts = (node for node in ast.walk(wrapper) if isinstance(node, ast.Subscript | ast.Attribute))
-    opened = _stars(wrapper).intersection(ast.unparse(node.value) for node in parts)
-    return wrapper.args.vararg is not None and opened == {wrapper.args.vararg.arg}
-
-
-def _stored_keys(wrapper: _Definition) -> Iterator[str]:
-    """Those that it puts in `kwargs` by name, without having taken them from there."""
-    stars = _stars(wrapper)
-    for node in ast.walk(wrapper):
-        match node:
-            case ast.Call(ast.Attribute(ast.Name(name), "setdefault"), [ast.Constant(str(key)), _]):
-                yield from [key] if name in stars else ()
-            case ast.Call(ast.Attribute(ast.Name(name), "update"), _, keywords) if name in stars:
-                yield from (keyword.arg for keyword in keywords if keyword.arg)
-            case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant(str(key)))], value):
-                yield from [key] if name in stars and not _mentions(value, key) else ()
-
-
-def _overridden(wrapper: _Definition) -> set[str]:
-    """The keys of `kwargs` that it sets under no condition, and never looks at."""
-    keys, statements = set(), [] if isinstance(wrapper, ast.Lambda) else list(wrapper.body)
-    for statement in statements:
-        match statement:
-            case ast.With(body=body) | ast.AsyncWith(body=body) | ast.Try(body=body):
-                statements += body
-            case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant(str(key)))]):
-                if name in _stars(wrapper) and _mentions(wrapper, key) == 1:
-                    keys.add(key)
-    return keys
+    return set(map(ast.unparse, starred + [each.value for each in call.keywords if not each.arg]))
 
 
 def _mentions(tree: ast.AST, key: str) -> int:

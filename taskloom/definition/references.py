@@ -66,7 +66,7 @@ def references(nodes: plans.Nodes, parameters: ParametersOf) -> Iterator[str]:
     return (use.reference for use in _of_nodes(nodes, wants))
 
 
-def own_references(node: plans.Node) -> Iterator[str]:
+def own_references(node: plans.Node | plans.Plan) -> Iterator[str]:
     """Those of its options, without its function's and those of the nodes inside it."""
     return (use.reference for use in _of_options(node, []))
 

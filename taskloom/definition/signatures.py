@@ -9,7 +9,7 @@ from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any, NamedTuple, get_type_hints
 
 from taskloom.definition import callees
-from taskloom.definition.forwarding import Forwarding, forwarding, passes_on
+from taskloom.definition.forwarding import Forwarding, Wrapper
 from taskloom.events.errors import listing
 
 EMPTY = inspect.Parameter.empty
@@ -136,7 +136,7 @@ def _function(code: FunctionType, given: tuple[Any, ...], wrapped: Any, depth: i
     arguments = dict(zip(own.positional(), given, strict=False))
     held = callees.held(code, arguments)
     if wrapped is None:
-        targets = {name: each for name, each in held.items() if passes_on(code.__code__, name)}
+        targets = {name: held[name] for name in held if Wrapper(code.__code__).passes_on(name)}
         if len(set(map(id, targets.values()))) > 1:
             return _ambiguous(own, targets)
         if not targets:
@@ -169,7 +169,7 @@ def _ambiguous(own: Signature, targets: Iterable[str]) -> Signature:
 def _through(
     code: FunctionType, own: Signature, wrapped: Any, callee: list[str], depth: int
 ) -> Signature:
-    call = _patching(code, wrapped) or forwarding(code.__code__, callee)
+    call = _patching(code, wrapped) or Wrapper(code.__code__).forwarding(callee)
     inner = _layer(wrapped, (), None, depth + 1)
     names, outer = code.__code__.co_names, _wrapping(own, call, inner)
     if own.is_async or not inner.is_async or _RUNS_COROUTINES.intersection(names):

@@ -44,8 +44,7 @@ def unfilled(
         return []
     search, where = _Search(compiled, resources, overrides), f"task {plan.task!r}"
     with search.seeing([ERRORS, *(each.name for each in plan.takes.fields if not each.transient)]):
-        own = [use.per for use in plan.limits] + [plan.timeout.var if plan.timeout else ""]
-        search.check_vars(filter(None, own), where)
+        search.check_vars(own_references(plan), where)
         search.check_nodes(plan.nodes, where)
     return list(dict.fromkeys(search.problems))
 

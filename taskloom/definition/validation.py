@@ -1,6 +1,5 @@
 """Checking tasks together with all their descendants."""
 
-from collections import deque
 from collections.abc import Iterable, Mapping
 from itertools import chain
 
@@ -32,15 +31,12 @@ def validate(
     family = compile_family([task, *([tasks] if isinstance(tasks, Task) else tasks)], known={})
     names = {resources} if isinstance(resources, str) else set(resources)
     problems: list[str] = []
-    reached, queue = {str(task.name)}, deque([str(task.name)])
-    while queue:
-        compiled = family[queue.popleft()]
+    reached = [str(task.name)]
+    for compiled in map(family.__getitem__, reached):
         problems += compiled.mistakes + compiled.broken_rules
         problems += unfilled(compiled, names, functions or {})
-        for _, child in rules.children(compiled):
-            if child.task in family and child.task not in reached:
-                reached.add(child.task)
-                queue.append(child.task)
+        children = dict.fromkeys(child.task for _, child in rules.children(compiled))
+        reached += [name for name in children if name in family and name not in reached]
     return problems
 
 
@@ -83,9 +79,8 @@ def runnable_plan(compiled: Compiled) -> plans.Plan:
 
 def _gather(tasks: Iterable[Task]) -> dict[str, Compiled]:
     family: dict[str, Compiled] = {}
-    queue, seen = deque(tasks), set()
-    while queue:
-        task = queue.popleft()
+    queue, seen = list(tasks), set()
+    for task in queue:
         if not isinstance(task, Task):
             raise DefinitionError(f"{task!r:.60} is not a task; give Task(name, *nodes)")
         if task in seen:

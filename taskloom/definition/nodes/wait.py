@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Unpack
 
-from taskloom.definition import arguments, declared
+from taskloom.definition import arguments
 from taskloom.definition.arguments import Function, Var
 from taskloom.definition.nodes.base import Compiler, Inputs, Node, Options, Placement, Task, held
 from taskloom.definition.nodes.step import Step, plan_undo
@@ -49,7 +49,7 @@ class WaitFor(Node):
         return plans.WaitFor(
             timeout=arguments.optional_duration(self.timeout, "timeout"),
             match=arguments.optional_data(self.match, "match"),
-            takes=declared.signal(self.takes),
+            takes=() if self.takes is None else arguments.schema(self.takes),
             **self.common(into_name=True),
         )
 
