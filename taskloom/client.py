@@ -16,10 +16,10 @@ from msgspec.structs import replace
 from taskloom.actors.messages import Notice
 from taskloom.actors.system import declared, signalling
 from taskloom.actors.system.command_handlers import (
+    all_or_none,
     check_limit_name,
     check_polls,
     check_target,
-    refused_among,
     resolve,
 )
 from taskloom.actors.system.commands import (
@@ -51,7 +51,6 @@ from taskloom.events.errors import (
     LogError,
     NotAllowed,
     NotFound,
-    TaskloomError,
 )
 from taskloom.events.events import CommandApplied, Ended
 from taskloom.events.ids import Ids
@@ -178,11 +177,8 @@ class Client(Endpoint):
 
     def _launch_many(self, command: StartRuns) -> list[Run]:
         with self._connect() as connection:
-            plan, checked = _newest_plan(connection, command.starts[0].task), list[StartRun]()
-        try:
-            checked += (_checked(start, plan) for start in command.starts)
-        except TaskloomError as refusal:
-            raise refused_among(len(checked), refusal) from None
+            plan = _newest_plan(connection, command.starts[0].task)
+        checked = all_or_none(_checked(start, plan) for start in command.starts)
         receipt = self._receipt(self._post(LOT + self._new_id(), StartRuns(checked)))
         ids = (
             cast("list[str]", answer_of(receipt)) if receipt else [each.run_id for each in checked]
@@ -234,10 +230,7 @@ class Client(Endpoint):
         id, is_open = command.run_id, True
         try:
             with self._connect() as connection:
-                log, lookups = Log(connection), Lookups(connection)
-                target = check_target(
-                    log, lookups.entry(resolve(log, id)), command, lookups.plan_of
-                )
+                target = check_target(Log(connection), Lookups(connection), command)
                 is_open = target.ended_at is None
         except NotFound:
             Outside(self, id).entry()  # raises, unless its start was still in the inbox

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from taskloom import starts
 from taskloom.actors.messages import Notice
-from taskloom.actors.system.command_handlers import refused_among
+from taskloom.actors.system.command_handlers import all_or_none
 from taskloom.actors.system.commands import (
     DropSubscriber,
     Prune,
@@ -124,11 +124,7 @@ class Endpoint(ABC):
             raise BadValue(f"there are {len(lot)} inputs and {len(own_keys)} keys; give one each")
         with self._starting(task) if isinstance(task, Task) else nullcontext():
             terms.task = self._known(task.name if isinstance(task, Task) else task)
-            each: list[StartRun] = []
-            try:
-                each += map(partial(self._start_with, terms), lot, own_keys)
-            except BadValue as refusal:
-                raise refused_among(len(each), refusal) from None
+            each = all_or_none(map(partial(self._start_with, terms), lot, own_keys))
             return self._launch_many(StartRuns(each)) if each else []
 
     def get(

@@ -1,8 +1,9 @@
 """Carries out callers' commands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -41,7 +42,7 @@ from taskloom.actors.system.commands import (
     TakeOver,
 )
 from taskloom.actors.system.host import CANNOT_LOAD
-from taskloom.actors.system.store_protocol import Entry
+from taskloom.actors.system.store_protocol import Entry, Lookups
 from taskloom.actors.system.supervisor import Supervisor
 from taskloom.events.errors import BadValue, NotAllowed, NotFound, TaskloomError, listing
 from taskloom.events.events import (
@@ -58,6 +59,8 @@ from taskloom.events.limits import Allowance, Bounds
 from taskloom.events.plans import Plan
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind, Wait
+
+T = TypeVar("T")
 
 _MOST_REQUESTS = 100  # a poller restates them at each round
 
@@ -113,11 +116,10 @@ def resolve(log: Log, id: str) -> str:
     return receipt.result if receipt and isinstance(receipt.result, str) else id
 
 
-def check_target(
-    log: Log, entry: Entry | None, command: Aimed, newest: Callable[[str], str | None]
-) -> Entry:
+def check_target(log: Log, lookups: Lookups, command: Aimed) -> Entry:
     """Refuses a command that does not suit what it is aimed at."""
     id, action = command.run_id, "signal"
+    entry = lookups.entry(resolve(log, id))
     if isinstance(command, RequestRounds):
         action = "trigger" if command.request.end is None else "backfill"
     elif isinstance(command, Steer):
@@ -135,7 +137,7 @@ def check_target(
     if isinstance(command, RequestRounds) and entry.stopping:
         raise NotAllowed(f"run {id} is stopping, so it takes no {action}; ask any that follows it")
     if isinstance(command, SendSignal):
-        signalling.check_name(command, plans_of(log, entry, newest))
+        signalling.check_name(command, plans_of(log, entry, lookups.plan_of))
     return entry
 
 
@@ -171,18 +173,26 @@ def _start(host: Supervisor, command: StartRun) -> str:
 
 
 def _start_all(host: Supervisor, command: StartRuns) -> list[str]:
-    ids = []
-    for start in command.starts:
-        try:
-            ids.append(_start(host, start))
-        except TaskloomError as refusal:
-            raise TakeBack(refused_among(len(ids), refusal)) from None
+    def start(each: StartRun) -> str:
+        run_id = _start(host, each)
         host.drain()
-    return ids
+        return run_id
+
+    try:
+        return all_or_none(map(start, command.starts))
+    except TaskloomError as refusal:
+        raise TakeBack(refusal) from None
 
 
-def refused_among(position: int, refusal: TaskloomError) -> TaskloomError:
-    return type(refusal)(f"inputs[{position}]: {refusal}; none was started")
+def all_or_none(lot: Iterable[T]) -> list[T]:
+    """What is made of each start of a lot, as that is worked out. A refusal says which it is of."""
+    made: list[T] = []
+    try:
+        made += lot
+    except TaskloomError as refusal:
+        among = type(refusal)(f"inputs[{len(made)}]: {refusal}; none was started")
+        raise among from refusal.__cause__
+    return made
 
 
 def _set_limit(host: Supervisor, command: SetLimit) -> None:
@@ -195,8 +205,8 @@ def _set_limit(host: Supervisor, command: SetLimit) -> None:
 
 
 def _steer(host: Supervisor, command: Steer) -> bool:
-    id, action = resolve(host.store.log, command.actor_id), command.action
-    entry = check_target(host.store.log, host.store.entry(id), command, host.store.plan_of)
+    entry = check_target(host.store.log, host.store, command)
+    id, action = entry.id, command.action
     if entry.ended_at is not None:
         return False
     if action == "abort":
@@ -214,8 +224,7 @@ def _takes_effect(host: Supervisor, id: str, message: Message) -> bool:
 
 
 def _request_rounds(host: Supervisor, command: RequestRounds) -> bool:
-    run_id = resolve(host.store.log, command.run_id)
-    check_target(host.store.log, host.store.entry(run_id), command, host.store.plan_of)
+    run_id = check_target(host.store.log, host.store, command).id
     _check_sound(host, run_id)
     if host.store.requests_waiting(run_id) >= _MOST_REQUESTS:
         raise NotAllowed(f"{_MOST_REQUESTS} triggers and backfills wait in run {run_id} already")
@@ -246,10 +255,9 @@ def _check_can_clean_up(host: Supervisor, run_id: str) -> None:
 
 
 def _signal(host: Supervisor, command: SendSignal) -> bool:
-    run_id = resolve(host.store.log, command.run_id)
     log, value = host.store.log, command.value
-    entry = check_target(log, host.store.entry(run_id), command, host.store.plan_of)
-    known = plans_of(log, entry, host.store.plan_of)
+    entry = check_target(log, host.store, command)
+    run_id, known = entry.id, plans_of(log, entry, host.store.plan_of)
     if not command.admitted:
         value = declared.conform_signal(command, declared.signal_schema(command.name, known))
     _check_sound(host, run_id)

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from taskloom.events.events import Trace
 from taskloom.events.instants import Instant, Span, to_datetime
@@ -61,13 +61,8 @@ class RestartRun(_Command, tag="restart"):
 
 
 class Steer(_Command, tag="steer"):
-    actor_id: str
+    run_id: str = field(name="actor_id")  # a loop or batch can be aborted too
     action: Action
-
-    @property
-    def run_id(self) -> str:
-        """As the other commands call it, though a loop or batch can be aborted too."""
-        return self.actor_id
 
 
 class SendSignal(_Command, tag="signal"):

@@ -6,14 +6,10 @@ back, so it counts as registered.
 
 from typing import NamedTuple
 
+from taskloom.actors.messages import Deadlocked
 from taskloom.actors.system.store_protocol import Store, Waiting
 from taskloom.events.limits import Allowance, Allowances, from_text
 from taskloom.events.types import Address
-
-
-class Deadlock(NamedTuple):
-    waiter: Waiting  # the latest to join the cycle
-    cycle: str
 
 
 class _Need(NamedTuple):
@@ -29,11 +25,12 @@ class _Full(NamedTuple):
     holders: list[list[_Need]]
 
 
-def find_deadlock(store: Store, wanted: Allowances) -> Deadlock | None:
+def find_deadlock(store: Store, wanted: Allowances) -> tuple[str, Deadlocked] | None:
+    """The message for the latest to join the cycle, and that one's actor."""
     suspects: dict[Allowance, _Full | None] = {}
     unexplored = list(wanted)
-    while unexplored:
-        if (allowance := unexplored.pop()) not in suspects:
+    for allowance in unexplored:
+        if allowance not in suspects:
             full = suspects[allowance] = _explore(store, allowance)
             for needs in full.holders if full else ():
                 unexplored += (need.allowance for need in needs)
@@ -80,7 +77,7 @@ def _stuck(full: _Full, stuck: dict[Allowance, _Full]) -> list[_Need]:
     return [max(needs, key=lambda need: need.waiter.seq) for needs in reasons if needs]
 
 
-def _cycle_from(allowance: Allowance, stuck: dict[Allowance, _Full]) -> Deadlock:
+def _cycle_from(allowance: Allowance, stuck: dict[Allowance, _Full]) -> tuple[str, Deadlocked]:
     path: dict[Allowance, _Need] = {}
     while allowance not in path:
         need = max(_stuck(stuck[allowance], stuck), key=lambda need: need.waiter.seq)
@@ -93,7 +90,7 @@ def _cycle_from(allowance: Allowance, stuck: dict[Allowance, _Full]) -> Deadlock
         f"waits for {_name(after.waiter)}"
         for need, after in zip(cycle, [*cycle[1:], cycle[0]], strict=True)
     ]
-    return Deadlock(cycle[0].waiter, "; ".join(links))
+    return cycle[0].waiter.actor, Deadlocked(cycle[0].waiter.path, "; ".join(links))
 
 
 def _name(waiter: Waiting) -> str:

@@ -10,7 +10,7 @@ same however many wait, and a line whose key is busy stands in nobody's way.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from taskloom.actors.messages import Deadlocked, Message, Wake
+from taskloom.actors.messages import Message, Wake
 from taskloom.actors.system.deadlocks import find_deadlock
 from taskloom.actors.system.store_protocol import Store
 from taskloom.events.instants import NEVER, Instant
@@ -117,7 +117,7 @@ class Limiter:
             if self._opening_for(line, gate, now).due == READY:
                 continue
             if deadlock := find_deadlock(self._store, allowances):
-                yield deadlock.waiter.actor, Deadlocked(deadlock.waiter.path, deadlock.cycle)
+                yield deadlock
                 return
             line = self._lines.edit(line.id)
             line.gate, line.due = _gate(gate), None

@@ -16,7 +16,6 @@ from taskloom.events.errors import WriteFailed
 from taskloom.events.events import Event
 from taskloom.events.instants import NEVER, SECOND, Instant, Span
 from taskloom.events.storage import room
-from taskloom.events.storage.log import WritableLog
 from taskloom.events.types import Error
 
 _SMALL_BYTES = 16 * 2**10  # where this little does not fit, the disk is full for every run
@@ -50,7 +49,7 @@ class Oversized:
     def check(self) -> None:
         """Before the commit."""
         log = self._host.store.log
-        if log.traffic - self._traffic > _LARGE_BYTES and isinstance(log, WritableLog):
+        if log.traffic - self._traffic > _LARGE_BYTES:
             log.flush()
             room.check_growth(log.connection)
 
@@ -60,10 +59,11 @@ class Oversized:
         room.give_back(store.log.connection)
         for (cause, first), (_, end) in pairwise([*self._causes, ("", len(events))]):
             for actor, event in events[first:end]:
+                size = len(msgspec.json.encode(event))
                 if cause in labels:
-                    sizes[cause] += _size(event)
+                    sizes[cause] += size
                 elif entry := store.entry(cause) or store.entry(actor):
-                    sizes[entry.run_id] += _size(event)
+                    sizes[entry.run_id] += size
         blamed, excess, path = {}, sizes.total() / 2, room.path_of(store.log.connection)
         for culprit, size in sizes.most_common():
             if size < _SMALL_BYTES or excess <= 0:
@@ -105,7 +105,3 @@ class Oversized:
         self.unrecorded.clear()
         self._retries = {id: retry for id, retry in self._retries.items() if self.holds(id)}
         self.next_retry = min((when for when, _ in self._retries.values()), default=NEVER)
-
-
-def _size(event: Event) -> int:
-    return len(msgspec.json.encode(event))

@@ -6,7 +6,7 @@ from taskloom.actors.system.commands import RestartRun
 from taskloom.actors.system.from_node import carry_over, redone_effects
 from taskloom.actors.system.loading import creation_of, load_run
 from taskloom.actors.system.run_factory import NewRun, on_newest_plan, parameters_of
-from taskloom.actors.system.store_protocol import Keys, Store
+from taskloom.actors.system.store_protocol import Lookups, Store
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.progress import WalkEvent
@@ -42,7 +42,7 @@ def check_restartable(log: Log, run_id: str) -> TaskRun:
     return run
 
 
-def check_key_is_free(keys: Keys, old: RunCreated) -> None:
+def check_key_is_free(keys: Lookups, old: RunCreated) -> None:
     """A restart keeps its key, which `reuse` or `debounce` may have given to another run."""
     for run in keys.open_under(old.task, old.key) if old.key else ():
         raise NotAllowed(

@@ -13,7 +13,7 @@ from taskloom.actors.context import ChildOrder
 from taskloom.actors.system import declared
 from taskloom.actors.system.commands import StartRun
 from taskloom.actors.system.loading import creation_of
-from taskloom.actors.system.store_protocol import Keys, Store
+from taskloom.actors.system.store_protocol import Lookups, Store
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.limits import allowances
 from taskloom.events import values
@@ -55,7 +55,7 @@ def check_start(plan: Plan, command: StartRun) -> None:
         allowances(plan.limits, Variables(command.inputs))
 
 
-def reused(log: Log, keys: Keys, command: StartRun) -> str | None:
+def reused(log: Log, keys: Lookups, command: StartRun) -> str | None:
     """The run that a start leads to by its key, if there is one."""
     if command.key is None:
         return None

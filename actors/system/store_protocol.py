@@ -81,7 +81,14 @@ class Limits(Protocol):
         """At most that many, oldest first."""
 
 
-class Keys(Protocol):
+class Lookups(Protocol):
+    """What a client can ask too."""
+
+    def entry(self, id: str) -> Entry | None: ...
+
+    def plan_of(self, task: str) -> str | None:
+        """The digest of the newest plan registered under that name."""
+
     def keyed(self, task: str, key: str) -> str | None:
         """The newest run under that key."""
 
@@ -89,7 +96,7 @@ class Keys(Protocol):
         """Newest first."""
 
 
-class Store(Keys, Protocol):
+class Store(Lookups, Protocol):
     """Every question is answered as of the events appended so far, committed or not."""
 
     @property
@@ -119,13 +126,8 @@ class Store(Keys, Protocol):
     def note_failure(self) -> None:
         """A turn could not be committed."""
 
-    def entry(self, id: str) -> Entry | None: ...
-
     def open_entries(self, run_id: str) -> Sequence[Entry]:
         """The open loops, batches and rounds of a run, innermost first, and then the run."""
-
-    def plan_of(self, task: str) -> str | None:
-        """The digest of the newest plan registered under that name."""
 
     def polling(self, task: str, fingerprint: str) -> Sequence[str]:
         """The open runs of a polling task with those inputs and that principal, newest first."""

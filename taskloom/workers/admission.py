@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from taskloom.actors.system import declared
-from taskloom.actors.system.command_handlers import refused_among
+from taskloom.actors.system.command_handlers import all_or_none
 from taskloom.actors.system.commands import Sendable, SendSignal, StartRun, StartRuns
 from taskloom.definition.compiler import Compiled
 from taskloom.events import plans, values
@@ -32,7 +32,8 @@ class Admission:
         if isinstance(command, StartRuns):
             compiled = self._registry.compiled(command.starts[0].task)
             if compiled and compiled.plan.takes:
-                return partial(_admit_all, command, compiled)
+                admit = partial(admit_start, compiled=compiled)
+                return lambda: StartRuns(all_or_none(map(admit, command.starts)))
         elif isinstance(command, StartRun):
             compiled = self._registry.compiled(command.task)
             if compiled and compiled.plan.takes:
@@ -68,15 +69,6 @@ def admit_start(start: StartRun, compiled: Compiled) -> StartRun:
         declared.by_schema(compiled.plan, start.inputs, None, lenient=True, built=start.built)
         raise declared.refused_inputs(start.task, _why(error)) from error
     return replace(start, inputs=inputs, meaning=fingerprint(asked, start.principal), admitted=True)
-
-
-def _admit_all(lot: StartRuns, compiled: Compiled) -> StartRuns:
-    admitted: list[StartRun] = []
-    try:
-        admitted += (admit_start(start, compiled) for start in lot.starts)
-    except BadValue as refusal:
-        raise refused_among(len(admitted), refusal) from refusal
-    return StartRuns(admitted)
 
 
 def _admit_signal(signal: SendSignal, annotation: object, schema: Schema) -> SendSignal:

@@ -232,7 +232,7 @@ class Caller:
             case TakeOver():
                 self._check_takeover()
             case Steer(action="abort" | "force"):
-                self._check_abort(actors[command.actor_id], command, answer)
+                self._check_abort(actors[command.run_id], command, answer)
             case SendSignal() if answer and command.key:
                 sent = command.run_id, command.key
                 require(sent not in self._signal_keys, "a repeated signal is dropped", command)
