@@ -34,7 +34,7 @@ from taskloom.events.events import (
 )
 from taskloom.events.ids import iteration_id
 from taskloom.events.instants import Instant, shifted
-from taskloom.events.ticks import Cron, Interval, Request, Requests, RoundCause, Tick, Ticks
+from taskloom.events.ticks import Cron, Interval, Request, Requests, RoundCause, Tick
 from taskloom.events.types import Error, Kind, Status
 from taskloom.events.values import Value
 
@@ -132,10 +132,8 @@ class PollingLoop(Walker):
         super().apply(event, at)
 
     def _start(self, do: Do) -> None:
-        started, problems = (
-            PollingStarted(parent=do.reply_to, retention_group=self._retention_group),
-            self._node.problems,
-        )
+        started = PollingStarted(parent=do.reply_to, retention_group=self._retention_group)
+        problems = self._node.problems
         try:
             if self._node.every:
                 started.every = self.variables.span(self._node.every, "every", positive=True)
@@ -212,7 +210,7 @@ class PollingLoop(Walker):
                 found.append(each)
         return tuple(found)
 
-    def _ticks(self) -> Ticks:
+    def _ticks(self) -> Interval | Cron:
         every = self.first_event.every
         return Interval(every) if every else Cron(self._node.cron, self._node.tz)
 

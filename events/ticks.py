@@ -4,7 +4,7 @@ import re
 from calendar import SATURDAY, SUNDAY, monthrange
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
@@ -45,16 +45,6 @@ class Upcoming(NamedTuple):
     latest: Instant  # the last tick that has come
 
 
-class Ticks(Protocol):
-    def first(self, now: Instant) -> Instant: ...
-
-    def at_or_after(self, instant: Instant, known: Instant) -> Instant:
-        """`known` is any other tick."""
-
-    def after(self, due: Instant, now: Instant) -> Upcoming:
-        """For a round that was due at `due` and starts `now`: the ticks in between are missed."""
-
-
 class Interval(NamedTuple):
     every: Span
 
@@ -62,9 +52,11 @@ class Interval(NamedTuple):
         return now
 
     def at_or_after(self, instant: Instant, known: Instant) -> Instant:
+        """`known` is any other tick."""
         return instant + (known - instant) % self.every
 
     def after(self, due: Instant, now: Instant) -> Upcoming:
+        """For a round that was due at `due` and starts `now`: the ticks in between are missed."""
         missed = (now - due) // self.every
         return Upcoming(due + (missed + 1) * self.every, missed, due + missed * self.every)
 

@@ -5,10 +5,9 @@ group may be very large, so each run goes by itself, with its loops and batches,
 its parent. So a run that is still there can be restarted, and finds its children.
 """
 
+import json
 import sqlite3
-from collections.abc import Iterable, Iterator
-
-import msgspec
+from collections.abc import Iterator
 
 from taskloom.events.events import RoundEnded, TickAwaited
 from taskloom.events.instants import Instant
@@ -57,7 +56,7 @@ class OldRuns:
             if row.kind == ROUND:
                 _drop_round(connection, row)
         projections.flush()
-        tombstones.add(connection, ids := _listed(self.doomed))
+        tombstones.add(connection, ids := [json.dumps([*self.doomed])])
         for table in ("lifecycles", "counts"):
             connection.execute(f"DELETE FROM {table} WHERE id {_AMONG}", ids)
         self._lifecycles.forget()
@@ -112,7 +111,7 @@ class OldRuns:
             SELECT 1 FROM limit_starts CROSS JOIN limit_settings USING (name)
             WHERE actor {_AMONG} AND name != ''
             AND at + max(coalesce(period, 0), coalesce(set_period, 0)) > ?2 LIMIT 1""",
-            [*_listed(starters), self._now, *_listed(rows)],
+            [json.dumps([*starters]), self._now, json.dumps([*rows])],
         )
         return held.fetchone() is not None
 
@@ -134,12 +133,10 @@ def drop_rows(connection: sqlite3.Connection, most: int) -> None:
     chunks = most // 20 + 1
     if notes.drop_lines(connection, f"{tombstones.IS_PRUNED} LIMIT {chunks}", ()) == chunks:
         return
-    changes = connection.total_changes
     for table, key in {"events": "seq", "step_progress": "actor, path", **BY_ACTOR}.items():
-        left = most - (connection.total_changes - changes)
-        chosen = f"SELECT {key} FROM {table} WHERE {tombstones.IS_PRUNED} LIMIT {left}"
-        connection.execute(f"DELETE FROM {table} WHERE ({key}) IN ({chosen})")
-        if connection.total_changes - changes == most:
+        chosen = f"SELECT {key} FROM {table} WHERE {tombstones.IS_PRUNED} LIMIT {most}"
+        most -= connection.execute(f"DELETE FROM {table} WHERE ({key}) IN ({chosen})").rowcount
+        if not most:
             return
     tombstones.clear(connection)
 
@@ -167,7 +164,3 @@ def _drop_round(connection: sqlite3.Connection, round: Lifecycle) -> None:
 def _has_steps(round: Lifecycle) -> bool:
     """A polling loop's only steps are the undos of its last round, if that was aborted."""
     return round.status == Status.ABORTED
-
-
-def _listed(ids: Iterable[str]) -> list[str]:
-    return [msgspec.json.encode(list(ids)).decode()]

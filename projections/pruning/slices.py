@@ -123,9 +123,8 @@ class Slice:
         unused = cursor.plans - {plan for (plan,) in execute(select, [bottom, cursor.id])}
         if bottom:
             return replace(cursor, id=bottom, plans=unused)
-        self._delete(
-            "actor IN (SELECT value FROM json_each(?))", msgspec.json.encode(unused).decode()
-        )
+        for plan in unused:
+            self._delete("actor = ?", plan)
         return None
 
     def _free(
@@ -155,11 +154,10 @@ class Slice:
         return str(found[0]) if found else ""
 
     def _delete(self, condition: str, *parameters: object) -> int:
-        changes = self._connection.total_changes
-        self._connection.execute(f"DELETE FROM events WHERE {condition}", parameters)
-        if (deleted := self._connection.total_changes - changes) and self._counted is None:
+        deleted = self._connection.execute(f"DELETE FROM events WHERE {condition}", parameters)
+        if deleted.rowcount and self._counted is None:
             self._counted = set()
-        return deleted
+        return deleted.rowcount
 
     def _restate(self) -> LogPruned | None:
         """In place of the earlier ones."""

@@ -5,8 +5,9 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 from heapq import merge
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -16,8 +17,6 @@ from taskloom.events.instants import to_datetime
 from taskloom.events.storage.log import EventRow, Log
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.views.queries import Connect
-
-Wanted = TypeVar("Wanted")
 
 # No read is left open while the caller works, or it would keep the write-ahead log from restarting.
 _PAGE = 1_000
@@ -63,7 +62,7 @@ def follow(
 def rows(connect: Connect, after: int, run_id: str | None) -> Iterator[EventRow]:
     """All events, or those of one run and its loops and batches."""
     if run_id is None:
-        while page := _page(connect, Log.rows, after):
+        while page := _page(connect, partial(Log.rows, after=after)):
             yield from page
             after = page[-1][0]
         return
@@ -72,7 +71,7 @@ def rows(connect: Connect, after: int, run_id: str | None) -> Iterator[EventRow]
         seqs = array("q", merge(*[array("q", log.seqs(actor, after + 1)) for actor in actors]))
     start = 0
     while wanted := seqs[start : start + _PAGE]:
-        page = _page(connect, Log.rows_at, wanted)
+        page = _page(connect, partial(Log.rows_at, seqs=wanted))
         yield from page
         start = bisect_right(seqs, page[-1][0] if page else wanted[-1])
 
@@ -85,12 +84,10 @@ def _is_over(connect: Connect, run_id: str, is_in_inbox: Callable[[str], bool]) 
     return run is None or run.ended_at is not None
 
 
-def _page(
-    connect: Connect, read: Callable[[Log, Wanted], Iterator[EventRow]], wanted: Wanted
-) -> list[EventRow]:
+def _page(connect: Connect, read: Callable[[Log], Iterator[EventRow]]) -> list[EventRow]:
     page, size = [], 0
     with connect() as connection:
-        for row in read(Log(connection), wanted):
+        for row in read(Log(connection)):
             page.append(row)
             size += len(row[4])
             if len(page) == _PAGE or size > _PAGE_BYTES:

@@ -68,10 +68,6 @@ class Layout(ABC):
         """Undoes `row`, or gives None if the class has changed."""
         return None
 
-    def from_table(self, table: dict[str, Column]) -> dict[str, Column] | None:
-        """The same for `table`: its columns by attribute."""
-        return None
-
     def columns(self, stored: list[Named]) -> dict[str, Column]:
         """By attribute, for instances that were stored with the same keys."""
         return self._data_columns(stored) | _state_columns(stored)
@@ -190,10 +186,8 @@ class RecordLayout(Layout):
         return instance
 
     def from_table(self, table: dict[str, Column]) -> dict[str, Column] | None:
-        return self._by_name(table) if self._is_simple else None
-
-    def _by_name(self, table: dict[str, Column]) -> dict[str, Column] | None:
-        if table.keys() != self.keys:
+        """Undoes `table`: its columns by attribute, or None if the class has changed."""
+        if not self._has_plain_fields or table.keys() != self.keys:
             return None
         return {field.name: table[field.key] for field in self.fields.values()}
 
@@ -207,6 +201,10 @@ class RecordLayout(Layout):
         """Makes an instance with nothing in it."""
         base: Any = BaseException if issubclass(self.kind, BaseException) else object
         return partial(base.__new__, self.kind)
+
+    @property
+    def _has_plain_fields(self) -> bool:
+        return self._is_simple
 
     @cached_property
     def _is_simple(self) -> bool:

@@ -76,9 +76,6 @@ class ModelLayout(RecordLayout):
             return None
         return {field.key: columns[name] for name, field in self.fields.items()}
 
-    def from_table(self, table: dict[str, Column]) -> dict[str, Column] | None:
-        return self._by_name(table) if self._has_plain_fields else None
-
     def columns(self, stored: list[Named]) -> dict[str, Column]:
         """A field that the class has gained is unset."""
         columns = super().columns(stored)

@@ -1,19 +1,15 @@
 """The annotations of a class's attributes, with the names in them looked up."""
 
 import sys
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, get_type_hints
 
 if sys.version_info >= (3, 14):
     from annotationlib import Format, get_annotations
 
-    def _written(kind: type) -> dict[str, Any]:
-        return get_annotations(kind, format=Format.FORWARDREF)
+    _written = partial(get_annotations, format=Format.FORWARDREF)
 else:
-
-    def _written(kind: type) -> dict[str, Any]:
-        written = vars(kind).get("__annotations__")
-        return written if isinstance(written, dict) else {}
+    from inspect import get_annotations as _written
 
 
 class Unresolved(NamedTuple):

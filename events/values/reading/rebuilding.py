@@ -78,8 +78,9 @@ class Rebuilder:
 
     def table(self, table: Table, choice: Choice) -> Column | None:
         """None unless its columns are the fields of the class."""
-        assert choice.layout
-        if table.state or not (columns := choice.layout.from_table(table.columns)):
+        layout = choice.layout
+        columns = isinstance(layout, RecordLayout) and layout.from_table(table.columns)
+        if table.state or not columns:
             return None
         return self._assembled(columns.copy, len(next(iter(columns.values()))), choice)
 
