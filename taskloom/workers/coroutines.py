@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -20,7 +21,8 @@ class LoopPool:
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
         self._tasks: dict[StepContext, asyncio.Task[Report]] = {}
-        self._closing = False
+        self._beginning: deque[Callable[[], None]] = deque()
+        self._closing = self._is_woken = False
         self._late_signals = LateSignals()
         self._thread = threading.Thread(target=self._run, name="taskloom-loop", daemon=True)
         self._thread.start()
@@ -52,12 +54,20 @@ class LoopPool:
             self._loop.call_soon_threadsafe(cancel)
             context.give_up()
 
-        self._loop.call_soon_threadsafe(begin)
+        self._beginning.append(begin)
+        if not self._is_woken:  # once for all the steps of a turn
+            self._is_woken = True
+            self._loop.call_soon_threadsafe(self._begin_all)
         return abandon
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._wind_down(), self._loop)
         self._thread.join(2 * _CLEAN_UP_SECONDS)
+
+    def _begin_all(self) -> None:
+        self._is_woken = False
+        while self._beginning:
+            self._beginning.popleft()()
 
     async def _wind_down(self) -> None:
         """Closing has cancelled the steps. A second cancel would cut their clean-up short."""
