@@ -258,6 +258,7 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     timeout: Source | None = None
     takes: Type | None = None  # the record whose fields are a run's inputs
     cleans_up: bool = False  # it has an Undo or an Always
+    required: Parameters = {}  # without `takes`: those that have no default, and are no resource
 
     @cached_property
     def polling(self) -> Polling | None:

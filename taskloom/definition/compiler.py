@@ -1,7 +1,7 @@
 """Walks one task's nodes to make its plan, and collects what is wrong with them on the way."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from taskloom.definition.nodes.graph import Graph
 from taskloom.definition.nodes.repeat import Polling
 from taskloom.definition.nodes.step import Step
 from taskloom.definition.nodes.wait import Child
-from taskloom.definition.signatures import parameter_names
+from taskloom.definition.signatures import parameter_names, signature
 from taskloom.events import plans
 from taskloom.events.errors import BadValue
 from taskloom.events.types import check_name
@@ -61,6 +61,21 @@ def compile_task(task: Task) -> Compiled:
     conditions = (node for node in plans.descend(compiled.plan.nodes) if isinstance(node, plans.If))
     asked_about = {each.source.var.partition(".")[2] for each in conditions if each.raised}
     return _compile(task, asked_about) if asked_about else compiled
+
+
+def required_parameters(
+    functions: Mapping[str, Function], resources: Collection[str]
+) -> plans.Parameters:
+    """Those that a variable has to fill, of each function that is sure to have any."""
+
+    def of(function: Function) -> tuple[str, ...]:
+        takes = signature(function)
+        names = (name for name, each in takes.parameters.items() if each.required)
+        return tuple(name for name in names if takes.complete and name not in resources)
+
+    distinct = {id(each): each for each in functions.values()}  # a wide graph has few
+    found = {key: of(function) for key, function in distinct.items()}
+    return {name: found[id(each)] for name, each in functions.items() if found[id(each)]}
 
 
 def _compile(task: Task, asked_about: set[str]) -> Compiled:

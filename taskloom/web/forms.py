@@ -48,9 +48,7 @@ class Field:
     required: bool = False
     default: str = ""  # in words
     is_strict: bool = True  # or else a class has the last word, and may take more
-    parameter_of: tuple[
-        str, ...
-    ] = ()  # the steps that name it, if nothing else says it is an input
+    parameter_of: tuple[str, ...] = ()  # the steps that have it, if no Var names it
 
     @property
     def id(self) -> str:

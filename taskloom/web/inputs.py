@@ -3,29 +3,37 @@
 from collections.abc import Iterator
 
 from taskloom.definition.references import own_references, references, root
-from taskloom.events import plans
+from taskloom.events import plans, values
 from taskloom.events.values.declared.schema import Schema, Type
 from taskloom.web import forms
-from taskloom.web.forms import Field
+from taskloom.web.forms import BadField, Field, Form
+from taskloom.web.lacking import lacking
 
 
 def fields_of(plan: plans.Plan) -> list[Field]:
-    """A plan does not say which parameters have defaults, so only a `Var` can be required."""
     if plan.takes:
         return forms.of_record(plan.takes)
-    own = [use.per for use in plan.limits] + ([plan.timeout.var] if plan.timeout else [])
-    own = [root(name) for name in own if name]
-    required = {*own, *(root(name) for node in plan.nodes for name in own_references(node))}
+    own, required = list(map(root, own_references(plan))), set(lacking(plan, {}))
     schemas, parameters = dict(_schemas(plan)), _parameters(plan)
     named = {*own, *_read_before_set(plan, {})}
     return [
         Field(name, schemas.get(name, ()), name in required)
         if name in named
         else Field(
-            name, parameter_of=tuple(step for step in parameters if name in parameters[step])
+            name,
+            required=name in required,
+            parameter_of=tuple(step for step in parameters if name in parameters[step]),
         )
         for name in dict.fromkeys([*own, *_read_before_set(plan, parameters)])
     ]
+
+
+def read(plan: plans.Plan, form: Form) -> dict[str, object]:
+    given = forms.read(fields_of(plan), form)
+    encoded = {name: values.encode(value) for name, value in given.items()}
+    for name in () if plan.takes else lacking(plan, encoded):
+        raise BadField(Field(name).id, "this is needed, with the other inputs as they are")
+    return given
 
 
 def _parameters(plan: plans.Plan) -> plans.Parameters:

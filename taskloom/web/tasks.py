@@ -15,9 +15,8 @@ from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import reading_views
 from taskloom.projections.views.execution_history import HistoryRow
 from taskloom.projections.views.totals import TotalsRow
-from taskloom.web import drawing, forms
+from taskloom.web import drawing, forms, inputs
 from taskloom.web.forms import BadField, Field, Form
-from taskloom.web.inputs import fields_of
 from taskloom.web.notices import Notice
 from taskloom.web.paging import number
 from taskloom.web.rendering import render
@@ -52,12 +51,12 @@ def start(client: Client, form: Form) -> Notice:
     with reading_views(client.path) as connection:
         plan = _plan(Log(connection), form.get("task", ""))
         before = Log(connection).last_seq()
-    fields, is_trial = fields_of(plan), form.get("mode") == "design"
+    fields, is_trial = inputs.fields_of(plan), form.get("mode") == "design"
     signs = {field.id: field.name for field in fields} | {"key": "key is", "labels": "label"}
     with forms.blaming(signs):
         run = client.start(
             plan.task,
-            forms.read(fields, form),
+            inputs.read(plan, form),
             key=form.get("key", "").strip() or None,
             principal=_principal(form),
             mode="design" if is_trial else "execution",
@@ -89,7 +88,7 @@ def _card(snapshot: Snapshot, plan: plans.Plan, totals: TotalsRow) -> Card:
         task=plan.task, trials=True, limit=_RECENT, newest_first=True
     )
     schedule = ", ".join(drawing.options_of(plan.polling)) if plan.polling else ""
-    return Card(plan, schedule, totals, recent, fields_of(plan))
+    return Card(plan, schedule, totals, recent, inputs.fields_of(plan))
 
 
 def _plan(log: Log, task: str) -> plans.Plan:

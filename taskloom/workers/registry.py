@@ -10,7 +10,7 @@ from typing import Protocol, TypeAlias
 from msgspec.structs import replace
 
 from taskloom.definition.arguments import ExceptionClasses
-from taskloom.definition.compiler import Compiled
+from taskloom.definition.compiler import Compiled, required_parameters
 from taskloom.definition.nodes.base import Task
 from taskloom.definition.nodes.wait import WaitFor
 from taskloom.definition.signatures import parameter_names
@@ -151,7 +151,9 @@ class Registry:
         plan = runnable_plan(compiled)
         overridden = plan.parameters.keys() & self._overrides.keys()
         actual = {name: parameter_names(self._overrides[name].code) for name in overridden}
-        return replace(plan, parameters=plan.parameters | actual)
+        codes = compiled.functions | {name: self._overrides[name].code for name in overridden}
+        required = {} if plan.takes else required_parameters(codes, self._resources)
+        return replace(plan, parameters=plan.parameters | actual, required=required)
 
     def _refusals(self, compiled: Compiled) -> Iterator[str]:
         for located in compiled.located:

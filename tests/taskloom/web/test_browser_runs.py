@@ -86,6 +86,7 @@ def test_the_form_of_undeclared_inputs_sets_parameters_apart_and_omits_blanks(
     group = page.get_by_role("group", name="Parameters of its steps")
     expect(group.locator("label[for]")).to_have_text(["url", "session", "retries"])
     expect(group.get_by_label("retries")).to_have_accessible_description("For fetch")
+    expect(group.get_by_label("url")).to_have_accessible_description("Needed: for fetch")
     group.get_by_label("url").fill("a.example")
     group.get_by_label("retries").fill(" ")
     click(page, "Start run")

@@ -9,7 +9,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, field_validator
 
-from taskloom import Component, Graph, If, RunTasks, Step, Task, Var
+from taskloom import Component, Graph, If, Parallel, RunTasks, Sleep, Step, SubTask, Task, Var
 from tests.taskloom.web.support import batch, nodes_of, poller, refusal_of, rows_of, text_of, work
 
 
@@ -156,6 +156,55 @@ def test_without_declared_inputs_the_form_has_what_the_steps_read(rt, web):
     assert {"url": "a b", "retries": 5, "table": "12"}.items() <= run.variables().items()
     assert refusal_of(start(web, "t", {"url": "a"}))[0] == "input.dry_run"
     assert refusal_of(start(web, "t", typed | {"url": "['a']"}))[0] == "input.url"
+
+
+def send(to, session, copies=1):
+    return to
+
+
+def store(row, table):
+    return row
+
+
+BY_FLAG = If(Var("mail"), [send])
+LACKING = {
+    "a parameter": ([send], {}, "to"),
+    "given": ([send], {"to": "ann"}, None),
+    "from inputs=": ([Step(send, inputs={"to": "ann"})], {}, None),
+    "set earlier": ([Step(work, into="to"), send], {}, None),
+    "set in a graph": ([Graph(send, Step(work, into="to"))], {}, None),
+    "set too late": ([SubTask(Step(send, into="to"), times=2)], {}, "to"),
+    "a Var in a group": ([Component("c", Sleep(Var("pause")))], {}, "pause"),
+    "in clean-up": ([Component("c", work, always=[send])], {}, "to"),
+    "ignored": ([Step(send, on_failure="ignore")], {}, None),
+    "in a race": ([Parallel(send, work, first=1)], {}, None),
+    "chosen": ([BY_FLAG], {"mail": "yes"}, "to"),
+    "not chosen": ([BY_FLAG], {"mail": "no"}, None),
+    "beside the item": ([RunTasks(store, Var("rows"))], {"rows": "1, 2"}, "table"),
+    "in the items": ([RunTasks(store, Var("rows"))], {"rows": '[{"row": 1, "table": 2}]'}, None),
+}
+
+
+@pytest.mark.parametrize(("nodes", "typed", "field"), LACKING.values(), ids=LACKING)
+def test_what_a_step_would_lack_is_refused_beside_its_field(
+    rt, web, open_runtime, nodes, typed, field
+):
+    rt.close()
+    rt = open_runtime(Task("t", *nodes), resources={"session": "pooled"})
+    page = start(web, "t", typed)
+    if field:
+        assert refusal_of(page)[0] == f"input.{field}" and rt.views.execution_history() == []
+        assert field in fields_of(web.get("/tasks?name=t"))
+        assert repr(field) in rt.start("t", {"mail": True, "rows": [1]}).wait().error
+    else:
+        assert run_of(rt, page).wait().error is None
+
+
+def test_the_form_goes_by_the_function_that_will_be_called(rt, web, open_runtime):
+    rt.close()
+    rt = open_runtime(Task("t", send), functions={"send": lambda cc, to="ann": to})
+    assert refusal_of(start(web, "t", {}))[0] == "input.cc"
+    assert run_of(rt, start(web, "t", {"cc": "bo"})).result() == "ann"
 
 
 def test_a_trial_runs_and_stays_out_of_the_lists(rt, web):
