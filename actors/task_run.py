@@ -35,6 +35,7 @@ from taskloom.actors.walk.handler import Frame, timed_out
 from taskloom.actors.walk.limits import allowances, deadlock, wait_to_begin
 from taskloom.actors.walk.signals import Signals
 from taskloom.actors.walk.walker import Walker
+from taskloom.events import plan_queries
 from taskloom.events.effects import Effect, troubles, with_notes
 from taskloom.events.errors import BadValue
 from taskloom.events.events import (
@@ -260,7 +261,7 @@ class TaskRun(Walker):
             return None
         old, new = self._plans(self.plan), self._plans(digest)
         fits = (old.polling is None) == (new.polling is None) and old.release == new.release
-        fits = fits and old.takes_same(new)
+        fits = fits and plan_queries.takes_same(old, new)
         return digest if fits and not (new.polling and new.polling.problems) else None
 
     def _offer_later(self, name: str, match: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from random import Random
@@ -12,7 +11,6 @@ from typing import ClassVar, Literal, TypeAlias
 import msgspec
 from msgspec import Struct
 
-from taskloom.events import values
 from taskloom.events.instants import Span
 from taskloom.events.limits import Bounds
 from taskloom.events.values import NULL, Value
@@ -265,26 +263,6 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
         last = next((node for node in reversed(self.nodes) if not isinstance(node, Cleanup)), None)
         return last if isinstance(last, Polling) else None
 
-    def defines_same(self, other: Plan) -> bool:
-        """Code, of which a plan knows only the parameters, is no part of a definition."""
-        is_alike = (self.release, self.limits, self.takes) == (
-            other.release,
-            other.limits,
-            other.takes,
-        )
-        return is_alike and same(self.nodes, other.nodes)
-
-    def takes_same(self, other: Plan) -> bool:
-        """Whether the inputs and signals that it has let in suit the other too."""
-        mine = {node.name: node.takes for node in self.waits()}
-        waits = (node for node in other.waits() if node.takes and node.name in mine)
-        return other.takes in (None, self.takes) and all(mine[n.name] == n.takes for n in waits)
-
-    def limit_uses(self) -> set[LimitUse]:
-        """Its own, and those of its nodes."""
-        limited = (node for node in descend(self.nodes) if isinstance(node, Step | Component))
-        return {*self.limits, *(use for node in limited for use in node.limits)}
-
     def waits(self) -> list[WaitFor]:
         return [node for node in descend(self.nodes) if isinstance(node, WaitFor)]
 
@@ -308,30 +286,6 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     def signals(self) -> list[str]:
         """The names that its WaitFor nodes have."""
         return list(self.first_waits)
-
-    def positions(self) -> Iterator[tuple[str, Node]]:
-        """The nodes that a run walks itself, by path: not those in loops, batches or clean-up."""
-        return _positions(self.nodes, "0")
-
-    def labels(self) -> dict[str, str]:
-        """What `from_node=` calls each of those: its name, or "name#2" if several have it.
-
-        An If on a variable is named after that, and gives way to the node that sets it.
-        """
-        nodes = dict(self.positions())
-        reading = {path for path, node in nodes.items() if isinstance(node, If) and node.source.var}
-        taken = {node.name for path, node in nodes.items() if path not in reading}
-        names = {
-            path: node.name
-            for path, node in nodes.items()
-            if path not in reading or node.name not in taken
-        }
-        counts, seen = Counter(names.values()), Counter[str]()
-        for path, name in names.items():
-            if counts[name] > 1:
-                seen[name] += 1
-                names[path] = f"{name}#{seen[name]}"
-        return names
 
     def digest(self) -> str:
         """The name under which the log stores this plan."""
@@ -371,40 +325,3 @@ def undoing(nodes: Nodes, *, on_abort_only: bool = False) -> Nodes:
 
 def cleans_up(nodes: Nodes) -> bool:
     return bool(nodes) and isinstance(nodes[-1], Cleanup)
-
-
-def node_at(nodes: Nodes, path: str) -> Node:
-    """`nodes` are the list that the path's first number stands for."""
-    _, position, *rest = map(int, path.split("."))
-    node = nodes[position]
-    for branch, position in zip(rest[::2], rest[1::2], strict=True):
-        assert isinstance(node, Group)
-        node = node.branches[branch][position]
-    return node
-
-
-def written_by(nodes: Nodes) -> set[str]:
-    """The variables that these nodes may set for those that follow them."""
-    names = {node.into for node in nodes if node.into}
-    for node in nodes:
-        if isinstance(node, Group) and not isinstance(node, Cleanup):
-            names.update(*map(written_by, node.branches))
-        elif isinstance(node, SubTask):
-            names |= written_by(node.body)
-        elif isinstance(node, RunTasks) and node.failures_into:
-            names.add(node.failures_into)
-    return names
-
-
-def same(first: Nodes, second: Nodes) -> bool:
-    """The data in them need only be equal: an older format may have written it another way."""
-    return values.same(*({"": Value(msgspec.json.encode(nodes))} for nodes in (first, second)))
-
-
-def _positions(nodes: Nodes, path: str) -> Iterator[tuple[str, Node]]:
-    for position, node in enumerate(nodes):
-        if isinstance(node, Cleanup):
-            return
-        yield f"{path}.{position}", node
-        for number, branch in enumerate(node.branches if isinstance(node, Group) else ()):
-            yield from _positions(branch, f"{path}.{position}.{number}")

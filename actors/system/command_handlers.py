@@ -44,6 +44,7 @@ from taskloom.actors.system.commands import (
 from taskloom.actors.system.host import CANNOT_LOAD
 from taskloom.actors.system.store_protocol import Entry, Lookups
 from taskloom.actors.system.supervisor import Supervisor
+from taskloom.events import plan_queries
 from taskloom.events.errors import BadValue, NotAllowed, NotFound, TaskloomError, listing
 from taskloom.events.events import (
     LimitRegistered,
@@ -282,7 +283,9 @@ def _register(host: Supervisor, command: Register) -> None:
         host.store.log.remember(digest, plan)
         if host.store.plan_of(plan.task) != digest:
             host.record("", TaskRegistered(task=plan.task, plan=digest))
-        for use in sorted(plan.limit_uses(), key=lambda use: use.name) if plan.bounds else ():
+        for use in (
+            sorted(plan_queries.limit_uses(plan), key=lambda use: use.name) if plan.bounds else ()
+        ):
             old, bounds = host.store.limits.settings(Allowance(use.name)), plan.bounds[use.name]
             if old is None or (old.registered, old.per) != (bounds, use.per):
                 host.record("", LimitRegistered(name=use.name, bounds=bounds, per=use.per))

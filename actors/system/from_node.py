@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from taskloom.actors.walk.dataflow import following, outwards
 from taskloom.actors.walk.handler import NodeHandler
-from taskloom.events import plans, values
+from taskloom.events import plan_queries, plans, values
 from taskloom.events.effects import Effects
 from taskloom.events.errors import NotAllowed, NotFound, listing
 from taskloom.events.events import Kept
@@ -14,7 +14,7 @@ from taskloom.events.events import Kept
 
 def locate(plan: plans.Plan, label: str) -> str:
     """The path of the node that `from_node` names."""
-    labels, nodes = plan.labels(), dict(plan.positions())
+    labels, nodes = plan_queries.labels(plan), dict(plan_queries.positions(plan))
     if path := next((path for path, name in labels.items() if name == label), None):
         return path
     if several := [labels[path] for path in labels if nodes[path].name == label]:
@@ -45,7 +45,7 @@ def carry_over(
             if work.actor and not (work.succeeded or work.error or _alike(old_node, node)):
                 raise NotAllowed(
                     f"{node.name!r} was left unfinished, and its definition has changed since; "
-                    f"give from_node={new.labels()[path]!r} to redo it too"
+                    f"give from_node={plan_queries.labels(new)[path]!r} to redo it too"
                 )
             carried[path] = replace(
                 work,
@@ -82,8 +82,8 @@ def _from(nodes: plans.Nodes, starts: list[str]) -> Callable[[str], bool]:
 
 def _numbered(plan: plans.Plan) -> Iterator[tuple[str, str, plans.Node]]:
     """With labels that stay the same when a later node takes the same name."""
-    labels = plan.labels()
-    for path, node in plan.positions():
+    labels = plan_queries.labels(plan)
+    for path, node in plan_queries.positions(plan):
         if label := labels.get(path):
             yield f"{label}#1" if label == node.name else label, path, node
 
@@ -97,7 +97,7 @@ def _is_walked_again(old: plans.Node, new: plans.Node, work: Kept, *, holds_star
 def _alike(old: plans.Node, new: plans.Node) -> bool:
     """Whether the actor of the one can be taken up by the other. A child has a plan of its own."""
     if isinstance(old, plans.Repeat) and isinstance(new, plans.Repeat):
-        return old.kind == new.kind and plans.same(old.body, new.body)
+        return old.kind == new.kind and plan_queries.same(old.body, new.body)
     return old.kind == new.kind
 
 

@@ -16,7 +16,7 @@ from taskloom.actors.system.loading import creation_of
 from taskloom.actors.system.store_protocol import Lookups, Store
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.limits import allowances
-from taskloom.events import values
+from taskloom.events import plan_queries, values
 from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.events import RunCreated, SignalReceived
 from taskloom.events.instants import HOUR, Instant
@@ -103,7 +103,11 @@ def replacements(store: Store, task: str) -> Iterator[NewRun]:
         plan = on_newest_plan(store, created := replace(old, follows=entry.id, due=None))
         is_under_way = entry.started_at is not None or old.due is None
         is_sound = plan.polling and not plan.polling.problems
-        if is_under_way and is_sound and not plan.defines_same(store.log.plan(entry.plan)):
+        if (
+            is_under_way
+            and is_sound
+            and not plan_queries.defines_same(plan, store.log.plan(entry.plan))
+        ):
             if plan.takes and not created.meaning:  # so that the start which made it finds it
                 with suppress(BadValue):
                     created.meaning = declared.by_schema(
@@ -188,7 +192,7 @@ def _polling_twin(store: Store, created: RunCreated, plan: Plan, command: StartR
     twin = store.entry(next(twins, ""))
     if twin is None or by_key not in (None, twin.id):
         return by_key
-    if plan.defines_same(store.log.plan(twin.plan)) and (by_key or not twin.stopping):
+    if plan_queries.defines_same(plan, store.log.plan(twin.plan)) and (by_key or not twin.stopping):
         return twin.id
     created.follows, created.due = twin.id, None
     return None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import NodeHandler
-from taskloom.events import plans
+from taskloom.events import plan_queries, plans
 from taskloom.events.plans import Parameters
 
 
@@ -28,7 +28,7 @@ def is_seen_by(nodes: plans.Nodes, writer: str, reader: str) -> bool:
         if one != other and depth % 2:
             return int(one) < int(other)
         if one != other:
-            group = plans.node_at(nodes, ".".join(numbers[:depth]))
+            group = plan_queries.node_at(nodes, ".".join(numbers[:depth]))
             return isinstance(group, plans.Graph) and int(one) in group.needs[int(other)]
     return False
 
@@ -44,7 +44,7 @@ def following(nodes: plans.Nodes, paths: Iterable[str]) -> Callable[[str], bool]
         if outer:
             reached.setdefault(outer, []).append(int(number))
     for outer, numbers in reached.items():
-        if isinstance(graph := plans.node_at(nodes, outer), plans.Graph):
+        if isinstance(graph := plan_queries.node_at(nodes, outer), plans.Graph):
             first.update({f"{outer}.{number}": -1 for number in _downstream(graph, numbers)})
     return lambda path: any(at > first.get(within, at) for within, at in _lists(path))
 

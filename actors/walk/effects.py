@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import NodeHandler
-from taskloom.events import plans
+from taskloom.events import plan_queries, plans
 from taskloom.events.effects import Effect, Effects
 from taskloom.events.errors import BadValue
 from taskloom.events.events import Kept
@@ -51,7 +51,7 @@ def without_undone(
     changed: dict[str, Kept] = {}
     for path, work in kept.items() if undone else ():
         if gone := [each for each in work.effects if each.is_revocable and each.seq in undone]:
-            node, again = plans.node_at(nodes, path), Kept()
+            node, again = plan_queries.node_at(nodes, path), Kept()
             if isinstance(node, plans.Step | plans.Child):
                 again.key = f"{gone[0].key.partition('~')[0]}~{gone[0].seq}"
             elif isinstance(node, plans.Repeat):

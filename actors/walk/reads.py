@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from taskloom.actors.variables import Variables
-from taskloom.events import plans, values
+from taskloom.events import plan_queries, plans, values
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.types import STALE, Error
 from taskloom.events.values import Value
@@ -23,7 +23,7 @@ class StaleResult(Exception):
             STALE,
             f"it has done work that depends on {listing(self.changed)}, which has changed since. "
             "Keeping the result would be wrong, and repeating the work may not be safe; to repeat "
-            f"it, use restart({run_id!r}, from_node={plan.labels()[path]!r})",
+            f"it, use restart({run_id!r}, from_node={plan_queries.labels(plan)[path]!r})",
         )
 
 

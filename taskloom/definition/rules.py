@@ -13,7 +13,7 @@ from taskloom.definition.nodes.group import Component, If
 from taskloom.definition.nodes.repeat import Polling, RunTasks, SubTask
 from taskloom.definition.nodes.step import Step
 from taskloom.definition.nodes.wait import Child
-from taskloom.events import plans, values
+from taskloom.events import plan_queries, plans, values
 from taskloom.events.instants import HOUR, Span, to_span
 from taskloom.events.types import check_names
 
@@ -58,7 +58,7 @@ def _placement(compiled: Compiled, located: Located) -> Iterator[str]:
         case plans.Parallel(branches=branches) | plans.Graph(branches=branches):
             seen: set[str] = set()
             parts = "nodes" if isinstance(located.planned, plans.Graph) else "branches"
-            for written in map(plans.written_by, branches):
+            for written in map(plan_queries.written_by, branches):
                 for name in sorted(seen & written):
                     yield f"two {parts} write {name!r}; give one of them another into="
                 seen |= written

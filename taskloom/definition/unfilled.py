@@ -10,7 +10,7 @@ from taskloom.definition.arguments import Function
 from taskloom.definition.compiler import Compiled
 from taskloom.definition.references import own_references, root, scopes
 from taskloom.definition.signatures import signature
-from taskloom.events import plans, values
+from taskloom.events import plan_queries, plans, values
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.values.declared.checking import check_names, conform_fields, suggestion
 
@@ -73,11 +73,11 @@ class _Search:
             where = located.where if located else f"{outer} > {node.name!r}"
             # A pass sees what any earlier one has set.
             is_loop = isinstance(node, plans.SubTask | plans.Polling)
-            with self.seeing(plans.written_by(getattr(node, "body", ())) if is_loop else ()):
+            with self.seeing(plan_queries.written_by(getattr(node, "body", ())) if is_loop else ()):
                 self.check_vars(own_references(node), where)
                 self._check_call(node, where, batch)
                 self._check_inside(node, where)
-            self._seen.update(names := plans.written_by((node,)))
+            self._seen.update(names := plan_queries.written_by((node,)))
             written += names
         self._seen.subtract(written)
 
@@ -110,7 +110,7 @@ class _Search:
 
     def _check_inside(self, node: plans.Node, where: str) -> None:
         if isinstance(node, plans.Graph):  # to read another's variable is to need that node
-            writes = [plans.written_by(branch) for branch in node.branches]
+            writes = [plan_queries.written_by(branch) for branch in node.branches]
             with self.seeing([name for names in writes for name in names]):
                 for branch, own in zip(node.branches, writes, strict=True):
                     self._seen.subtract(own)

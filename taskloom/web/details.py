@@ -12,7 +12,7 @@ from taskloom.actors.system.loading import variables_of
 from taskloom.actors.system.signalling import SignalForm
 from taskloom.actors.walk.handler import task_options
 from taskloom.client import Client
-from taskloom.events import plans
+from taskloom.events import plan_queries, plans
 from taskloom.events.errors import DamagedEvent
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Kind, Status
@@ -189,8 +189,8 @@ def _restart_points(live: Snapshot, entry: HistoryRow, plan: plans.Plan) -> dict
     if entry.status.is_open or plan.polling or entry.restarted_as:
         return {}
     digest = Lookups(live.tables).plan_of(entry.task)
-    newest = set((live.log.plan(digest) if digest else plan).labels().values())
-    return {path: label for path, label in plan.labels().items() if label in newest}
+    newest = set(plan_queries.labels(live.log.plan(digest) if digest else plan).values())
+    return {path: label for path, label in plan_queries.labels(plan).items() if label in newest}
 
 
 def _named(snapshot: Snapshot, ids: list[str | None] | list[str]) -> dict[str, str]:

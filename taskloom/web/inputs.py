@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from taskloom.definition.references import own_references, references, root
-from taskloom.events import plans, values
+from taskloom.events import plan_queries, plans, values
 from taskloom.events.values.declared.schema import Schema, Type
 from taskloom.web import forms
 from taskloom.web.forms import BadField, Field, Form
@@ -51,7 +51,7 @@ def _read_before_set(plan: plans.Plan, parameters: plans.Parameters) -> Iterator
     for node in plan.nodes:
         read = map(root, references((node,), lambda step: parameters.get(step, ())))
         yield from (name for name in read if name not in written)
-        written |= plans.written_by((node,))
+        written |= plan_queries.written_by((node,))
 
 
 def _schemas(plan: plans.Plan) -> Iterator[tuple[str, Schema]]:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from taskloom.actors.variables import ERRORS, ITEM, OUTCOME
 from taskloom.definition.references import own_references, root
-from taskloom.events import plans, values
+from taskloom.events import plan_queries, plans, values
 from taskloom.events.values import Value
 
 Known: TypeAlias = ChainMap[str, Value | None]  # None for a variable that only the run will know
@@ -34,7 +34,7 @@ def _in_nodes(
                 wanted += left[step.takes_item :]  # the first may get the item
             yield from (name for name in wanted if name not in known)
             yield from _inside(node, known, required)
-        known.update(dict.fromkeys(plans.written_by((node,))))
+        known.update(dict.fromkeys(plan_queries.written_by((node,))))
 
 
 def _inside(node: plans.Node, known: Known, required: plans.Parameters) -> Iterator[str]:
@@ -54,7 +54,7 @@ def _inside(node: plans.Node, known: Known, required: plans.Parameters) -> Itera
         case plans.Parallel() if node.first:
             pass  # a race may be won without the branch that fails
         case plans.Group():
-            given = plans.written_by((node,)) if isinstance(node, plans.Graph) else set()
+            given = plan_queries.written_by((node,)) if isinstance(node, plans.Graph) else set()
             given |= {OUTCOME} if isinstance(node, plans.Always) else set()
             inner = known.new_child(dict.fromkeys(given))
             for branch in node.branches:

@@ -9,7 +9,7 @@ from functools import partial
 
 from starlette.requests import Request
 
-from taskloom.events import plans
+from taskloom.events import plan_queries, plans
 from taskloom.events.errors import DamagedEvent, NotFound
 from taskloom.events.events import NodeStarted, RunCreated
 from taskloom.events.instants import to_datetime
@@ -56,7 +56,7 @@ class Snapshot:
         """The node of the plan that a loop or batch stands for."""
         parent = self.lifecycle(str(nested.parent_id))
         nodes = self.log.plan(parent.plan).nodes if parent.plan else self.node_of(parent).body
-        node = plans.node_at(nodes, self._path_of(nested))
+        node = plan_queries.node_at(nodes, self._path_of(nested))
         assert isinstance(node, plans.Repeat)
         return node
 

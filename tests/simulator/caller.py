@@ -17,7 +17,7 @@ from taskloom.actors.system.commands import (
     Steer,
     TakeOver,
 )
-from taskloom.events import plans, values
+from taskloom.events import plan_queries, plans, values
 from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
@@ -103,7 +103,9 @@ class Caller:
 
     def set_limit(self, now):
         pick = self._random.choice
-        uses = (use for plan in self._history.plans.values() for use in plan.limit_uses())
+        uses = (
+            use for plan in self._history.plans.values() for use in plan_queries.limit_uses(plan)
+        )
         names = sorted({use.name for use in uses})
         rate = pick([1, 2, 4]), pick([1, 5, 20]) * SECOND
         bounds = Bounds(pick([None, None, 0, 0, 1, 2, 4]), pick([None, None, rate]))

@@ -6,7 +6,7 @@ from typing import Any
 from taskloom.actors.messages import Signal
 from taskloom.actors.walk.handler import Frame, switches
 from taskloom.actors.walk.nodes.group import GroupHandler
-from taskloom.events import plans, values
+from taskloom.events import plan_queries, plans, values
 from taskloom.events.effects import Effect
 from taskloom.events.types import Error, first_error
 from taskloom.events.values import NULL, Value
@@ -86,7 +86,7 @@ class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
     def writes(self) -> dict[str, Value]:
         """All that a loser could have set is None, unless a winner has set it. Its errors stay."""
         losers = self._losers()
-        lost = {name for loser in losers for name in plans.written_by(loser.nodes)}
+        lost = {name for loser in losers for name in plan_queries.written_by(loser.nodes)}
         return self.merged(
             [
                 *(loser.variables.own for loser in losers),

@@ -10,7 +10,7 @@ from taskloom.definition import arguments
 from taskloom.definition.arguments import Var
 from taskloom.definition.nodes.base import Compiler, Node, NodeLike, Options, name_of
 from taskloom.definition.references import references, root
-from taskloom.events import plans
+from taskloom.events import plan_queries, plans
 from taskloom.events.errors import BadValue, listing
 from taskloom.events.instants import Duration
 
@@ -68,7 +68,7 @@ class _Index:
                 for inner in plans.descend((node,))
                 if not (isinstance(inner, plans.If) and inner.borrows_name)
             )
-            for variable in (*plans.written_by((node,)), *failures):
+            for variable in (*plan_queries.written_by((node,)), *failures):
                 self._by_variable[variable].add(number)
 
     def providers(self, read: Iterable[str]) -> set[int]:
