@@ -120,7 +120,7 @@ def resolve(log: Log, id: str) -> str:
 def check_target(log: Log, lookups: Lookups, command: Aimed) -> Entry:
     """Refuses a command that does not suit what it is aimed at."""
     id, action = command.run_id, "signal"
-    entry = lookups.entry(resolve(log, id))
+    entry = lookups.entry(id) or lookups.entry(resolve(log, id))
     if isinstance(command, RequestRounds):
         action = "trigger" if command.request.end is None else "backfill"
     elif isinstance(command, Steer):

@@ -220,7 +220,7 @@ class Lifecycles:
         kind, parent = _KINDS[type(event)], self.table[event.parent.actor]
         row = self._add_inside(parent, actor, seq, at, kind.value)
         row.retention_group, row.parent_id = event.retention_group, parent.id
-        row.within = _within(event.parent)
+        row.within, row.timed = _within(event.parent), int(kind is Kind.POLLING_LOOP)
         if isinstance(event, events.PollingStarted):
             row.on_wall = int(not event.every)
             row.listing, row.status = Listing.POLLING.value, "POLLING"

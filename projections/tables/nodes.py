@@ -200,8 +200,10 @@ class Nodes:
         if owner.kind == Kind.TASK_RUN and isinstance(event, events.TimerSet):  # its timeout
             self._lifecycles.table.edit(actor)
             owner.timed, owner.on_wall = 1, 0
-        self._drop_own(owner, seq)
+        self._timer_cleared(actor, seq, at, event)
         if event.due is not None:
+            if not owner.timed:
+                self._lifecycles.table.edit(actor).timed = 1
             detail = DEBOUNCED if isinstance(event, events.RunPutOff) else ""
             row = WaitRow(
                 actor, OWN_TIMER, owner.run_id, seq, "", owner.kind, "timer", detail, event.due
