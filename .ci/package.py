@@ -3,6 +3,7 @@
 Run it with a Python that has the `lint` extra.
 """
 
+import os
 import re
 import select
 import shutil
@@ -55,11 +56,23 @@ class User:
     def __init__(self, home: Path, checkout: Path) -> None:
         self.home = home
         self.bin = home / "venv/bin"
+        self.readme = (checkout / "README.md").read_text(encoding="utf-8")
         shutil.copytree(checkout / "examples", home / "examples")
         run(sys.executable, "-m", "venv", "venv", folder=home)
 
     def install(self, requirement: str | Path) -> None:
         run(self.bin / "pip", "install", requirement, folder=self.home)
+
+    def run_readme_example(self) -> None:
+        """It counts the lines of each Python file beside it, and a second launch finds that run."""
+        example = first(r"(?s)(?<=```python\n).*?(?=```)", self.readme)
+        (self.home / "example.py").write_text(example, encoding="utf-8")
+        wanted = str([len(example.splitlines())])
+        for _ in range(2):
+            printed = run(self.bin / "python", "example.py", folder=self.home).strip()
+            if printed != wanted:
+                sys.exit(f"the README's example has printed {printed!r}, and not {wanted!r}")
+            (self.home / "added_later.py").touch()
 
     def run_demo(self) -> Path:
         """Gives the demo's log."""
@@ -107,11 +120,13 @@ def main(scratch: Path) -> None:
 
     from_wheel = User(scratch / "from-wheel", checkout)
     from_wheel.install(wheel)
+    from_wheel.run_readme_example()
     log = from_wheel.run_demo()
     from_wheel.check_types()
 
     from_git = User(scratch / "from-git", checkout)
     from_git.install(f"git+{checkout.as_uri()}")
+    from_git.run_readme_example()
     from_git.run_demo()
 
     from_wheel.install(f"{wheel}[web]")
@@ -119,6 +134,7 @@ def main(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONPATH", None)  # a checkout there would stand in for what is installed
     with TemporaryDirectory() as scratch:
         main(Path(scratch))
     print("The package works as installed.")
