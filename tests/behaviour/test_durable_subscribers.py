@@ -195,7 +195,8 @@ def test_health_names_each_problem(rt, db, reopen, script, clock, open_runtime):
     ]
 
 
-def test_any_process_can_tell_that_the_log_cannot_be_written(open_runtime, db):
+def test_any_process_can_tell_that_the_log_cannot_be_written(open_runtime, db, monkeypatch):
+    monkeypatch.setattr("taskloom.process.watched_store._FAILING_SECONDS", 0.5)
     rt, latch = open_runtime(clock=None), Latch()
     run = rt.start(Task("job", Step(lambda: latch.hold(), name="held")))
     latch.wait_until_held()
