@@ -20,7 +20,7 @@ from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
 from taskloom.process import forking
 from taskloom.process.inbox import Inbox
-from taskloom.process.ownership import try_to_lock
+from taskloom.process.ownership import open_lock_file, try_to_lock
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.tables.lifecycles import Lifecycle
 
@@ -49,8 +49,7 @@ class DurableSubscriber:
         self._pid = os.getpid()
         send(Subscribe(name))
         with files.explained(path):
-            lock_file = Inbox(path).lock_file(name)
-            lock = FileIO(os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600), "r+")
+            lock = open_lock_file(lock_file := Inbox(path).lock_file(name))
             files.share_like(path, lock_file)
         self._thread = threading.Thread(
             target=self._run, args=[lock], name="taskloom-subscriber", daemon=True
@@ -60,15 +59,10 @@ class DurableSubscriber:
     def stop(self) -> None:
         """No call begins after this, and its place is stored once any call under way has ended."""
         self._stopped.set()
-        self._closing.set()
-        self._join(_CLOSING_SECONDS)
-
-    def _join(self, seconds: float) -> None:
-        if threading.current_thread() is not self._thread and os.getpid() == self._pid:
-            self._thread.join(max(seconds, 0))
+        stop_all([self])
 
     def _run(self, lock: FileIO) -> None:
-        with lock, forking.closed_in_child(lock), suppress(RuntimeClosed):
+        with lock, suppress(RuntimeClosed):
             while not try_to_lock(lock):
                 if self._closing.wait(_LOOK_SECONDS):
                     return
@@ -89,16 +83,14 @@ class DurableSubscriber:
     def _catch_up(self) -> bool:
         """Whether it is to go on."""
         try:
-            while (page := self._next_page()) is not None:
+            while page := self._next_page():
                 for seq, ending in page:
                     if not all(map(self._deliver, ending.notices() if ending else ())):
                         return False
                     self._heard = seq
                     if time.monotonic() > self._stored_at + _STORE_SECONDS:
                         self._store_place()
-                if not page:
-                    return True
-            return False
+            return page is not None
         finally:
             self._store_place()
 
@@ -163,7 +155,8 @@ def stop_all(subscribers: list[DurableSubscriber]) -> None:
         subscriber._closing.set()
     while subscribers:
         subscriber = subscribers.pop()
-        subscriber._join(deadline - time.monotonic())
+        if threading.current_thread() is not subscriber._thread and os.getpid() == subscriber._pid:
+            subscriber._thread.join(max(deadline - time.monotonic(), 0))
         subscriber._stopped.set()
 
 

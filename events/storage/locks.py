@@ -21,7 +21,9 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from io import FileIO
 from pathlib import Path
-from typing import NamedTuple
+from socket import socket
+from typing import IO, NamedTuple
+from weakref import WeakSet
 
 BUSY_SECONDS = 60
 _PAUSE_SECONDS = 0.002
@@ -145,6 +147,7 @@ class Locks:
 _lending = threading.RLock()
 _lent: list[Locks] = []
 _spare: list[Locks] = []
+_parents_only: WeakSet[IO[bytes] | socket] = WeakSet()
 
 
 @contextmanager
@@ -188,6 +191,11 @@ def soon(attempt: Callable[[], bool], seconds: float) -> bool:
     while not (succeeded := attempt()) and time.monotonic() < deadline:
         time.sleep(_PAUSE_SECONDS)
     return succeeded
+
+
+def close_in_child(file: IO[bytes] | socket) -> None:
+    """A fork with a copy of it would keep it open, and locked, after the parent has ended."""
+    _parents_only.add(file)
 
 
 def close_all() -> None:
@@ -249,6 +257,8 @@ def _request(kind: int, span: _Range) -> bytes:
 
 def _in_child() -> None:
     close_all()
+    while _parents_only:
+        _parents_only.pop().close()
     _lending.release()
 
 

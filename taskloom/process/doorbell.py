@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from taskloom.process import forking
+from taskloom.events.storage import locks
 
 
 class Doorbell(threading.Event):
@@ -47,7 +47,7 @@ def doorbell(path: Path, owner: int) -> Iterator[Doorbell]:
         with suppress(OSError):
             if sys.platform == "linux":
                 opened = parts.enter_context(_socket())
-                parts.enter_context(forking.closed_in_child(opened))
+                locks.close_in_child(opened)
                 opened.bind(_address(path, owner))
                 listener = opened
         yield Doorbell(listener)

@@ -15,9 +15,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from io import FileIO
 from pathlib import Path
-from socket import socket
 from weakref import WeakSet
 
 from taskloom.events.errors import LogError
@@ -29,7 +27,6 @@ _thread_locks: "WeakSet[threading.RLock]" = WeakSet()
 _fork_lock = threading.RLock()
 _held_for_fork = ExitStack()
 _writers: dict[sqlite3.Connection, Path] = {}
-_locked_files: set[FileIO | socket] = set()
 
 
 def unforked() -> "threading.RLock":
@@ -61,16 +58,6 @@ def writing(path: Path, *, shrinking: bool = False) -> Iterator[sqlite3.Connecti
             connection.close()
 
 
-@contextmanager
-def closed_in_child(file: FileIO | socket) -> Iterator[None]:
-    """A child with a copy of it would keep its lock after the parent has ended."""
-    _locked_files.add(file)
-    try:
-        yield
-    finally:
-        _locked_files.discard(file)
-
-
 def _before_fork() -> None:
     _fork_lock.acquire()
     for lock in list(_thread_locks):
@@ -85,8 +72,6 @@ def _after_fork() -> None:
 
 def _in_child() -> None:
     _after_fork()
-    while _locked_files:
-        _locked_files.pop().close()
     while _writers:
         connection, path = _writers.popitem()
         # Beside a reader it is not the last connection, so it closes without touching the files.

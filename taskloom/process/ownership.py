@@ -65,10 +65,7 @@ def owner_of(path: Path) -> int | None:
 def _reserving_name(path: Path, patience: float) -> Iterator[None]:
     lock_file = files.sidecar(path, "lock")
     while True:
-        with (
-            FileIO(os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600), "r+") as file,
-            forking.closed_in_child(file),
-        ):
+        with open_lock_file(lock_file) as file:
             if not locks.soon(lambda: try_to_lock(file), patience):
                 raise _in_use(path)
             status = os.fstat(file.fileno())
@@ -85,9 +82,14 @@ def _reserving_name(path: Path, patience: float) -> Iterator[None]:
                         lock_file.unlink()
 
 
-def try_to_lock(file: FileIO) -> bool:
+def open_lock_file(path: Path) -> FileIO:
+    locks.close_in_child(file := FileIO(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+"))
+    return file
+
+
+def try_to_lock(file: FileIO, kind: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
