@@ -1,7 +1,6 @@
 """`on="cluster"`: steps on a Dask cluster. The log stays with the runtime."""
 
 import asyncio
-import io
 import pickle
 import threading
 import time
@@ -24,7 +23,8 @@ from taskloom.events.errors import BadValue
 from taskloom.workers.calls import Call, End
 from taskloom.workers.cluster_attempt import attempt
 from taskloom.workers.cluster_flags import LOOK_SECONDS, ClusterUnreachable, Flags, on_loop
-from taskloom.workers.sending import CannotSend, PickledCall, wait_for
+from taskloom.workers.retrying import CannotSend
+from taskloom.workers.sending import PickledCall, wait_for
 from taskloom.workers.threads import ThreadPool
 
 _CLOSING_SECONDS = 2
@@ -48,12 +48,7 @@ class ClusterPool(ThreadPool):
         self._link.close()
 
     def _perform(self, call: Call, context: StepContext) -> End:
-        try:
-            pickled = PickledCall(
-                replace(call, function=call.function.pinned()), dumps, self._clock
-            )
-        except CannotSend as error:
-            return call.failure(error, retryable=False)
+        pickled = PickledCall(replace(call, function=call.function.pinned()), Pickler, self._clock)
         client = self._link.client()
         # Dask answers a key that it has seen with the old result.
         key = f"taskloom-{uuid.uuid4().hex}"
@@ -90,7 +85,7 @@ class ClusterPool(ThreadPool):
             return call.interruption("the cluster dropped it")
         except ImportError as error:
             reason = f"a Dask worker cannot load it ({error}); install taskloom on each"
-            return call.failure(CannotSend(reason), retryable=False)
+            return call.failure(CannotSend(reason))
         if packed is None:
             if self._await_stop(client, flags):
                 return call.interruption("its Dask worker left the cluster")
@@ -117,13 +112,9 @@ class ClusterPool(ThreadPool):
         return heard
 
 
-def dumps(thing: object) -> bytes:
+class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """What a worker could not import, such as a lambda or a script's function, goes by value."""
-    _Pickler(buffer := io.BytesIO()).dump(thing)
-    return buffer.getvalue()
 
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, thing: object) -> Any:
         if isinstance(thing, type) and issubclass(thing, Struct):
             return NotImplemented  # by name, since by value it would arrive without its fields

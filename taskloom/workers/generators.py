@@ -8,7 +8,7 @@ from taskloom.events import values
 from taskloom.events.errors import BadValue
 from taskloom.events.values import Value
 
-_CHUNK = 256
+_YIELDS_A_BREATH = 256
 
 
 class Yields:
@@ -18,10 +18,8 @@ class Yields:
         self._handover = handover
         self._context = context
         # Joined, a small value costs its few bytes, and not an object.
-        self._chunks: list[Value] = []
-        self._latest: list[Value] = []
+        self._json = bytearray(b"[")  # each member is followed by a comma
         self._count = 0
-        self._size = 1
         self._refusal: BadValue | None = None
 
     def __bool__(self) -> bool:
@@ -45,7 +43,7 @@ class Yields:
             async for each in generator:
                 if not self._add(each):
                     break
-                if not self._latest:
+                if not self._count % _YIELDS_A_BREATH:
                     await asyncio.sleep(0)  # one that never awaits must not keep the loop
         return self
 
@@ -53,28 +51,21 @@ class Yields:
         """Raises BadValue if the generator was stopped for what it yielded."""
         if self._refusal:
             raise self._refusal
-        earlier = (each for chunk in self._chunks for each in values.split(chunk) or ())
-        return values.join([*earlier, *self._latest])
+        return Value(bytes(self._json).removesuffix(b",") + b"]")
 
     def _add(self, yielded: object) -> bool:
         """Whether to go on."""
         if self._context.aborted:
             raise StepAborted
         try:
-            value = self._handover.encode(yielded, f"the result[{self._count}]")
+            self._json += self._handover.encode(yielded, f"the result[{self._count}]")
+            self._json += b","
+            self._count += 1
+            if len(self._json) > values.MAX_BYTES:
+                raise BadValue(
+                    f"the first {self._count:,} values that it yielded are over the limit of "
+                    f"{values.MAX_BYTES // 2**20} MiB; write them to a file and return the path"
+                )
         except BadValue as refusal:
             self._refusal = refusal
-            return False
-        self._count += 1
-        self._size += len(value) + 1
-        if self._size > values.MAX_BYTES:
-            self._refusal = BadValue(
-                f"the first {self._count:,} values that it yielded are over the limit of "
-                f"{values.MAX_BYTES // 2**20} MiB; write them to a file and return the path"
-            )
-            return False
-        self._latest.append(value)
-        if len(self._latest) == _CHUNK:
-            self._chunks.append(values.join(self._latest))
-            self._latest = []
-        return True
+        return self._refusal is None

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from taskloom.events.errors import NotAllowed
-from taskloom.workers.sending import CannotSend, loading
+from taskloom.workers.retrying import CannotSend
+from taskloom.workers.sending import loading
 
 STARTING = "taskloom-starting"  # the name of a worker process until it has imported the script
 UNGUARDED = 86  # the exit code of one in which that import tried to open a runtime

@@ -51,32 +51,25 @@ class Predecessor(NamedTuple):
             return asking.is_marked(str(address) if address else None)
         return False
 
-    def guarding(self, pool: Pool, address: Address) -> Pool:
-        return (
-            _Guarded(pool, lambda: self.is_running(address)) if self.is_running(address) else pool
-        )
-
-
-class _Guarded(NamedTuple):
-    """For one call."""
-
-    pool: Pool
-    has_to_wait: Callable[[], bool]
-
-    def start(self, call: Call, context: StepContext, reply: Reply) -> Callable[[], None]:
+    def start(
+        self, address: Address, pool: Pool, call: Call, context: StepContext, reply: Reply
+    ) -> Callable[[], None]:
+        """As the pool does, once the earlier attempt has ended."""
+        if not self.is_running(address):
+            return pool.start(call, context, reply)
         given_up, lock = threading.Event(), threading.Lock()
         abandons = [given_up.set]
 
         def wait() -> None:
             context.record(_WAITING)
-            while self.has_to_wait() and not given_up.wait(_LOOK_SECONDS):
+            while self.is_running(address) and not given_up.wait(_LOOK_SECONDS):
                 pass
             try:
                 with lock:
                     if given_up.is_set():
                         raise StepAborted
                     context.record(Progress(None, ""))
-                    abandons.append(self.pool.start(call, context, reply))
+                    abandons.append(pool.start(call, context, reply))
             except BaseException as error:
                 reply(call.failure(error))
 
@@ -86,6 +79,3 @@ class _Guarded(NamedTuple):
 
         threading.Thread(target=wait, name="taskloom-outlasted", daemon=True).start()
         return abandon
-
-    def close(self) -> None:
-        pass

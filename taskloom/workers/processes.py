@@ -1,6 +1,5 @@
 """`on="process"`: steps in worker processes, which start as they are needed and are used again."""
 
-import io
 import pickle
 import signal
 import threading
@@ -11,7 +10,8 @@ from taskloom.clock import Clock
 from taskloom.context import StepAborted, StepContext
 from taskloom.workers import main_guard
 from taskloom.workers.calls import Call, End
-from taskloom.workers.sending import CannotSend, PickledCall
+from taskloom.workers.retrying import CannotSend
+from taskloom.workers.sending import PickledCall
 from taskloom.workers.spawned import Worker
 from taskloom.workers.threads import ThreadPool
 
@@ -47,10 +47,7 @@ class ProcessPool(ThreadPool):
                 worker.end()
 
     def _perform(self, call: Call, context: StepContext) -> End:
-        try:
-            pickled = PickledCall(call, dumps, self._clock)
-        except CannotSend as error:
-            return call.failure(error, retryable=False)
+        pickled = PickledCall(call, Pickler, self._clock)
         worker = self._take()
         ready = worker.get_ready(context)
         if context.aborted:
@@ -91,12 +88,7 @@ class ProcessPool(ThreadPool):
         return code
 
 
-def dumps(thing: object) -> bytes:
-    _Pickler(buffer := io.BytesIO()).dump(thing)
-    return buffer.getvalue()
-
-
-class _Pickler(pickle.Pickler):
+class Pickler(pickle.Pickler):
     """Also refuses what pickles by a name that no worker would find."""
 
     def reducer_override(self, thing: Any) -> Any:
@@ -124,7 +116,5 @@ def _death(call: Call, code: int, *, started: bool) -> End:
     if started:
         return call.failure(WorkerDied(f"the worker process exited with code {code}"))
     what = "opens a Runtime" if code == main_guard.UNGUARDED else f"exits with code {code}"
-    refusal = CannotSend(
-        f"the main script {what} when a worker process imports it; {main_guard.REMEDY}"
-    )
-    return call.failure(refusal, retryable=False)
+    reason = f"the main script {what} when a worker process imports it; {main_guard.REMEDY}"
+    return call.failure(CannotSend(reason))

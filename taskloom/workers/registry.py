@@ -54,14 +54,11 @@ class Registry:
         self._tasks: dict[str, Compiled] = {}
         self._functions: dict[tuple[str, str], Function] = {}
         self._classes: dict[str, _Classes] = defaultdict(dict)  # by task
-        self._checks: list[Check] = []
+        # It raises to refuse a step that leaves this process.
+        self.check: Check = lambda *_: None
         self._unmatched = set(overrides)  # no plan is yet known to have them
         self._starts = Counter[str]()  # those under way, by task
         self._changing = threading.Condition()
-
-    def require(self, check: Check) -> None:
-        """From now on, a step that leaves this process is refused if `check` raises for it."""
-        self._checks.append(check)
 
     def register(self, tasks: Iterable[Task], store: Store, *, guarded: bool = False) -> None:
         """Raises DefinitionError, having changed nothing.
@@ -162,8 +159,7 @@ class Registry:
                 function = self._overrides.get(step.name) or Function(compiled.functions[step.name])
                 retry_on = _retry_on(step, compiled.classes)
                 try:
-                    for check in self._checks:
-                        check(step, function, retry_on)
+                    self.check(step, function, retry_on)
                 except TaskloomError as refusal:
                     yield f"{located.where}: {refusal}"
 

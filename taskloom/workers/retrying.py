@@ -5,7 +5,12 @@ from typing import NamedTuple
 from taskloom.context import RetryAfter
 from taskloom.definition.arguments import ExceptionClasses
 from taskloom.events import exceptions
+from taskloom.events.errors import TaskloomError
 from taskloom.events.instants import Span
+
+
+class CannotSend(TaskloomError):
+    """Something that a step needs cannot reach its worker. Another attempt would not help."""
 
 
 class RetryOn(NamedTuple):
@@ -21,7 +26,8 @@ class RetryOn(NamedTuple):
         """In a group of exceptions, one that is never retried outweighs the rest."""
         raised = list(exceptions.inside(error))
         names = {kind.__qualname__ for each in raised for kind in type(each).__mro__}
-        if any(isinstance(each, self.never) for each in raised) or names & {*self.never_named}:
+        never = (*self.never, CannotSend)
+        if any(isinstance(each, never) for each in raised) or names & {*self.never_named}:
             return False
         return any(isinstance(each, (*self.on, RetryAfter)) for each in raised)
 

@@ -27,7 +27,7 @@ from taskloom.workers.journals import Journals
 from taskloom.workers.masking import Secrets
 from taskloom.workers.outlasting import Outlasting, Predecessor
 from taskloom.workers.registry import Registry
-from taskloom.workers.retrying import RetryOn
+from taskloom.workers.retrying import CannotSend, RetryOn
 from taskloom.workers.threads import ThreadPool
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Router:
         self._pools: dict[str, Pool] = {}
         if cluster is not None:
             self._pools["cluster"] = _cluster_pool(clock, cluster)
-        registry.require(self._check)
+        registry.check = self._check
 
     def pool(self, task: str, name: str, place: Place) -> str | None:
         function = self._registry.function(task, name)
@@ -115,9 +115,11 @@ class Router:
 
         try:
             pool = self._pools.get(job.pool) or self._pool(job.pool)
+            call = self._call(job, identity, span)
             if self.predecessor and job.attempt > 1:
-                pool = self.predecessor.guarding(pool, job.address)
-            job.give_up = pool.start(self._call(job, identity, span), context, reply)
+                job.give_up = self.predecessor.start(job.address, pool, call, context, reply)
+            else:
+                job.give_up = pool.start(call, context, reply)
         except Exception as error:
             cause = exceptions.describe(error).brief()
             report = dispatcher.post  # this thread is in the middle of a turn
@@ -149,14 +151,14 @@ class Router:
     def _check(self, step: Step, function: Function, retry_on: RetryOn) -> None:
         """Finds at registration what would keep a step from reaching its worker."""
         if step.on == "process":
-            from taskloom.workers.processes import dumps
+            from taskloom.workers.processes import Pickler
 
             main_guard.check_main_script()
         else:
             self._pool("cluster")
-            from taskloom.workers.cluster import dumps
+            from taskloom.workers.cluster import Pickler
         sending.check(
-            dumps, function.code, function.resources(step, self._resources), retry_on.classes
+            Pickler, function.code, function.resources(step, self._resources), retry_on.classes
         )
 
     def _call(self, job: Job, identity: Identity, span: "Span | None") -> Call:
@@ -186,7 +188,7 @@ class Router:
 
     def _new_pool(self, name: str) -> Pool:
         if name == "cluster":
-            raise sending.CannotSend(
+            raise CannotSend(
                 f'on="cluster" needs a cluster; {_INSTALL}, and give Runtime(cluster=) a '
                 "distributed.Client or a scheduler's address"
             )

@@ -5,12 +5,13 @@ with a reason, where it would otherwise cost a worker.
 """
 
 import contextvars
+import io
 import pickle
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -18,13 +19,11 @@ from taskloom.actors.messages import Failure, Report
 from taskloom.clock import Clock
 from taskloom.context import Identity, StepContext
 from taskloom.events import exceptions, tracing
-from taskloom.events.errors import TaskloomError
 from taskloom.events.instants import Instant, to_datetime
 from taskloom.events.types import Error
 from taskloom.logs import Record
 from taskloom.workers.calls import Call, perform
-
-Dumps: TypeAlias = Callable[[object], bytes]
+from taskloom.workers.retrying import CannotSend
 
 FUNCTION_REMEDY = "define it at the top level of a module"
 RESOURCE_REMEDY = "pass what it is made from, such as a URL, and open it inside the step"
@@ -34,12 +33,8 @@ _LOOK_SECONDS = 0.1
 loading = contextvars.ContextVar("taskloom_loading", default=False)
 
 
-class CannotSend(TaskloomError):
-    """Something that a step needs cannot reach its worker. Another attempt would not help."""
-
-
 def check(
-    dumps: Dumps,
+    pickler: type[pickle.Pickler],
     code: object,
     resources: dict[str, object],
     retry_on: tuple[type[BaseException], ...],
@@ -52,7 +47,7 @@ def check(
     ]
     for label, part, remedy in parts:
         try:
-            dumps(part)
+            pickler(io.BytesIO()).dump(part)
         except Exception as error:
             raise CannotSend(
                 f'{label} cannot be sent to another process ({error}); {remedy}, or use on="thread"'
@@ -82,20 +77,21 @@ class _RemoteClock(Clock):
 class PickledCall:
     """Packed in the runtime's process, and opened in the worker's."""
 
-    def __init__(self, call: Call, dumps: Dumps, clock: Clock) -> None:
+    def __init__(self, call: Call, pickler: type[pickle.Pickler], clock: Clock) -> None:
         self._now = None if clock.ticks_by_itself else clock.instant()
         if call.span and not isinstance(call.span, dict):
             call = replace(call, span=tracing.headers(call.span))
         self._identity: Identity = call.identity
         self._path = call.path
         try:
-            self._contents = dumps(call)
+            pickler(buffer := io.BytesIO()).dump(call)
         except Exception as error:
-            check(dumps, call.function.code, call.arguments.resources, call.retry_on.classes)
+            check(pickler, call.function.code, call.arguments.resources, call.retry_on.classes)
             raise CannotSend(
                 f"a class in the step's annotations cannot be sent to another process ({error}); "
                 f"{FUNCTION_REMEDY}"
             ) from None
+        self._contents = buffer.getvalue()
 
     def context(self, relay: Record) -> StepContext:
         return StepContext(self._identity, _RemoteClock(self._now), relay, is_remote=True)

@@ -15,14 +15,14 @@ import time
 from concurrent.futures import Future
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from multiprocessing.spawn import get_executable
-from typing import IO, Any
-from weakref import WeakSet
+from multiprocessing.spawn import get_command_line
+from typing import Any
 
 from taskloom import logs
 from taskloom.context import StepContext
+from taskloom.events.storage import locks
 from taskloom.workers.sending import PickledCall, wait_for
-from taskloom.workers.worker_main import GIVE_UP, Answer, Noted, Setup
+from taskloom.workers.worker_main import GIVE_UP, Answer, Noted, Setup, setup_from_here
 
 CLEAN_UP_SECONDS = 2  # for the `finally` blocks of a step that is given up
 
@@ -33,22 +33,10 @@ _PROGRAM = (
     "import sys; sys.path[:] = sys.argv[2:]; "
     "from taskloom.workers.worker_main import main; main(int(sys.argv[1]))"
 )
-_FLAGS = {
-    "bytes_warning": "-b",
-    "dont_write_bytecode": "-B",
-    "ignore_environment": "-E",
-    "isolated": "-I",
-    "no_site": "-S",
-    "no_user_site": "-s",
-    "optimize": "-O",
-    "safe_path": "-P",
-}
 
 # The read ends when the runtime's process does. A thread in the worker could not do this job while
 # a step holds the GIL.
 _WATCHDOG = 'trap "" INT TERM; read _; kill -s KILL -- "-$0"'
-
-_lifelines: WeakSet[IO[bytes]] = WeakSet()
 
 
 class Worker:
@@ -61,7 +49,7 @@ class Worker:
         self._ready: Future[None] = Future()
         self._awaited: Future[Any] = self._ready
         self._outbox: queue.SimpleQueue[Setup | PickledCall | None] = queue.SimpleQueue()
-        self._outbox.put(Setup.of_this_process())
+        self._outbox.put(setup_from_here())
         self._context: StepContext | None = None
         self._calls = self._lines = 0
         self._drained = threading.Event()
@@ -71,13 +59,8 @@ class Worker:
         try:
             self._watchdog = _watch(self._process.pid)
             # Each has a thread, so that a worker that will not read or write can still be given up.
-            sender = threading.Thread(
-                target=self._send, args=[connection], name="taskloom-send", daemon=True
-            )
-            sender.start()
-            threading.Thread(
-                target=self._listen, args=[connection], name="taskloom-listen", daemon=True
-            ).start()
+            for name, work in (("taskloom-send", self._send), ("taskloom-listen", self._listen)):
+                threading.Thread(target=work, args=[connection], name=name, daemon=True).start()
         except BaseException:
             with self._process:
                 self.kill()
@@ -107,9 +90,8 @@ class Worker:
                 self._process.send_signal(GIVE_UP)
 
     def await_clean_up(self) -> None:
-        deadline = self._deadline or 0
-        while time.monotonic() < deadline and self.is_alive and not self._awaited.done():
-            time.sleep(0.01)
+        seconds = (self._deadline or 0) - time.monotonic()
+        locks.soon(lambda: self._awaited.done() or not self.is_alive, seconds)
 
     def kill(self) -> None:
         """Does not wait."""
@@ -122,9 +104,7 @@ class Worker:
             if not self._ended:
                 self._kill_group()
                 self._process.wait()
-                deadline = time.monotonic() + _GROUP_SECONDS
-                while self._kill_group() and time.monotonic() < deadline:
-                    time.sleep(0.01)
+                locks.soon(lambda: not self._kill_group(), _GROUP_SECONDS)
                 self._ended = True
                 with self._watchdog:
                     self._watchdog.kill()
@@ -172,11 +152,10 @@ class Worker:
 
 def _spawn(descriptor: int) -> subprocess.Popen[bytes]:
     """The same interpreter, with the same options and module path."""
-    options = [flag for name, flag in _FLAGS.items() for _ in range(getattr(sys.flags, name))]
-    options += [f"-W{option}" for option in sys.warnoptions]
-    options += [f"-X{key}" if to is True else f"-X{key}={to}" for key, to in sys._xoptions.items()]
+    interpreter = get_command_line()[:-3]  # less its own program; it passes on only some -X options
+    options = [f"-X{key}" if to is True else f"-X{key}={to}" for key, to in sys._xoptions.items()]
     return subprocess.Popen(
-        [get_executable(), *options, "-c", _PROGRAM, str(descriptor), *map(str, sys.path)],
+        [*interpreter, *options, "-c", _PROGRAM, str(descriptor), *map(str, sys.path)],
         stdin=subprocess.DEVNULL,
         pass_fds=[descriptor],
         start_new_session=True,
@@ -193,14 +172,5 @@ def _watch(pid: int) -> subprocess.Popen[bytes]:
         start_new_session=True,
     )
     assert watchdog.stdin
-    _lifelines.add(watchdog.stdin)
+    locks.close_in_child(watchdog.stdin)  # or a fork would keep the worker alive after the runtime
     return watchdog
-
-
-def _drop_lifelines() -> None:
-    """A fork of the runtime's process must not keep the workers alive after it."""
-    for lifeline in _lifelines:
-        lifeline.close()
-
-
-os.register_at_fork(after_in_child=_drop_lifelines)

@@ -6,7 +6,6 @@ It sends the runtime None once it is ready, and for each call its `Noted`s and t
 import asyncio
 import multiprocessing
 import os
-import runpy
 import signal
 import sys
 import threading
@@ -14,10 +13,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from multiprocessing import spawn
 from multiprocessing.connection import Connection
-from pathlib import Path
-from types import ModuleType
-from typing import NamedTuple, Self
+from typing import NamedTuple, TypeAlias
 
 from taskloom import logs
 from taskloom.actors.messages import Report
@@ -28,19 +26,7 @@ from taskloom.workers.threads import exit_code
 
 GIVE_UP = signal.SIGUSR2  # a signal, since nothing else ends a blocking call
 
-
-class Setup(NamedTuple):
-    """What a worker takes over from the runtime's process."""
-
-    argv: list[str]
-    script: Path | None
-    module: str | None  # the script's name, if it was run with -m
-    authkey: bytes  # a resource that is a proxy needs it to reach its manager
-
-    @classmethod
-    def of_this_process(cls) -> Self:
-        authkey = bytes(multiprocessing.current_process().authkey)
-        return cls(sys.argv, main_guard.main_script(), main_guard.main_module(), authkey)
+Setup: TypeAlias = dict[str, object]  # as `multiprocessing.spawn.prepare` takes it
 
 
 class Noted(NamedTuple):
@@ -51,6 +37,16 @@ class Noted(NamedTuple):
 class Answer(NamedTuple):
     report: Report
     reusable: bool
+
+
+def setup_from_here() -> Setup:
+    """What a worker takes over. A resource that is a proxy needs the key to reach its manager."""
+    authkey = bytes(multiprocessing.current_process().authkey)
+    setup: Setup = {"name": main_guard.STARTING, "sys_argv": sys.argv, "authkey": authkey}
+    if script := main_guard.main_script():
+        module = main_guard.main_module()
+        setup |= {"init_main_from_name": module} if module else {"init_main_from_path": str(script)}
+    return setup
 
 
 def main(descriptor: int) -> None:
@@ -68,28 +64,13 @@ def main(descriptor: int) -> None:
 
 def _set_up(setup: Setup) -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
-    sys.argv = setup.argv
-    process = multiprocessing.current_process()
-    process.authkey = setup.authkey
-    process.name = main_guard.STARTING
-    if setup.script:
-        _import_main(setup.script, setup.module)
-    process.name = "taskloom-worker"
+    spawn.prepare(setup)
+    multiprocessing.current_process().name = "taskloom-worker"
     multiprocessing.set_start_method("spawn", force=True)
     # What the script has set, or the runtime's process ignores, was not meant for steps.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(GIVE_UP, signal.SIG_DFL)
-
-
-def _import_main(script: Path, module: str | None) -> None:
-    """Under multiprocessing's name for it, by which a step's own children will know it."""
-    main = ModuleType("__mp_main__")
-    if module:
-        vars(main).update(runpy.run_module(module, run_name=main.__name__, alter_sys=True))
-    else:
-        vars(main).update(runpy.run_path(str(script), run_name=main.__name__))
-    sys.modules["__main__"] = sys.modules[main.__name__] = main
 
 
 class _Server:
