@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import TIMERS_A_TURN
 from taskloom.actors.system.promise import Promise, wait_for_any
-from taskloom.events.instants import SECOND, Instant, Span, to_datetime
+from taskloom.events.instants import NEVER, SECOND, Instant, Span, to_datetime
 
 # A signal that lands on another thread, or just before a wait, does not end it. Its handler runs
 # only once the main thread wakes, so that thread waits no longer than this at a time.
@@ -31,7 +31,7 @@ class Clock:
     """The wall clock. Timers follow it through a suspend, and keep their pace if it goes back."""
 
     ticks_by_itself = True
-    _highest_skew: Span | None = None
+    _highest_skew: Span = -NEVER
 
     def instant(self) -> Instant:
         return time.time_ns() // 1000
@@ -46,7 +46,7 @@ class Clock:
     def steady(self) -> Instant:
         """For a step's sleep: it follows the wall clock, but never back."""
         now, skew = self.reading()
-        self._highest_skew = highest = max(skew, self._highest_skew or skew)
+        self._highest_skew = highest = max(skew, self._highest_skew)
         return now + highest - skew
 
     def now(self) -> datetime:

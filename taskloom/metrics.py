@@ -1,16 +1,10 @@
 """A log's figures for Prometheus. It needs the `metrics` extra."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator, Mapping
 
 try:
-    from prometheus_client.core import (
-        CounterMetricFamily,
-        GaugeMetricFamily,
-        HistogramMetricFamily,
-        Metric,
-    )
+    from prometheus_client.core import HistogramMetricFamily, Metric
     from prometheus_client.registry import Collector as BaseCollector
     from prometheus_client.utils import floatToGoString
 except ImportError as error:
@@ -23,8 +17,6 @@ from taskloom.process import forking
 from taskloom.projections.views import figures
 
 __all__ = ["Collector"]
-
-Samples: TypeAlias = Iterable[tuple[list[str], float]]
 
 
 class Collector(BaseCollector):
@@ -44,20 +36,20 @@ class Collector(BaseCollector):
         with forking.reading(self._client.path) as connection:
             tasks = {row.task: figures.of_task(connection, row.task) for row in totals}
         ended = (
-            ([row.task, status], getattr(row, status.lower()))
+            ({"task": row.task, "status": status}, getattr(row, status.lower()))
             for row in totals
             for status in (Status.SUCCEEDED, Status.FAILED, Status.ABORTED)
         )
-        yield _counter("runs", "Runs that began and have ended", ["task", "status"], ended)
+        yield _metric("runs_total", "Runs that began and have ended", ended)
         open = (
-            ([task, status], each.open.get(status, 0))
+            ({"task": task, "status": status}, each.open.get(status, 0))
             for task, each in tasks.items()
             for status in Status
             if status.is_open
         )
-        yield _gauge("open_runs", "Runs that have yet to end", ["task", "status"], open)
-        retries = (([task], each.retries) for task, each in tasks.items())
-        yield _counter("retries", "Attempts that failed and were retried", ["task"], retries)
+        yield _metric("open_runs", "Runs that have yet to end", open)
+        retries = (({"task": task}, each.retries) for task, each in tasks.items())
+        yield _metric("retries_total", "Attempts that failed and were retried", retries)
         durations = HistogramMetricFamily(
             "taskloom_run_duration_seconds", "From a run's beginning to its end", labels=["task"]
         )
@@ -73,21 +65,18 @@ class Collector(BaseCollector):
             ("waiting", "Those that wait for the limit"),
             ("at_once", "How many may hold the limit, for each key"),
         ):
-            numbers = (([row.name], getattr(row, field)) for row in limits)
+            numbers = (({"limit": row.name}, getattr(row, field)) for row in limits)
             known = ((labels, number) for labels, number in numbers if number is not None)
-            yield _gauge(f"limit_{field}", meaning, ["limit"], known)
+            yield _metric(f"limit_{field}", meaning, known)
 
     def _of_pollers(self) -> Iterator[Metric]:
         """Of a task's open pollers, the one that has gone longest without a success counts."""
         times = defaultdict(list)
         for row in self._client.views.polling_history(status=Status.POLLING):
             times[row.task].append(row.succeeded_at.timestamp() if row.succeeded_at else 0)
-        yield _gauge(
-            "poller_last_success_timestamp_seconds",
-            "When a round last succeeded, or 0",
-            ["task"],
-            (([task], min(each)) for task, each in times.items()),
-        )
+        oldest = (({"task": task}, min(each)) for task, each in times.items())
+        meaning = "When a round last succeeded, or 0"
+        yield _metric("poller_last_success_timestamp_seconds", meaning, oldest)
 
     def _of_health(self) -> Iterator[Metric]:
         health = self._client.health()
@@ -100,20 +89,15 @@ class Collector(BaseCollector):
             ("blocked_runs", "Runs that are BLOCKED", len(health.blocked)),
             ("failing_pollers", "Pollers whose last round failed", len(health.failing_pollers)),
         ):
-            yield _gauge(name, meaning, [], [([], float(number))])
-        lags = (([each.name], each.lag) for each in health.subscribers)
-        yield _gauge("subscriber_lag_seconds", "The age of the oldest unheard end", ["name"], lags)
+            yield _metric(name, meaning, [({}, float(number))])
+        lags = (({"name": each.name}, each.lag) for each in health.subscribers)
+        yield _metric("subscriber_lag_seconds", "The age of the oldest unheard end", lags)
 
 
-def _counter(name: str, meaning: str, labels: list[str], samples: Samples) -> Metric:
-    return _filled(CounterMetricFamily(f"taskloom_{name}", meaning, labels=labels), samples)
-
-
-def _gauge(name: str, meaning: str, labels: list[str], samples: Samples) -> Metric:
-    return _filled(GaugeMetricFamily(f"taskloom_{name}", meaning, labels=labels), samples)
-
-
-def _filled(family: CounterMetricFamily | GaugeMetricFamily, samples: Samples) -> Metric:
+def _metric(name: str, meaning: str, samples: Iterable[tuple[Mapping[str, str], float]]) -> Metric:
+    """A gauge, unless it is named as Prometheus names its counters."""
+    kind = "counter" if name.endswith("_total") else "gauge"
+    metric = Metric(f"taskloom_{name.removesuffix('_total')}", meaning, kind)
     for labels, number in samples:
-        family.add_metric(list(map(str, labels)), number)
-    return family
+        metric.add_sample(f"taskloom_{name}", {key: str(labels[key]) for key in labels}, number)
+    return metric

@@ -36,6 +36,7 @@ class VirtualClock(Clock):
     """
 
     ticks_by_itself = False
+    _highest_skew = 0
 
     def __init__(self, start: datetime = datetime(2030, 1, 1, tzinfo=UTC)) -> None:
         self._now = to_instant(start, "start")
@@ -67,10 +68,6 @@ class VirtualClock(Clock):
         with self._lock:
             return self._now, -self._behind
 
-    def steady(self) -> Instant:
-        now, skew = self.reading()
-        return now - skew
-
     def serve(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
 
@@ -78,8 +75,7 @@ class VirtualClock(Clock):
         return int(running <= self.frozen_steps())
 
     def frozen_steps(self) -> int:
-        with self._lock:
-            return _sleepers(self._sleeping())
+        return _sleepers(self._sleeping())
 
     @contextmanager
     def sleeping(
@@ -125,8 +121,7 @@ class VirtualClock(Clock):
             nonlocal next_due
             if ending and ending.done:
                 return True
-            with self._lock:
-                naps = self._sleeping()
+            naps = self._sleeping()
             next_due = min([engine.next_due, *(nap.until - self._behind for nap in naps)])
             return len(engine.scheduler.running) <= _sleepers(naps) and next_due > self._now
 
@@ -152,8 +147,9 @@ class VirtualClock(Clock):
             nap.wake()
 
     def _sleeping(self) -> list[_Nap]:
-        now = self._now + self._behind
-        return [nap for nap in self._naps if nap.until > now and not nap.sleeper.aborted]
+        with self._lock:
+            now = self._now + self._behind
+            return [nap for nap in self._naps if nap.until > now and not nap.sleeper.aborted]
 
 
 def _sleepers(naps: list[_Nap]) -> int:
