@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import cache, partial
 
@@ -9,11 +10,12 @@ from msgspec import Struct
 
 from taskloom.actors.system import declared, signalling
 from taskloom.actors.system.command_handlers import newest_plan, plans_of, resolve
-from taskloom.actors.system.commands import RestartRun, SendSignal
+from taskloom.actors.system.commands import RestartRun, SendSignal, StartRun
 from taskloom.actors.system.loading import creation_of, load, load_run
 from taskloom.actors.system.signalling import SignalForm
 from taskloom.actors.walk.takers import Takers
 from taskloom.actors.walk.walker import Walker
+from taskloom.events.errors import DamagedEvent, NotFound
 from taskloom.events.instants import to_datetime
 from taskloom.events.plans import Plan
 from taskloom.process.inbox import QueuedCommand
@@ -32,6 +34,22 @@ class CommandRow(Struct, frozen=True):
     sent_at: datetime
     state: str  # "waiting", "applied", "no effect" or "refused"
     reason: str | None  # why it was refused
+
+
+class StoredStart(Struct, frozen=True):
+    """The run that a start or restart in the inbox asks for."""
+
+    id: str
+    task: str
+    release: str
+    principal: str | None
+    key: str | None
+    priority: int
+    labels: dict[str, str]
+    restart_of: str | None
+    is_trial: bool
+    polls: bool
+    sent_at: datetime
 
 
 class Pending:
@@ -54,6 +72,12 @@ class Pending:
         )
         own = (row for row in waiting if row.run_id in ids or row.id in ids)
         return sorted([*settled, *own], key=lambda row: row.sent_at)
+
+    def starts(self) -> Iterator[StoredStart]:
+        for queued in self._queued:
+            for start in queued.starts():
+                with suppress(NotFound, DamagedEvent):  # the runtime will refuse it
+                    yield self._stored(start, queued)
 
     def plans(self, run_id: str) -> list[Plan]:
         """Those that it may walk, also while its start or restart is in the inbox."""
@@ -105,6 +129,26 @@ class Pending:
         loaded.update({run.id: run} if run else {})
         ahead = self._on_their_way(signal.run_id, signal.name, signal.match)
         signalling.check_can_take(signal, run, self.plans(signal.run_id), find, ahead)
+
+    def _stored(self, start: StartRun | RestartRun, queued: QueuedCommand) -> StoredStart:
+        old_id = resolve(self._log, start.old_id) if isinstance(start, RestartRun) else None
+        asked = start if isinstance(start, StartRun) else creation_of(self._log, str(old_id))
+        known, sent = self.plans(start.run_id), queued.sent()
+        if not (known and sent):
+            raise NotFound(f"no task called {asked.task!r} is registered")
+        return StoredStart(
+            id=start.run_id,
+            task=asked.task,
+            release=known[0].release,
+            principal=asked.principal.name if asked.principal else None,
+            key=asked.key,
+            priority=asked.priority,
+            labels=asked.labels,
+            restart_of=old_id,
+            is_trial=asked.mode == "design",
+            polls=known[0].polling is not None,
+            sent_at=to_datetime(sent.at),
+        )
 
     def _form(self, name: str, known: list[Plan], is_awaited: bool) -> SignalForm:
         needs_match = all(False not in plan.first_waits.get(name, ()) for plan in known)

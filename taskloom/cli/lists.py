@@ -1,7 +1,7 @@
 """The commands that list a view. They work whether or not a runtime is up."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,13 @@ from taskloom.cli import columns, options
 from taskloom.cli.exits import Refusal
 from taskloom.cli.lookup import batch_of, parent_of, whole_id
 from taskloom.cli.output import say
+from taskloom.cli.stored_starts import ListWithStored
 from taskloom.cli.tables import Columns, print_rows
 from taskloom.cli.text import counted
 from taskloom.client import Client
 from taskloom.events.errors import TaskloomError, listing
 from taskloom.events.types import Status
-from taskloom.pending import CommandRow
+from taskloom.pending import CommandRow, StoredStart
 from taskloom.projections.views.execution_summary import SummaryRow
 
 _STATUS = click.Choice(Status, case_sensitive=False)
@@ -60,10 +61,11 @@ def _list_command(name: str, view: str, help: str, *own: options.Decorator) -> c
         tasks = None if task is None else _tasks_like(client, task)
         if rest.get("parent") is not None:
             rest["parent"] = parent_of(client, rest["parent"])
-        query = partial(getattr(client.views, view), task=tasks, status=status or None, **rest)
+        listed = ListWithStored(client, view)
+        query = partial(listed, task=tasks, status=status or None, **rest)
         rows, more = latest(query, limit)
         waiting = client.commands()
-        print_rows(_annotated(columns.LISTS[view], client, waiting), rows, as_json)
+        print_rows(_annotated(columns.LISTS[view], client, waiting, listed.starts), rows, as_json)
         if waiting:
             say(f"Not yet applied: {counted(len(waiting), 'command')}; see `taskloom commands`.")
         if more:
@@ -194,11 +196,16 @@ def _tasks_like(client: Client, text: str) -> list[str]:
     raise Refusal(f"no task called {text!r} is registered; there is {listing(names)}")
 
 
-def _annotated(shown: Columns, client: Client, waiting: list[CommandRow]) -> Columns:
+def _annotated(
+    shown: Columns, client: Client, waiting: list[CommandRow], starts: Mapping[str, StoredStart]
+) -> Columns:
     """With what a row cannot know: the commands that wait for it, and how its poller stands."""
     words = defaultdict[str, list[str]](list)
+    for id, start in starts.items():
+        words[id].append(f"restart of {start.restart_of}" if start.restart_of else "start")
     for command in waiting:
-        words[command.run_id].append(command.words)
+        if command.id != command.run_id:
+            words[command.run_id].append(command.words)
 
     def detail(row: Any) -> tuple[str | None, ...]:
         stored = "" if "." in row.id else ", then ".join(words[row.run_id])

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from taskloom.actors.system.signalling import yes_or_no
-from taskloom.cli import inputs, options
+from taskloom.cli import asking, inputs, options
 from taskloom.cli.columns import held_by_others
 from taskloom.cli.exits import FAILED, Refusal
 from taskloom.cli.lookup import entry_of, run_of, whole_id
@@ -70,11 +70,14 @@ def restart(id: str, from_start: bool, from_node: str | None, db: Path) -> None:
 
 @click.command()
 @click.argument("id", metavar="RUN")
+@asking.yes
 @options.db
-def stop(id: str, db: Path) -> None:
+def stop(id: str, yes: bool, db: Path) -> None:
     """Stop a polling task after its current round."""
     client = Client(db)
     run = run_of(client, id)
+    if not yes:
+        asking.confirm(client, run.id, "Stop {}?")
     took_effect, entry = run.stop(), entry_of(client, run.id)
     waiting_on = in_local_time(entry.waiting_on or "") if entry else ""
     effect = f"stops once no round is under way; it waits on {waiting_on}"
@@ -115,11 +118,14 @@ def backfill(id: str, start: datetime, end: datetime, db: Path) -> None:
 @click.command()
 @click.argument("id")
 @click.option("--force", is_flag=True, help="Skip what is left of undo= and always=.")
+@asking.yes
 @options.db
-def abort(id: str, force: bool, db: Path) -> None:
+def abort(id: str, force: bool, yes: bool, db: Path) -> None:
     """Abort a run, loop or batch, and all that it waits on."""
     client = Client(db)
     id = whole_id(client, id)
+    if not yes:
+        asking.confirm(client, id, "Abort {}, and skip its clean-up?" if force else "Abort {}?")
     took_effect = client.abort(id, force=force)
     entry = entry_of(client, id) if is_owned(client.path) else None
     if entry and entry.status.is_open:

@@ -38,6 +38,9 @@ class Terminal:
                 self._shown += chunk
         return self._shown.decode()
 
+    def type(self, text):
+        os.write(self._screen, text.encode())
+
     def close(self):
         os.close(self._screen)
 

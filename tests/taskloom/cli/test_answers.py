@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from taskloom import If, Sleep, Step, Task, Var, WaitFor
+from taskloom import Child, Client, If, Polling, Sleep, Step, Task, Var, WaitFor
 from tests.taskloom.cli.streams import read_until, table
 
 pay = Step(lambda: "paid", name="pay")
@@ -66,6 +66,42 @@ def test_stored_commands_show_until_they_are_applied_and_then_what_became_of_eac
     states = [row["state"] for row in cli_json("commands", "k")]
     assert states == ["applied", "no effect", "refused"]
     assert f"refused\trun {run.id} has ended as ABORTED" in cli("show", "k").stdout
+
+
+def test_a_stored_start_has_a_row_in_each_list_that_its_run_will_be_in(
+    cli, cli_json, open_runtime, db
+):
+    def ids(*arguments):
+        return [row["id"] for row in cli_json(*arguments)]
+
+    watch = Task("watch", Polling(Child(expense), every=60))
+    with open_runtime(expense, watch) as rt:
+        old = rt.start(expense, key="old")
+        old.abort()
+    keyed = cli("start", "expense", "--key=k", "--label=team=a").stdout.strip()
+    cli("pause", "k")
+    cli("start", "expense", "--design")
+    poller, again = (cli(*each).stdout.strip() for each in [("start", "watch"), ("restart", "old")])
+    lot = [run.id for run in Client(db).start_many("expense", [{}, {}])]
+
+    for command in ("history", "summary"):
+        assert ids(command) == [old.id, keyed, poller, again, *lot]
+        assert [
+            (row["STATUS"], row["KEY"], row["DETAIL"]) for row in table(cli(command))[1::2]
+        ] == [
+            ("SCHEDULED", "k", "stored: start, then pause"),
+            ("SCHEDULED", "old", f"stored: restart of {old.id}"),
+            ("SCHEDULED", "", "stored: start"),
+        ]
+    assert ids("polling") == ids("history", "--task=WAT") == [poller]
+    assert ids("history", "--key=k") == ids("history", "--label=team=a") == [keyed]
+    assert ids("history", "--status=aborted") == [old.id]
+    assert ids("history", "--parent=old") == ids("history", "--until=2001-01-01") == []
+    newest = cli_json("history", "--limit=3")
+    assert ids("history", "--before", newest[0]["cursor"]) == [old.id, keyed, poller]
+    assert ids("history", "--before", cli_json("history")[0]["cursor"]) == []
+    open_runtime(expense, watch)
+    assert ids("history", "--key=k") == [keyed] and "stored" not in cli("history").output
 
 
 def test_a_stored_start_that_was_refused_says_why(cli, open_runtime, refused):

@@ -1,8 +1,11 @@
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
 
 from taskloom import Child, Polling, RunTasks, Sleep, Step, Task, WaitFor, current
+from tests.taskloom.cli.streams import terminal
 
 waiting = Task("waiting", WaitFor("go"))
 poller = Task("poller", Polling(Child(Task("look", Sleep(1))), every=60))
@@ -120,3 +123,46 @@ def test_restart_from_a_node_redoes_it_and_what_follows(cli, rt):
     assert "there is 'a', 'b'" in cli("restart", old.id, "--from-node=c", exits=2).stderr
     new = cli("restart", old.id, "--from-node=b").stdout.strip()
     assert rt.get(new).wait().variables == {"a": old.id, "b": new}
+
+
+# As a shell does, it makes the terminal the command's own, and the command its foreground job.
+AT_A_PROMPT = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
+TASKLOOM = [sys.executable, "-m", "taskloom"]
+
+
+def typed_at_a_terminal(command, answer=""):
+    """Gives what the terminal has shown, and the exit code."""
+    with terminal() as (screen, environment):
+        command = [sys.executable, "-c", AT_A_PROMPT, *command]
+        with subprocess.Popen(command, stdin=screen.device, env=environment) as process:
+            try:
+                if "[y/N]" in screen.read("[y/N]"):
+                    screen.type(answer or "n\n")
+                return screen.read(), process.wait()
+            finally:
+                process.kill()
+
+
+@pytest.mark.parametrize(
+    ("command", "answer", "status"),
+    [("stop", "y\n", "STOPPED"), ("abort", "\n", "POLLING"), ("abort", "\x03", "POLLING")],
+    ids=["yes", "Enter", "Ctrl-C"],
+)
+def test_at_a_terminal_stop_and_abort_ask_first_naming_the_task(rt, clock, command, answer, status):
+    run = rt.start(poller, key="box\x1b[2J")
+    clock.advance(1)
+    shown, code = typed_at_a_terminal([*TASKLOOM, command, run.id], answer)
+    assert f"{command.title()} run {run.id} of 'poller' (box\\x1b[2J)? [y/N]" in shown
+    assert (run.status, code) == (status, int(status == "POLLING"))
+    assert ("Nothing was done." in shown) == bool(code) and "Aborted" not in shown
+
+
+@pytest.mark.parametrize(
+    "command",
+    [[*TASKLOOM, "abort", "--yes"], ["sh", "-c", '"$@"; exit $?', "script", *TASKLOOM, "abort"]],
+    ids=["yes", "script"],
+)
+def test_with_yes_or_in_a_script_nothing_is_asked_at_a_terminal(rt, command):
+    run = rt.start(waiting)
+    shown, code = typed_at_a_terminal([*command, run.id])
+    assert (run.status, code, "[y/N]" in shown) == ("ABORTED", 0, False)
