@@ -10,6 +10,15 @@ from playwright.sync_api import expect
 
 from taskloom import Child, If, Polling, RunTasks, Step, Task, Var, WaitFor
 
+# Without a key in between, a click so soon after another could pass for its second.
+_MIDDLE_OF_BUTTON = """control => {
+    if (control.tagName !== "BUTTON") return null;
+    document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "Shift"}));
+    control.scrollIntoView({block: "nearest"});
+    const box = control.getBoundingClientRect();
+    return [box.x + box.width / 2, box.y + box.height / 2];
+}"""
+
 
 def find_program(*names, is_optional=False):
     program = next(filter(None, map(shutil.which, names)), None)
@@ -50,10 +59,18 @@ def visit(page, address):
 
 
 def click(page, *controls):
-    """By keyboard, since a click soon after another in the same place is taken for a double one."""
+    """A button gets a double click, and a link Enter: two clicks on Next do go two pages on."""
     for words in controls:
-        control = f'//*[self::a or self::button][normalize-space()="{words}"]'
-        page.locator(control).locator("visible=true").last.press("Enter")
+        path = f'//*[self::a or self::button][normalize-space()="{words}"]'
+        control = page.locator(path).locator("visible=true").last
+        if middle := control.evaluate(_MIDDLE_OF_BUTTON):
+            page.mouse.click(*middle)
+            # The worst time for the second is when the first has changed the page.
+            page.wait_for_function("() => !document.querySelector('form[aria-busy]')", polling=5)
+            page.mouse.down(click_count=2)
+            page.mouse.up(click_count=2)
+        else:
+            control.press("Enter")
 
 
 def says(page, selector, *phrases):

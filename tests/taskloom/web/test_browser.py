@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from taskloom import Child, Limit, Polling, Status, Step, SubTask, Task, Var, WaitFor
 from tests.support import Latch
-from tests.taskloom.web.support import approval, batch, expense, invert, poller, visit, work
+from tests.taskloom.web.support import approval, batch, click, expense, invert, poller, visit, work
 
 
 def node(page, name):
@@ -26,8 +26,7 @@ def test_a_poller_shows_stopped_only_after_its_round(rt, page):
     rt.start(Task("watch", Polling(*children, every=60)))
     latch.wait_until_held()
     page.get_by_role("link", name="Polling History").click()
-    page.get_by_role("button", name="Stop").click()
-    page.get_by_role("button", name="Stop polling").click()
+    click(page, "Stop", "Stop polling")
     expect(page.locator("tbody tr")).to_contain_text("Stopping after this round")
     expect(page.locator("tbody .badge")).to_have_text("POLLING")
     latch.release()
@@ -77,13 +76,13 @@ def test_a_live_update_keeps_focus_open_details_and_a_half_typed_form(rt, page, 
     clock.advance()
     visit(page, f"/runs/{run.id}")
     page.locator("#errors summary").click()
-    page.get_by_role("button", name="Signal “second”").click()
+    click(page, "Signal “second”")
     page.get_by_role("textbox", name="value").press_sequentially('"hal')
     rt.signal(run.id, "first")
     expect(node(page, "second")).to_have_text("Running")
     expect(page.locator("#errors pre")).to_be_visible()
     page.keyboard.type('f"')
-    page.get_by_role("button", name="Send signal").click()
+    click(page, "Send signal")
     expect(node(page, "second")).to_have_text("Succeeded")
     assert run.wait().value == "half"
 
@@ -151,8 +150,8 @@ def test_nothing_moves_under_the_pointer_when_a_notice_or_a_row_comes(rt, page):
         .locator("td > button")
     )
     place = stop.bounding_box()
-    page.get_by_role("button", name="Stop").first.click()
-    page.get_by_role("button", name="Stop polling").click()
+    page.get_by_role("button", name="Stop").first.dblclick()
+    click(page, "Stop polling")
     expect(page.locator("#notice")).to_contain_text("Stopped")
     stop.hover()
     rt.start(Task("newer", Polling(check, every=60)))
@@ -165,13 +164,13 @@ def test_nothing_moves_under_the_pointer_when_a_notice_or_a_row_comes(rt, page):
 def test_a_notice_goes_when_another_tab_or_a_runtime_makes_it_untrue(rt, page, open_runtime):
     run, notice = rt.start(approval()), page.locator("#notice")
     visit(page, f"/runs/{run.id}")
-    page.get_by_role("button", name="Pause").click()
+    click(page, "Pause")
     expect(notice).to_contain_text("Paused")
     run.resume()
     expect(page.locator("h1")).to_contain_text("RUNNING")
     assert notice.inner_text() == ""
     rt.close()
-    page.get_by_role("button", name="Pause").press("Enter")
+    click(page, "Pause")
     expect(notice).to_contain_text("No runtime is up")
     open_runtime(approval())
     expect(page.locator("h1")).to_contain_text("PAUSED")
@@ -181,10 +180,10 @@ def test_a_notice_goes_when_another_tab_or_a_runtime_makes_it_untrue(rt, page, o
 def test_a_late_answer_is_refused_in_its_dialog_on_the_runs_page(rt, page):
     run = rt.start(expense())
     visit(page, f"/runs/{run.id}")
-    page.get_by_role("button", name="Signal").click()
+    click(page, "Signal “approved”")
     rt.signal(run.id, "approved", False)
     expect(page.locator("h1")).to_contain_text("SUCCEEDED")
-    page.get_by_role("button", name="Yes").click()
+    click(page, "Yes")
     expect(page.get_by_role("dialog")).to_contain_text("has ended as SUCCEEDED")
     assert page.url.endswith(run.id) and run.result() == "refused"
 
@@ -195,7 +194,7 @@ def test_back_and_paging_keep_the_controls_true_to_the_rows(rt, clock, page):
     visit(page, "/")
     page.get_by_label("Live").uncheck()
     page.get_by_label("Status").select_option("POLLING")
-    page.get_by_role("button", name="Filter").click()
+    click(page, "Filter")
     expect(page.locator("tbody tr")).to_have_count(1)
     page.go_back()
     expect(page.locator("tbody tr")).to_have_count(50)

@@ -68,7 +68,7 @@ def test_a_signal_has_a_field_for_each_of_what_it_takes(rt, page):
     page.keyboard.type("five\n")
     says(page, ".field:has([name='input.stars'])", "'five' is not a whole number")
     page.get_by_label("stars").fill(" 5")
-    page.get_by_role("button", name="Send signal").dblclick()
+    click(page, "Send signal")
     says(page, "h1", "SUCCEEDED")
     assert run.result(type=Review) == Review("007", 5)
 
