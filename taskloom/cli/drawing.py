@@ -153,6 +153,8 @@ def _notes(branch: Branch, tracebacks: bool, is_root: bool) -> Iterator[Piece]:
     told: list[str] = []
     if isinstance(row, StepRow) and branch.attempts and row.attempts > branch.attempts[-1].attempt:
         told.append(f"attempt {row.attempts} {row.status.lower()}")
+    if row.error and row.status is Status.POLLING:
+        told.append("the last round failed")
     if row.error and (is_root or not _repeats(branch, row.error)):
         traceback = row.traceback if tracebacks and isinstance(row, StepRow) else None
         told.append(traceback or row.error)

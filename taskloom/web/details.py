@@ -79,6 +79,7 @@ def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
         then, entry = snapshot.lifecycle(run.id), snapshot.views.entry(run.id)
         plan = _plan_then(live.log, then, run)
         wanted = "variables" in request.query_params or index.is_light(event.seq)
+        poller = snapshot.views.poller(run.id) if plan.polling else None
         signals = _signals(client, entry, plan) if at is None else []
         return render(
             request,
@@ -88,7 +89,8 @@ def _run(request: Request, live: Snapshot, run: Lifecycle) -> Response:
             parents=_named(live, [run.parent_id, *live.views.parents(run.id)]),
             holders=_named(live, [id for id in entry.paused_by if id != run.id]),
             polls=plan.polling is not None,
-            poller=snapshot.views.poller(run.id) if plan.polling else None,
+            poller=poller,
+            polling_loop=poller and snapshot.views.entry(poller.id),
             limits=plan.limits,
             options=task_options(plan),
             signals=[(each, forms.of_signal(each), _has_match(plan, each)) for each in signals],
@@ -112,6 +114,7 @@ def _nested(request: Request, snapshot: Snapshot, actor: Lifecycle) -> Response:
         "batch.html" if is_batch else "loop.html",
         entry=views.entry(actor.id),
         lifecycle=actor,
+        poller=views.poller(actor.run_id) if actor.kind == Kind.POLLING_LOOP else None,
         node=snapshot.node_of(actor),
         page=page,
         filters=filters,

@@ -76,3 +76,13 @@ def test_summary_says_what_each_of_a_pollers_two_rows_is(cli, rt):
         "counts the same children as its polling loop",
         f"the loop of run {run.id}",
     ]
+
+
+def test_show_labels_the_error_of_a_polling_loop_as_its_last_rounds(cli, rt, clock):
+    run = rt.start(
+        Task("watch", Polling(Child(Task("look", Step(lambda: 1 / 0, name="f"))), every=60))
+    )
+    clock.advance()
+    shown = cli("show", rt.views.poller(run.id).id).stdout
+    assert "the last round failed: look > f: ZeroDivisionError" in shown
+    assert "the next round is at" in shown

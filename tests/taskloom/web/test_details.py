@@ -21,6 +21,7 @@ from taskloom import (
     WaitFor,
     current,
 )
+from taskloom.events.instants import local_time
 from tests.support import Latch, step_named
 from tests.taskloom.web.support import (
     approval,
@@ -232,3 +233,18 @@ def test_no_page_says_only_that_something_was_aborted(rt, web, clock):
             assert "Aborted: it was aborted" not in text, address
             found.update(re.findall(r'href="(/runs/[\w.]+)["?]', text))
         assert len(seen) > 12
+
+
+def test_a_pollers_pages_label_the_last_rounds_error_and_give_the_next_round(rt, web, clock):
+    divisors = iter([0, 1])
+    run = rt.start(poller(lambda: 1 / next(divisors)))
+    clock.advance()
+    loop = rt.views.poller(run.id)
+    due = local_time(loop.next_round_at)
+    for id in (run.id, loop.id):
+        page = web.get(f"/runs/{id}")
+        assert text_of(page, "last-round").startswith("The last round failed: check > look: Zero")
+        assert text_of(page, "waiting").endswith(f"the next round is at {due}")
+        assert text_of(page, "fact-next-round") == f"Next round {due}"
+    clock.advance(60)
+    assert not any("last-round" in web.get(f"/runs/{id}").text for id in (run.id, loop.id))
