@@ -50,6 +50,8 @@ def find(request: Request) -> Response:
             owners = snapshot.views.search(owner, 2)
             if len(owners) == 1 and owner in owners[0].id:
                 return RedirectResponse(f"/runs/{owners[0].id}{dot}{part}", 303)
+        if text and not rows and len(stored := _stored_under(request, text)) == 1:
+            return RedirectResponse(f"/runs/{stored[0]}", 303)
         if len(rows) == 1 and (text in rows[0].id or text == rows[0].key):
             return RedirectResponse(f"/runs/{rows[0].id}", 303)
         return render(
@@ -62,6 +64,12 @@ def find(request: Request) -> Response:
             tasks=snapshot.views.tasks_like(text[:200])[:20] if text else [],
             now=snapshot.now,
         )
+
+
+def _stored_under(request: Request, text: str) -> list[str]:
+    """The ids of the starts that wait for a runtime, and have that id or key."""
+    with request.app.state.client._pending() as pending:
+        return [start.id for start in pending.starts() if text in (start.id, start.key)]
 
 
 def _filters(request: Request, snapshot: Snapshot, view: str) -> dict[str, Any]:

@@ -212,3 +212,10 @@ def test_a_trial_runs_and_stays_out_of_the_lists(rt, web):
     page = start(web, "t", {}, mode="design")
     assert run_of(rt, page).result() == "done" and ">trial<" in page.text
     assert len(rows_of(web.get("/"))) == 1
+
+
+def test_a_start_that_is_only_stored_is_found_by_its_key_or_id(rt, web):
+    rt.close()
+    page = start(web, "ship", {"postcode": "N1", "amount": "1"}, key="box-17").url.path
+    for text in ("box-17", page.removeprefix("/runs/")):
+        assert web.get("/find", params={"q": text}).url.path == page
