@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from taskloom.actors.variables import ERRORS
 from taskloom.definition.signatures import is_plain, signature
@@ -13,6 +13,8 @@ from taskloom.events.instants import SECOND, Duration, to_count, to_span
 from taskloom.events.plans import Source
 from taskloom.events.types import MAX_KEY, check_name
 from taskloom.events.values.declared.schema import Schema, Type
+
+T = TypeVar("T")
 
 ExceptionClasses: TypeAlias = tuple[type[BaseException], ...]
 Function: TypeAlias = Callable[..., Any]
@@ -103,20 +105,12 @@ def count(given: object, label: str) -> Source:
     return data(given if isinstance(given, Var) else to_count(given, label), label)
 
 
-def optional_duration(given: object, label: str, *, positive: bool = False) -> Source | None:
-    return None if given is None else duration(given, label, positive=positive)
+def optional(check: Callable[[object, str], T], given: object, label: str) -> T | None:
+    return None if given is None else check(given, label)
 
 
-def optional_count(given: object, label: str) -> Source | None:
-    return None if given is None else count(given, label)
-
-
-def optional_data(given: object, label: str) -> Source | None:
-    return None if given is None else data(given, label)
-
-
-def timeout(given: object) -> Source | None:
-    return optional_duration(given, "timeout", positive=True)
+def timeout(given: object, label: str = "timeout") -> Source | None:
+    return None if given is None else duration(given, label, positive=True)
 
 
 def key(given: object) -> Source:

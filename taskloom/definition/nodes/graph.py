@@ -7,7 +7,7 @@ from typing import Unpack
 
 from taskloom.actors.variables import ERRORS
 from taskloom.definition import arguments
-from taskloom.definition.arguments import Var
+from taskloom.definition.arguments import Var, optional
 from taskloom.definition.nodes.base import Compiler, Node, NodeLike, Options, name_of
 from taskloom.definition.references import references, root
 from taskloom.events import plan_queries, plans
@@ -48,7 +48,9 @@ class Graph(Node):
         return plans.Graph(
             branches=tuple((node,) for node in nodes),
             needs=tuple(needs),
-            max_running_tasks=arguments.optional_count(self.max_running_tasks, "max_running_tasks"),
+            max_running_tasks=optional(
+                arguments.count, self.max_running_tasks, "max_running_tasks"
+            ),
             timeout=arguments.timeout(self.timeout),
             **self.common(),
         )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from taskloom.actors.walk.nodes.repeat import to_tolerance
 from taskloom.definition import arguments, cron
-from taskloom.definition.arguments import Failed, Function, Var
+from taskloom.definition.arguments import Failed, Function, Var, optional
 from taskloom.definition.nodes.base import Compiler, Inputs, Node, NodeLike, Options, held, name_of
 from taskloom.definition.nodes.group import If
 from taskloom.definition.nodes.step import Step
@@ -55,10 +55,10 @@ class SubTask(Node):
             body += (If(self.until, name=name).plan(compiler),)
         return plans.SubTask(
             body=plans.undoing(body),
-            max_loops=arguments.optional_count(self.max_loops, "max_loops"),
-            max_time=arguments.optional_duration(self.max_time, "max_time", positive=True),
+            max_loops=optional(arguments.count, self.max_loops, "max_loops"),
+            max_time=arguments.timeout(self.max_time, "max_time"),
             delay=arguments.duration(self.delay, "delay"),
-            times=arguments.optional_count(self.times, "times"),
+            times=optional(arguments.count, self.times, "times"),
             until=self.until is not None,
             **self.common(on_failure="continue" if retries else "stop"),
         )
@@ -167,11 +167,9 @@ class RunTasks(Node):
             to_tolerance(self.tolerate)
         if self.tolerate is not None and self.stop_on_failure:
             raise BadValue("tolerate= says which failure stops it; leave out stop_on_failure=")
-        failures_into = self.failures_into
-        if failures_into is not None:
-            failures_into = arguments.variable(failures_into, "failures_into")
-            if failures_into == common["into"]:
-                raise BadValue(f"into and failures_into are both {failures_into!r}; rename one")
+        failures_into = optional(arguments.variable, self.failures_into, "failures_into")
+        if failures_into and failures_into == common["into"]:
+            raise BadValue(f"into and failures_into are both {failures_into!r}; rename one")
         return plans.RunTasks(
             body=plans.undoing(body),
             items=arguments.items(self.items),
@@ -180,7 +178,7 @@ class RunTasks(Node):
             inputs=arguments.variables(self.inputs),
             rate=None if self.rate is None else arguments.rate(self.rate),
             timeout=arguments.timeout(self.timeout),
-            tolerate=arguments.optional_data(self.tolerate, "tolerate"),
+            tolerate=optional(arguments.data, self.tolerate, "tolerate"),
             failures_into=failures_into,
             **common,
         )

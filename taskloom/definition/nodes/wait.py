@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Unpack
 
 from taskloom.definition import arguments
-from taskloom.definition.arguments import Function, Var
+from taskloom.definition.arguments import Function, Var, optional
 from taskloom.definition.nodes.base import Compiler, Inputs, Node, Options, Placement, Task, held
 from taskloom.definition.nodes.step import Step, plan_undo
 from taskloom.events import plans
@@ -47,8 +47,8 @@ class WaitFor(Node):
 
     def plan(self, compiler: Compiler) -> plans.WaitFor:
         return plans.WaitFor(
-            timeout=arguments.optional_duration(self.timeout, "timeout"),
-            match=arguments.optional_data(self.match, "match"),
+            timeout=optional(arguments.duration, self.timeout, "timeout"),
+            match=optional(arguments.data, self.match, "match"),
             takes=() if self.takes is None else arguments.schema(self.takes),
             **self.common(into_name=True),
         )
@@ -107,7 +107,7 @@ class Child(Node):
             among=names if variable else (),
             undo=plan_undo(self.undo, compiler),
             inputs=arguments.variables(self.inputs),
-            delay=arguments.optional_duration(self.delay, "delay"),
+            delay=optional(arguments.duration, self.delay, "delay"),
             key=None if self.key is None else arguments.key(self.key),
             timeout=arguments.timeout(self.timeout),
             **self.common(),
