@@ -37,24 +37,15 @@ def mark_start(
 
     A round has a trace of its own, with a link to its poller's, which might go on for years.
     """
-    from opentelemetry import trace
-
-    about = {"taskloom.task": task, "taskloom.round" if is_round else "taskloom.run": id}
     if is_round:
-        poller = trace.get_current_span(_context(parent)).get_span_context()
-        links = [trace.Link(poller)] if poller.is_valid else []
-        span = _start(f"round {task}", {}, about, kind=trace.SpanKind.PRODUCER, links=links)
+        span = _start(f"round {task}", "PRODUCER", {}, link=parent, task=task, round=id)
     else:
-        span = _start(f"start {task}", parent, about, kind=trace.SpanKind.PRODUCER)
+        span = _start(f"start {task}", "PRODUCER", parent, task=task, run=id)
     return headers(span) or parent, partial(span.end, time.time_ns())
 
 
 def start_attempt(run_id: str, task: str, step: str, attempt: int, parent: Trace) -> "Span":
-    from opentelemetry import trace
-
-    about = {"task": task, "run": run_id, "step": step, "attempt": attempt}
-    named = {f"taskloom.{name}": value for name, value in about.items()}
-    return _start(step, parent, named, kind=trace.SpanKind.CONSUMER)
+    return _start(step, "CONSUMER", parent, task=task, run=run_id, step=step, attempt=attempt)
 
 
 def end_attempt(span: "Span", error_type: str | None) -> None:
@@ -85,12 +76,15 @@ def headers(span: "Span") -> Trace:
     return found
 
 
-def _start(name: str, parent: Trace, attributes: dict[str, Any], **options: Any) -> "Span":
+def _start(name: str, kind: str, parent: Trace, link: Trace | None = None, **about: Any) -> "Span":
     from opentelemetry import trace
 
+    linked = link and trace.get_current_span(_context(link)).get_span_context()
+    links = [trace.Link(linked)] if linked and linked.is_valid else []
+    attributes = {f"taskloom.{key}": value for key, value in about.items()}
     try:
         tracer = trace.get_tracer("taskloom")
-        return tracer.start_span(name, _context(parent), attributes=attributes, **options)
+        return tracer.start_span(name, _context(parent), trace.SpanKind[kind], attributes, links)
     except Exception:  # of the application's sampler or processor
         return trace.INVALID_SPAN
 

@@ -219,34 +219,30 @@ def _close_needless() -> None:
 
 def _try(file: FileIO, kind: int, span: _Range) -> bool:
     try:
-        _lock(file, _SET, kind, span)
+        fcntl.fcntl(file, _SET, _request(kind, span))
     except BlockingIOError:
         return False
     return True
 
 
 def _share(file: FileIO, span: _Range) -> None:
-    _lock(file, _SET_WAITING, fcntl.F_RDLCK, span)
+    fcntl.fcntl(file, _SET_WAITING, _request(fcntl.F_RDLCK, span))
 
 
 def _unlock(file: FileIO | None, span: _Range) -> None:
     if file and not file.closed:
-        _lock(file, _SET, fcntl.F_UNLCK, span)
+        fcntl.fcntl(file, _SET, _request(fcntl.F_UNLCK, span))
 
 
 def _holder(file: FileIO, span: _Range) -> _Range | None:
     """The range of some lock there that is not held through this file."""
-    return _parsed(_lock(file, _GET, fcntl.F_WRLCK, span))
+    return _parsed(fcntl.fcntl(file, _GET, _request(fcntl.F_WRLCK, span)))
 
 
 @lru_cache(maxsize=64)
 def _parsed(answer: bytes) -> _Range | None:
     held = dict(zip(_FIELDS, _FLOCK.unpack(answer), strict=True))
     return None if held["kind"] == fcntl.F_UNLCK else _Range(held["start"], held["length"])
-
-
-def _lock(file: FileIO, command: int, kind: int, span: _Range) -> bytes:
-    return fcntl.fcntl(file, command, _request(kind, span))
 
 
 @lru_cache(maxsize=64)

@@ -5,9 +5,9 @@ import contextvars
 import inspect
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent import futures
 from contextlib import suppress
 
+from taskloom.actors.system.promise import Promise, settled
 from taskloom.context import StepContext
 
 PENDING = Coroutine, asyncio.Future
@@ -33,25 +33,22 @@ async def _until_given_up(work: Awaitable[object], context: StepContext) -> obje
 
 async def off_the_loop(wrapper: Callable[[], object]) -> object:
     """For a plain wrapper, which may block. A cancel waits for it, or a retry could overlap it."""
-    ended: futures.Future[object] = futures.Future()
+    ended: Promise[tuple[object]] = Promise()  # in a tuple, since it may return an exception
     variables = contextvars.copy_context()
 
     def work() -> None:
         try:
-            ended.set_result(variables.run(wrapper))
+            ended.settle((variables.run(wrapper),))
         except BaseException as error:
-            ended.set_exception(error)
+            ended.settle(error)
 
-    loop, done = asyncio.get_running_loop(), asyncio.Event()
-    ended.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(done.set))
     threading.Thread(target=work, name="taskloom-wrapper", daemon=True).start()
     try:
-        await done.wait()
+        return (await settled(ended))[0]
     except asyncio.CancelledError:
-        await done.wait()
-        if inspect.iscoroutine(unwanted := ended.result()):
+        if inspect.iscoroutine(unwanted := (await settled(ended))[0]):
             unwanted.close()
         raise
-    for variable, value in variables.items():
-        variable.set(value)
-    return ended.result()
+    finally:
+        for variable, value in variables.items():
+            variable.set(value)
