@@ -62,8 +62,7 @@ from taskloom.outside import Outside, answer_of
 from taskloom.pending import Pending
 from taskloom.process.doorbell import ring
 from taskloom.process.inbox import LOT, QueuedCommand
-from taskloom.process.older_runtime import refuse_older_runtime
-from taskloom.process.ownership import is_owned, owner_of
+from taskloom.process.ownership import is_owned, owner_of, refuse_older_runtime
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.replay import feed
 from taskloom.run import Run

@@ -16,11 +16,13 @@ from pathlib import Path
 
 from taskloom.events.errors import AlreadyRunning, LogError
 from taskloom.events.storage import files, locks
+from taskloom.events.storage.versions import is_older
 from taskloom.process import forking
 from taskloom.process.watched_store import WatchedStore
 from taskloom.projections.store import SqliteStore
 
 _PATIENCE_SECONDS = 0.5  # an owner that has just been killed needs a moment to die
+_RESERVING_SECONDS = 1.0  # today's runtime holds the name alone for less than this
 
 
 @contextmanager
@@ -59,6 +61,31 @@ def owner_of(path: Path) -> int | None:
     with files.explained(path), suppress(FileNotFoundError), locks.borrowed(path) as asking:
         return asking.owner()
     return None
+
+
+def refuse_older_runtime(path: Path) -> None:
+    """One of format 1, which holds only the name, would misread a command's values."""
+
+    def is_safe() -> bool:
+        if not _is_reserved(path) or is_owned(path):
+            return True
+        with forking.unforked(), files.reading(path) as connection:
+            return not is_older(connection)
+
+    if not locks.soon(is_safe, _RESERVING_SECONDS):
+        raise LogError(
+            f"an older version of taskloom is running {path}, and would misread this command; "
+            "upgrade and restart that runtime, or send the command with its version"
+        )
+
+
+def _is_reserved(path: Path) -> bool:
+    lock_file = files.sidecar(path, "lock")
+    with files.explained(path), suppress(FileNotFoundError), FileIO(lock_file) as lock:
+        if not try_to_lock(lock, fcntl.LOCK_SH):
+            return True
+        fcntl.flock(lock, fcntl.LOCK_UN)  # closing would leave it with a child forked just now
+    return False
 
 
 @contextmanager

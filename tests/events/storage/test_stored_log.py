@@ -15,7 +15,7 @@ from taskloom import Client, LogError, Principal, Runtime, Status, backup, rebui
 from taskloom.events.events import Event, concrete
 from taskloom.events.storage import files, migrations, versions
 from taskloom.events.types import Wait
-from taskloom.process import older_runtime
+from taskloom.process import ownership
 from taskloom.process.ownership import owning
 from taskloom.projections.projector import Projector
 from tests.events.storage import version_1
@@ -146,14 +146,14 @@ def test_the_commands_in_its_inbox_take_effect(stored, open_runtime, clock):
 
 
 def test_commands_are_refused_only_while_a_runtime_of_version_1_is_up(stored, monkeypatch):
-    monkeypatch.setattr(older_runtime, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(ownership, "_RESERVING_SECONDS", 0)
     with files.sidecar(stored, "lock").open("w") as lock:
-        older_runtime.refuse_older_runtime(stored)
+        ownership.refuse_older_runtime(stored)
         fcntl.flock(lock, fcntl.LOCK_EX)
         with pytest.raises(LogError, match="upgrade and restart that runtime"):
-            older_runtime.refuse_older_runtime(stored)
+            ownership.refuse_older_runtime(stored)
     with owning(stored):  # as while it is being migrated
-        older_runtime.refuse_older_runtime(stored)
+        ownership.refuse_older_runtime(stored)
 
 
 def test_its_pollers_are_found_by_their_inputs(stored, open_runtime):
