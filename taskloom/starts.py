@@ -15,8 +15,8 @@ from taskloom.events import tracing, values
 from taskloom.events.errors import BadValue
 from taskloom.events.instants import Duration, Span, to_instant, to_span
 from taskloom.events.types import MAX_KEY, Principal, check_labels, check_name
-from taskloom.events.values.declared.checking import short_name
 from taskloom.events.values.declared.schema import Type
+from taskloom.events.values.form import short_name
 
 MOST_STARTS = 10_000  # they take one turn, for which other runs wait
 
@@ -79,7 +79,7 @@ def fields_of(instance: object, record: Type | None) -> object:
     # Only a program that has something to convert imports what reads annotations.
     from taskloom.events.values.declared.building import taken_apart
 
-    name, kind = short_name(record), type(instance)
+    name, kind = short_name(record.name), type(instance)
     is_named = any(base.__name__.partition("[")[0] == name for base in kind.__mro__)
     if not (is_named and values.is_record(kind)):
         raise BadValue(f"inputs is {instance!r:.60}; give a dict, or an instance of {name}")

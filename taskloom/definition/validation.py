@@ -45,10 +45,8 @@ def compile_family(tasks: Iterable[Task], known: Mapping[str, Compiled]) -> dict
     family = _gather(tasks)
     everyone = {**known, **family}
     plans_by_name = {name: compiled.plan for name, compiled in everyone.items()}
-    definers = {limit: each for each in everyone.values() for limit in each.limits}
-    definers |= {
-        limit: known[name] for name in known.keys() - family.keys() for limit in known[name].limits
-    }
+    staying = (each for name, each in known.items() if name not in family)
+    definers = {limit: each for each in (*everyone.values(), *staying) for limit in each.limits}
     for compiled in family.values():
         for name, limit in compiled.limits.items():
             if definers[name].limits[name] != limit:

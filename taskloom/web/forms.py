@@ -11,8 +11,9 @@ from taskloom.actors.system.signalling import SignalForm, yes_or_no
 from taskloom.definition.typed import as_given, json_or_text, reading
 from taskloom.events import values
 from taskloom.events.errors import BadValue, KeyConflict, NotAllowed
-from taskloom.events.values.declared.checking import conform, short_name
+from taskloom.events.values.declared.checking import conform
 from taskloom.events.values.declared.schema import ANY, RECORD, Schema, Type
+from taskloom.events.values.form import short_name
 from taskloom.web.formats import literal
 
 Form: TypeAlias = dict[str, str]
@@ -198,7 +199,7 @@ def _moment(text: str) -> datetime:
 def _hint(member: Type) -> str:
     if member.kind == RECORD:
         return f"JSON with {', '.join(field.name for field in member.fields)}"
-    return _HINTS.get(member.kind) or (short_name(member) if member.name else member.kind)
+    return _HINTS.get(member.kind) or short_name(member.name) or member.kind
 
 
 def _shown(default: object) -> str:

@@ -58,7 +58,7 @@ def conform_fields(
                 is_settled = built and field.rules != "ours"
                 conformed[field.name] = value if is_settled else _field(value, field, lenient)
             except BadValue as refusal:
-                raise BadValue(f"{key!r} of {short_name(record)}: {refusal}") from None
+                raise BadValue(f"{key!r} of {form.short_name(record.name)}: {refusal}") from None
         elif record.others != "dropped":
             conformed[key] = value
     return conformed
@@ -66,7 +66,7 @@ def conform_fields(
 
 def check_names(keys: Iterable[str], record: Type, *, lenient: bool = False) -> None:
     """Unless `lenient`, a field that only the class could fill has to be given too."""
-    fields, keys, name = by_key(record), list(keys), short_name(record)
+    fields, keys, name = by_key(record), list(keys), form.short_name(record.name)
     for key in keys if record.others == "refused" else ():
         if key not in fields:
             advice = suggestion(key, fields) or f"it has {listing([f.name for f in record.fields])}"
@@ -101,10 +101,6 @@ def suggestion(name: str, names: Iterable[str]) -> str:
     return f"did you mean {near[0]!r}?" if near else ""
 
 
-def short_name(kind: Type) -> str:
-    return form.short_name(kind.name)
-
-
 def _field(value: Value, field: Field, lenient: bool) -> Value:
     if field.rules == "own":
         return value
@@ -128,7 +124,7 @@ def _check(value: Value, member: Type, lenient: bool) -> None:
         conform_inputs(values.fields(value), member, lenient=True)
     elif member.kind == RECORD:
         if not (member.reshapes or (member.positional and values.split(value) is not None)):
-            raise _unexpected(value, short_name(member))
+            raise _unexpected(value, form.short_name(member.name))
     elif member.kind in BUILT_IN:
         _check_members(value, member, lenient)
 

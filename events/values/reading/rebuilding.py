@@ -20,7 +20,7 @@ from taskloom.events.values.columns import (
 )
 from taskloom.events.values.decoding import like
 from taskloom.events.values.form import FIELD_NAMES, Named, Subclassed
-from taskloom.events.values.layouts.base import DATA, RecordLayout
+from taskloom.events.values.layouts.base import DATA, Layout, RecordLayout
 from taskloom.events.values.reading.classes import choose, named_in
 from taskloom.events.values.reading.mismatch import Mismatch, out_of_reach
 from taskloom.events.values.reading.shapes import ANYTHING, Choice, Shape
@@ -72,9 +72,7 @@ class Rebuilder:
 
     def instances(self, stored: list[Named], choice: Choice) -> Column:
         """Those stored with the same keys."""
-        layout = choice.layout
-        assert layout
-        return self._assembled(lambda: layout.columns(stored), len(stored), choice)
+        return self._assembled(lambda layout: layout.columns(stored), len(stored), choice)
 
     def table(self, table: Table, choice: Choice) -> Column | None:
         """None unless its columns are the fields of the class."""
@@ -82,15 +80,15 @@ class Rebuilder:
         columns = isinstance(layout, RecordLayout) and layout.from_table(table.columns)
         if table.state or not columns:
             return None
-        return self._assembled(columns.copy, len(next(iter(columns.values()))), choice)
+        return self._assembled(lambda _: columns, len(next(iter(columns.values()))), choice)
 
     def _assembled(
-        self, attributes: Callable[[], dict[str, Column]], count: int, choice: Choice
+        self, attributes: Callable[[Layout], dict[str, Column]], count: int, choice: Choice
     ) -> Column:
         layout = choice.layout
         assert layout
         try:
-            columns = attributes()
+            columns = attributes(layout)
             for name, column in columns.items():
                 shape = choice.contents if name == DATA else choice.fields.get(name, ANYTHING)
                 try:
