@@ -93,18 +93,21 @@ class Worker:
         seconds = (self._deadline or 0) - time.monotonic()
         locks.soon(lambda: self._awaited.done() or not self.is_alive, seconds)
 
-    def kill(self) -> None:
-        """Does not wait."""
-        if not self._ended:
-            self._kill_group()
+    def kill(self) -> bool:
+        """Whether anyone was left in its group. Does not wait."""
+        with suppress(ProcessLookupError, PermissionError):  # the second is macOS, for zombies
+            if not self._ended:
+                os.killpg(self._process.pid, signal.SIGKILL)
+                return True
+        return False
 
     def end(self) -> int:
         """Kills it and its group, and gives its exit code once they are dead and heard out."""
         with self._lock:
             if not self._ended:
-                self._kill_group()
+                self.kill()
                 self._process.wait()
-                locks.soon(lambda: not self._kill_group(), _GROUP_SECONDS)
+                locks.soon(lambda: not self.kill(), _GROUP_SECONDS)
                 self._ended = True
                 with self._watchdog:
                     self._watchdog.kill()
@@ -115,14 +118,6 @@ class Worker:
     def _succeeds(self, future: Future[Any], context: StepContext) -> bool:
         wait_for(future, context, unless=lambda: context.aborted or not self.is_alive)
         return future.done()
-
-    def _kill_group(self) -> bool:
-        """Whether anyone was left in it."""
-        try:
-            os.killpg(self._process.pid, signal.SIGKILL)
-        except (ProcessLookupError, PermissionError):  # the second is macOS, for zombies
-            return False
-        return True
 
     def _send(self, connection: Connection) -> None:
         with suppress(OSError):

@@ -56,12 +56,9 @@ class ModelLayout(RecordLayout):
             held[_EXTRA] = instance.__pydantic_extra__
         given = instance.__pydantic_fields_set__
         if unset := tuple(name for name in self.fields if name not in given):
-            # Rows that share one state are stored as a table.
-            return (
-                held | {UNSET_FIELDS: unset}
-                if held
-                else self._unset.setdefault(unset, {UNSET_FIELDS: unset})
-            )
+            if not held:  # rows that share one state are stored as a table
+                return self._unset.setdefault(unset, {UNSET_FIELDS: unset})
+            held[UNSET_FIELDS] = unset
         return held or None
 
     def table(self, instances: Column) -> dict[str, Column] | None:

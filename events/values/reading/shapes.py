@@ -62,11 +62,9 @@ class Choice:
 
     def holds(self, kind: type) -> bool:
         """Whether a built-in collection of this type is one of its instances."""
-        return (
-            kind is dict
-            if self.is_typed_dict
-            else self.takes_anything or issubclass(kind, self.kind)
-        )
+        if self.is_typed_dict:
+            return kind is dict
+        return self.takes_anything or issubclass(kind, self.kind)
 
     @cached_property
     def required_keys(self) -> frozenset[str]:
