@@ -171,11 +171,8 @@ class PollingLoop(Walker):
         now, ticks, reach = self.context.now, self._ticks(), self._node.catch_up
         assert self._tick is not None
         if reach and self._tick < now - reach:
-            within_reach, missed, too_old = ticks.after(self._tick, now - reach - 1)
-            if within_reach <= now:
-                self.record(TicksMissed(missed=missed + 1, due=within_reach))
-            elif missed:  # the latest is served however old it is, as without `catch_up`
-                self.record(TicksMissed(missed=missed, due=too_old))
+            within_reach = ticks.after(self._tick, now - reach - 1)
+            self.record(TicksMissed(missed=within_reach.missed + 1, due=within_reach.tick))
         started = RoundStarted(self._rounds + 1, self._tick, requests=self._requests)
         has_turn = self._tick > now or (self._rounds and self.cause == "schedule")
         if self._requests and has_turn:

@@ -76,7 +76,7 @@ SCHEDULES = [{"every": HOUR}, {"cron": "0 * * * *"}]
 @pytest.mark.parametrize("schedule", SCHEDULES, ids=["every", "cron"])
 @pytest.mark.parametrize(
     ("catch_up", "served"),
-    [(False, [5]), (True, [2, 3, 4, 5]), (2.5 * HOUR, [3, 4, 5]), (timedelta(minutes=10), [5])],
+    [(False, [5]), (True, [2, 3, 4, 5]), (2.5 * HOUR, [3, 4, 5]), (timedelta(minutes=10), [])],
 )
 def test_missed_ticks(rt, reopen, clock, load, ticks, schedule, catch_up, served):
     task = poller(load, **schedule, catch_up=catch_up)
@@ -87,16 +87,6 @@ def test_missed_ticks(rt, reopen, clock, load, ticks, schedule, catch_up, served
     clock.advance(HOUR / 2)
     assert hours(ticks) == [*served, 6]
     assert rt.views.polling_history()[0].missed == 4 - len(served)
-
-
-@pytest.mark.parametrize("schedule", SCHEDULES, ids=["every", "cron"])
-def test_a_lone_tick_is_served_however_late(rt, reopen, clock, load, ticks, schedule):
-    task = poller(load, **schedule, catch_up=60)
-    rt.start(task)
-    clock.advance()
-    rt = reopen(rt, task, downtime=1.5 * HOUR)
-    clock.advance()
-    assert (hours(ticks)[-1], rt.views.polling_history()[0].missed) == (1, 0)
 
 
 @pytest.mark.parametrize("catch_up", [0, -1, "yes", Var("x")])
@@ -266,11 +256,10 @@ def test_pruning_loses_no_request(rt, reopen, clock, load, ticks):
     rt.start(task).backfill(at(-96), at(0))
     clock.advance(150)
     assert rt.prune(timedelta(0)) > 0
-    rt = reopen(rt, task, downtime=2.5 * DAY)
+    rt = reopen(rt, task, downtime=1.5 * DAY)
     clock.advance(DAY)
     rt.prune(timedelta(0))
-    served = [0, -96, -72, 48, -48, -24, 72]
-    assert (hours(ticks), rt.views.polling_history()[0].missed) == (served, 1)
+    assert (hours(ticks), rt.views.polling_history()[0].missed) == ([0, -96, -72, -48, -24, 48], 1)
 
 
 def test_a_takeover_that_is_hurried_by_an_abort_loses_nothing(rt, reopen, clock, load, ticks):

@@ -127,11 +127,10 @@ class Rounds:
 
     def on_ticks_missed(self, poller, event):
         unserved, reach = self._unserved[poller.run], poller.parent.planned.catch_up
-        now = self._history.now
-        *earlier, _latest = unserved.ticks.between(unserved.next, now + 1)
-        lapsed = [tick for tick in earlier if reach and tick < now - reach]
+        oldest = self._history.now - reach
+        lapsed = unserved.ticks.between(unserved.next, oldest) if reach else ()
         require(event.missed == len(lapsed) > 0, "what is out of reach is missed", poller, event)
-        unserved.next = unserved.ticks.first_from(lapsed[-1] + 1)
+        unserved.next = unserved.ticks.first_from(oldest)
         self._count_missed(poller, event)
         self.tally["ticks out of reach"] += 1
 
@@ -156,9 +155,7 @@ class Rounds:
         unserved, now = self._unserved[poller.run], self._history.now
         reach, first = poller.parent.planned.catch_up, unserved.next
         require(first <= now, "no round starts before its tick", poller, first)
-        is_in_reach = not reach or first >= now - reach
-        is_latest = unserved.ticks.first_from(first + 1) > now
-        require(is_in_reach or is_latest, "what is out of reach is missed", poller, first)
+        require(not reach or first >= now - reach, "what is out of reach is missed", poller, first)
         *missed, tick = [first] if reach else unserved.ticks.between(first, now + 1)
         unserved.next = unserved.ticks.first_from(tick + 1)
         self.tally["ticks caught up"] += unserved.next <= now

@@ -69,7 +69,7 @@ class Polling(Node):
 
     Give `every`, or `cron` with the time zone `tz`.
     catch_up: serve each missed tick, in order, in place of one prompt round; or only those that
-        are at most that old, and always the latest.
+        are at most that old.
     """
 
     def __init__(
