@@ -106,13 +106,13 @@ class Lookups:
 
     def unheard(self, place: int, limit: int) -> list[tuple[int, str]]:
         """The seq and actor of the ends after a subscriber's place."""
-        select = "SELECT seq, actor FROM unheard WHERE seq > ? ORDER BY seq LIMIT ?"
+        select = "SELECT seq, actor FROM unheard WHERE seq > ? ORDER BY seq LIMIT +?"
         return self._connection.execute(select, [place, limit]).fetchall()
 
     def commands(self, run_id: str, limit: int) -> list[tuple[str, str, Instant, str, str]]:
         """The latest: their id, words, time of sending, state and reason."""
         select = """SELECT substr(actor, instr(actor, ':') + 1), words, sent_at, state, reason
-            FROM commands WHERE run_id = ? ORDER BY sent_at DESC LIMIT ?"""
+            FROM commands WHERE run_id = ? ORDER BY sent_at DESC LIMIT +?"""
         return self._connection.execute(select, [run_id, limit]).fetchall()
 
     def awaits_signal(self, run_id: str, name: str) -> bool:
@@ -143,7 +143,7 @@ class Lookups:
     def loops_and_batches(self, run_id: str, limit: int = -1) -> list[str]:
         rows = self._connection.execute(
             """SELECT id FROM lifecycles WHERE run_id = ? AND run_id != id
-            AND kind IN ('subtask_loop', 'polling_loop', 'run_tasks') LIMIT ?""",
+            AND kind IN ('subtask_loop', 'polling_loop', 'run_tasks') LIMIT +?""",
             [run_id, limit],
         )
         return [id for (id,) in rows]

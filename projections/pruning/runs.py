@@ -33,7 +33,7 @@ class OldRuns:
         """Among the ids below `top`, and down to `bottom`. Gives the next `top`."""
         heads = f"id >= ? AND id < ? AND ended_at < ? AND kind IN ('{Kind.TASK_RUN}', '{ROUND}')"
         rows = self._lifecycles.where(
-            f"{heads} ORDER BY id DESC LIMIT ?", bottom, top, self._before, most
+            f"{heads} ORDER BY id DESC LIMIT +?", bottom, top, self._before, most
         )
         self._needed = self._needed_by_restarts() if rows else set()
         for row in rows:
@@ -88,7 +88,7 @@ class OldRuns:
         return [row for row in found.values() if row.id not in self.doomed]
 
     def _rounds_of(self, head: Lifecycle, most: int) -> list[Lifecycle]:
-        condition = f"run_id = ? AND run_id != id AND kind = '{ROUND}' LIMIT ?"
+        condition = f"run_id = ? AND run_id != id AND kind = '{ROUND}' LIMIT +?"
         rounds = self._lifecycles.where(condition, head.id, most + len(self.doomed))
         return [each for each in rounds if each.id not in self.doomed]
 
