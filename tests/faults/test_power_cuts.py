@@ -9,7 +9,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("strace"), reason="needs strace
 
 
 def test_what_was_acknowledged_survives_a_power_cut():
-    cuts = list(trial.run(cuts=25, rounds=1, seed=0, synchronous="FULL"))
+    cuts = list(trial.run(cuts=35, rounds=1, seed=0, synchronous="FULL"))
     assert [cut for cut in cuts if cut.problem] == []
     assert len({cut.stage for cut in cuts}) == 8 and cuts[-1].acknowledged > 20
 
