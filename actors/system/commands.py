@@ -171,4 +171,6 @@ def values_in(command: object) -> list[Value]:
     """Those that it will have stored."""
     if isinstance(command, StartRun):
         return list(command.inputs.values())
+    if isinstance(command, StartRuns):
+        return [value for start in command.starts for value in start.inputs.values()]
     return [command.value] if isinstance(command, SendSignal) else []

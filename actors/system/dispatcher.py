@@ -27,6 +27,8 @@ _GATHER_SECONDS = 0.00001
 
 
 class Timekeeper(Protocol):
+    def instant(self) -> Instant: ...
+
     def reading(self) -> tuple[Instant, Span]:
         """The time, and its skew: how far it is ahead of a clock that cannot be set."""
 
@@ -90,6 +92,7 @@ class Dispatcher:
         self._alarm = Alarm.start(clock.reading, self._actor, self._alarm_mail)
 
     def post(self, ended: JobEnded) -> None:
+        ended.came_at = self._clock.instant()
         self._inputs.append(ended)
         self.wake()
 
@@ -121,6 +124,8 @@ class Dispatcher:
         return request.answer.result()
 
     def submit(self, requests: list[Request]) -> None:
+        for request in requests:
+            request.came_at = self._clock.instant()
         with self._lock:
             self.check_open()
             self._inputs.extend(requests)
@@ -188,11 +193,13 @@ class Dispatcher:
         """None unless it was committed."""
         self._awake = True
         inputs: list[Input] = []
-        room = _BYTES_A_TURN
-        while self._inputs and len(inputs) < _INPUTS_A_TURN:
-            if (room := room - self._inputs[0].size) < 0 and inputs:
+        room, self._engine.unseen_since = _BYTES_A_TURN, NEVER
+        while self._inputs:
+            room -= (input := self._inputs[0]).size
+            if inputs and (room < 0 or len(inputs) == _INPUTS_A_TURN):
+                self._engine.unseen_since = input.came_at
                 break
-            input = self._inputs.popleft()
+            self._inputs.popleft()
             if type(input) is not JobEnded:
                 inputs.append(input)
                 continue

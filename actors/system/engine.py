@@ -55,6 +55,7 @@ class JobEnded(Struct):
     job: Job
     message: Report | Interrupted
     size: int = 0  # of the value that it brings
+    came_at: Instant = 0
 
 
 class Request(Struct):
@@ -63,6 +64,7 @@ class Request(Struct):
     id: str | None = None  # from the inbox, which may deliver it more than once
     after: Promise[Result] | None = None  # the answer to a command that it must not overtake
     sent: Sent | None = None
+    came_at: Instant = 0
 
     @property
     def size(self) -> int:
@@ -109,6 +111,7 @@ class Engine:
         self.host = Supervisor(store, self.scheduler, ids)
         self._limiter = self.host.limiter
         self.next_due: Instant = -NEVER  # no timer is due before this
+        self.unseen_since = NEVER  # when the first input came that is left for a later turn
         self.clock_changes = ClockChanges(store.log)
         self._store = store
         self._oversized = Oversized(self.host)
@@ -314,7 +317,7 @@ class Engine:
             self._oversized.begin_cause(run_id)
             self.host.retry(run_id)
             self.host.drain()
-        for address in self._store.due(now, count):
+        for address in self._store.due(min(now, self.unseen_since), count):  # it may be in time
             self._tell(address.actor, Wake(address.path))
         self._limiter.fire(now)
         self.next_due = self._store.next_due()

@@ -3,6 +3,7 @@ from queue import SimpleQueue
 
 import pykka
 import pytest
+from msgspec.structs import replace
 
 from taskloom import Status, Step, Task
 from taskloom.actors.messages import Done, Success
@@ -10,6 +11,7 @@ from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.promise import wait_for_any
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
+from taskloom.events.instants import SECOND
 from taskloom.events.values import encode
 from tests.actors.context import fetch
 from tests.actors.system.rig import Rig, request, start
@@ -17,16 +19,21 @@ from tests.support import PATIENCE, Latch
 
 
 class StoppedClock:
+    now = 0
+
+    def instant(self):
+        return self.now
+
     def reading(self):
-        return 0, 0
+        return self.now, 0
 
     def timers_allowed(self, running):
         return 1
 
 
 @pytest.fixture
-def rig(disk):
-    return Rig(disk, Task("task", fetch))
+def rig(disk, request):
+    return Rig(disk, Task("task", getattr(request, "param", fetch)))
 
 
 @pytest.fixture
@@ -133,3 +140,18 @@ def test_large_values_that_come_together_each_get_a_turn(rig, dispatcher):
     dispatcher.submit(requests)
     assert [each.answer.result(PATIENCE) for each in requests] == [*"abcd"]
     assert [size for size in sizes if size] == [1, 1, 2]
+
+
+@pytest.mark.parametrize("rig", [Step(fetch, timeout=2)], indirect=True, ids=["timeout"])
+def test_a_result_that_came_in_time_is_not_timed_out_while_it_waits_for_a_turn(
+    rig, subscriptions, dispatcher, monkeypatch
+):
+    endings = [subscriptions.ending(id) for id in "abc"]
+    for id in "abc":
+        dispatcher.ask(start(id))
+    results = [replace(rig.result(each), size=2**21) for each in range(3)]
+    with dispatcher._turning:  # as in a slow commit
+        for result in results:
+            dispatcher.post(result)
+        monkeypatch.setattr(StoppedClock, "now", 3 * SECOND)
+    assert {each.result(PATIENCE).event.status for each in endings} == {Status.SUCCEEDED}
