@@ -2,13 +2,12 @@
 
 import logging
 import math
-import os
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import cache, partial
+from functools import partial
 from typing import cast
 
 from msgspec.structs import replace
@@ -129,7 +128,7 @@ class Client(Endpoint):
         return []
 
     def _new_id(self) -> str:
-        return _ids().new()
+        return Ids().new()  # a counter that was kept would repeat itself after a fork
 
     def _task_names(self) -> Collection[str]:
         with self._connect() as connection:
@@ -266,14 +265,6 @@ class Client(Endpoint):
     def _stored_receipt(self, queued: QueuedCommand) -> CommandApplied | None:
         with self._connect() as connection:
             return Log(connection).receipt(queued.id)
-
-
-@cache
-def _ids() -> Ids:
-    return Ids()
-
-
-os.register_at_fork(after_in_child=_ids.cache_clear)
 
 
 def _newest_plan(connection: sqlite3.Connection, task: str) -> Plan:
