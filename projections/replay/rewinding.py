@@ -91,11 +91,12 @@ class _Excerpt:
         else:
             yield from log.rows_at([seq])
         starts = log.seqs(actor, type=_PART_STARTS[kind], newest_first=True)
-        oldest_shown = next(islice(starts, LATEST_PARTS - 1, None), seq + 1)
-        yield from self._of_actor(actor, oldest_shown)
+        oldest_shown = next(islice(starts, LATEST_PARTS - 1, None), None)
+        queued = log.seqs(actor, type=events.ItemsQueued.type, newest_first=True)
+        yield from self._of_actor(actor, oldest_shown or next(queued, seq) + 1)
 
     def _count(self, batch: str) -> dict[str, int]:
-        """The batch's latest tally, and what has happened since."""
+        """The batch's latest tally, what has happened since, and how many items it had queued."""
         execute = self._log.connection.execute
         names = "executed", "succeeded", "failed", "aborted", "ahead"
         seq, *tally = execute(
@@ -107,11 +108,14 @@ class _Excerpt:
         tallied = counts["executed"]
         counts.update(self._log.item_counts(batch, seq + 1))
         total, kept, passed = execute(
-            """SELECT total, kept, (
+            """SELECT ifnull((
+                SELECT iif(type = 'items_queued', json_extract(data, '$.first'), NULL) FROM events
+                WHERE actor = ?1 AND seq > ?4 AND type != 'timer_set' ORDER BY seq LIMIT 1
+            ), total), kept, (
                 SELECT count(*) FROM ended_items e
                 WHERE actor = ?1 AND number >= ?2 AND number < ?3 AND e.kept
             ) FROM counts WHERE id = ?1""",
-            [batch, tallied, counts["executed"]],
+            [batch, tallied, counts["executed"], self._log.until],
         ).fetchone()
         return {**counts, "total": total, "kept": kept, "ahead": counts.get("ahead", kept) - passed}
 

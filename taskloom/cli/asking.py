@@ -37,8 +37,8 @@ def _is_typed() -> bool:
         return False
     try:
         return os.tcgetpgrp(sys.stdin.fileno()) == os.getpid()
-    except OSError:  # a terminal without job control
-        return True
+    except OSError:  # a program has started it in a session of its own
+        return False
 
 
 def _subject(client: Client, id: str) -> str | None:

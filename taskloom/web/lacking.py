@@ -49,6 +49,10 @@ def _inside(node: plans.Node, known: Known, required: plans.Parameters) -> Itera
                 keys = {key for item in items for key in values.fields(item)}
                 inner = known.new_child(dict.fromkeys([ITEM, *keys, *node.inputs]))
                 yield from _in_nodes(node.body, inner, required, node.inputs)
+        case plans.SubTask(times=plans.Source() as times):
+            value = known.get(times.var) if times.var else times.value
+            if value and values.decode(value):
+                yield from _in_nodes(node.body, known, required)
         case plans.Repeat():
             yield from _in_nodes(node.body, known, required)
         case plans.Parallel() if node.first:

@@ -127,6 +127,7 @@ def test_restart_from_a_node_redoes_it_and_what_follows(cli, rt):
 
 # As a shell does, it makes the terminal the command's own, and the command its foreground job.
 AT_A_PROMPT = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
+IN_A_NEW_SESSION = "import subprocess as s, sys; s.check_call(sys.argv[1:], start_new_session=True)"
 TASKLOOM = [sys.executable, "-m", "taskloom"]
 
 
@@ -159,8 +160,12 @@ def test_at_a_terminal_stop_and_abort_ask_first_naming_the_task(rt, clock, comma
 
 @pytest.mark.parametrize(
     "command",
-    [[*TASKLOOM, "abort", "--yes"], ["sh", "-c", '"$@"; exit $?', "script", *TASKLOOM, "abort"]],
-    ids=["yes", "script"],
+    [
+        [*TASKLOOM, "abort", "--yes"],
+        ["sh", "-c", '"$@"; exit $?', "script", *TASKLOOM, "abort"],
+        [sys.executable, "-c", IN_A_NEW_SESSION, *TASKLOOM, "abort"],
+    ],
+    ids=["yes", "script", "new session"],
 )
 def test_with_yes_or_in_a_script_nothing_is_asked_at_a_terminal(rt, command):
     run = rt.start(waiting)

@@ -5,6 +5,7 @@ from contextlib import ExitStack, nullcontext
 import pytest
 
 from taskloom import Component, Retry, RunTasks, Sleep, Step, SubTask, Task, Var, replay
+from taskloom.actors.walk import batch_lists
 from taskloom.events.storage.log import Log
 from taskloom.projections.projector import reading_views
 from taskloom.projections.replay import index as replay_index
@@ -128,4 +129,16 @@ def test_a_restarted_batch_rewinds_with_its_kept_items_counted(rt, db, live):
     run = rt.restart(old.id)
     run.wait()
     for event in rt.events(run_id=run.id):
+        check_against_full_replay(live(), db, run.id, event.seq)
+
+
+def test_an_excerpt_leaves_out_the_lots_in_which_a_batch_was_queued(rt, db, live, monkeypatch):
+    monkeypatch.setattr(batch_lists, "_BYTES_A_TURN", 1)
+    run = rt.start(batch(max_running_tasks=1, stop_on_failure=True), {"numbers": [0] * 100})
+    run.wait()
+    events = list(rt.events(run_id=run.id))
+    assert "items_queued" in {event.type for event in events}
+    rows = rewinding._Excerpt(Log(live().tables, events[-1].seq), run.id).rows()
+    assert "items_queued" not in {row[3] for row in rows}
+    for event in events:
         check_against_full_replay(live(), db, run.id, event.seq)

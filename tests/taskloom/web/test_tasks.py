@@ -174,6 +174,7 @@ LACKING = {
     "set earlier": ([Step(work, into="to"), send], {}, None),
     "set in a graph": ([Graph(send, Step(work, into="to"))], {}, None),
     "set too late": ([SubTask(Step(send, into="to"), times=2)], {}, "to"),
+    "in no pass": ([SubTask(send, times=Var("passes"))], {"passes": "0"}, None),
     "a Var in a group": ([Component("c", Sleep(Var("pause")))], {}, "pause"),
     "in clean-up": ([Component("c", work, always=[send])], {}, "to"),
     "ignored": ([Step(send, on_failure="ignore")], {}, None),
