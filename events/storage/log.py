@@ -26,7 +26,7 @@ from taskloom.events.plans import Plan
 from taskloom.events.storage import tombstones
 from taskloom.events.storage.bulk import Bulk
 from taskloom.events.storage.part_writer import LARGE, PartWriter
-from taskloom.events.storage.parts import OPENING, PartReader
+from taskloom.events.storage.parts import PartReader
 
 EventRow: TypeAlias = tuple[int, Instant, str, str, bytes]  # seq, at, actor, type, data
 Heading: TypeAlias = tuple[Instant, str, str]  # at, actor, type
@@ -38,7 +38,7 @@ SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
 _MAX_EVENT_BYTES = 900_000_000  # SQLite stores at most 1,000,000,000 in a row
 _PLANS = 256  # in memory
 _OF_ACTOR = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
-_REFERENCE = OPENING.encode()
+_DOLLAR = ord("$")  # as in a reference
 _encode = msgspec.json.Encoder().encode
 _KINDS = {kind.type: kind for kind in concrete(Event)}
 
@@ -207,8 +207,8 @@ class Log:
 
     def _select(self, condition: str, *parameters: object) -> Iterator[EventRow]:
         rows = self._execute(f"{SELECT_EVENTS} WHERE {condition}", *parameters, self.until)
-        for seq, at, actor, type, data in rows:
-            yield seq, at, actor, type, self._whole(data) if _REFERENCE in data else data
+        for row in rows:  # one byte is found far sooner than several
+            yield (*row[:4], self._whole(row[4])) if _DOLLAR in row[4] else row
 
     def _whole(self, data: bytes) -> bytes:
         try:
