@@ -38,7 +38,7 @@ SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
 _MAX_EVENT_BYTES = 900_000_000  # SQLite stores at most 1,000,000,000 in a row
 _PLANS = 256  # in memory
 _OF_ACTOR = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
-_DOLLAR = ord("$")  # as in a reference
+_DOLLAR = ord("$")  # of a reference: one byte is found far sooner than several
 _encode = msgspec.json.Encoder().encode
 _KINDS = {kind.type: kind for kind in concrete(Event)}
 
@@ -207,8 +207,8 @@ class Log:
 
     def _select(self, condition: str, *parameters: object) -> Iterator[EventRow]:
         rows = self._execute(f"{SELECT_EVENTS} WHERE {condition}", *parameters, self.until)
-        for row in rows:  # one byte is found far sooner than several
-            yield (*row[:4], self._whole(row[4])) if _DOLLAR in row[4] else row
+        for seq, at, actor, type, data in rows:
+            yield seq, at, actor, type, self._whole(data) if _DOLLAR in data else data
 
     def _whole(self, data: bytes) -> bytes:
         try:
