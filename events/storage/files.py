@@ -50,15 +50,15 @@ class Reader(sqlite3.Connection):
 
     def end_snapshot(self) -> None:
         """A cursor that has not been read to its end would keep the snapshot."""
-        self._close_cursors()
+        self.close_cursors()
         self.rollback()
         self.held.release_snapshot()
 
     def close(self) -> None:
-        self._close_cursors()
+        self.close_cursors()
         super().close()
 
-    def _close_cursors(self) -> None:
+    def close_cursors(self) -> None:
         while self._cursors:
             self._cursors.pop().close()
 
@@ -125,7 +125,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """A read-only snapshot of a log. None may be carried across a fork."""
     if not path.exists():
         raise LogError(f"there is no log at {path}; check the path, or open a Runtime on it first")
-    with explained(path), _snapshot(path) as connection:
+    with explained(path), snapshot(path) as connection:
         if _format_version(connection, path) == 0:
             raise _not_a_log(path, "it is empty")
         yield connection
@@ -139,7 +139,7 @@ def check_readable(path: Path) -> None:
 def check_writable(path: Path) -> None:
     """Refuses a file that cannot be a runtime's log, without changing it."""
     if path.exists():
-        with explained(path), _snapshot(path) as connection:
+        with explained(path), snapshot(path) as connection:
             _format_version(connection, path)
     if _unwritable(path):
         raise _read_only(path)
@@ -156,7 +156,7 @@ def is_writable(path: Path) -> bool:
 
 def check_sole_name(path: Path) -> None:
     """Each name has a write-ahead log of its own, and a crash may have left commits in another."""
-    if path.stat().st_nlink > 1 and not _has_frames(sidecar(path, "wal")):
+    if path.stat().st_nlink > 1 and not has_frames(sidecar(path, "wal")):
         raise LogError(
             f"{path} has another name, by a hard link, and its latest commits may lie beside that "
             "one; keep only the name that a runtime used last"
@@ -181,7 +181,7 @@ def create_if_missing(path: Path) -> None:
 def set_wal_aside(path: Path) -> None:
     """For a log that has left this path. If it was moved, it may lack the latest commits."""
     wal = sidecar(path, "wal")
-    if _has_frames(wal):
+    if has_frames(wal):
         wal.rename(sidecar(path, "wal.orphan"))
     else:
         wal.unlink(missing_ok=True)
@@ -232,7 +232,7 @@ def _reserve(wal: Path) -> None:
 
 
 def _open_migrated(path: Path) -> sqlite3.Connection:
-    connection = _connect(path, "rw")
+    connection = connect(path, "rw")
     try:
         _format_version(connection, path)
         sync_commits(connection)
@@ -252,7 +252,7 @@ def _open_migrated(path: Path) -> sqlite3.Connection:
 
 
 @contextmanager
-def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
+def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     """Leaves the folder as it finds it.
 
     Only a connection that may write removes the files that it has had to make beside the log. But
@@ -267,7 +267,7 @@ def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
                 connection.execute("BEGIN")
                 yield connection
             return
-        connection = _connect(path, "ro", Reader) if in_use else _connect(path, "rw")
+        connection = connect(path, "ro", Reader) if in_use else connect(path, "rw")
         with closing(connection), held.keeping_files():
             held.keep_index(sidecar(path, "shm"))
             connection.execute("PRAGMA query_only = ON")
@@ -284,7 +284,7 @@ def _without_index(path: Path) -> Iterator[sqlite3.Connection]:
     """For one who cannot make the files beside a log, and so cannot keep a runtime waiting."""
     before = path.stat()
     try:
-        with closing(_connect(path, "ro&immutable=1")) as connection:
+        with closing(connect(path, "ro&immutable=1")) as connection:
             yield connection
     finally:
         if path.stat().st_mtime_ns != before.st_mtime_ns:
@@ -299,7 +299,7 @@ def _check_sqlite() -> None:
         )
 
 
-def _connect(
+def connect(
     path: Path, mode: str, factory: type[sqlite3.Connection] = sqlite3.Connection
 ) -> sqlite3.Connection:
     return sqlite3.connect(
@@ -327,12 +327,12 @@ def _format_version(connection: sqlite3.Connection, path: Path) -> int:
     if version > FORMAT_VERSION:
         raise _not_a_log(path, f"its format, {version}, is newer; upgrade taskloom")
     # A checkpoint that ran out of room also leaves part of a page, but the WAL still has it whole.
-    if size % page_size and not _has_frames(sidecar(path, "wal")):
+    if size % page_size and not has_frames(sidecar(path, "wal")):
         raise _damaged(path)
     return int(version)
 
 
-def _has_frames(wal: Path) -> bool:
+def has_frames(wal: Path) -> bool:
     with suppress(FileNotFoundError), wal.open("rb") as file:
         return any(file.read(4))  # its header, rather than the zeros that were reserved
     return False

@@ -203,7 +203,7 @@ def test_a_reader_that_reads_the_logs_folder_keeps_its_snapshot(launch, db, open
 
 def test_a_reader_holds_the_index_from_before_its_first_statement(db, monkeypatch):
     Runtime(db).close()
-    connect, held = files._connect, []
+    connect, held = files.connect, []
 
     def look(_statement):
         held.append(None)
@@ -215,7 +215,7 @@ def test_a_reader_holds_the_index_from_before_its_first_statement(db, monkeypatc
         connection.set_trace_callback(look)
         return connection
 
-    monkeypatch.setattr(files, "_connect", connect_and_look)
+    monkeypatch.setattr(files, "connect", connect_and_look)
     files.check_readable(db)
     assert held and all(held)
 

@@ -21,6 +21,7 @@ from taskloom import (
     RunFailed,
     RunTasks,
     Runtime,
+    Step,
     Task,
     WaitFor,
 )
@@ -339,3 +340,11 @@ def test_a_client_keeps_to_its_file_when_the_directory_changes(client, db, monke
     monkeypatch.chdir(db.parent.parent)
     run = relative.start(doubler, {"number": 1})
     assert serve().get(run.id).result(PATIENCE) == 2
+
+
+def test_the_failure_that_result_raises_has_the_runs_variables(rt, db):
+    run = rt.start(Task("job", Step(lambda: 1 / 0, name="divide")), {"box": 17})
+    run.wait()
+    with pytest.raises(RunFailed) as failure:
+        Client(db).get(run.id).result()
+    assert failure.value.outcome.variables["box"] == 17

@@ -75,7 +75,7 @@ def test_a_poller_that_is_held_up_keeps_its_last_success(rt, clock, scrape):
 
 
 def test_a_scrape_costs_the_same_however_long_the_history(rt, clock, scrape, monkeypatch):
-    steps, connect = [], files._connect
+    steps, connect = [], files.connect
 
     def counting(*arguments):
         connection = connect(*arguments)
@@ -87,7 +87,7 @@ def test_a_scrape_costs_the_same_however_long_the_history(rt, clock, scrape, mon
             rt.start(Task("nap", Sleep(0)))
         clock.advance()
         with monkeypatch.context() as patch:
-            patch.setattr(files, "_connect", counting)
+            patch.setattr(files, "connect", counting)
             readers.close_idle()
             steps.clear()
             scrape()
