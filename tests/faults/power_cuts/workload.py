@@ -89,6 +89,7 @@ class Workload:
             self.repeat(self.finish, rt)
             self.back_up("live-copy.db")
             say(stage="closing")
+            self.finish(rt)  # or a checkpoint just before might leave it nothing to sync
 
         say(stage="inbox, with no runtime")
         self.repeat(self.start, Client(self.db))
