@@ -147,6 +147,7 @@ class Kept(Struct, omit_defaults=True, gc=False):
     new_keys: bool = False  # for what is left of `actor`, which was in an item that has changed
     effects: Effects = ()
     undone: tuple[int, ...] = ()  # the effects of `actor` that are gone, by their `seq`
+    outdated: bool = False  # `actor` walked other nodes than those that are here now
 
 
 class Opened(Event, kw_only=True):

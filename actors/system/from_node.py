@@ -42,7 +42,8 @@ def carry_over(
             work = kept.get(old_path, Kept())
             if _is_walked_again(old_node, node, work, holds_start=path in outwards(start)):
                 work = Kept(key=work.key)
-            if work.actor and not (work.succeeded or work.error or _alike(old_node, node)):
+            is_outdated = bool(work.actor) and not _alike(old_node, node)
+            if is_outdated and not (work.succeeded or work.error):
                 raise NotAllowed(
                     f"{node.name!r} was left unfinished, and its definition has changed since; "
                     f"give from_node={plan_queries.labels(new)[path]!r} to redo it too"
@@ -51,6 +52,7 @@ def carry_over(
                 work,
                 read=work.read | dict.fromkeys(_changed_options(old_node, node), "changed"),
                 key=work.key or (None if work.succeeded else f"{key_prefix}.{old_path}"),
+                outdated=work.outdated or is_outdated,
             )
     return carried
 

@@ -56,6 +56,7 @@ def without_undone(
                 again.key = f"{gone[0].key.partition('~')[0]}~{gone[0].seq}"
             elif isinstance(node, plans.Repeat):
                 again = Kept(actor=work.actor, read=work.read, new_keys=work.new_keys)
+                again.outdated = work.outdated
                 again.effects = tuple(each for each in work.effects if each.seq not in undone)
                 again.undone = (*work.undone, *(effect.seq for effect in gone))
             changed[path] = again

@@ -178,3 +178,20 @@ def test_a_batch_whose_failure_stood_is_checked_for_stale_results_once_partly_un
     report = Step(lambda quotes: 1 / 0, name="report")
     run, _ = restarted(rt, rt.start(Task("job", price, batch, report)), script)
     assert "StaleResult" in run.wait().error
+
+
+def test_a_loop_that_was_kept_under_a_changed_plan_is_stale_once_it_is_undone(rt, script):
+    """Its earlier work is at other paths, and would be taken for that of the wrong nodes."""
+    last = Step(script.failing("last"))
+    book, check = Step(script.step("book"), undo=script.flaky("cancel")), script.step("check")
+    first = rt.start(Task("job", SubTask(book, check, times=1, name="loop"), last))
+    first.wait()  # the undo has failed, so the loop is kept
+    rt.register(Task("job", SubTask(book, script.step("new"), check, times=1, name="loop"), last))
+    second = rt.restart(first.id, from_node="last")
+    second.wait()  # and now it is undone
+    script.calls.clear()
+    third = rt.restart(second.id)
+    assert "StaleResult" in third.wait().error and "from_node='loop'" in third.wait().error
+    assert script.names == []
+    rt.restart(third.id, from_node="loop").wait()
+    assert script.names[:3] == ["book", "new", "check"]

@@ -125,3 +125,10 @@ def test_a_component_whose_timeout_is_no_duration_stops_the_run(rt, script):
     outcome = rt.start(Task("job", part, script.step("after")), {"patience": "soon"}).wait()
     assert outcome.error.startswith("part: BadValue")
     assert script.names == []
+
+
+def test_a_group_that_times_out_with_no_value_in_it_does_not_pass_on_the_one_before(rt):
+    inner = Component("inner", If(Var("go"), []), always=[Sleep(5)])
+    outer = Component("outer", inner, timeout=1, on_failure="ignore")
+    run = rt.start(Task("job", Step(lambda: 7, name="before"), outer), {"go": True})
+    assert run.result() is None

@@ -123,7 +123,7 @@ class GroupHandler(NodeHandler[Group]):
         is_cut = self.halted and not frame.halted
         if self.node.on_failure or not self.branches or is_own_error or is_cut:
             super().close(ended, value)
-            frame.value = before if joined is None and self.branches else value
+            frame.value = value if joined or ended.error or not self.branches else before
             return
         # It is transparent: its nodes have said what their failures mean.
         frame.value = joined or before

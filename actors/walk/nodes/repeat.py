@@ -12,6 +12,7 @@ from taskloom.actors.walk.batch_lists import count_of, next_lot
 from taskloom.actors.walk.dataflow import may_read
 from taskloom.actors.walk.handler import Node, named_inputs, options, switches
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT, ActorHandler
+from taskloom.actors.walk.reads import StaleResult
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.events import BatchStarted, Kept, LoopStarted, NodeEnded
@@ -23,6 +24,8 @@ from taskloom.events.values import Value
 
 class RepeatHandler(ActorHandler[Node]):
     def start(self, kept: Kept = NOTHING_KEPT) -> None:
+        if kept.outdated:  # it was kept whole, and has been undone in part since
+            raise StaleResult(["its definition"])
         if kept.actor:
             self.check_options()
         due = self.deadline(self.node.timeout) if isinstance(self.node, plans.RunTasks) else None
