@@ -125,7 +125,7 @@ class ActorRecord:
     began: bool = False
     earlier_inputs: list[dict] = field(default_factory=list)  # those that a debounce replaced
     paused: bool = False  # by a command aimed at this very run
-    is_let_go: bool = False  # an abort has lifted the pauses of those that wait for it
+    let_go: set = field(default_factory=set)  # the runs whose pauses an abort has lifted from it
     starter: NodeRecord | None = None  # the Child that it was made for
     signals: Counter = field(default_factory=Counter)  # those not yet taken, by name and match
     actors: dict[tuple, "ActorRecord"] = field(default_factory=dict)  # its loops and batches
@@ -147,8 +147,11 @@ class ActorRecord:
 
     @property
     def is_paused(self):
-        inherited = not self.is_let_go and any(node.actor.is_paused for node in self.waiters)
-        return self.paused or inherited
+        return bool(self.pausers())
+
+    def pausers(self):
+        inherited = {id for node in self.waiters for id in node.actor.pausers()}
+        return inherited - self.let_go | ({self.id} if self.paused else set())
 
     @property
     def is_cleaning_up(self):
@@ -299,7 +302,9 @@ class History:
             case events.RunPaused() | events.RunResumed() if event.by == id:
                 actor.paused = isinstance(event, events.RunPaused)
             case events.RunResumed() if actor.halted:
-                actor.is_let_go = True
+                actor.let_go.add(event.by)
+            case events.RunPaused():
+                actor.let_go.discard(event.by)
             case events.SignalReceived():
                 actor.signals[event.name, event.match] += 1
             case events.SignalTaken():

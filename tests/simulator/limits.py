@@ -93,9 +93,10 @@ class Loops:
         require(self._history.now >= self._deadline(loop), "no timer fires early", loop)
 
     def _first_counted(self, loop):
-        """The passes that a restart does again, because they were undone, are not counted."""
+        """The passes that a restart does again, for their effects, are not counted."""
         node, run, first = loop.parent.planned, loop.run, loop.opened.first
-        while plans.cleans_up(node.body) and not node.times and (run := run.predecessor):
+        waits = any(isinstance(each, plans.WaitFor) for each in plans.descend(node.body))
+        while (waits or plans.cleans_up(node.body)) and not node.times and (run := run.predecessor):
             earlier = (
                 each for each in run.actors.values() if each.parent.planned.name == node.name
             )

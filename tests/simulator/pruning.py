@@ -149,16 +149,20 @@ class Pruning:
         old = {id for id, end in ends if end.at < before and end.latest + _LONGEST_RATE <= now}
         unheard = {id for id in old if self.present[id].seq > self._heard}
         self.tally["sweeps held back by a subscriber"] += bool(unheard)
-        return old - unheard
+        return self._free_among(old - unheard)
 
     def _check_swept(self, old):
+        left = self._free_among(old)
+        require(not left, "a sweep drops all that is old and free", *left)
+
+    def _free_among(self, old):
+        """What holds one at the start of a sweep may go later in it, and leave it to the next."""
         held, unexplored = set(), list(self.present.keys() - old)
         while unexplored:
             if (id := unexplored.pop()) not in held:
                 held.add(id)
                 unexplored += self._ties[id]
-        left = self.present.keys() - held
-        require(not left, "a sweep drops all that is old and free", *left)
+        return self.present.keys() - held
 
     # Events
 

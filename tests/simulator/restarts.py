@@ -104,6 +104,9 @@ class Restarts:
                 _renew_keys(self._within(batch.run, batch.place_of(str(number))))
             if not work.succeeded:
                 work.item = [item]
+        for place, work in self._within(batch.run, batch.parent.place).items():
+            if len(place) == len(batch.parent.place) + 1 and place[-1] >= len(event.items) > 0:
+                work.item = []  # whatever comes back there counts as changed
 
     def on_item_ended(self, batch, event):
         work = self.at(batch, str(event.number))
@@ -123,7 +126,8 @@ class Restarts:
             work.succeeded, work.reads = True, reads
 
     def on_step_started(self, actor, event):
-        if not isinstance(actor.node_at(event.path), plans.If):
+        is_undo = event.path in actor.undos  # as in an item that is kept, until it is stale
+        if not (is_undo or isinstance(actor.node_at(event.path), plans.If)):
             self._check_new(actor, event.path)
 
     def on_node_started(self, actor, event):

@@ -24,6 +24,7 @@ from tests.simulator.upkeep import Upkeep
 from tests.simulator.violation import require
 
 _MOST_ROUNDS = 25  # after which the calm stops a poller that has more to serve
+_LONG_CALM = 3_000  # turns, after which the clock is put right
 # Bounds that tasks this small would never reach. A seed lowers some, to go down those paths too.
 _BOUNDS = (
     (host, "_EVENTS_A_TURN"),
@@ -47,6 +48,8 @@ def simulate(seed, disk, trace=lambda *words: None):
 
 
 class Simulation(Hosting):
+    _setback = 0  # of the clock, in all
+
     def __init__(self, *arguments):
         super().__init__(*arguments)
         subscribers = self._panel.pruning.subscribers
@@ -120,6 +123,8 @@ class Simulation(Hosting):
             self._queue += [
                 Request(each, None) for each in self._caller.stop_runaways(_MOST_ROUNDS)
             ]
+            if self._tally["turns"] > _LONG_CALM:  # a loop's deadline may be that far off
+                self._now, self._setback = self._now + self._setback, 0
             self._help(may_poll=self._panel.rounds.has_requests)
 
     def _help(self, may_poll):
@@ -267,4 +272,5 @@ class Simulation(Hosting):
     def _set_back(self):
         # A prune must not reach the events of its own turn, which the history has yet to read.
         if not self._pruning():
-            self._now -= self._random.choice([1, 3, 20, 4_000]) * SECOND
+            self._now -= (step := self._random.choice([1, 3, 20, 4_000]) * SECOND)
+            self._setback += step

@@ -49,6 +49,13 @@ def test_promises_hold_under_commands_crashes_and_clock_jumps(first):
 RARE = {
     "a waiter's place in line came from one that has gone": 12_454,
     "a changed plan puts a layer of variables round a kept loop": 4_921,
+    "a restart goes through a loop's passes again for their signals": 33_716,
+    "a child that has timed out is resumed, and paused again": 28_307,
+    "a group times out before any node in it has a value": 28_875,
+    "a loop is kept under a changed plan, and undone later": 31_236,
+    "a kept item turns out to be stale, and is undone": 31_605,
+    "a list shrinks and grows again between restarts": 34_450,
+    "a parent is freed in the middle of a sweep": 36_131,
 }
 
 
