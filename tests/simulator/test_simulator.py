@@ -8,8 +8,9 @@ from taskloom.actors.walk.reads import Digests
 from taskloom.events.instants import HOUR
 from taskloom.events.ticks import Cron
 from tests.simulator import schedules
-from tests.simulator.__main__ import main, try_seeds
+from tests.simulator.__main__ import main
 from tests.simulator.disk import temporary_disk
+from tests.simulator.seeds import try_seeds
 from tests.simulator.simulation import simulate
 
 SEEDS, LOT = 300, 100
