@@ -13,6 +13,7 @@ from taskloom import (
     RunTasks,
     Sleep,
     Step,
+    SubTask,
     Task,
     Var,
     WaitFor,
@@ -132,3 +133,11 @@ def test_a_group_that_times_out_with_no_value_in_it_does_not_pass_on_the_one_bef
     outer = Component("outer", inner, timeout=1, on_failure="ignore")
     run = rt.start(Task("job", Step(lambda: 7, name="before"), outer), {"go": True})
     assert run.result() is None
+
+
+def test_a_group_that_ends_in_time_clears_the_error_of_its_earlier_timeout(rt):
+    pauses = [5, 0]
+    part = Component("part", Sleep(Var("pause")), timeout=1)
+    loop = SubTask(Step(lambda: pauses.pop(0), name="pause"), part, max_loops=2)
+    outcome = rt.start(Task("job", loop)).wait()
+    assert (outcome.status, outcome.variables.get("errors", {})) == ("SUCCEEDED", {})

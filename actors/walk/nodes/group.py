@@ -130,6 +130,8 @@ class GroupHandler(NodeHandler[Group]):
         if ended.status is not Status.ABORTED:
             if self.node.into:
                 frame.variables.own[self.node.into] = value
+            if self.node.timeout and not ended.error:  # it may have run out in an earlier pass
+                frame.variables.set_error(self.node.name, None)
             frame.stopped = any(branch.stopped and branch.error for branch in self.branches)
             frame.error = first_error([frame.error, ended.error])
 
