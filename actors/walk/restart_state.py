@@ -112,7 +112,10 @@ class Replay:
         read = self._digests.of(references, variables)
         for reference in read.keys() & self._changed.keys():
             name = reference.partition(".")[0]
-            if name == ERRORS or not _is_set_within(own, variables, name):
+            is_own = _is_set_within(own, variables, name)
+            if reference == ERRORS and is_own:  # it read its own with outer ones that are gone
+                read[reference] = "changed"
+            elif name == ERRORS or not is_own:
                 read[reference] = self._changed[reference]
         return read
 
