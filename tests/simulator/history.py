@@ -322,7 +322,9 @@ class History:
         is_passed_on = (
             not event.path and actor.parent and actor.parent.actor.is_halted(actor.parent.path)
         )
-        actor.run.disturbed |= not (event.cause in _BY_THE_PLAN or is_passed_on)
+        actor.run.disturbed |= event.cause == "force" or not (
+            event.cause in _BY_THE_PLAN or is_passed_on
+        )
         # With one item at a time, stop_on_failure does not depend on the order of events.
         stops_batch = event.cause == "stop_on_failure" and not event.path
         actor.run.was_cut |= not (stops_batch and actor.opened.max_running_tasks == 1)

@@ -57,6 +57,9 @@ RARE = {
     "a kept item turns out to be stale, and is undone": 31_605,
     "a list shrinks and grows again between restarts": 34_450,
     "a parent is freed in the middle of a sweep": 36_131,
+    "a batch is aborted with force while it cleans up after its timeout": 53_015,
+    "a group times out in one pass, and not in the next": 57_214,
+    "an item has read its own errors together with outer ones that change": 51_687,
 }
 
 
