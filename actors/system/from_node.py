@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from taskloom.actors.walk.dataflow import following, outwards
 from taskloom.actors.walk.handler import NodeHandler
+from taskloom.actors.walk.reads import CHANGED
 from taskloom.events import plan_queries, plans, values
 from taskloom.events.effects import Effects
 from taskloom.events.errors import NotAllowed, NotFound, listing
@@ -50,7 +51,7 @@ def carry_over(
                 )
             carried[path] = replace(
                 work,
-                read=work.read | dict.fromkeys(_changed_options(old_node, node), "changed"),
+                read=work.read | dict.fromkeys(_changed_options(old_node, node), CHANGED),
                 key=work.key or (None if work.succeeded else f"{key_prefix}.{old_path}"),
                 outdated=work.outdated or is_outdated,
             )

@@ -8,6 +8,8 @@ from taskloom.events.errors import BadValue, listing
 from taskloom.events.types import STALE, Error
 from taskloom.events.values import Value
 
+CHANGED = "changed"  # in place of a digest, it matches no value
+
 _UNSET = ""
 
 

@@ -16,7 +16,7 @@ from taskloom.actors.walk.effects import followed_by, without_undone
 from taskloom.actors.walk.handler import NodeHandler, Walk
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT
 from taskloom.actors.walk.progress import Progress, WalkEvent
-from taskloom.actors.walk.reads import Digests
+from taskloom.actors.walk.reads import CHANGED, Digests
 from taskloom.events import plans, values
 from taskloom.events.effects import Effects
 from taskloom.events.events import BranchChosen, Halted, Kept, NodeEnded, NodeSkipped
@@ -114,7 +114,7 @@ class Replay:
             name = reference.partition(".")[0]
             is_own = _is_set_within(own, variables, name)
             if reference == ERRORS and is_own:  # it read its own with outer ones that are gone
-                read[reference] = "changed"
+                read[reference] = CHANGED
             elif name == ERRORS or not is_own:
                 read[reference] = self._changed[reference]
         return read

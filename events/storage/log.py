@@ -27,6 +27,7 @@ from taskloom.events.storage import tombstones
 from taskloom.events.storage.bulk import Bulk
 from taskloom.events.storage.part_writer import LARGE, PartWriter
 from taskloom.events.storage.parts import PartReader
+from taskloom.events.values.form import DOLLAR
 
 EventRow: TypeAlias = tuple[int, Instant, str, str, bytes]  # seq, at, actor, type, data
 Heading: TypeAlias = tuple[Instant, str, str]  # at, actor, type
@@ -38,7 +39,6 @@ SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
 _MAX_EVENT_BYTES = 900_000_000  # SQLite stores at most 1,000,000,000 in a row
 _PLANS = 256  # in memory
 _OF_ACTOR = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
-_DOLLAR = ord("$")  # of a reference: one byte is found far sooner than several
 _encode = msgspec.json.Encoder().encode
 _KINDS = {kind.type: kind for kind in concrete(Event)}
 
@@ -208,7 +208,7 @@ class Log:
     def _select(self, condition: str, *parameters: object) -> Iterator[EventRow]:
         rows = self._execute(f"{SELECT_EVENTS} WHERE {condition}", *parameters, self.until)
         for seq, at, actor, type, data in rows:
-            yield seq, at, actor, type, self._whole(data) if _DOLLAR in data else data
+            yield seq, at, actor, type, self._whole(data) if DOLLAR in data else data
 
     def _whole(self, data: bytes) -> bytes:
         try:

@@ -27,7 +27,7 @@ RECORD, SUBCLASS, RECORDS = "$record", "$subclass", "$records"
 # The state that names the places, where the data is a sequence
 FIELD_NAMES = "_fields"
 
-_DOLLAR = ord("$")
+DOLLAR = ord("$")  # one byte is found far sooner than several
 
 to_json = msgspec.json.Encoder().encode
 from_json = msgspec.json.Decoder().decode
@@ -86,8 +86,8 @@ def struct_with(*keys: str) -> Callable[..., object]:
 
 
 def has_tags(text: bytes) -> bool:
-    return _DOLLAR in text and text.find(b'{"$') >= 0  # one byte is found far sooner than three
+    return DOLLAR in text and text.find(b'{"$') >= 0
 
 
 def has_names(text: bytes) -> bool:
-    return _DOLLAR in text and (text.find(b'{"$record') >= 0 or text.find(b'{"$subclass') >= 0)
+    return DOLLAR in text and (text.find(b'{"$record') >= 0 or text.find(b'{"$subclass') >= 0)

@@ -433,3 +433,12 @@ def test_a_holder_that_can_end_and_a_lowered_limit_are_no_deadlock(rt, script, c
     clock.advance(10)
     rt.set_limit("two")
     assert run.wait().status is Status.SUCCEEDED and script.times("work") == [20]
+
+
+def test_a_component_that_gets_its_limit_clears_the_error_of_its_earlier_deadlock(rt, script):
+    customers = ["a", "b"]
+    part = Component("part", script.step("bill"), limit=EACH)
+    loop = SubTask(Step(lambda: customers.pop(0), name="customer"), part, max_loops=2)
+    outcome = rt.start(Task("job", loop, limit=EACH), {"customer": "a"}).wait()
+    assert (outcome.status, outcome.variables.get("errors", {})) == ("SUCCEEDED", {})
+    assert customers == []

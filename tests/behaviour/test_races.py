@@ -201,3 +201,13 @@ def test_a_signal_that_went_back_is_not_also_kept_by_a_restart(rt, script):
         rt.signal(run.id, "job", value)
     assert run.wait().variables["y"] == 2
     assert rt.restart(run.id, from_node="first").wait().variables["x"] is None
+
+
+def test_a_kept_signal_goes_back_from_a_race_that_newer_code_has_put_round_it(rt, reopen, script):
+    taking, work = WaitFor("job", into="a"), script.step("work", takes=60)
+    run = rt.start(Task("job", taking, work))
+    rt.signal(run.id, "job", 1)
+    run.result()
+    race = Parallel([taking, work], Sleep(5), first=1)
+    rt = reopen(rt, Task("job", race, WaitFor("job", into="b", timeout=1)))
+    assert rt.restart(run.id, from_node="work").result() == 1

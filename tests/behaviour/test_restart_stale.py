@@ -93,6 +93,16 @@ def test_it_is_found_when_the_node_read_errors(rt, fetch):
     assert "'errors'" in restart(rt, rt.start(task)).wait().error
 
 
+def test_it_is_found_when_an_items_errors_come_to_equal_those_that_were_round_it(rt, script):
+    outer = script.step("outer", OSError("down"), OSError("slow"), OSError("down"))
+    inner = script.step("inner", OSError("down"), OSError("down"), 1)
+    count = Step(lambda errors: len(errors), name="count")
+    item = Component("each", Step(inner, on_failure="continue"), count)
+    task = Task("job", Step(outer, on_failure="continue"), RunTasks(item, [1], name="batch"))
+    second = restart(rt, rt.start(task))
+    assert remedy(restart(rt, second))[1] == "batch"
+
+
 def test_it_is_found_by_a_runtime_that_lacks_the_code(rt, reopen, fetch, total):
     task = Task("job", fetch, total)
     run = rt.start(task)

@@ -6,6 +6,7 @@ It opens and closes processes, gives the engine its inputs and its time, and has
 import sqlite3
 from collections import Counter
 
+from taskloom.actors.system import limiter
 from taskloom.actors.system.commands import (
     Drain,
     Prune,
@@ -82,10 +83,17 @@ class Hosting:
                 0 if has_moved else self._empty_turns + 1,
                 self._now,
             )
-            require(self._empty_turns < _MOST_EMPTY_TURNS, "the engine never spins", self._now)
+            if self._empty_turns >= _MOST_EMPTY_TURNS:
+                self._check_looks()
             if self._random.random() < 0.15:
                 self._inspection.check_waiting_on()
         return True
+
+    def _check_looks(self):
+        """Moving a line to another gate records nothing, and a seed may allow one look a turn."""
+        (lines,) = self._disk.reader.execute("SELECT count(*) FROM lines").fetchone()
+        most = _MOST_EMPTY_TURNS + 2 * lines // limiter._LOOKS_A_TURN
+        require(self._empty_turns < most, "the engine never spins", self._now)
 
     def _turn(self, inputs, timers=100):
         """Whether it was committed and the process lives."""

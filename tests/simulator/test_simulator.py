@@ -60,6 +60,8 @@ RARE = {
     "a batch is aborted with force while it cleans up after its timeout": 53_015,
     "a group times out in one pass, and not in the next": 57_214,
     "an item has read its own errors together with outer ones that change": 51_687,
+    "a changed plan puts a race round a signal that is kept": 61_502,
+    "many lines move to other gates, one to a turn": 64_109,
 }
 
 

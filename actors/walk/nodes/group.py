@@ -29,6 +29,11 @@ class GroupHandler(NodeHandler[Group]):
         return self.node.timeout is not None or any(map(plans.cleans_up, self.node.branches))
 
     @property
+    def may_fail_itself(self) -> bool:
+        """If not, an entry of its name in `errors` is another node's, and its success leaves it."""
+        return self.node.timeout is not None
+
+    @property
     def is_atomic(self) -> bool:
         """Whether walking it again would go another way, or repeat a clean-up."""
         cleaned_up = any(plans.cleans_up(each.nodes) and each.error for each in self.branches)
@@ -130,7 +135,7 @@ class GroupHandler(NodeHandler[Group]):
         if ended.status is not Status.ABORTED:
             if self.node.into:
                 frame.variables.own[self.node.into] = value
-            if self.node.timeout and not ended.error:  # it may have run out in an earlier pass
+            if self.may_fail_itself and not ended.error:
                 frame.variables.set_error(self.node.name, None)
             frame.stopped = any(branch.stopped and branch.error for branch in self.branches)
             frame.error = first_error([frame.error, ended.error])
@@ -145,6 +150,10 @@ class ComponentHandler(GroupHandler[plans.Component], handles=[plans.Component])
 
     Its timeout does not count that wait.
     """
+
+    @property
+    def may_fail_itself(self) -> bool:
+        return bool(self.node.limits) or super().may_fail_itself
 
     @property
     def is_atomic(self) -> bool:

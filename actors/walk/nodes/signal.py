@@ -2,14 +2,16 @@
 
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from taskloom.actors.messages import Claim, Message, Recover, Success
 from taskloom.actors.walk.handler import NodeHandler, options, switches
 from taskloom.events import plans
-from taskloom.events.effects import Effect, Taken
+from taskloom.events.effects import Effect, Effects, Taken
 from taskloom.events.errors import BadValue
-from taskloom.events.events import NodeStarted
+from taskloom.events.events import Kept, NodeStarted
 from taskloom.events.types import Error, Wait, as_key
-from taskloom.events.values import NULL
+from taskloom.events.values import NULL, Value
 
 
 class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
@@ -21,12 +23,14 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
         )
         self._claim()
 
+    def restart(self, kept: Kept) -> None:
+        if kept.succeeded and not (kept.effects or self.changed(kept)):
+            kept = replace(kept, effects=self._taking(kept.value))  # a race may be new round it
+        super().restart(kept)
+
     def receive(self, message: Message) -> None:
         if isinstance(message, Success):
-            taken, walk = Taken(message.data, self.match), self.walk
-            effect = Effect(self.node.name, seq=walk.context.seq, signal=taken)
-            may_lose = walk.is_in_race or self.frame.is_in_race
-            self.end(message.data, effects=(effect,) if may_lose else ())
+            self.end(message.data, effects=self._taking(message.data))
 
     def wake(self) -> None:
         if self.due is not None:
@@ -51,6 +55,12 @@ class SignalHandler(NodeHandler[plans.WaitFor], handles=[plans.WaitFor]):
         if (match := self.frame.variables.resolve(self.node.match)) == NULL:
             raise BadValue("match is None, which no signal has")
         return as_key(match)
+
+    def _taking(self, value: Value) -> Effects:
+        """Only a branch that may lose a race has to remember its signals."""
+        if not (self.walk.is_in_race or self.frame.is_in_race):
+            return ()
+        return (Effect(self.node.name, seq=self.walk.context.seq, signal=Taken(value, self.match)),)
 
     def _claim(self) -> None:
         self.walk.context.send(self.walk.run_id, Claim(self.node.name, self.match))
