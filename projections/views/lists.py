@@ -8,7 +8,7 @@ from taskloom.events.errors import BadValue
 from taskloom.events.instants import to_instant
 from taskloom.events.types import MAX_KEY, Status, check_labels, check_name
 from taskloom.projections.tables.lifecycles import IS_LONG, LONG, Listing
-from taskloom.projections.views.paging import Key, Page, Paging, listed, sql_words
+from taskloom.projections.views.paging import Key, Page, Paging, Parameters, listed, sql_words
 from taskloom.projections.views.waiting_on import BLOCKED_BY, is_paused
 
 Statuses: TypeAlias = str | Iterable[str] | None
@@ -48,7 +48,7 @@ def page_of(
     parent: str | None = None,
     trials: bool = False,
     **paging: Unpack[Paging],
-) -> tuple[str, list[str]]:
+) -> tuple[str, Parameters]:
     """The SQL, and its parameters."""
     page, statuses = Page(**paging), to_statuses(status)
     wanted = _Conditions(listed([*listings, *[Listing.TRIAL] * trials]))
@@ -75,34 +75,36 @@ def page_of(
         source = "lifecycles l INDEXED BY lifecycles_listed_by_key"
         wanted.add("l.key = {}", check_name(key, "key", MAX_KEY))
     floor, ceiling = _bound(since, "since"), _bound(until, "until")
+    mark = wanted.parameters.mark
 
     def select(
         source: str, statuses: list[Status], floor: Key, ceiling: Key, also: str = ""
     ) -> str:
+        place = f"{order}.listed_at", f"{order}.seq"
         return f"""SELECT * FROM (
             SELECT l.id, l.listed_at, l.seq FROM {source}
             WHERE {wanted.sql} AND status IN ({sql_words(statuses or [Status.SKIPPED])}) {also}
-            {page.clause(f"{order}.listed_at", f"{order}.seq", floor=floor, ceiling=ceiling)}
+            {page.clause(*place, floor=floor, ceiling=ceiling, mark=mark)}
         )"""
 
     if open_since is None:
         ids = select(source, statuses, floor, ceiling)
     else:
         instant = to_instant(open_since, "open_since")
-        was_open, recent = f"AND coalesce(ended_at >= {instant}, 1)", (instant - LONG, 0)
+        ended = f"ended_at >= {mark(instant)}"
+        was_open, recent = f"AND coalesce({ended}, 1)", (instant - LONG, 0)
         older = floor, min(ceiling or recent, recent)
         parts = [select(source, statuses, max(floor, recent), ceiling, was_open)]
         if labels or key is not None or parent is not None:
             parts += [select(source, statuses, *older, was_open)]
         else:
-            long, ended = "lifecycles l INDEXED BY lifecycles_long", f"ended_at >= {instant}"
+            long = "lifecycles l INDEXED BY lifecycles_long"
             parts += [
                 select(source, [each for each in statuses if each in _OPEN], *older),
                 select(long, statuses, *older, f"AND {ended} AND {IS_LONG}"),
             ]
-        ids = (
-            f"SELECT * FROM ({' UNION ALL '.join(parts)}) WHERE 1 {page.clause('listed_at', 'seq')}"
-        )
+        merged = page.clause("listed_at", "seq", mark=mark)
+        ids = f"SELECT * FROM ({' UNION ALL '.join(parts)}) WHERE 1 {merged}"
     sql = f"""SELECT {columns} FROM ({ids}) AS page CROSS JOIN {view} AS found USING (id)
         {page.order("page.listed_at", "page.seq")}"""
     return sql, wanted.parameters
@@ -113,16 +115,12 @@ _SAME_PLACE = "x.listed_at = l.listed_at AND x.seq = l.seq"
 
 
 class _Conditions:
-    """Its parameters are numbered, so that the SQL may stand in a query several times."""
-
     def __init__(self, first: str) -> None:
         self.sql = first
-        self.parameters: list[str] = []
+        self.parameters = Parameters()
 
     def add(self, condition: str, *parameters: str) -> None:
-        numbers = range(len(self.parameters) + 1, len(self.parameters) + len(parameters) + 1)
-        self.sql += " AND " + condition.format(*(f"?{number}" for number in numbers))
-        self.parameters += parameters
+        self.sql += " AND " + condition.format(*map(self.parameters.mark, parameters))
 
 
 def _bound(moment: datetime | None, label: str) -> Key:

@@ -1,6 +1,6 @@
 """Reading a view one page at a time, at a cost that does not depend on how far in the page is."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias, TypedDict
 
@@ -23,6 +23,15 @@ def sql_words(words: Iterable[str]) -> str:
     return ", ".join(f"'{word}'" for word in words)
 
 
+class Parameters(list[object]):
+    """A query's. They are numbered, so one may stand in it several times."""
+
+    def mark(self, value: object) -> str:
+        """SQL for the value. Written out, each new one would have the query compiled again."""
+        self.append(value)
+        return f"?{len(self)}"
+
+
 class Paging(TypedDict, total=False):
     limit: int | None
     after: str | None
@@ -38,7 +47,14 @@ class Page(NamedTuple):
         direction = " DESC" if self.newest_first else ""
         return "ORDER BY " + ", ".join(column + direction for column in columns)
 
-    def clause(self, *columns: str, floor: Key = (), ceiling: Key = (), within: Key = ()) -> str:
+    def clause(
+        self,
+        *columns: str,
+        floor: Key = (),
+        ceiling: Key = (),
+        within: Key = (),
+        mark: Callable[[int], str] = str,
+    ) -> str:
         """SQL to follow a WHERE clause, for rows whose cursors are `within` and then `columns`.
 
         SQLite seeks on only one bound at each end, so the cursor is merged with those given.
@@ -47,7 +63,7 @@ class Page(NamedTuple):
         ceiling = min(filter(None, (ceiling, cursor if self.newest_first else ())), default=())
         floor = max(floor, () if self.newest_first else cursor)
         bounds = (
-            f"AND ({', '.join(columns)}) {side} ({', '.join(map(str, bound))})"
+            f"AND ({', '.join(columns)}) {side} ({', '.join(map(mark, bound))})"
             for side, bound in ((">", floor), ("<", ceiling))
             if bound
         )
@@ -69,6 +85,7 @@ class Page(NamedTuple):
         if self.after is None:
             return ()
         with suppress(ValueError, AttributeError):
-            if len(cursor := tuple(map(int, self.after.split(".")))) == width:
+            cursor = tuple(map(int, self.after.split(".")))
+            if len(cursor) == width and all(abs(number) < 2**63 for number in cursor):
                 return cursor
         raise BadValue(f"after is {self.after!r:.60}; give the cursor of a row")

@@ -34,7 +34,7 @@ from taskloom.projections.views.items import (
 from taskloom.projections.views.limits import USERS, LimitRow, LimitUser
 from taskloom.projections.views.lists import Filters, HistoryFilters, page_of, to_statuses
 from taskloom.projections.views.logs import LogRow, read_logs
-from taskloom.projections.views.paging import Page, Paging, sql_words
+from taskloom.projections.views.paging import Page, Paging, Parameters, sql_words
 from taskloom.projections.views.polling_history import PollingRow
 from taskloom.projections.views.steps import AttemptRow, StepRow
 from taskloom.projections.views.totals import TotalsRow
@@ -299,11 +299,13 @@ class Views:
         owner, dot, part = check_name(id, "the id").partition(".")
         if dot and not part.isdecimal():
             raise NotFound(f"there is no round, pass or item {id!r}")
+        parameters = Parameters([owner])
         if dot:
-            tail = f"AND part = {int(part)} {page.clause('seq', within=(int(part),))}"
+            tail = f"AND part = {parameters.mark(str(int(part)))} "  # as text, it cannot overflow
+            tail += page.clause("seq", within=(int(part),), mark=parameters.mark)
         else:
-            tail = page.clause("part", "seq")
-        rows = self._rows(row_type, f"SELECT * FROM {view} WHERE owner_id = ? {tail}", [owner])
+            tail = page.clause("part", "seq", mark=parameters.mark)
+        rows = self._rows(row_type, f"SELECT * FROM {view} WHERE owner_id = ?1 {tail}", parameters)
         if not rows:
             self.entry(owner)  # raises for an unknown id
         return rows

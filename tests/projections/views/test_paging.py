@@ -88,6 +88,7 @@ def test_a_scheduled_run_is_listed_where_it_was_created_and_then_where_it_began(
         ({"since": datetime(2030, 1, 1)}, "has no time zone"),
         ({"limit": -1}, "limit is -1; give a whole number"),
         ({"after": "the last"}, "give the cursor of a row"),
+        ({"after": f"{2**63}.1"}, "give the cursor of a row"),
         ({"task": Task("job")}, "task is <Task 'job'>; give "),
     ],
 )
