@@ -60,8 +60,8 @@ class Table(Generic[Key, Row]):
         among = f"DELETE FROM {name} WHERE ({key}) IN (SELECT * FROM (VALUES {{}}))"
         self._delete = Bulk(connection, among, key.count(",") + 1)
         self._rows: dict[Key, Row] = {}
-        self.unwritten: dict[Key, Row | None] = {}  # None for one that is to be deleted
-        self._new: set[Key] = set()
+        # With whether the file may have a row of that key. One that `_rows` lacks is to be deleted.
+        self.unwritten: dict[Key, bool] = {}
 
     def get(self, key: Key) -> Row | None:
         row = self._rows.get(key)
@@ -74,34 +74,34 @@ class Table(Generic[Key, Row]):
         return row
 
     def __getitem__(self, key: Key) -> Row:
-        row = self._rows.get(key) or self.get(key)
-        if row is None:
-            raise KeyError(key)
-        return row
+        try:
+            return self._rows[key]
+        except KeyError:
+            if row := self.get(key):
+                return row
+            raise
 
     def add(self, key: Key, row: Row) -> None:
         """For a key that is known to be new."""
-        if key not in self.unwritten:
-            self._new.add(key)
-        self._rows[key] = self.unwritten[key] = row
+        self._rows[key] = row
+        self.unwritten.setdefault(key, False)
 
     def put(self, key: Key, row: Row) -> None:
-        self._rows[key] = self.unwritten[key] = row
+        self._rows[key] = row
+        self.unwritten.setdefault(key, True)
 
     def edit(self, key: Key, blank: Row | None = None) -> Row:
         """The row, for the caller to change. With `blank`, that is added if there is none."""
         if blank and key not in self._rows and self.get(key) is None:
             self.add(key, blank)
-        row = self.unwritten[key] = self._rows.get(key) or self[key]
+        row = self._rows.get(key) or self[key]
+        self.unwritten.setdefault(key, True)
         return row
 
     def discard(self, key: Key) -> None:
         self._rows.pop(key, None)
-        if key in self._new:
-            self._new.remove(key)
-            del self.unwritten[key]
-        else:
-            self.unwritten[key] = None
+        if self.unwritten.pop(key, True):
+            self.unwritten[key] = True
 
     def where(self, condition: str, *parameters: object) -> list[Row]:
         """Write `+?` for a LIMIT, and for a column that a partial index tests.
@@ -128,8 +128,8 @@ class Table(Generic[Key, Row]):
 
     def flush(self) -> None:
         gone: list[Any] = []
-        for key, row in self.unwritten.items():
-            if row is None:
+        for key in self.unwritten:
+            if (row := self._rows.get(key)) is None:
                 gone.append(key if self._compound else (key,))
             else:
                 self._replace.add(astuple(row))
@@ -141,20 +141,21 @@ class Table(Generic[Key, Row]):
         if self._replace.values:
             self._replace.flush()
         self.unwritten.clear()
-        self._new.clear()
         if len(self._rows) > _ROWS_IN_MEMORY:
             self._rows.clear()
 
     def forget(self) -> None:
-        for held in (self._rows, self.unwritten, self._new, self._replace.values):
+        for held in (self._rows, self.unwritten, self._replace.values):
             held.clear()
 
 
 class Appended(Bulk):
     """Rows that are written once. With REPLACE, SQLite would copy each page that it changes."""
 
-    def __init__(self, connection: sqlite3.Connection, name: str, width: int) -> None:
-        super().__init__(connection, f"INSERT OR IGNORE INTO {name} VALUES {{}}", width)
+    def __init__(
+        self, connection: sqlite3.Connection, name: str, width: int, constants: str = ""
+    ) -> None:
+        super().__init__(connection, f"INSERT OR IGNORE INTO {name} VALUES {{}}", width, constants)
         self.name, self.unwritten = name, self.values
 
 

@@ -112,14 +112,15 @@ def fold_aside(
 
 def differences(stored: sqlite3.Connection, replayed: sqlite3.Connection) -> Iterator[str]:
     """The first in each table."""
-    for table in Projector(replayed).buffers:
-        select = f"SELECT {Lines.DERIVED if table.name == 'lines' else '*'} FROM {table.name}"
-        select += f" WHERE NOT {tombstones.IS_PRUNED}" if table.name in BY_ACTOR else ""
+    has_pruned = tombstones.are_any(stored)
+    for table in dict.fromkeys(buffer.name for buffer in Projector(replayed).buffers):
+        select = f"SELECT {Lines.DERIVED if table == 'lines' else '*'} FROM {table}"
+        select += f" WHERE NOT {tombstones.IS_PRUNED}" if has_pruned and table in BY_ACTOR else ""
         ours, theirs = (side.execute(select) for side in (stored, replayed))
         for row, expected in zip_longest(ours, theirs):
             if row != expected:
                 yield (
-                    f"{table.name} has {row!r:.300} where a replay has {expected!r:.300}; "
+                    f"{table} has {row!r:.300} where a replay has {expected!r:.300}; "
                     "run `taskloom rebuild`"
                 )
                 break

@@ -13,10 +13,14 @@ class Bulk:
     back. Rows go in lots whose sizes are few, so that their statements stay compiled.
     """
 
-    def __init__(self, connection: sqlite3.Connection, sql: str, width: int) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, sql: str, width: int, constants: str = ""
+    ) -> None:
+        """`constants` is SQL for further values that all the rows have."""
         self.values: list[object] = []  # of one row after another
         self.add = self.values.extend
         self._execute, self._sql, self._width = connection.cursor().execute, sql, width
+        self._row = f"({','.join('?' * width)}{constants and ','}{constants})"
         self._statements: dict[int, str] = {}  # by their number of values
 
     def flush(self) -> None:
@@ -36,6 +40,5 @@ class Bulk:
 
     def _statement(self, rows: int) -> str:
         if (size := rows * self._width) not in self._statements:
-            row = f"({','.join('?' * self._width)})"
-            self._statements[size] = self._sql.format(",".join([row] * rows))
+            self._statements[size] = self._sql.format(",".join([self._row] * rows))
         return self._statements[size]

@@ -207,8 +207,8 @@ class Log:
 
     def _select(self, condition: str, *parameters: object) -> Iterator[EventRow]:
         rows = self._execute(f"{SELECT_EVENTS} WHERE {condition}", *parameters, self.until)
-        for seq, at, actor, type, data in rows:
-            yield seq, at, actor, type, self._whole(data) if DOLLAR in data else data
+        for row in rows:
+            yield (row[0], row[1], row[2], row[3], self._whole(row[4])) if DOLLAR in row[4] else row
 
     def _whole(self, data: bytes) -> bytes:
         try:

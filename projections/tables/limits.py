@@ -75,7 +75,6 @@ class Limits:
             events.LimitSet: self._set,
             events.RunBegan: self._run_began,
             events.BatchStarted: self._batch_started,
-            events.ItemStarted: self._item_started,
             events.Ended: self._ended,
             events.SlotsKept: self._slots_kept,
             events.SlotsFreed: self._slots_freed,
@@ -154,10 +153,6 @@ class Limits:
         if event.rate:
             self._lifecycles.edit(actor).rated = 1
             self._settings.add(("", actor), Settings("", actor, "", None, *event.rate))
-
-    def _item_started(self, actor: str, seq: int, at: Instant, event: events.ItemStarted) -> None:
-        if self._lifecycles[actor].rated and not event.kept:
-            self.count_start(actor, seq, at, (Allowance("", actor),))
 
     def _ended(self, actor: str, seq: int, at: Instant, event: events.Ended) -> None:
         row = self._lifecycles[actor]

@@ -18,14 +18,16 @@ from taskloom.projections.tables.waits import FAULT, OWN_TIMER, WaitRow, Waits
 DEBOUNCED = "debounced"  # the `detail` of a timer that another start would put off
 
 _BLOCKING = frozenset({Wait.CODE.value, Wait.CRASH.value})
+# Most rows of `ended_nodes` end like this, and binding its values is much of what a row costs.
+_OF_SUCCEEDED_STEP = "'step', 'SUCCEEDED', '', '', '', -1, 0"
 
 
 class Nodes:
     SCHEMA: ClassVar = [
         *Waits.SCHEMA,
         """CREATE TABLE ended_nodes (
-            actor TEXT, part INT, seq INT, path TEXT, name TEXT, kind TEXT, status TEXT,
-            attempts INT, started_at INT, ended_at INT, error TEXT, traceback TEXT, child TEXT,
+            actor TEXT, part INT, seq INT, path TEXT, name TEXT, attempts INT, started_at INT,
+            ended_at INT, kind TEXT, status TEXT, error TEXT, traceback TEXT, child TEXT,
             choice INT, kept INT, PRIMARY KEY (actor, part, seq)
         ) WITHOUT ROWID""",
         """CREATE TABLE past_attempts (
@@ -38,10 +40,11 @@ class Nodes:
         self, connection: sqlite3.Connection, lifecycles: Lifecycles, limits: Limits, lines: Lines
     ) -> None:
         self.waits = Waits(connection, lifecycles, limits, lines)
-        self._lines = lines
+        self._limits, self._lines = limits, lines
         self._ended = Appended(connection, "ended_nodes", 15)
+        self._steps = Appended(connection, "ended_nodes", 8, _OF_SUCCEEDED_STEP)
         self._attempts = Appended(connection, "past_attempts", 11)
-        self.buffers: list[Buffer] = [self.waits, self._ended, self._attempts]
+        self.buffers: list[Buffer] = [self.waits, self._ended, self._steps, self._attempts]
         self._lifecycles = lifecycles
 
     def handlers(self) -> Mapping[type[events.Event], Handler]:
@@ -154,29 +157,17 @@ class Nodes:
         self.waits.discard((actor, path))
         if row.wait != "step" or row.limits:
             self._stop_waiting(row, seq)
-        self._ended.add(
-            (
-                actor,
-                iteration_of(path),
-                row.seq,
-                path,
-                row.name,
-                row.kind,
-                str(event.status),
-                row.attempts,
-                row.started_at,
-                at,
-                str(error) if error else "",
-                error.traceback if error else "",
-                row.child,
-                row.choice,
-                int(event.kept),
-            )
-        )
+        own = actor, iteration_of(path), row.seq, path, row.name, row.attempts, row.started_at, at
+        if row.kind == "step" and event.status == "SUCCEEDED" and not event.kept:
+            self._steps.add(own)
+            return
+        trouble = (str(error), error.traceback) if error else ("", "")
+        how = row.kind, str(event.status), *trouble, row.child, row.choice, int(event.kept)
+        self._ended.add(own + how)
 
     def _node_skipped(self, actor: str, seq: int, at: Instant, event: events.NodeSkipped) -> None:
-        where = actor, iteration_of(event.path), seq, event.path, event.name, event.kind
-        self._ended.add((*where, "SKIPPED", 0, 0, 0, "", "", "", -1, 0))
+        where = actor, iteration_of(event.path), seq, event.path, event.name
+        self._ended.add((*where, 0, 0, 0, event.kind, "SKIPPED", "", "", "", -1, 0))
 
     # The actors' own timers
 
@@ -228,6 +219,8 @@ class Nodes:
         owner = self._lifecycles.table[actor]
         if owner.held and (row := self.waits.get((actor, OWN_TIMER))) and row.wait == "limit":
             self._drop_own(owner, seq)
+        if owner.rated and not event.kept:
+            self._limits.count_start(actor, seq, at, (Allowance("", actor),))
 
     def _drop_own(self, owner: Lifecycle, seq: int) -> None:
         if owner.held and (row := self.waits.get((owner.id, OWN_TIMER))):
