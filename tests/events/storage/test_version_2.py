@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -51,8 +53,10 @@ def lines_of(run, views):
     return [(row.level, row.message, row.fields) for row in views.logs(run.id)]
 
 
-def test_it_holds_every_type_of_event(stored):
-    types = {type for (type,) in query(stored, "SELECT type FROM events")}
+def test_it_holds_every_type_of_event():
+    with closing(sqlite3.connect(":memory:")) as log:
+        log.executescript(version_2.DUMP.read_text(encoding="utf-8"))
+        types = {type for (type,) in log.execute("SELECT type FROM events")}
     assert types == {kind.type for kind in concrete(Event)}
 
 
