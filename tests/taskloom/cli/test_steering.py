@@ -146,7 +146,8 @@ def typed_at_a_terminal(command, answer=""):
 
 @pytest.mark.parametrize(
     ("command", "answer", "status"),
-    [("stop", "y\n", "STOPPED"), ("abort", "\n", "POLLING"), ("abort", "\x03", "POLLING")],
+    # A Ctrl-C that comes between the prompt and the read is seen only once that read returns.
+    [("stop", "y\n", "STOPPED"), ("abort", "\n", "POLLING"), ("abort", "\x03y\n", "POLLING")],
     ids=["yes", "Enter", "Ctrl-C"],
 )
 def test_at_a_terminal_stop_and_abort_ask_first_naming_the_task(rt, clock, command, answer, status):
