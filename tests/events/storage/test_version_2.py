@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import pytest
 
-from taskloom import Client, Done, NotFound, replay, verify
+from taskloom import Client, Done, NotFound, rebuild, replay, verify
 from taskloom.events.events import Event, concrete
 from taskloom.events.storage import files
 from tests.events.storage import version_2
@@ -49,6 +49,12 @@ def stored(db, clock):
     return db
 
 
+@pytest.fixture
+def client(stored):
+    yield Client(stored)
+    assert rebuild(stored) == []  # a reader leaves the views as that version laid them out
+
+
 def lines_of(run, views):
     return [(row.level, row.message, row.fields) for row in views.logs(run.id)]
 
@@ -74,8 +80,7 @@ def test_it_is_sound_and_opening_it_changes_no_event(stored, open_runtime):
     assert query(stored, "SELECT * FROM whole_events ORDER BY seq")[: len(events)] == events
 
 
-def test_its_views_say_how_each_run_stands(stored):
-    client = Client(stored)
+def test_its_views_say_how_each_run_stands(client):
     assert {task: client.get(task=task, key="ended").status for task in ENDED} == ENDED
     for task, (reason, _) in OPEN.items():
         assert reason in client.views.entry(client.get(task=task, key="open").id).waiting_on
@@ -89,15 +94,13 @@ def test_its_views_say_how_each_run_stands(stored):
     assert [row.name for row in client.health().subscribers] == ["alerts"]
 
 
-def test_its_pruned_run_is_gone_and_still_counted(stored):
-    client = Client(stored)
+def test_its_pruned_run_is_gone_and_still_counted(client):
     with pytest.raises(NotFound):
         client.get(task="leaf", key="pruned")
     assert [row.succeeded for row in client.views.totals() if row.task == "leaf"] == [1]
 
 
-def test_it_has_its_steps_lines_and_progress(stored):
-    client = Client(stored)
+def test_it_has_its_steps_lines_and_progress(stored, client):
     assert lines_of(client.get(task="large", key="open"), client.views) == [
         ("info", "loaded", {"lines": 200}),
         ("warning", "one was missing", {}),
