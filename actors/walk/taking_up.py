@@ -150,6 +150,7 @@ def _work_of(
     replay = _replay(batch, node, do)
     if results and do.changed:
         read = template_reads(node, replay.parameters, old.items)
+        read += (source.var for source in node.inputs.values())
         if stale := [name for name in do.changed if name != node.items.var or name in read]:
             raise StaleResult(stale)
     older = {path: kept for path, kept in old.kept.items() if path.partition(".")[0] not in results}

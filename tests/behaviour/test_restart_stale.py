@@ -103,6 +103,13 @@ def test_it_is_found_when_an_items_errors_come_to_equal_those_that_were_round_it
     assert remedy(restart(rt, second))[1] == "batch"
 
 
+def test_it_is_found_when_a_list_that_has_grown_is_also_an_input_of_its_batch(rt, script):
+    rows = Step(script.step("rows", [1, 0], [1, 0, 3]), undo=script.step("drop"))
+    share = Step(lambda item, every: sum(every) / item, name="share")
+    batch = RunTasks(share, Var("rows"), inputs={"every": Var("rows")}, name="batch")
+    assert remedy(restart(rt, rt.start(Task("job", rows, batch))))[1] == "batch"
+
+
 def test_it_is_found_by_a_runtime_that_lacks_the_code(rt, reopen, fetch, total):
     task = Task("job", fetch, total)
     run = rt.start(task)

@@ -137,9 +137,9 @@ class RestartReference(Reference):
     def _batch(self, node, scope, place):
         items = scope.read(node.items)
         scope.read_all(node.inputs)
-        for index, item in enumerate(items if isinstance(items, list) else ()):
-            earlier = self.memory.get((*place, index))
-            if earlier and not earlier.failed:
+        for (*batch, index), earlier in self.memory.items() if isinstance(items, list) else ():
+            if tuple(batch) == place and not earlier.failed:
+                item = items[index] if index < len(items) else earlier.read["item"]  # it has left
                 self._require_fresh(earlier.read, self._item_reads(node, scope, item))
         return super()._batch(node, scope, place)
 

@@ -62,6 +62,8 @@ RARE = {
     "an item has read its own errors together with outer ones that change": 51_687,
     "a changed plan puts a race round a signal that is kept": 61_502,
     "many lines move to other gates, one to a turn": 64_109,
+    "an item that has left the list had read what has changed": 90_031,
+    "a batch's list is one of its inputs too, and grows": 94_882,
 }
 
 
