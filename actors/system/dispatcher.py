@@ -203,6 +203,7 @@ class Dispatcher:
             if type(input) is not JobEnded:
                 inputs.append(input)
                 continue
+            input.job.give_up = None  # a cycle, and collecting those holds up every run
             if input.job.notes:  # its lines are to be there no later than its end
                 self._noted.add(input.job)
             if screened := self._screen(input):

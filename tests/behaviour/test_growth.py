@@ -1,7 +1,10 @@
 """Work and memory that must not grow faster than the job, counted in events and loads."""
 
+import gc
+
 from taskloom import Child, RunTasks, Step, Task, Var
 from taskloom.actors import run_tasks_batch
+from taskloom.actors.context import Job
 from taskloom.actors.system import host, loading
 
 
@@ -36,3 +39,16 @@ def test_a_batch_fails_as_soon_as_its_results_pass_the_limit(rt, monkeypatch):
     assert "the results are over the limit" in run.wait().error
     items = rt.views.items(rt.views.steps(run.id)[0].actor_id)
     assert [item.status for item in items] == ["SUCCEEDED"] * 3 + ["SKIPPED"] * 2
+
+
+def test_steps_that_have_ended_are_freed_without_the_garbage_collector(rt):
+    gc.disable()
+    try:
+        run = rt.start(
+            Task("job", RunTasks(Step(int, name="work"), range(200), max_running_tasks=2))
+        )
+        run.result()
+        left = sum(type(each) is Job and each.run_id == run.id for each in gc.get_objects())
+    finally:
+        gc.enable()
+    assert left < 10  # an idle thread may hold its last
