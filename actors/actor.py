@@ -28,6 +28,7 @@ from taskloom.events.values import NULL, Value
 
 ABORTED = Error("Aborted", "it was aborted")
 
+_SLOW_TO_LOAD = 1_000  # events
 _ENDINGS: dict[Status, type[Ended]] = {
     Status.SUCCEEDED: ActorSucceeded,
     Status.STOPPED: ActorSucceeded,
@@ -83,6 +84,10 @@ class Actor(ABC):
     def set_timer(self, due: Instant | None) -> None:
         if due != self.timer:
             self.record(TimerSet(due=due))
+
+    def is_slow_to_load(self) -> bool:
+        """If so, it stays in memory while it waits."""
+        return self.length > _SLOW_TO_LOAD
 
     def waiters(self) -> list[Address]:
         """The nodes that wait for this actor."""

@@ -144,3 +144,6 @@ class ActorContext(Protocol):
 
     def history(self, actor_id: str, *, whole: bool = False) -> Iterator[Stored]:
         """The actor's events. Unless `whole`, those of a loop's earlier passes are left out."""
+
+    def pages(self, actor_id: str, size: int) -> Iterator[tuple[list[Event], int]]:
+        """Its events in lots of about that size, with the size of each. They outlast a turn."""

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from taskloom.events import values
 from taskloom.events.effects import Effects
-from taskloom.events.events import Cause, Ended
+from taskloom.events.events import Cause, Ended, Kept
 from taskloom.events.instants import Instant, Span
 from taskloom.events.ticks import Request
 from taskloom.events.types import Address, Error, Status
@@ -21,12 +21,9 @@ class Do(Message, frozen=True):
     """Begin, and report to `reply_to`. An actor that has begun or ended only reports."""
 
     reply_to: Address | None = None
-    redo: str | None = None  # the loop or batch that this one restarts
-    changed: dict[str, str] = field(default_factory=dict)  # what that one read, where it differs
-    new_keys: bool = False  # it does not take over that one's idempotency keys
+    redo: Kept | None = None  # the loop or batch that this one restarts, and what that read
     carried: dict[str, Value] = field(default_factory=dict)  # from the poller that it replaces
     stopping: bool = False
-    undone: tuple[int, ...] = ()  # those of that one's effects that are gone
 
 
 class Abort(Message, frozen=True):

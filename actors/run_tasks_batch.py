@@ -20,10 +20,10 @@ from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message, Wake
 from taskloom.actors.variables import BatchKeys
 from taskloom.actors.walk.batch_lists import Results, count_of, next_lot
+from taskloom.actors.walk.batch_restarts import TakeUp, begin_take_up
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.repeat import items_of, set_options
 from taskloom.actors.walk.reads import StaleResult
-from taskloom.actors.walk.taking_up import take_up_batch
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from taskloom.events.effects import Effect, with_notes
@@ -58,6 +58,9 @@ class RunTasksBatch(Walker):
         self._queue: deque[Value] | None = None
         self._keys = BatchKeys()
         self._is_queueing = False
+        self._take_up: TakeUp | None = None  # while a restart queues
+        self._key_prefixes: dict[int, str] = {}
+        self._intact: set[int] = set()
         self._results = Results()
         self._queued = self._started = self._running = 0
         self._failures = 0
@@ -70,7 +73,7 @@ class RunTasksBatch(Walker):
         if self._queue is None and isinstance(message, Do):
             self._start(message)
         elif self._is_queueing and isinstance(message, Wake):
-            self.record(ItemsQueued(self._queued, *next_lot(self._unqueued)))
+            self._queue_more()
         else:
             super().handle(message)
 
@@ -99,15 +102,17 @@ class RunTasksBatch(Walker):
             self.halt("stop_on_failure")
 
     def has_more_to_begin(self) -> bool:
-        return not self.halted and bool(self._queue)
+        return not self.halted and (bool(self._queue) or self._is_queueing)
+
+    def is_slow_to_load(self) -> bool:
+        return self._take_up is not None or super().is_slow_to_load()
 
     def key_prefix(self, path: str) -> str:
-        started = self.first_event
-        own = started.item_key_prefixes and started.item_key_prefixes.get(iteration_of(path))
-        return own or started.key_prefix or self.id
+        own = self._key_prefixes and self._key_prefixes.get(iteration_of(path))
+        return own or self.first_event.key_prefix or self.id
 
     def is_intact(self, path: str) -> bool:
-        return iteration_of(path) in self.first_event.intact
+        return iteration_of(path) in self._intact
 
     def own_limits(self, path: str, attempts: int) -> Allowances:
         """The rate counts each item that starts and each retry.
@@ -131,8 +136,9 @@ class RunTasksBatch(Walker):
             case BatchStarted():
                 self._queue = deque()
                 self._keys = BatchKeys(self._queue)
-                self._enqueue(event)
-                super().apply(replace(event, items=[]), at)  # an item is let go once it has started
+                self._take_up = TakeUp(self, self._node, event.redo) if event.redo else None
+                super().apply(replace(event, items=[], kept={}), at)  # a started item is let go
+                self._enqueue(event.first_lot())
             case ItemsQueued():
                 self._enqueue(event)
             case _:
@@ -146,13 +152,27 @@ class RunTasksBatch(Walker):
         started = BatchStarted(parent=do.reply_to, retention_group=self._retention_group)
         try:
             set_options(started, self._node, self.variables)
-            if do.redo:
-                take_up_batch(self, self._node, do, started)
-        except (BadValue, StaleResult) as refusal:
+        except BadValue as refusal:
             self.record(BatchStarted(parent=do.reply_to, retention_group=self._retention_group))
             self.finish(Status.FAILED, error=self.error_for(refusal))
             return
+        if do.redo:
+            begin_take_up(self.context, do.redo, started)
         self.record(started)
+        if started.redo:
+            self._queue_more()
+
+    def _queue_more(self) -> None:
+        if self._take_up is None:
+            self.record(ItemsQueued(self._queued, *next_lot(self._unqueued)))
+            return
+        try:
+            lot = self._take_up.next_lot(self._queued, self._unqueued)
+        except (BadValue, StaleResult) as refusal:
+            self.finish(Status.FAILED, error=self.error_for(refusal))
+            return
+        if lot:
+            self.record(lot)
 
     def _fill_free_slots(self) -> Instant | None:
         """Gives the time at which to go on, if the turn has no room for the next item."""
@@ -197,11 +217,16 @@ class RunTasksBatch(Walker):
         is_stale = self._first_failure is not None and self._first_failure.is_stale
         return is_stale or self._failures > (self.first_event.tolerated or 0)
 
-    def _enqueue(self, event: BatchStarted | ItemsQueued) -> None:
+    def _enqueue(self, lot: ItemsQueued) -> None:
         assert self._queue is not None
-        self._queue += event.items
-        self._queued += len(event.items)
-        self._is_queueing = event.more
+        self._queue += lot.items
+        self._queued += len(lot.items)
+        self.first_event.kept |= lot.kept
+        self._key_prefixes |= lot.item_key_prefixes
+        self._intact.update(lot.intact)
+        self._is_queueing = lot.more
+        if not lot.more:
+            self._take_up = None
 
     def _enter_item(self, number: int) -> None:
         assert self._queue is not None
@@ -221,6 +246,7 @@ class RunTasksBatch(Walker):
         self._results.add(event.number, event.value)
         self._running -= 1
         self._uncalled.discard(event.number)
+        self.first_event.kept.pop(frame.path, None)  # freeing a million at the end would take long
         if event.error and not self.halted:
             self._failures += 1
             self._first_failure = first_error(

@@ -12,10 +12,10 @@ from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame
+from taskloom.actors.walk.loop_restarts import take_up_loop
 from taskloom.actors.walk.nodes.repeat import set_limits
 from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.restart_state import with_new_keys
-from taskloom.actors.walk.taking_up import take_up_loop
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.effects import Effects
@@ -98,9 +98,10 @@ class SubtaskLoop(Walker):
 
     def _start(self, do: Do) -> None:
         started = LoopStarted(parent=do.reply_to, retention_group=self._retention_group)
+        redo = do.redo
         try:
-            writes, reached = take_up_loop(self, self._node, do, started) if do.redo else ({}, 1)
-            if do.new_keys:
+            writes, reached = take_up_loop(self, self._node, redo, started) if redo else ({}, 1)
+            if redo and redo.new_keys:
                 started.key_prefix, started.kept = None, with_new_keys(started.kept)
             set_limits(started, self._node, self.variables, self.context.now, reached)
         except (BadValue, StaleResult) as refusal:

@@ -224,19 +224,26 @@ class BatchStarted(Opened, kw_only=True):
     max_running_tasks: int = 1
     rate: Rate | None = None
     tolerated: int | None = None  # how many items may fail
-    # For the items that a restart found changed
+    redo: Kept | None = None  # the batch that it restarts. Then ItemsQueued has all the items
     item_key_prefixes: dict[int, str] = field(default_factory=dict, name="item_lineages")
-    # The results of the items that are kept node by node, and have nothing to do again
-    intact: dict[int, Value] = {}
+
+    def first_lot(self) -> "ItemsQueued":
+        """Only in format 1 has it anything of a restart's."""
+        return ItemsQueued(0, self.items, self.more, self.kept, self.item_key_prefixes)
 
 
 class ItemsQueued(Event):
-    """The next items of a long list. None starts until the last are queued."""
+    """The next items, with what a restart keeps of them. None starts until the last are queued."""
 
     type = "items_queued"
     first: int  # a multiple of ITEMS_A_ROW
     items: list[Value]
     more: bool = False
+    kept: dict[str, Kept] = {}
+    # For the items that a restart found changed
+    item_key_prefixes: dict[int, str] = field(default_factory=dict, name="item_lineages")
+    # The results of the items that are kept node by node, and have nothing to do again
+    intact: dict[int, Value] = {}
 
 
 # Passes, rounds and items

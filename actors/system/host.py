@@ -35,7 +35,6 @@ CANNOT_LOAD = (DamagedEvent, NotFound, AssertionError, LookupError)
 _EVENTS_A_TURN = 1_000
 _ACTORS_IN_MEMORY = 500
 _BYTES_IN_MEMORY = 64 * 2**20
-_SLOW_TO_LOAD = 1_000  # events
 
 
 class Ending(Struct):
@@ -133,7 +132,7 @@ class Host:
         pinned = [
             actor.id
             for actor in self._idle.values()
-            if actor.run_id in active or actor.length > _SLOW_TO_LOAD
+            if actor.run_id in active or actor.is_slow_to_load()
         ]
         self._live = {id: self._idle.pop(id) for id in pinned}
         self._crowded_at = max(_ACTORS_IN_MEMORY, 2 * len(self._live))
@@ -248,6 +247,9 @@ class Host:
     def history(self, actor_id: str, *, whole: bool = False) -> Iterator[Stored]:
         log = self.store.log
         return log.history(actor_id) if whole else loading.history(log, actor_id)
+
+    def pages(self, actor_id: str, size: int) -> Iterator[tuple[list[Event], int]]:
+        return self.store.log.pages(actor_id, size)
 
 
 def _keeper(job: Job) -> Address:

@@ -1,28 +1,36 @@
 """A batch's items are queued, and its results joined, a lot at a time: a turn has to be short."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, islice
+from typing import TypeAlias
 
 from taskloom.events import values
 from taskloom.events.events import ITEMS_A_ROW
 from taskloom.events.storage import outlines
 from taskloom.events.values import NULL, Value
 
-_BYTES_A_TURN = 2**19
-_ITEM_BYTES = 32  # what handling an item costs, as that much text
+Work: TypeAlias = Iterator[int]  # it says what each piece has cost, as that much text
+
+BYTES_A_TURN = 2**19
+ITEM_BYTES = 32  # what handling an item costs, as that much text
 _RESULTS_A_LOT = 1_024
 
 
-def next_lot(items: Iterator[Value]) -> tuple[list[Value], bool]:
-    """With whether there may be more."""
+def finishes(work: Work) -> bool:
+    """Does as much of it as fits in a turn."""
+    return all(spent < BYTES_A_TURN for spent in accumulate(work))
+
+
+def next_lot(items: Iterator[Value], costs: Iterable[int] = ()) -> tuple[list[Value], bool]:
+    """With whether there may be more. `costs` are those of what goes with each item."""
     lot: list[Value] = []
     size = 0
-    while size < _BYTES_A_TURN:
+    while size < BYTES_A_TURN:
         lot += (row := list(islice(items, ITEMS_A_ROW)))
         if len(row) < ITEMS_A_ROW:
             return lot, False
-        size += sum(map(len, row)) + ITEMS_A_ROW * _ITEM_BYTES
+        size += sum(map(len, row)) + ITEMS_A_ROW * ITEM_BYTES + sum(islice(costs, ITEMS_A_ROW))
     return lot, True
 
 
@@ -35,7 +43,7 @@ class Results:
 
     def __init__(self) -> None:
         self.size = 0
-        self.prepare_at = _BYTES_A_TURN  # the size
+        self.prepare_at = BYTES_A_TURN  # the size
         self._open: defaultdict[int, dict[int, Value]] = defaultdict(dict)
         self._full: dict[int, Value] = {}  # the text of each lot, without brackets
 
@@ -53,7 +61,7 @@ class Results:
 
     def prepare(self, started: int) -> None:
         """Cuts those so far into parts, which leaves little of that for the end."""
-        self.prepare_at = self.size + _BYTES_A_TURN
+        self.prepare_at = self.size + BYTES_A_TURN
         if self.size < outlines.REMEMBERED:
             outlines.prepare(self.joined(started))
 

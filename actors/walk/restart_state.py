@@ -6,7 +6,7 @@ whether it still holds. Nothing is recorded for this while a run goes well.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
@@ -42,6 +42,14 @@ class Replay:
         self._changed = changed
         self._digests = Digests()
         self.undone = set(undone)  # the effects, by `seq`. It grows with what is replayed
+
+    @classmethod
+    def within(
+        cls, actor: Walk, node: plans.Repeat, changed: Mapping[str, str], undone: Iterable[int]
+    ) -> Self:
+        """For the passes or items that a loop or batch takes up."""
+        parameters = actor.context.parameters(actor.context.plan_of(actor.run_id))
+        return cls(actor, node.body, parameters, changed, undone)
 
     def kept(
         self,

@@ -37,6 +37,7 @@ LAST_SEQ = 2**63 - 1
 SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
 
 _MAX_EVENT_BYTES = 900_000_000  # SQLite stores at most 1,000,000,000 in a row
+_ROW_BYTES = 128  # what reading a row costs, as that much text
 _PLANS = 256  # in memory
 _OF_ACTOR = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
 _encode = msgspec.json.Encoder().encode
@@ -146,6 +147,18 @@ class Log:
 
     def history(self, actor: str) -> Iterator[Stored]:
         return self._decoded(self.rows_of(actor))
+
+    def pages(self, actor: str, size: int) -> Iterator[tuple[list[Event], int]]:
+        """No statement stays open between two, so commits may come between them."""
+        since, filled = 0, size
+        while filled >= size:
+            page, filled = [], 0
+            for seq, _, _, type, data in self.rows_of(actor, since):
+                page.append(decode_event(seq, type, data))
+                since, filled = seq + 1, filled + len(data) + _ROW_BYTES
+                if filled >= size:
+                    break
+            yield page, filled
 
     def first(self, actor: str) -> Stored | None:
         return self._one("actor = ? AND seq <= ? ORDER BY seq", actor)

@@ -107,17 +107,22 @@ class _Excerpt:
         counts = Counter(dict(zip(names, tally, strict=False)))
         tallied = counts["executed"]
         counts.update(self._log.item_counts(batch, seq + 1))
-        total, kept, passed = execute(
-            """SELECT ifnull((
+        total, kept, unqueued = execute(
+            """SELECT total, kept, (
                 SELECT iif(type = 'items_queued', json_extract(data, '$.first'), NULL) FROM events
-                WHERE actor = ?1 AND seq > ?4 AND type != 'timer_set' ORDER BY seq LIMIT 1
-            ), total), kept, (
-                SELECT count(*) FROM ended_items e
-                WHERE actor = ?1 AND number >= ?2 AND number < ?3 AND e.kept
+                WHERE actor = ?1 AND seq > ?2 AND type != 'timer_set' ORDER BY seq LIMIT 1
             ) FROM counts WHERE id = ?1""",
-            [batch, tallied, counts["executed"], self._log.until],
+            [batch, self._log.until],
         ).fetchone()
+        if unqueued is not None:
+            total, kept = unqueued, self._kept(batch, 0, unqueued)
+        passed = self._kept(batch, tallied, counts["executed"])
         return {**counts, "total": total, "kept": kept, "ahead": counts.get("ahead", kept) - passed}
+
+    def _kept(self, batch: str, first: int, end: int) -> int:
+        select = """SELECT count(*) FROM ended_items
+            WHERE actor = ? AND number >= ? AND number < ? AND kept"""
+        return int(self._log.connection.execute(select, [batch, first, end]).fetchone()[0])
 
 
 def _decoded(row: EventRow) -> events.Event | None:

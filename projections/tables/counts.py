@@ -131,14 +131,14 @@ class Counts:
         self._edit(actor).missed += event.missed
 
     def _batch_started(self, actor: str, seq: int, at: Instant, event: events.BatchStarted) -> None:
-        self._edit(actor).total = len(event.items)
+        self._items_queued(actor, seq, at, event.first_lot())
+
+    def _items_queued(self, actor: str, seq: int, at: Instant, event: events.ItemsQueued) -> None:
+        self._edit(actor).total += len(event.items)
         if kept := len(kept_items(event)):
             for count in (self._edit(actor), self._edit(self._lifecycles[actor].run_id)):
                 count.kept += kept
                 count.ahead += kept
-
-    def _items_queued(self, actor: str, seq: int, at: Instant, event: events.ItemsQueued) -> None:
-        self.table.edit(actor).total += len(event.items)
 
     def _item_started(self, actor: str, seq: int, at: Instant, event: events.ItemStarted) -> None:
         batch, run = self.table.edit(actor), self._edit(self._lifecycles[actor].run_id)

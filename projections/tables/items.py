@@ -20,9 +20,10 @@ from taskloom.projections.buffers import Appended, Buffer, Handler
 LOT = events.ITEMS_A_ROW  # a row for each would make queueing several times dearer
 
 
-def kept_items(event: events.BatchStarted) -> dict[int, Value]:
-    whole = {int(path): kept.value for path, kept in event.kept.items() if "." not in path}
-    return {n: value for n, value in (whole | event.intact).items() if n < len(event.items)}
+def kept_items(lot: events.ItemsQueued) -> dict[int, Value]:
+    whole = {int(path): kept.value for path, kept in lot.kept.items() if "." not in path}
+    end = lot.first + len(lot.items)
+    return {number: value for number, value in (whole | lot.intact).items() if number < end}
 
 
 class Items:
@@ -50,16 +51,16 @@ class Items:
         }
 
     def _batch_started(self, actor: str, seq: int, at: Instant, event: events.BatchStarted) -> None:
-        self._items_queued(actor, seq, at, events.ItemsQueued(0, event.items))
+        self._items_queued(actor, seq, at, event.first_lot())
+
+    def _items_queued(self, actor: str, seq: int, at: Instant, event: events.ItemsQueued) -> None:
+        for lot, start in enumerate(range(0, len(event.items), LOT), event.first // LOT):
+            self._queued.add((actor, lot, self._lot(seq, event.items[start : start + LOT])))
         if kept := kept_items(event):
             for number, result in kept.items():
                 value = str(self._shorten(seq, result), "utf-8")
                 self._ended.add((actor, number, "SUCCEEDED", value, "", 1))
             self._ended.flush()  # for the counts to look up
-
-    def _items_queued(self, actor: str, seq: int, at: Instant, event: events.ItemsQueued) -> None:
-        for lot, start in enumerate(range(0, len(event.items), LOT), event.first // LOT):
-            self._queued.add((actor, lot, self._lot(seq, event.items[start : start + LOT])))
 
     def _item_ended(self, actor: str, seq: int, at: Instant, event: events.ItemEnded) -> None:
         error = str(event.error) if event.error else ""

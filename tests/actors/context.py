@@ -110,6 +110,9 @@ class FakeContext:
     def history(self, actor_id, whole=False):
         return iter(self.histories[actor_id])
 
+    def pages(self, actor_id, size):
+        yield [event for _, event in self.histories[actor_id]], 0
+
 
 def fetch():
     pass

@@ -7,6 +7,7 @@ from taskloom.events.events import (
     BatchStarted,
     ItemEnded,
     ItemStarted,
+    Kept,
     StepHeld,
     StepStarted,
 )
@@ -120,7 +121,7 @@ def restarted_with(items):
     old = two_running().when(returned("0.0"), raised("1.0"), raised("2.0"))
     context = actor_of(RunTasks(fetch, items))
     context.remember("old", QUEUED, *running(0), *running(1), *old)
-    context.when(Do(PARENT, redo="old"))
+    context.when(Do(PARENT, redo=Kept(actor="old")))
     return context
 
 

@@ -4,6 +4,7 @@ from taskloom.events.events import (
     ActorDone,
     ActorSucceeded,
     Halted,
+    Kept,
     LoopStarted,
     NodeEnded,
     PassEnded,
@@ -120,4 +121,6 @@ def test_a_restart_goes_on_from_the_pass_that_failed():
     old.given(*in_pass(3, last=5))
     context = actor_of(SubTask(fetch, times=5))
     context.remember("old", *in_pass(3, last=5), *old.when(raised("3.0")))
-    assert context.when(Do(PARENT, redo="old")) == [*in_pass(3, first=3, last=5, key_prefix="old")]
+    assert context.when(Do(PARENT, redo=Kept(actor="old"))) == [
+        *in_pass(3, first=3, last=5, key_prefix="old")
+    ]

@@ -22,7 +22,7 @@ class Row:
 
 @pytest.fixture(autouse=True)
 def small_lots(monkeypatch):
-    monkeypatch.setattr(batch_lists, "_BYTES_A_TURN", 1)
+    monkeypatch.setattr(batch_lists, "BYTES_A_TURN", 1)
     monkeypatch.setattr(batch_lists, "_RESULTS_A_LOT", 16)
 
 
@@ -79,19 +79,3 @@ def test_a_batch_that_is_aborted_while_it_queues_has_a_place_for_each_item():
     assert types(context.when(Do(PARENT))) == ["batch_started", "timer_set"]
     *_, aborted, _ = context.when(Abort())
     assert (aborted.status, decode(aborted.value)) == ("ABORTED", [None] * COUNT)
-
-
-def test_a_restart_keeps_the_results_of_later_lots(rt):
-    calls, broken = [], {150}
-
-    def fragile(number):
-        calls.append(number)
-        assert number not in broken
-        return number
-
-    run = rt.start(Task("fragile", RunTasks(fragile, Var("numbers"))), {"numbers": range(COUNT)})
-    assert run.wait().status == "FAILED"
-    calls.clear()
-    broken.clear()
-    assert rt.restart(run.id).result() == [*range(COUNT)]
-    assert calls == [150]

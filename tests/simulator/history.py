@@ -110,6 +110,7 @@ class ActorRecord:
     closed: dict[str, int] = field(default_factory=dict)  # the seq of each path's end or skipping
     undos: dict[str, plans.Step] = field(default_factory=dict)  # which no plan has at their paths
     waiters: list[NodeRecord] = field(default_factory=list)
+    intact: dict = field(default_factory=dict)  # of a batch. `opened` gets its other lots
     started_parts: int = 0
     open_parts: set[int] = field(default_factory=set)
     ended_parts: Counter = field(default_factory=Counter)  # by status
@@ -282,6 +283,10 @@ class History:
                     actor.run.actors[actor.parent.place] = actor
                 elif actor.predecessor:
                     actor.predecessor.successor = actor
+            case events.ItemsQueued():
+                items, kept = actor.opened.items + event.items, actor.opened.kept | event.kept
+                actor.opened = replace(actor.opened, items=items, kept=kept, more=event.more)
+                actor.intact |= event.intact
             case events.RunPutOff():
                 actor.earlier_inputs.append(actor.opened.inputs)
                 actor.opened = replace(actor.opened, inputs=event.inputs, due=event.due)

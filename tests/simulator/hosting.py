@@ -90,9 +90,14 @@ class Hosting:
         return True
 
     def _check_looks(self):
-        """Moving a line to another gate records nothing, and a seed may allow one look a turn."""
+        """Moving a line to another gate records nothing, and a seed may allow one look a turn.
+
+        Nor does a batch that reads the one that it restarts, which may be one event a turn.
+        """
         (lines,) = self._disk.reader.execute("SELECT count(*) FROM lines").fetchone()
         most = _MOST_EMPTY_TURNS + 2 * lines // limiter._LOOKS_A_TURN
+        if any(getattr(actor.opened, "more", False) for actor in self._history.open.values()):
+            most += 3 * self._history.seq
         require(self._empty_turns < most, "the engine never spins", self._now)
 
     def _turn(self, inputs, timers=100):

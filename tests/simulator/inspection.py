@@ -75,7 +75,7 @@ class Inspection:
 
     def _count_items(self, batch):
         total, row = len(batch.opened.items), self._disk.views.entry(batch.id)
-        kept = {*batch.opened.kept, *map(str, batch.opened.intact)}
+        kept = {*batch.opened.kept, *map(str, batch.intact)}
         unreached = [str(number) in kept for number in range(batch.started_parts, total)]
         ends = (Status.SUCCEEDED if is_kept else Status.SKIPPED for is_kept in unreached)
         expected = batch.ended_parts + Counter(ends)

@@ -140,7 +140,7 @@ class Ledger:
 
     def on_node_started(self, actor, event):
         kept = actor.opened.kept.get(event.path, events.Kept())
-        is_intact = int(event.path.partition(".")[0]) in getattr(actor.opened, "intact", ())
+        is_intact = int(event.path.partition(".")[0]) in actor.intact
         is_walked = not (kept.error or kept.succeeded or is_intact)
         if isinstance(actor.node_at(event.path), plans.Component) and is_walked:
             self._enter(actor, event.path, event.wait, self._needs(actor, event))

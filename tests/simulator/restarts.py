@@ -108,11 +108,13 @@ class Restarts:
             if len(place) == len(batch.parent.place) + 1 and place[-1] >= len(event.items) > 0:
                 work.item = []  # whatever comes back there counts as changed
 
+    on_items_queued = on_batch_started  # a list this short is one lot
+
     def on_item_ended(self, batch, event):
         work = self.at(batch, str(event.number))
-        if event.number in batch.opened.intact:
+        if event.number in batch.intact:
             self.tally["intact items"] += 1
-            promised = Status.SUCCEEDED, batch.opened.intact[event.number]
+            promised = Status.SUCCEEDED, batch.intact[event.number]
             require((event.status, event.value) == promised, "an intact item is kept", batch, event)
         if event.status is Status.SUCCEEDED:
             reads = {"item": batch.opened.items[event.number], **batch.opened.inputs}

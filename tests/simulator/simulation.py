@@ -13,6 +13,7 @@ from taskloom.actors.system.commands import (
     TakeOver,
 )
 from taskloom.actors.system.engine import Request
+from taskloom.actors.walk import batch_lists
 from taskloom.events.instants import HOUR, SECOND
 from taskloom.events.limits import Bounds
 from taskloom.events.storage.log import receipt_address
@@ -33,6 +34,7 @@ _BOUNDS = (
     (limiter, "_LOOKS_A_TURN"),
     (slices, "_RUNS_A_TURN"),
     (buffers, "_ROWS_IN_MEMORY"),
+    (batch_lists, "BYTES_A_TURN"),
 )
 
 

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 
-from msgspec.structs import replace
-
 from taskloom.actors.messages import Do
 from taskloom.actors.variables import ITEM, Variables
 from taskloom.actors.walk.batch_lists import count_of, next_lot
@@ -31,8 +29,9 @@ class RepeatHandler(ActorHandler[Node]):
         due = self.deadline(self.node.timeout) if isinstance(self.node, plans.RunTasks) else None
         nested = self.walk.context.spawn(self.walk.scope(self.frame))
         self.begin(Wait.ACTOR, due, nested)
-        do = Do(self.address, kept.actor, self.changed(kept) if kept.read else {}, kept.new_keys)
-        self.walk.context.send(nested, self.walk.instruct(replace(do, undone=kept.undone)))
+        redo = Kept(actor=kept.actor, read=kept.read, new_keys=kept.new_keys, undone=kept.undone)
+        do = Do(self.address, redo if kept.actor else None)
+        self.walk.context.send(nested, self.walk.instruct(do))
 
     def check_options(self) -> None:
         """A new actor that refused them would hide the earlier one's work from the next restart."""

@@ -59,9 +59,10 @@ class Maker(version_1.Maker):
             Client(rt.path).signal(runs["in_batch"].id, "reply", "no", key="once", match="bo")
             self._start_with_options(rt)
             self.clock.advance(1)
-            aborted = rt.get(task="restarted", key="open")
-            aborted.abort()
-            rt.restart(aborted.id)
+            for task in ("restarted", "restarted_batch"):
+                aborted = rt.get(task=task, key="open")
+                aborted.abort()
+                rt.restart(aborted.id)
 
         rt = self.open(*tasks.TASKS)
         self.clock.advance(START + timedelta(seconds=tasks.AGE) - self.clock.now())
@@ -69,6 +70,7 @@ class Maker(version_1.Maker):
 
     def _start_with_options(self, rt):
         rt.start(tasks.restarted, key="open")
+        rt.start(tasks.restarted_batch, key="open")
         rt.start(tasks.large, {"every_value": tasks.EVERY_VALUE}, key="open")
         ops = Principal("ops", ["deploy"])
         rt.start(tasks.declared, {"number": "7"}, key="open", principal=ops, labels={"shop": "a"})

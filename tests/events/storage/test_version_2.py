@@ -35,6 +35,7 @@ OPEN = {
     "in_race": ("a timer", "given back"),
     "paused": ("step 'double' is paused", 2),
     "restarted": ("a timer", 1),
+    "restarted_batch": ("a timer", [1, 1]),
     "by_customer": ("the limit 'one each' for 'c7'", 2),
     "leaf": ("unless another start comes", 10),
     "declared": ("the signal 'approved'", {"number": 7, "size": (1, "box")}),

@@ -135,6 +135,8 @@ declined = Task("declined", charge, double)
 late = Task("late", Polling(counting, every=100, catch_up=30))
 faulty = Task("faulty", Sleep(1), double)
 restarted = Task("restarted", double, Sleep(HOUR), count)
+nap = Component("nap", double, Sleep(Var("item")), count)
+restarted_batch = Task("restarted_batch", RunTasks(nap, [0, HOUR]))
 by_customer = Task("by_customer", Sleep(HOUR), double, limit=one_each)
 declared = Task("declared", WaitFor("approved", takes=bool), confirm, takes=Order)
 large = Task("large", Step(load, into="lines"), Step(extend, into="lines"), WaitFor("go"), both)
@@ -157,4 +159,4 @@ PLAIN = [
     Task("undoing", Step(reserve, undo=release), charge, always=[report]),
     Task("paused", Sleep(1), double),
 ]
-TASKS = [*PLAIN, leaf, restarted, by_customer, declared, large, nightly]
+TASKS = [*PLAIN, leaf, restarted, restarted_batch, by_customer, declared, large, nightly]

@@ -8,8 +8,8 @@ CREATE TABLE "_sqlite_migrations" (
    "name" TEXT,
    "applied_at" TEXT
 );
-INSERT INTO "_sqlite_migrations" VALUES(1,'taskloom','version_1','2027-01-02 13:36:26.982374+00:00');
-INSERT INTO "_sqlite_migrations" VALUES(2,'taskloom','version_2','2027-01-02 13:36:26.982833+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(1,'taskloom','version_1','2027-01-02 19:23:38.375001+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(2,'taskloom','version_2','2027-01-02 19:23:38.375465+00:00');
 CREATE TABLE allowances (
             name TEXT, key TEXT, waiting INT, held INT, pending INT, attempt INT, given_up INT,
             "group" INT, PRIMARY KEY (name, key)
@@ -20,26 +20,21 @@ CREATE TABLE commands (
             actor TEXT PRIMARY KEY, at INT, run_id TEXT, words TEXT, sent_at INT, state TEXT,
             reason TEXT
         ) WITHOUT ROWID;
-INSERT INTO "commands" VALUES('command:bazm9nh8zp2v',1893456257000000,'npzz2v2hsz4p','signal ''reply'' for ''bo'' = "no"',1798896987272289,'applied','');
+INSERT INTO "commands" VALUES('command:z0mcrb255h0h',1893456257000000,'zrmdbk2eqfma','signal ''reply'' for ''bo'' = "no"',1798917818572398,'applied','');
 CREATE TABLE counts (
             id TEXT PRIMARY KEY, executed INT, succeeded INT, failed INT, aborted INT, total INT,
             missed INT, last INT, kept INT, ahead INT
         ) WITHOUT ROWID;
-INSERT INTO "counts" VALUES('npzz2v2hsz4h',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('npzz2v2hsz4n',0,0,0,0,1,0,0,0,0);
-INSERT INTO "counts" VALUES('npzz2v2hsz4p',3,1,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('npzz2v2hsz4q',3,1,0,0,3,0,0,0,0);
-INSERT INTO "counts" VALUES('npzz2v2hsz4r',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('npzz2v2hsz4x',1,0,0,0,33,0,0,0,0);
-INSERT INTO "counts" VALUES('npzz2v2hsz55',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('npzz2v2hsz56',1,0,0,0,1,0,0,0,0);
-INSERT INTO "counts" VALUES('npzz2v2hsz56.1',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('5qm90qncqz85',1,1,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('5qm90qncqz86',1,1,0,0,1,2,0,0,0);
+INSERT INTO "counts" VALUES('5qm90qncqz86.1',1,1,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task retries:in_backoff',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 0.01:counter',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 0.01:declined',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 0.01:leaf',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 1:faulty',1,0,0,0,1000000,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 1:restarted',1,0,0,0,1000000,0,0,0,0);
+INSERT INTO "counts" VALUES('task up to 1:restarted_batch',1,0,0,0,1000000,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 1:timed_out',1,0,0,0,1000000,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 600:late',1,0,0,0,250000000,0,0,0,0);
 INSERT INTO "counts" VALUES('task:behind_a_limit',1,0,0,0,0,0,0,0,0);
@@ -65,29 +60,41 @@ INSERT INTO "counts" VALUES('task:night',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:nightly',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:paused',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:restarted',2,0,0,1,0,0,0,0,0);
+INSERT INTO "counts" VALUES('task:restarted_batch',2,0,0,1,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:timed_out',1,1,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:undoing',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('yz21fh4pvhwq',1,1,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('yz21fh4pvhwr',1,1,0,0,1,2,0,0,0);
-INSERT INTO "counts" VALUES('yz21fh4pvhwr.1',1,1,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfm5',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfm9',0,0,0,0,1,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfma',3,1,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfmb',3,1,0,0,3,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfmc',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfmf',1,0,0,0,33,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfmk',2,1,0,1,0,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfmm',2,1,0,1,2,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfmv',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfmw',1,0,0,0,1,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfmw.1',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfmz',2,1,0,0,0,0,0,1,0);
+INSERT INTO "counts" VALUES('zrmdbk2eqfn0',2,1,0,0,2,0,0,1,0);
 CREATE TABLE ended_items (
             actor TEXT, number INT, status TEXT, value TEXT, error TEXT, kept INT,
             PRIMARY KEY (actor, number)
         ) WITHOUT ROWID;
-INSERT INTO "ended_items" VALUES('npzz2v2hsz4q',1,'SUCCEEDED','"no"','',0);
+INSERT INTO "ended_items" VALUES('zrmdbk2eqfmb',1,'SUCCEEDED','"no"','',0);
+INSERT INTO "ended_items" VALUES('zrmdbk2eqfmm',0,'SUCCEEDED','1','',0);
+INSERT INTO "ended_items" VALUES('zrmdbk2eqfmm',1,'ABORTED','null','',0);
+INSERT INTO "ended_items" VALUES('zrmdbk2eqfn0',0,'SUCCEEDED','1','',1);
 CREATE TABLE ended_nodes (
-            actor TEXT, part INT, seq INT, path TEXT, name TEXT, kind TEXT, status TEXT,
-            attempts INT, started_at INT, ended_at INT, error TEXT, traceback TEXT, child TEXT,
+            actor TEXT, part INT, seq INT, path TEXT, name TEXT, attempts INT, started_at INT,
+            ended_at INT, kind TEXT, status TEXT, error TEXT, traceback TEXT, child TEXT,
             choice INT, kept INT, PRIMARY KEY (actor, part, seq)
         ) WITHOUT ROWID;
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4n',1,151,'1.0','count','step','SUCCEEDED',1,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4n',1,161,'1.1','is_third','if','SUCCEEDED',1,1893456257000000,1893456257000000,'','','',0,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4q',1,159,'1.0','reply','wait_for','SUCCEEDED',0,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4r',0,168,'0.0','pages','step','SUCCEEDED',1,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4s',0,174,'0.0.2.0','count','step','SUCCEEDED',1,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4t',0,178,'0.0.0.0','go','wait_for','SUCCEEDED',0,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4v',0,182,'0.0','reserve','step','SUCCEEDED',1,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4v',0,192,'0.1','charge','step','FAILED',1,1893456257000000,1893456257000000,'ConnectionError: the bank is down','Traceback (most recent call last):
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz83',0,19,'0.0','part',0,1893456005000000,1893456006000000,'component','FAILED','TimeoutError: the component ran past its timeout','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz83',0,20,'0.0.0.0','upload',1,1893456005000000,1893456006000000,'step','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz83',0,26,'0.1','part failed',0,1893456006000000,1893456006000000,'if','SUCCEEDED','','','',1,0);
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz83',0,28,'0.1.0.0','double',1,1893456006000000,1893456006000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz83',0,29,'0.1.1.0','count',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz84',0,39,'0.0','charge',1,1893456006000000,1893456006000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
   File "calls.py", line 84, in perform
     result = attempt.begin()
              ^^^^^^^^^^^^^^^
@@ -98,21 +105,20 @@ INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4v',0,192,'0.1','charge','step','FAI
     raise ConnectionError("the bank is down")
 ConnectionError: the bank is down
 ','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4w',0,190,'0.0','sleep','sleep','SUCCEEDED',0,1893456257000000,1893456258000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4y',0,216,'0.0','double','step','SUCCEEDED',1,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4y',0,221,'0.1','sleep','sleep','ABORTED',0,1893456257000000,1893456258000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4y',0,251,'0.2','count','step','SKIPPED',0,0,0,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4z',0,219,'0.0','load','step','SUCCEEDED',1,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz4z',0,223,'0.1','extend','step','SUCCEEDED',1,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('npzz2v2hsz58',0,256,'0.0','double','step','SUCCEEDED',0,1893456258000000,1893456258000000,'','','',-1,1);
-INSERT INTO "ended_nodes" VALUES('vnj6r7b3wsrg',0,77,'0.0','sleep','sleep','SUCCEEDED',0,1893456256000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('vnj6r7b3wsrg',0,81,'0.1','double','step','SUCCEEDED',1,1893456257000000,1893456257000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwn',0,19,'0.0','part','component','FAILED',0,1893456005000000,1893456006000000,'TimeoutError: the component ran past its timeout','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwn',0,20,'0.0.0.0','upload','step','ABORTED',1,1893456005000000,1893456006000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwn',0,26,'0.1','part failed','if','SUCCEEDED',0,1893456006000000,1893456006000000,'','','',1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwn',0,28,'0.1.0.0','double','step','SUCCEEDED',1,1893456006000000,1893456006000000,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwn',0,29,'0.1.1.0','count','step','SKIPPED',0,0,0,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwp',0,39,'0.0','charge','step','FAILED',1,1893456006000000,1893456006000000,'ConnectionError: the bank is down','Traceback (most recent call last):
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz84',0,41,'0.1','double',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz85',0,50,'0.0','polling',0,1893456006000000,1893456256000000,'polling','STOPPED','','','5qm90qncqz86',-1,0);
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz86',1,55,'1.0','counter',0,1893456006000000,1893456006000000,'child','SUCCEEDED','','','5qm90qncqz87',-1,0);
+INSERT INTO "ended_nodes" VALUES('5qm90qncqz87',0,57,'0.0','count',1,1893456006000000,1893456006000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('6mpsnx469c72',0,77,'0.0','sleep',0,1893456256000000,1893456257000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('6mpsnx469c72',0,81,'0.1','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfm9',1,153,'1.0','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfm9',1,155,'1.1','is_third',1,1893456257000000,1893456257000000,'if','SUCCEEDED','','','',0,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmb',1,163,'1.0','reply',0,1893456257000000,1893456257000000,'wait_for','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmc',0,170,'0.0','pages',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmd',0,176,'0.0.2.0','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfme',0,184,'0.0.0.0','go',0,1893456257000000,1893456257000000,'wait_for','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmg',0,193,'0.0','reserve',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmg',0,195,'0.1','charge',1,1893456257000000,1893456257000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
   File "calls.py", line 84, in perform
     result = attempt.begin()
              ^^^^^^^^^^^^^^^
@@ -123,10 +129,23 @@ INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwp',0,39,'0.0','charge','step','FAIL
     raise ConnectionError("the bank is down")
 ConnectionError: the bank is down
 ','',-1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwp',0,41,'0.1','double','step','SKIPPED',0,0,0,'','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwq',0,50,'0.0','polling','polling','STOPPED',0,1893456006000000,1893456256000000,'','','yz21fh4pvhwr',-1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhwr',1,55,'1.0','counter','child','SUCCEEDED',0,1893456006000000,1893456006000000,'','','yz21fh4pvhws',-1,0);
-INSERT INTO "ended_nodes" VALUES('yz21fh4pvhws',0,57,'0.0','count','step','SUCCEEDED',1,1893456006000000,1893456006000000,'','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmh',0,198,'0.0','sleep',0,1893456257000000,1893456258000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmj',0,218,'0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmj',0,220,'0.1','sleep',0,1893456257000000,1893456258000000,'sleep','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmj',0,272,'0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmk',0,223,'0.0','nap',0,1893456257000000,1893456258000000,'run_tasks','ABORTED','Aborted: it was aborted','','zrmdbk2eqfmm',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmm',0,226,'0.0','nap',0,1893456257000000,1893456257000000,'component','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmm',0,227,'0.0.0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmm',0,232,'0.0.0.1','sleep',0,1893456257000000,1893456257000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmm',0,239,'0.0.0.2','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmm',1,229,'1.0','nap',0,1893456257000000,1893456258000000,'component','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmm',1,230,'1.0.0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmm',1,237,'1.0.0.1','sleep',0,1893456257000000,1893456258000000,'sleep','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmm',1,283,'1.0.0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmn',0,235,'0.0','load',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmn',0,241,'0.1','extend',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfmy',0,277,'0.0','double',0,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,1);
+INSERT INTO "ended_nodes" VALUES('zrmdbk2eqfn0',1,300,'1.0.0.0','double',0,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,1);
 CREATE TABLE "events" (
    "seq" INTEGER PRIMARY KEY,
    "at" INTEGER NOT NULL,
@@ -144,75 +163,75 @@ INSERT INTO "events" VALUES(13,1893456005000000,'subscriber:alerts','subscribed'
 INSERT INTO "events" VALUES(14,1893456005000000,'plan:57ee894b0b0f4f42f4490f9d','plan_stored','{"plan":{"task":"timed_out","release":"default","nodes":[{"node":"component","name":"part","on_failure":"ignore","notes_classes":true,"branches":[[{"node":"step","name":"upload","into":"upload","limits":[{"name":"link"}]}]],"timeout":{"value":1.0}},{"node":"if","name":"part failed","on_failure":null,"branches":[[{"node":"step","name":"double","into":"double"}],[{"node":"step","name":"count","into":"count"}]],"source":{"var":"errors.part"},"raised":["builtins.TimeoutError"]}],"parameters":{"upload":[],"double":["number"],"count":["total"]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
 INSERT INTO "events" VALUES(15,1893456005000000,'','task_registered','{"task":"timed_out","plan":"plan:57ee894b0b0f4f42f4490f9d"}');
 INSERT INTO "events" VALUES(16,1893456005000000,'','limit_registered','{"name":"link","bounds":{"at_once":2,"rate":[100,1000000]}}');
-INSERT INTO "events" VALUES(17,1893456005000000,'yz21fh4pvhwn','run_created','{"task":"timed_out","plan":"plan:57ee894b0b0f4f42f4490f9d","release":"default","key":"ended"}');
-INSERT INTO "events" VALUES(18,1893456005000000,'yz21fh4pvhwn','run_began','{}');
-INSERT INTO "events" VALUES(19,1893456005000000,'yz21fh4pvhwn','node_started','{"path":"0.0","name":"part","kind":"component","due":1893456006000000}');
-INSERT INTO "events" VALUES(20,1893456005000000,'yz21fh4pvhwn','step_started','{"path":"0.0.0.0","name":"upload","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(21,1893456006000000,'yz21fh4pvhwn','deadline_passed','{"path":"0.0"}');
-INSERT INTO "events" VALUES(22,1893456006000000,'yz21fh4pvhwn','halted','{"cause":"timeout","path":"0.0"}');
-INSERT INTO "events" VALUES(23,1893456006000000,'attempt:yz21fh4pvhwn.0.0.0.0','slots_kept','{"run_id":"yz21fh4pvhwn","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(24,1893456006000000,'yz21fh4pvhwn','node_ended','{"path":"0.0.0.0","status":"ABORTED"}');
-INSERT INTO "events" VALUES(25,1893456006000000,'yz21fh4pvhwn','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"TimeoutError","message":"the component ran past its timeout"}}');
-INSERT INTO "events" VALUES(26,1893456006000000,'yz21fh4pvhwn','node_started','{"path":"0.1","name":"part failed","kind":"if"}');
-INSERT INTO "events" VALUES(27,1893456006000000,'yz21fh4pvhwn','branch_chosen','{"path":"0.1","choice":true}');
-INSERT INTO "events" VALUES(28,1893456006000000,'yz21fh4pvhwn','step_started','{"path":"0.1.0.0","name":"double"}');
-INSERT INTO "events" VALUES(29,1893456006000000,'yz21fh4pvhwn','node_skipped','{"path":"0.1.1.0","name":"count"}');
-INSERT INTO "events" VALUES(30,1893456006000000,'attempt:yz21fh4pvhwn.0.0.0.0','slots_freed','{}');
-INSERT INTO "events" VALUES(31,1893456006000000,'yz21fh4pvhwn','node_ended','{"path":"0.1.0.0","value":2}');
-INSERT INTO "events" VALUES(32,1893456006000000,'yz21fh4pvhwn','node_ended','{"path":"0.1"}');
-INSERT INTO "events" VALUES(33,1893456006000000,'yz21fh4pvhwn','succeeded','{"status":"SUCCEEDED","value":2}');
-INSERT INTO "events" VALUES(34,1893456006000000,'yz21fh4pvhwn','done','{}');
+INSERT INTO "events" VALUES(17,1893456005000000,'5qm90qncqz83','run_created','{"task":"timed_out","plan":"plan:57ee894b0b0f4f42f4490f9d","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(18,1893456005000000,'5qm90qncqz83','run_began','{}');
+INSERT INTO "events" VALUES(19,1893456005000000,'5qm90qncqz83','node_started','{"path":"0.0","name":"part","kind":"component","due":1893456006000000}');
+INSERT INTO "events" VALUES(20,1893456005000000,'5qm90qncqz83','step_started','{"path":"0.0.0.0","name":"upload","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(21,1893456006000000,'5qm90qncqz83','deadline_passed','{"path":"0.0"}');
+INSERT INTO "events" VALUES(22,1893456006000000,'5qm90qncqz83','halted','{"cause":"timeout","path":"0.0"}');
+INSERT INTO "events" VALUES(23,1893456006000000,'attempt:5qm90qncqz83.0.0.0.0','slots_kept','{"run_id":"5qm90qncqz83","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(24,1893456006000000,'5qm90qncqz83','node_ended','{"path":"0.0.0.0","status":"ABORTED"}');
+INSERT INTO "events" VALUES(25,1893456006000000,'5qm90qncqz83','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"TimeoutError","message":"the component ran past its timeout"}}');
+INSERT INTO "events" VALUES(26,1893456006000000,'5qm90qncqz83','node_started','{"path":"0.1","name":"part failed","kind":"if"}');
+INSERT INTO "events" VALUES(27,1893456006000000,'5qm90qncqz83','branch_chosen','{"path":"0.1","choice":true}');
+INSERT INTO "events" VALUES(28,1893456006000000,'5qm90qncqz83','step_started','{"path":"0.1.0.0","name":"double"}');
+INSERT INTO "events" VALUES(29,1893456006000000,'5qm90qncqz83','node_skipped','{"path":"0.1.1.0","name":"count"}');
+INSERT INTO "events" VALUES(30,1893456006000000,'5qm90qncqz83','node_ended','{"path":"0.1.0.0","value":2}');
+INSERT INTO "events" VALUES(31,1893456006000000,'5qm90qncqz83','node_ended','{"path":"0.1"}');
+INSERT INTO "events" VALUES(32,1893456006000000,'5qm90qncqz83','succeeded','{"status":"SUCCEEDED","value":2}');
+INSERT INTO "events" VALUES(33,1893456006000000,'5qm90qncqz83','done','{}');
+INSERT INTO "events" VALUES(34,1893456006000000,'attempt:5qm90qncqz83.0.0.0.0','slots_freed','{}');
 INSERT INTO "events" VALUES(35,1893456006000000,'plan:c99bd0c0a7cf2d1a16ba55e5','plan_stored','{"plan":{"task":"declined","release":"default","nodes":[{"node":"step","name":"charge","into":"charge"},{"node":"step","name":"double","into":"double"}],"parameters":{"charge":[],"double":["number"]}}}');
 INSERT INTO "events" VALUES(36,1893456006000000,'','task_registered','{"task":"declined","plan":"plan:c99bd0c0a7cf2d1a16ba55e5"}');
-INSERT INTO "events" VALUES(37,1893456006000000,'yz21fh4pvhwp','run_created','{"task":"declined","plan":"plan:c99bd0c0a7cf2d1a16ba55e5","release":"default","key":"ended"}');
-INSERT INTO "events" VALUES(38,1893456006000000,'yz21fh4pvhwp','run_began','{}');
-INSERT INTO "events" VALUES(39,1893456006000000,'yz21fh4pvhwp','step_started','{"path":"0.0","name":"charge"}');
-INSERT INTO "events" VALUES(40,1893456006000000,'yz21fh4pvhwp','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
-INSERT INTO "events" VALUES(41,1893456006000000,'yz21fh4pvhwp','node_skipped','{"path":"0.1","name":"double"}');
-INSERT INTO "events" VALUES(42,1893456006000000,'yz21fh4pvhwp','failed','{"status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n","where":"charge"}}');
-INSERT INTO "events" VALUES(43,1893456006000000,'yz21fh4pvhwp','done','{}');
+INSERT INTO "events" VALUES(37,1893456006000000,'5qm90qncqz84','run_created','{"task":"declined","plan":"plan:c99bd0c0a7cf2d1a16ba55e5","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(38,1893456006000000,'5qm90qncqz84','run_began','{}');
+INSERT INTO "events" VALUES(39,1893456006000000,'5qm90qncqz84','step_started','{"path":"0.0","name":"charge"}');
+INSERT INTO "events" VALUES(40,1893456006000000,'5qm90qncqz84','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
+INSERT INTO "events" VALUES(41,1893456006000000,'5qm90qncqz84','node_skipped','{"path":"0.1","name":"double"}');
+INSERT INTO "events" VALUES(42,1893456006000000,'5qm90qncqz84','failed','{"status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n","where":"charge"}}');
+INSERT INTO "events" VALUES(43,1893456006000000,'5qm90qncqz84','done','{}');
 INSERT INTO "events" VALUES(44,1893456006000000,'plan:398b8bba0538f320dde599d1','plan_stored','{"plan":{"task":"late","release":"default","nodes":[{"node":"polling","name":"polling","body":[{"node":"child","name":"counter","into":"total","on_failure":"continue","task":"counter","inputs":{"total":{"var":"total"}}}],"every":{"value":100.0},"catch_up":30000000}]}}');
 INSERT INTO "events" VALUES(45,1893456006000000,'','task_registered','{"task":"late","plan":"plan:398b8bba0538f320dde599d1"}');
 INSERT INTO "events" VALUES(46,1893456006000000,'plan:72d93c9052b9dda9db28b716','plan_stored','{"plan":{"task":"counter","release":"default","nodes":[{"node":"step","name":"count","into":"count"}],"parameters":{"count":["total"]}}}');
 INSERT INTO "events" VALUES(47,1893456006000000,'','task_registered','{"task":"counter","plan":"plan:72d93c9052b9dda9db28b716"}');
-INSERT INTO "events" VALUES(48,1893456006000000,'yz21fh4pvhwq','run_created','{"task":"late","plan":"plan:398b8bba0538f320dde599d1","release":"default","inputs":{"total":0},"key":"ended","fingerprint":"29e84bbab89c3beba614a3ea"}');
-INSERT INTO "events" VALUES(49,1893456006000000,'yz21fh4pvhwq','run_began','{}');
-INSERT INTO "events" VALUES(50,1893456006000000,'yz21fh4pvhwq','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"yz21fh4pvhwr"}');
-INSERT INTO "events" VALUES(51,1893456006000000,'yz21fh4pvhwr','polling_started','{"parent":["yz21fh4pvhwq","0.0"],"unit":"yz21fh4pvhwq","every":100000000}');
-INSERT INTO "events" VALUES(52,1893456006000000,'yz21fh4pvhwr','tick_awaited','{"number":0,"due":1893456006000000}');
-INSERT INTO "events" VALUES(53,1893456006000000,'yz21fh4pvhwr','round_started','{"number":1,"next_tick":1893456106000000,"tick":1893456006000000}');
-INSERT INTO "events" VALUES(54,1893456006000000,'yz21fh4pvhws','run_created','{"parent":["yz21fh4pvhwr","1.0"],"unit":"yz21fh4pvhwr.1","task":"counter","plan":"plan:72d93c9052b9dda9db28b716","release":"default","inputs":{"total":0},"parent_id":"yz21fh4pvhwr.1","ancestry":{"late":0},"tick":[1893456006000000,"UTC"]}');
-INSERT INTO "events" VALUES(55,1893456006000000,'yz21fh4pvhwr','node_started','{"path":"1.0","name":"counter","kind":"child","wait":"actor","actor":"yz21fh4pvhws"}');
-INSERT INTO "events" VALUES(56,1893456006000000,'yz21fh4pvhws','run_began','{}');
-INSERT INTO "events" VALUES(57,1893456006000000,'yz21fh4pvhws','step_started','{"path":"0.0","name":"count"}');
-INSERT INTO "events" VALUES(58,1893456006000000,'yz21fh4pvhws','node_ended','{"path":"0.0","value":1}');
-INSERT INTO "events" VALUES(59,1893456006000000,'yz21fh4pvhws','succeeded','{"status":"SUCCEEDED","value":1}');
-INSERT INTO "events" VALUES(60,1893456006000000,'yz21fh4pvhws','done','{}');
-INSERT INTO "events" VALUES(61,1893456006000000,'yz21fh4pvhwr','node_ended','{"path":"1.0","value":1}');
-INSERT INTO "events" VALUES(62,1893456006000000,'yz21fh4pvhwr','round_ended','{"number":1}');
-INSERT INTO "events" VALUES(63,1893456006000000,'yz21fh4pvhwr','tick_awaited','{"number":1,"writes":{"total":1},"due":1893456106000000}');
-INSERT INTO "events" VALUES(64,1893456256000000,'yz21fh4pvhwr','ticks_missed','{"missed":2,"due":1893456306000000}');
-INSERT INTO "events" VALUES(65,1893456256000000,'yz21fh4pvhwq','stop_requested','{}');
-INSERT INTO "events" VALUES(66,1893456256000000,'yz21fh4pvhwr','stop_requested','{}');
-INSERT INTO "events" VALUES(67,1893456256000000,'yz21fh4pvhwr','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
-INSERT INTO "events" VALUES(68,1893456256000000,'yz21fh4pvhwr','done','{}');
-INSERT INTO "events" VALUES(69,1893456256000000,'yz21fh4pvhwq','node_ended','{"path":"0.0","status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
-INSERT INTO "events" VALUES(70,1893456256000000,'yz21fh4pvhwq','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
-INSERT INTO "events" VALUES(71,1893456256000000,'yz21fh4pvhwq','done','{}');
+INSERT INTO "events" VALUES(48,1893456006000000,'5qm90qncqz85','run_created','{"task":"late","plan":"plan:398b8bba0538f320dde599d1","release":"default","inputs":{"total":0},"key":"ended","fingerprint":"29e84bbab89c3beba614a3ea"}');
+INSERT INTO "events" VALUES(49,1893456006000000,'5qm90qncqz85','run_began','{}');
+INSERT INTO "events" VALUES(50,1893456006000000,'5qm90qncqz85','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"5qm90qncqz86"}');
+INSERT INTO "events" VALUES(51,1893456006000000,'5qm90qncqz86','polling_started','{"parent":["5qm90qncqz85","0.0"],"unit":"5qm90qncqz85","every":100000000}');
+INSERT INTO "events" VALUES(52,1893456006000000,'5qm90qncqz86','tick_awaited','{"number":0,"due":1893456006000000}');
+INSERT INTO "events" VALUES(53,1893456006000000,'5qm90qncqz86','round_started','{"number":1,"next_tick":1893456106000000,"tick":1893456006000000}');
+INSERT INTO "events" VALUES(54,1893456006000000,'5qm90qncqz87','run_created','{"parent":["5qm90qncqz86","1.0"],"unit":"5qm90qncqz86.1","task":"counter","plan":"plan:72d93c9052b9dda9db28b716","release":"default","inputs":{"total":0},"parent_id":"5qm90qncqz86.1","ancestry":{"late":0},"tick":[1893456006000000,"UTC"]}');
+INSERT INTO "events" VALUES(55,1893456006000000,'5qm90qncqz86','node_started','{"path":"1.0","name":"counter","kind":"child","wait":"actor","actor":"5qm90qncqz87"}');
+INSERT INTO "events" VALUES(56,1893456006000000,'5qm90qncqz87','run_began','{}');
+INSERT INTO "events" VALUES(57,1893456006000000,'5qm90qncqz87','step_started','{"path":"0.0","name":"count"}');
+INSERT INTO "events" VALUES(58,1893456006000000,'5qm90qncqz87','node_ended','{"path":"0.0","value":1}');
+INSERT INTO "events" VALUES(59,1893456006000000,'5qm90qncqz87','succeeded','{"status":"SUCCEEDED","value":1}');
+INSERT INTO "events" VALUES(60,1893456006000000,'5qm90qncqz87','done','{}');
+INSERT INTO "events" VALUES(61,1893456006000000,'5qm90qncqz86','node_ended','{"path":"1.0","value":1}');
+INSERT INTO "events" VALUES(62,1893456006000000,'5qm90qncqz86','round_ended','{"number":1}');
+INSERT INTO "events" VALUES(63,1893456006000000,'5qm90qncqz86','tick_awaited','{"number":1,"writes":{"total":1},"due":1893456106000000}');
+INSERT INTO "events" VALUES(64,1893456256000000,'5qm90qncqz86','ticks_missed','{"missed":2,"due":1893456306000000}');
+INSERT INTO "events" VALUES(65,1893456256000000,'5qm90qncqz85','stop_requested','{}');
+INSERT INTO "events" VALUES(66,1893456256000000,'5qm90qncqz86','stop_requested','{}');
+INSERT INTO "events" VALUES(67,1893456256000000,'5qm90qncqz86','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
+INSERT INTO "events" VALUES(68,1893456256000000,'5qm90qncqz86','done','{}');
+INSERT INTO "events" VALUES(69,1893456256000000,'5qm90qncqz85','node_ended','{"path":"0.0","status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
+INSERT INTO "events" VALUES(70,1893456256000000,'5qm90qncqz85','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
+INSERT INTO "events" VALUES(71,1893456256000000,'5qm90qncqz85','done','{}');
 INSERT INTO "events" VALUES(72,1893456256000000,'subscriber:alerts','notices_heard','{"seq":70}');
 INSERT INTO "events" VALUES(73,1893456256000000,'plan:8db431dd019fcce79fe555d2','plan_stored','{"plan":{"task":"faulty","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":1.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
 INSERT INTO "events" VALUES(74,1893456256000000,'','task_registered','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2"}');
-INSERT INTO "events" VALUES(75,1893456256000000,'vnj6r7b3wsrg','run_created','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2","release":"default","key":"ended"}');
-INSERT INTO "events" VALUES(76,1893456256000000,'vnj6r7b3wsrg','run_began','{}');
-INSERT INTO "events" VALUES(77,1893456256000000,'vnj6r7b3wsrg','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456257000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(78,1893456257000000,'vnj6r7b3wsrg','fault_found','{"error":{"type":"DamagedEvent","message":"the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)","traceback":"Traceback (most recent call last):\n  File \"supervisor.py\", line 106, in _deliver\n    (actor or self.actor(to)).receive(message)\n              ^^^^^^^^^^^^^^\n  File \"host.py\", line 99, in actor\n    return self._adopt(idle or loading.load(self.store.log, actor_id, self.actor))\n                               ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"loading.py\", line 58, in load\n    for at, event in events:\n  File \"log.py\", line 196, in _decoded\n    yield Stored(at, decode_event(seq, type, data))\n                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"log.py\", line 63, in decode_event\n    raise DamagedEvent(f\"the event with seq {seq} cannot be decoded: {cause}\") from None\ntaskloom.events.errors.DamagedEvent: the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)\n"}}');
-INSERT INTO "events" VALUES(79,1893456257000000,'vnj6r7b3wsrg','fault_cleared','{}');
-INSERT INTO "events" VALUES(80,1893456257000000,'vnj6r7b3wsrg','node_ended','{"path":"0.0"}');
-INSERT INTO "events" VALUES(81,1893456257000000,'vnj6r7b3wsrg','step_held','{"path":"0.1","name":"double","detail":"thread"}');
-INSERT INTO "events" VALUES(82,1893456257000000,'vnj6r7b3wsrg','step_started','{"path":"0.1"}');
-INSERT INTO "events" VALUES(83,1893456257000000,'vnj6r7b3wsrg','node_ended','{"path":"0.1","value":2}');
-INSERT INTO "events" VALUES(84,1893456257000000,'vnj6r7b3wsrg','succeeded','{"status":"SUCCEEDED","value":2}');
-INSERT INTO "events" VALUES(85,1893456257000000,'vnj6r7b3wsrg','done','{}');
+INSERT INTO "events" VALUES(75,1893456256000000,'6mpsnx469c72','run_created','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(76,1893456256000000,'6mpsnx469c72','run_began','{}');
+INSERT INTO "events" VALUES(77,1893456256000000,'6mpsnx469c72','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456257000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(78,1893456257000000,'6mpsnx469c72','fault_found','{"error":{"type":"DamagedEvent","message":"the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)","traceback":"Traceback (most recent call last):\n  File \"supervisor.py\", line 106, in _deliver\n    (actor or self.actor(to)).receive(message)\n              ^^^^^^^^^^^^^^\n  File \"host.py\", line 98, in actor\n    return self._adopt(idle or loading.load(self.store.log, actor_id, self.actor))\n                               ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"loading.py\", line 58, in load\n    for at, event in events:\n  File \"log.py\", line 209, in _decoded\n    yield Stored(at, decode_event(seq, type, data))\n                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"log.py\", line 64, in decode_event\n    raise DamagedEvent(f\"the event with seq {seq} cannot be decoded: {cause}\") from None\ntaskloom.events.errors.DamagedEvent: the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)\n"}}');
+INSERT INTO "events" VALUES(79,1893456257000000,'6mpsnx469c72','fault_cleared','{}');
+INSERT INTO "events" VALUES(80,1893456257000000,'6mpsnx469c72','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(81,1893456257000000,'6mpsnx469c72','step_held','{"path":"0.1","name":"double","detail":"thread"}');
+INSERT INTO "events" VALUES(82,1893456257000000,'6mpsnx469c72','step_started','{"path":"0.1"}');
+INSERT INTO "events" VALUES(83,1893456257000000,'6mpsnx469c72','node_ended','{"path":"0.1","value":2}');
+INSERT INTO "events" VALUES(84,1893456257000000,'6mpsnx469c72','succeeded','{"status":"SUCCEEDED","value":2}');
+INSERT INTO "events" VALUES(85,1893456257000000,'6mpsnx469c72','done','{}');
 INSERT INTO "events" VALUES(86,1893456257000000,'plan:eda929f9fb540e8480039eaa','plan_stored','{"plan":{"task":"in_step","release":"default","nodes":[{"node":"step","name":"upload","into":"upload","limits":[{"name":"link"}]}],"parameters":{"upload":[]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
 INSERT INTO "events" VALUES(87,1893456257000000,'','task_registered','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa"}');
 INSERT INTO "events" VALUES(88,1893456257000000,'plan:1829319d93a1d6c9a13ce373','plan_stored','{"plan":{"task":"behind_a_limit","release":"default","nodes":[{"node":"step","name":"double","into":"double","limits":[{"name":"link"}]}],"parameters":{"double":["number"]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
@@ -239,165 +258,209 @@ INSERT INTO "events" VALUES(108,1893456257000000,'plan:f47373792ffb6587180f64a3'
 INSERT INTO "events" VALUES(109,1893456257000000,'','task_registered','{"task":"paused","plan":"plan:f47373792ffb6587180f64a3"}');
 INSERT INTO "events" VALUES(110,1893456257000000,'plan:5264e02ee93374263ad8b55d','plan_stored','{"plan":{"task":"restarted","release":"default","nodes":[{"node":"step","name":"double","into":"double"},{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"count","into":"count"}],"parameters":{"double":["number"],"count":["total"]}}}');
 INSERT INTO "events" VALUES(111,1893456257000000,'','task_registered','{"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d"}');
-INSERT INTO "events" VALUES(112,1893456257000000,'plan:5c5b152d6d590a66377a002a','plan_stored','{"plan":{"task":"by_customer","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]},"limits":[{"name":"one each","per":"customer"}],"bounds":{"one each":{"at_once":1}}}}');
-INSERT INTO "events" VALUES(113,1893456257000000,'','task_registered','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a"}');
-INSERT INTO "events" VALUES(114,1893456257000000,'','limit_registered','{"name":"one each","bounds":{"at_once":1},"per":"customer"}');
-INSERT INTO "events" VALUES(115,1893456257000000,'plan:1cf10c3c3e0bd45360deab51','plan_stored','{"plan":{"task":"declared","release":"default","nodes":[{"node":"wait_for","name":"approved","into":"approved","takes":[{"kind":"bool"}]},{"node":"step","name":"confirm","into":"confirm"}],"parameters":{"confirm":["number","size","approved"]},"takes":{"kind":"record","name":"Order","fields":[{"name":"number","type":[{"kind":"int"}],"required":true},{"name":"size","type":[{"kind":"record","name":"Size","fields":[{"name":"width","type":[{"kind":"int"}],"required":true},{"name":"unit","type":[{"kind":"enum","name":"Unit","among":["box"]}],"required":true}],"positional":true}],"default":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}}]}}}');
-INSERT INTO "events" VALUES(116,1893456257000000,'','task_registered','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51"}');
-INSERT INTO "events" VALUES(117,1893456257000000,'plan:381b414a44e3ac92b8dee39f','plan_stored','{"plan":{"task":"large","release":"default","nodes":[{"node":"step","name":"load","into":"lines"},{"node":"step","name":"extend","into":"lines"},{"node":"wait_for","name":"go","into":"go"},{"node":"step","name":"both","into":"both"}],"parameters":{"load":[],"extend":["lines"],"both":["every_value","lines"]},"required":{"extend":["lines"],"both":["every_value","lines"]}}}');
-INSERT INTO "events" VALUES(118,1893456257000000,'','task_registered','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f"}');
-INSERT INTO "events" VALUES(119,1893456257000000,'plan:ef6805d99eaa6f0cc7407f08','plan_stored','{"plan":{"task":"nightly","release":"default","nodes":[{"node":"polling","name":"polling","body":[{"node":"child","name":"night","on_failure":"continue","task":"night"}],"cron":"0 23 * * *"}]}}');
-INSERT INTO "events" VALUES(120,1893456257000000,'','task_registered','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08"}');
-INSERT INTO "events" VALUES(121,1893456257000000,'plan:6b50d0a704542ca5700f21b5','plan_stored','{"plan":{"task":"napper","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
-INSERT INTO "events" VALUES(122,1893456257000000,'','task_registered','{"task":"napper","plan":"plan:6b50d0a704542ca5700f21b5"}');
-INSERT INTO "events" VALUES(123,1893456257000000,'plan:52056a947361b4f7145f0e06','plan_stored','{"plan":{"task":"night","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"day","into":"day"}],"parameters":{"day":[]}}}');
-INSERT INTO "events" VALUES(124,1893456257000000,'','task_registered','{"task":"night","plan":"plan:52056a947361b4f7145f0e06"}');
-INSERT INTO "events" VALUES(125,1893456257000000,'','limit_set','{"name":"link","bounds":{"at_once":1}}');
-INSERT INTO "events" VALUES(126,1893456257000000,'npzz2v2hsz4e','run_created','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(127,1893456257000000,'npzz2v2hsz4e','run_began','{}');
-INSERT INTO "events" VALUES(128,1893456257000000,'npzz2v2hsz4e','step_started','{"path":"0.0","name":"upload","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(129,1893456257000000,'npzz2v2hsz4f','run_created','{"task":"behind_a_limit","plan":"plan:1829319d93a1d6c9a13ce373","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(130,1893456257000000,'npzz2v2hsz4f','run_began','{}');
-INSERT INTO "events" VALUES(131,1893456257000000,'npzz2v2hsz4f','step_held','{"path":"0.0","name":"double","wait":"limit","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(132,1893456257000000,'npzz2v2hsz4g','run_created','{"task":"in_backoff","plan":"plan:05750335a4c20a6ec807d598","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(133,1893456257000000,'npzz2v2hsz4g','run_began','{}');
-INSERT INTO "events" VALUES(134,1893456257000000,'npzz2v2hsz4g','step_started','{"path":"0.0","name":"flaky"}');
-INSERT INTO "events" VALUES(135,1893456257000000,'npzz2v2hsz4h','run_created','{"task":"in_child","plan":"plan:4db9be0fa64669279f06801f","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(136,1893456257000000,'npzz2v2hsz4h','run_began','{}');
-INSERT INTO "events" VALUES(137,1893456257000000,'npzz2v2hsz4j','run_created','{"parent":["npzz2v2hsz4h","0.0"],"unit":"npzz2v2hsz4h","task":"napper","plan":"plan:6b50d0a704542ca5700f21b5","release":"default","key":"shared","parent_id":"npzz2v2hsz4h","ancestry":{"in_child":0}}');
-INSERT INTO "events" VALUES(138,1893456257000000,'npzz2v2hsz4h','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"npzz2v2hsz4j"}');
-INSERT INTO "events" VALUES(139,1893456257000000,'npzz2v2hsz4j','run_began','{}');
-INSERT INTO "events" VALUES(140,1893456257000000,'npzz2v2hsz4j','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(141,1893456257000000,'npzz2v2hsz4k','run_created','{"task":"joined","plan":"plan:29b800451eb9d91b95c91ab3","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(142,1893456257000000,'npzz2v2hsz4k','run_began','{}');
-INSERT INTO "events" VALUES(143,1893456257000000,'npzz2v2hsz4k','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"npzz2v2hsz4j"}');
-INSERT INTO "events" VALUES(144,1893456257000000,'npzz2v2hsz4j','run_joined','{"by":["npzz2v2hsz4k","0.0"]}');
-INSERT INTO "events" VALUES(145,1893456257000000,'npzz2v2hsz4g','attempt_failed','{"path":"0.0","error":{"type":"ConnectionError","message":"not yet","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_1.py\", line 69, in flaky\n    raise ConnectionError(\"not yet\")\nConnectionError: not yet\n"},"due":1893459857000000}');
-INSERT INTO "events" VALUES(146,1893456257000000,'npzz2v2hsz4m','run_created','{"task":"in_loop","plan":"plan:a25b4865992fa9c92147c148","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(147,1893456257000000,'npzz2v2hsz4m','run_began','{}');
-INSERT INTO "events" VALUES(148,1893456257000000,'npzz2v2hsz4m','node_started','{"path":"0.0","name":"subtask","kind":"subtask","wait":"actor","actor":"npzz2v2hsz4n"}');
-INSERT INTO "events" VALUES(149,1893456257000000,'npzz2v2hsz4n','loop_started','{"parent":["npzz2v2hsz4m","0.0"],"unit":"npzz2v2hsz4m"}');
-INSERT INTO "events" VALUES(150,1893456257000000,'npzz2v2hsz4n','pass_started','{"number":1}');
-INSERT INTO "events" VALUES(151,1893456257000000,'npzz2v2hsz4n','step_started','{"path":"1.0","name":"count"}');
-INSERT INTO "events" VALUES(152,1893456257000000,'npzz2v2hsz4p','run_created','{"task":"in_batch","plan":"plan:7d1e3d5a422840879fe3ea9e","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(153,1893456257000000,'npzz2v2hsz4p','run_began','{}');
-INSERT INTO "events" VALUES(154,1893456257000000,'npzz2v2hsz4p','node_started','{"path":"0.0","name":"reply","kind":"run_tasks","wait":"actor","actor":"npzz2v2hsz4q"}');
-INSERT INTO "events" VALUES(155,1893456257000000,'npzz2v2hsz4q','batch_started','{"parent":["npzz2v2hsz4p","0.0"],"unit":"npzz2v2hsz4p","items":["ann","bo","cy"],"max_running_tasks":2}');
-INSERT INTO "events" VALUES(156,1893456257000000,'npzz2v2hsz4q','item_started','{"number":0}');
-INSERT INTO "events" VALUES(157,1893456257000000,'npzz2v2hsz4q','node_started','{"path":"0.0","name":"reply","kind":"wait_for","wait":"signal","match":"ann"}');
-INSERT INTO "events" VALUES(158,1893456257000000,'npzz2v2hsz4q','item_started','{"number":1}');
-INSERT INTO "events" VALUES(159,1893456257000000,'npzz2v2hsz4q','node_started','{"path":"1.0","name":"reply","kind":"wait_for","wait":"signal","match":"bo"}');
-INSERT INTO "events" VALUES(160,1893456257000000,'npzz2v2hsz4n','node_ended','{"path":"1.0","value":1}');
-INSERT INTO "events" VALUES(161,1893456257000000,'npzz2v2hsz4n','step_started','{"path":"1.1","name":"is_third","kind":"if"}');
-INSERT INTO "events" VALUES(162,1893456257000000,'npzz2v2hsz4n','branch_chosen','{"path":"1.1","choice":false}');
-INSERT INTO "events" VALUES(163,1893456257000000,'npzz2v2hsz4n','node_ended','{"path":"1.1"}');
-INSERT INTO "events" VALUES(164,1893456257000000,'npzz2v2hsz4n','pass_ended','{"number":1}');
-INSERT INTO "events" VALUES(165,1893456257000000,'npzz2v2hsz4n','timer_set','{"due":1893459857000000}');
-INSERT INTO "events" VALUES(166,1893456257000000,'npzz2v2hsz4r','run_created','{"task":"long_batch","plan":"plan:27ae90f90e09caecbbcca794","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(167,1893456257000000,'npzz2v2hsz4r','run_began','{}');
-INSERT INTO "events" VALUES(168,1893456257000000,'npzz2v2hsz4r','step_started','{"path":"0.0","name":"pages"}');
-INSERT INTO "events" VALUES(169,1893456257000000,'npzz2v2hsz4s','run_created','{"task":"in_graph","plan":"plan:ab70bca21c1c8c73a0973d60","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(170,1893456257000000,'npzz2v2hsz4s','run_began','{}');
-INSERT INTO "events" VALUES(171,1893456257000000,'npzz2v2hsz4s','timer_set','{"due":1893488657000000}');
-INSERT INTO "events" VALUES(172,1893456257000000,'npzz2v2hsz4s','node_started','{"path":"0.0","name":"graph","kind":"graph"}');
-INSERT INTO "events" VALUES(173,1893456257000000,'npzz2v2hsz4s','node_started','{"path":"0.0.0.0","name":"number","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(174,1893456257000000,'npzz2v2hsz4s','step_started','{"path":"0.0.2.0","name":"count"}');
-INSERT INTO "events" VALUES(175,1893456257000000,'npzz2v2hsz4t','run_created','{"task":"in_race","plan":"plan:355f485ad4cc86d4688aad1d","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(176,1893456257000000,'npzz2v2hsz4t','run_began','{}');
-INSERT INTO "events" VALUES(177,1893456257000000,'npzz2v2hsz4t','node_started','{"path":"0.0","name":"parallel","kind":"parallel"}');
-INSERT INTO "events" VALUES(178,1893456257000000,'npzz2v2hsz4t','node_started','{"path":"0.0.0.0","name":"go","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(179,1893456257000000,'npzz2v2hsz4t','node_started','{"path":"0.0.1.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(180,1893456257000000,'npzz2v2hsz4v','run_created','{"task":"undoing","plan":"plan:9991412f9954504365947837","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(181,1893456257000000,'npzz2v2hsz4v','run_began','{}');
-INSERT INTO "events" VALUES(182,1893456257000000,'npzz2v2hsz4v','step_started','{"path":"0.0","name":"reserve"}');
-INSERT INTO "events" VALUES(183,1893456257000000,'npzz2v2hsz4r','node_ended','{"path":"0.0","value":{"$parts": "91f577b5c69e8629adc30cc12d43575a"}}');
-INSERT INTO "events" VALUES(184,1893456257000000,'npzz2v2hsz4r','node_started','{"path":"0.1","name":"length","kind":"run_tasks","wait":"actor","actor":"npzz2v2hsz4x"}');
-INSERT INTO "events" VALUES(185,1893456257000000,'npzz2v2hsz4x','batch_started','{"parent":["npzz2v2hsz4r","0.1"],"unit":"npzz2v2hsz4r","items":{"$parts": "2bf1d9150a4413fa62d36fe93b67170c"},"more":true}');
-INSERT INTO "events" VALUES(186,1893456257000000,'npzz2v2hsz4x','timer_set','{"due":1893456257000000}');
-INSERT INTO "events" VALUES(187,1893456257000000,'npzz2v2hsz4s','node_ended','{"path":"0.0.2.0","value":1}');
-INSERT INTO "events" VALUES(188,1893456257000000,'npzz2v2hsz4w','run_created','{"task":"paused","plan":"plan:f47373792ffb6587180f64a3","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(189,1893456257000000,'npzz2v2hsz4w','run_began','{}');
-INSERT INTO "events" VALUES(190,1893456257000000,'npzz2v2hsz4w','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(191,1893456257000000,'npzz2v2hsz4v','node_ended','{"path":"0.0","value":"seat 12","effects":[{"name":"reserve","undo":{"node":"step","name":"release"},"seq":190,"key":"npzz2v2hsz4v.0.0","variables":{"reserve":"seat 12"}}]}');
-INSERT INTO "events" VALUES(192,1893456257000000,'npzz2v2hsz4v','step_started','{"path":"0.1","name":"charge"}');
-INSERT INTO "events" VALUES(193,1893456257000000,'npzz2v2hsz4x','items_queued','{"first":32,"items":{"$parts": "d050f72ebe263dd86775056e9d30cc1b"}}');
-INSERT INTO "events" VALUES(194,1893456257000000,'npzz2v2hsz4x','item_started','{"number":0}');
-INSERT INTO "events" VALUES(195,1893456257000000,'npzz2v2hsz4x','step_held','{"path":"0.0","name":"length","wait":"limit","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(196,1893456257000000,'npzz2v2hsz4x','timer_set','{}');
-INSERT INTO "events" VALUES(197,1893456257000000,'npzz2v2hsz4w','run_paused','{"by":"npzz2v2hsz4w"}');
-INSERT INTO "events" VALUES(198,1893456257000000,'npzz2v2hsz4v','node_ended','{"path":"0.1","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
-INSERT INTO "events" VALUES(199,1893456257000000,'npzz2v2hsz4v','node_started','{"path":"0.2","name":"undo","kind":"undo"}');
-INSERT INTO "events" VALUES(200,1893456257000000,'npzz2v2hsz4v','step_started','{"path":"0.2.0.0","name":"release"}');
-INSERT INTO "events" VALUES(201,1893456257000000,'npzz2v2hsz4w','run_resumed','{"by":"npzz2v2hsz4w"}');
-INSERT INTO "events" VALUES(202,1893456257000000,'npzz2v2hsz4w','run_paused','{"by":"npzz2v2hsz4w"}');
-INSERT INTO "events" VALUES(203,1893456257000000,'npzz2v2hsz4t','signal_received','{"name":"go","value":"given back"}');
-INSERT INTO "events" VALUES(204,1893456257000000,'npzz2v2hsz4t','signal_taken','{"name":"go"}');
-INSERT INTO "events" VALUES(205,1893456257000000,'npzz2v2hsz4t','node_ended','{"path":"0.0.0.0","value":"given back","effects":[{"name":"go","seq":204,"signal":{"value":"given back"}}]}');
-INSERT INTO "events" VALUES(206,1893456257000000,'npzz2v2hsz4t','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893463457000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(207,1893456257000000,'npzz2v2hsz4p','signal_received','{"name":"reply","value":"no","key":"once","match":"bo"}');
-INSERT INTO "events" VALUES(208,1893456257000000,'npzz2v2hsz4p','signal_taken','{"name":"reply","match":"bo"}');
-INSERT INTO "events" VALUES(209,1893456257000000,'npzz2v2hsz4q','node_ended','{"path":"1.0","value":"no"}');
-INSERT INTO "events" VALUES(210,1893456257000000,'npzz2v2hsz4q','item_ended','{"number":1,"value":"no"}');
-INSERT INTO "events" VALUES(211,1893456257000000,'npzz2v2hsz4q','item_started','{"number":2}');
-INSERT INTO "events" VALUES(212,1893456257000000,'npzz2v2hsz4q','node_started','{"path":"2.0","name":"reply","kind":"wait_for","wait":"signal","match":"cy"}');
-INSERT INTO "events" VALUES(213,1893456257000000,'command:bazm9nh8zp2v','command_applied','{"result":true,"sent":{"run_id":"npzz2v2hsz4p","words":"signal ''reply'' for ''bo'' = \"no\"","at":1798896987272289}}');
-INSERT INTO "events" VALUES(214,1893456257000000,'npzz2v2hsz4y','run_created','{"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(215,1893456257000000,'npzz2v2hsz4y','run_began','{}');
-INSERT INTO "events" VALUES(216,1893456257000000,'npzz2v2hsz4y','step_started','{"path":"0.0","name":"double"}');
-INSERT INTO "events" VALUES(217,1893456257000000,'npzz2v2hsz4z','run_created','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f","release":"default","inputs":{"every_value":[[null,true,1,1.5,"é",{"plain":[]}],[{"$tuple":[1]},{"$set":[2]},{"$frozenset":[3]},{"$dict":[[4,5]]},{"$dict":[["$tuple",6]]},{"$str":"7bKA"},{"$int":"0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000"},{"$float":"inf"},{"$bytes":"/w=="}],[{"$datetime":["2030-10-27T03:30:00+02:00","Europe/Helsinki",1]},{"$date":"2030-01-02"}],[{"$timedelta":[1,2,3]},{"$decimal":"1.10"},{"$uuid":"00000000-0000-0000-0000-000000000007"},{"$path":"a/b"}],[{"$deque":[[1],2]},{"$fraction":["0x1","0x3"]},{"$complex":"(1+2j)"},{"$range":["0x0","0x9","0x1"]}]]},"key":"open"}');
-INSERT INTO "events" VALUES(218,1893456257000000,'npzz2v2hsz4z','run_began','{}');
-INSERT INTO "events" VALUES(219,1893456257000000,'npzz2v2hsz4z','step_started','{"path":"0.0","name":"load"}');
-INSERT INTO "events" VALUES(220,1893456257000000,'npzz2v2hsz4y','node_ended','{"path":"0.0","value":2}');
-INSERT INTO "events" VALUES(221,1893456257000000,'npzz2v2hsz4y','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(222,1893456257000000,'npzz2v2hsz4z','node_ended','{"path":"0.0","value":{"$parts": "4ae31de50bced4d285b9e4def68ac8b1"}}');
-INSERT INTO "events" VALUES(223,1893456257000000,'npzz2v2hsz4z','step_started','{"path":"0.1","name":"extend"}');
-INSERT INTO "events" VALUES(224,1893456257000000,'npzz2v2hsz50','run_created','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51","release":"default","inputs":{"number":7,"size":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}},"principal":{"name":"ops","permissions":["deploy"]},"key":"open","meaning":"3e1b1b9e25362d54971738b6","labels":{"shop":"a"}}');
-INSERT INTO "events" VALUES(225,1893456257000000,'npzz2v2hsz50','run_began','{}');
-INSERT INTO "events" VALUES(226,1893456257000000,'npzz2v2hsz50','node_started','{"path":"0.0","name":"approved","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(227,1893456257000000,'npzz2v2hsz4z','node_ended','{"path":"0.1","value":{"$parts": "d4934477b79f6d9172f6cc2f0bb9bb7b"}}');
-INSERT INTO "events" VALUES(228,1893456257000000,'npzz2v2hsz4z','node_started','{"path":"0.2","name":"go","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(229,1893456257000000,'npzz2v2hsz51','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"first"}');
-INSERT INTO "events" VALUES(230,1893456257000000,'npzz2v2hsz51','run_began','{"limits":[["one each","c7"]]}');
-INSERT INTO "events" VALUES(231,1893456257000000,'npzz2v2hsz51','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(232,1893456257000000,'npzz2v2hsz52','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"open","priority":5}');
-INSERT INTO "events" VALUES(233,1893456257000000,'npzz2v2hsz52','actor_held','{"limits":[["one each","c7"]]}');
-INSERT INTO "events" VALUES(234,1893456257000000,'npzz2v2hsz53','run_created','{"task":"leaf","plan":"plan:01f7b1eea1011ed6dec692b2","release":"default","inputs":{"number":4},"key":"open","due":1893459857000000,"delayed":true,"debounced":true}');
-INSERT INTO "events" VALUES(235,1893456257000000,'npzz2v2hsz53','run_put_off','{"due":1893459857000000,"inputs":{"number":5}}');
-INSERT INTO "events" VALUES(236,1893456257000000,'npzz2v2hsz55','run_created','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08","release":"default","key":"open","fingerprint":"50940b7807d18f90a4dcfe7b"}');
-INSERT INTO "events" VALUES(237,1893456257000000,'npzz2v2hsz55','run_began','{}');
-INSERT INTO "events" VALUES(238,1893456257000000,'npzz2v2hsz55','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"npzz2v2hsz56"}');
-INSERT INTO "events" VALUES(239,1893456257000000,'npzz2v2hsz56','polling_started','{"parent":["npzz2v2hsz55","0.0"],"unit":"npzz2v2hsz55"}');
-INSERT INTO "events" VALUES(240,1893456257000000,'npzz2v2hsz56','tick_awaited','{"number":0,"due":1893538800000000}');
-INSERT INTO "events" VALUES(241,1893456257000000,'npzz2v2hsz56','rounds_requested','{"requests":[{"start":1893366000000000,"end":1893456000000000,"on_tick":true}]}');
-INSERT INTO "events" VALUES(242,1893456257000000,'npzz2v2hsz56','round_started','{"number":1,"next_tick":1893538800000000,"tick":1893366000000000,"cause":"backfill","requests":[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]}');
-INSERT INTO "events" VALUES(243,1893456257000000,'npzz2v2hsz57','run_created','{"parent":["npzz2v2hsz56","1.0"],"unit":"npzz2v2hsz56.1","task":"night","plan":"plan:52056a947361b4f7145f0e06","release":"default","parent_id":"npzz2v2hsz56.1","ancestry":{"nightly":0},"tick":[1893366000000000,"UTC"]}');
-INSERT INTO "events" VALUES(244,1893456257000000,'npzz2v2hsz56','node_started','{"path":"1.0","name":"night","kind":"child","wait":"actor","actor":"npzz2v2hsz57"}');
-INSERT INTO "events" VALUES(245,1893456257000000,'npzz2v2hsz57','run_began','{}');
-INSERT INTO "events" VALUES(246,1893456257000000,'npzz2v2hsz57','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(247,1893456258000000,'npzz2v2hsz4w','node_ended','{"path":"0.0"}');
-INSERT INTO "events" VALUES(248,1893456258000000,'npzz2v2hsz4w','step_held','{"path":"0.1","name":"double","wait":"pause"}');
-INSERT INTO "events" VALUES(249,1893456258000000,'npzz2v2hsz4y','halted','{"cause":"abort"}');
-INSERT INTO "events" VALUES(250,1893456258000000,'npzz2v2hsz4y','node_ended','{"path":"0.1","status":"ABORTED"}');
-INSERT INTO "events" VALUES(251,1893456258000000,'npzz2v2hsz4y','node_skipped','{"path":"0.2","name":"count"}');
-INSERT INTO "events" VALUES(252,1893456258000000,'npzz2v2hsz4y','aborted','{"status":"ABORTED","error":{"type":"Aborted","message":"it was aborted"}}');
-INSERT INTO "events" VALUES(253,1893456258000000,'npzz2v2hsz4y','done','{}');
-INSERT INTO "events" VALUES(254,1893456258000000,'npzz2v2hsz58','run_created','{"lineage":"npzz2v2hsz4y","kept":{"0.0":{"succeeded":true,"value":2,"read":{"number":""}}},"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open","restart_of":"npzz2v2hsz4y"}');
-INSERT INTO "events" VALUES(255,1893456258000000,'npzz2v2hsz58','run_began','{}');
-INSERT INTO "events" VALUES(256,1893456258000000,'npzz2v2hsz58','node_started','{"path":"0.0","name":"double"}');
-INSERT INTO "events" VALUES(257,1893456258000000,'npzz2v2hsz58','node_ended','{"path":"0.0","value":2,"kept":true}');
-INSERT INTO "events" VALUES(258,1893456258000000,'npzz2v2hsz58','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(259,1893456258000000,'npzz2v2hsz4e','attempt_interrupted','{"path":"0.0","reason":"the runtime closed while it ran"}');
-INSERT INTO "events" VALUES(260,1893456258000000,'npzz2v2hsz4e','step_held','{"path":"0.0","wait":"limit","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(261,1893456258000000,'npzz2v2hsz4v','attempt_interrupted','{"path":"0.2.0.0","reason":"the runtime closed while it ran"}');
-INSERT INTO "events" VALUES(262,1893456258000000,'npzz2v2hsz4v','step_held','{"path":"0.2.0.0","detail":"thread"}');
-INSERT INTO "events" VALUES(263,1893456258000000,'npzz2v2hsz4e','step_held','{"path":"0.0","detail":"thread","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(264,1893456258000000,'npzz2v2hsz4v','step_started','{"path":"0.2.0.0","attempt":2}');
-INSERT INTO "events" VALUES(265,1893456258000000,'npzz2v2hsz4e','step_started','{"path":"0.0","attempt":2,"limits":[["link",""]]}');
+INSERT INTO "events" VALUES(112,1893456257000000,'plan:c7ffdc841540e0846dea055e','plan_stored','{"plan":{"task":"restarted_batch","release":"default","nodes":[{"node":"run_tasks","name":"nap","body":[{"node":"component","name":"nap","on_failure":null,"branches":[[{"node":"step","name":"double","into":"double"},{"node":"sleep","name":"sleep","duration":{"var":"item"}},{"node":"step","name":"count","into":"count"}]]}],"items":{"value":[0,3600]},"max_running_tasks":{"value":10}}],"parameters":{"double":["number"],"count":["total"]}}}');
+INSERT INTO "events" VALUES(113,1893456257000000,'','task_registered','{"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e"}');
+INSERT INTO "events" VALUES(114,1893456257000000,'plan:5c5b152d6d590a66377a002a','plan_stored','{"plan":{"task":"by_customer","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]},"limits":[{"name":"one each","per":"customer"}],"bounds":{"one each":{"at_once":1}}}}');
+INSERT INTO "events" VALUES(115,1893456257000000,'','task_registered','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a"}');
+INSERT INTO "events" VALUES(116,1893456257000000,'','limit_registered','{"name":"one each","bounds":{"at_once":1},"per":"customer"}');
+INSERT INTO "events" VALUES(117,1893456257000000,'plan:1cf10c3c3e0bd45360deab51','plan_stored','{"plan":{"task":"declared","release":"default","nodes":[{"node":"wait_for","name":"approved","into":"approved","takes":[{"kind":"bool"}]},{"node":"step","name":"confirm","into":"confirm"}],"parameters":{"confirm":["number","size","approved"]},"takes":{"kind":"record","name":"Order","fields":[{"name":"number","type":[{"kind":"int"}],"required":true},{"name":"size","type":[{"kind":"record","name":"Size","fields":[{"name":"width","type":[{"kind":"int"}],"required":true},{"name":"unit","type":[{"kind":"enum","name":"Unit","among":["box"]}],"required":true}],"positional":true}],"default":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}}]}}}');
+INSERT INTO "events" VALUES(118,1893456257000000,'','task_registered','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51"}');
+INSERT INTO "events" VALUES(119,1893456257000000,'plan:381b414a44e3ac92b8dee39f','plan_stored','{"plan":{"task":"large","release":"default","nodes":[{"node":"step","name":"load","into":"lines"},{"node":"step","name":"extend","into":"lines"},{"node":"wait_for","name":"go","into":"go"},{"node":"step","name":"both","into":"both"}],"parameters":{"load":[],"extend":["lines"],"both":["every_value","lines"]},"required":{"extend":["lines"],"both":["every_value","lines"]}}}');
+INSERT INTO "events" VALUES(120,1893456257000000,'','task_registered','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f"}');
+INSERT INTO "events" VALUES(121,1893456257000000,'plan:ef6805d99eaa6f0cc7407f08','plan_stored','{"plan":{"task":"nightly","release":"default","nodes":[{"node":"polling","name":"polling","body":[{"node":"child","name":"night","on_failure":"continue","task":"night"}],"cron":"0 23 * * *"}]}}');
+INSERT INTO "events" VALUES(122,1893456257000000,'','task_registered','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08"}');
+INSERT INTO "events" VALUES(123,1893456257000000,'plan:6b50d0a704542ca5700f21b5','plan_stored','{"plan":{"task":"napper","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
+INSERT INTO "events" VALUES(124,1893456257000000,'','task_registered','{"task":"napper","plan":"plan:6b50d0a704542ca5700f21b5"}');
+INSERT INTO "events" VALUES(125,1893456257000000,'plan:52056a947361b4f7145f0e06','plan_stored','{"plan":{"task":"night","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"day","into":"day"}],"parameters":{"day":[]}}}');
+INSERT INTO "events" VALUES(126,1893456257000000,'','task_registered','{"task":"night","plan":"plan:52056a947361b4f7145f0e06"}');
+INSERT INTO "events" VALUES(127,1893456257000000,'','limit_set','{"name":"link","bounds":{"at_once":1}}');
+INSERT INTO "events" VALUES(128,1893456257000000,'zrmdbk2eqfm2','run_created','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(129,1893456257000000,'zrmdbk2eqfm2','run_began','{}');
+INSERT INTO "events" VALUES(130,1893456257000000,'zrmdbk2eqfm2','step_started','{"path":"0.0","name":"upload","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(131,1893456257000000,'zrmdbk2eqfm3','run_created','{"task":"behind_a_limit","plan":"plan:1829319d93a1d6c9a13ce373","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(132,1893456257000000,'zrmdbk2eqfm3','run_began','{}');
+INSERT INTO "events" VALUES(133,1893456257000000,'zrmdbk2eqfm3','step_held','{"path":"0.0","name":"double","wait":"limit","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(134,1893456257000000,'zrmdbk2eqfm4','run_created','{"task":"in_backoff","plan":"plan:05750335a4c20a6ec807d598","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(135,1893456257000000,'zrmdbk2eqfm4','run_began','{}');
+INSERT INTO "events" VALUES(136,1893456257000000,'zrmdbk2eqfm4','step_started','{"path":"0.0","name":"flaky"}');
+INSERT INTO "events" VALUES(137,1893456257000000,'zrmdbk2eqfm5','run_created','{"task":"in_child","plan":"plan:4db9be0fa64669279f06801f","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(138,1893456257000000,'zrmdbk2eqfm5','run_began','{}');
+INSERT INTO "events" VALUES(139,1893456257000000,'zrmdbk2eqfm6','run_created','{"parent":["zrmdbk2eqfm5","0.0"],"unit":"zrmdbk2eqfm5","task":"napper","plan":"plan:6b50d0a704542ca5700f21b5","release":"default","key":"shared","parent_id":"zrmdbk2eqfm5","ancestry":{"in_child":0}}');
+INSERT INTO "events" VALUES(140,1893456257000000,'zrmdbk2eqfm5','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"zrmdbk2eqfm6"}');
+INSERT INTO "events" VALUES(141,1893456257000000,'zrmdbk2eqfm6','run_began','{}');
+INSERT INTO "events" VALUES(142,1893456257000000,'zrmdbk2eqfm6','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(143,1893456257000000,'zrmdbk2eqfm4','attempt_failed','{"path":"0.0","error":{"type":"ConnectionError","message":"not yet","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_1.py\", line 69, in flaky\n    raise ConnectionError(\"not yet\")\nConnectionError: not yet\n"},"due":1893459857000000}');
+INSERT INTO "events" VALUES(144,1893456257000000,'zrmdbk2eqfm7','run_created','{"task":"joined","plan":"plan:29b800451eb9d91b95c91ab3","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(145,1893456257000000,'zrmdbk2eqfm7','run_began','{}');
+INSERT INTO "events" VALUES(146,1893456257000000,'zrmdbk2eqfm7','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"zrmdbk2eqfm6"}');
+INSERT INTO "events" VALUES(147,1893456257000000,'zrmdbk2eqfm6','run_joined','{"by":["zrmdbk2eqfm7","0.0"]}');
+INSERT INTO "events" VALUES(148,1893456257000000,'zrmdbk2eqfm8','run_created','{"task":"in_loop","plan":"plan:a25b4865992fa9c92147c148","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(149,1893456257000000,'zrmdbk2eqfm8','run_began','{}');
+INSERT INTO "events" VALUES(150,1893456257000000,'zrmdbk2eqfm8','node_started','{"path":"0.0","name":"subtask","kind":"subtask","wait":"actor","actor":"zrmdbk2eqfm9"}');
+INSERT INTO "events" VALUES(151,1893456257000000,'zrmdbk2eqfm9','loop_started','{"parent":["zrmdbk2eqfm8","0.0"],"unit":"zrmdbk2eqfm8"}');
+INSERT INTO "events" VALUES(152,1893456257000000,'zrmdbk2eqfm9','pass_started','{"number":1}');
+INSERT INTO "events" VALUES(153,1893456257000000,'zrmdbk2eqfm9','step_started','{"path":"1.0","name":"count"}');
+INSERT INTO "events" VALUES(154,1893456257000000,'zrmdbk2eqfm9','node_ended','{"path":"1.0","value":1}');
+INSERT INTO "events" VALUES(155,1893456257000000,'zrmdbk2eqfm9','step_started','{"path":"1.1","name":"is_third","kind":"if"}');
+INSERT INTO "events" VALUES(156,1893456257000000,'zrmdbk2eqfma','run_created','{"task":"in_batch","plan":"plan:7d1e3d5a422840879fe3ea9e","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(157,1893456257000000,'zrmdbk2eqfma','run_began','{}');
+INSERT INTO "events" VALUES(158,1893456257000000,'zrmdbk2eqfma','node_started','{"path":"0.0","name":"reply","kind":"run_tasks","wait":"actor","actor":"zrmdbk2eqfmb"}');
+INSERT INTO "events" VALUES(159,1893456257000000,'zrmdbk2eqfmb','batch_started','{"parent":["zrmdbk2eqfma","0.0"],"unit":"zrmdbk2eqfma","items":["ann","bo","cy"],"max_running_tasks":2}');
+INSERT INTO "events" VALUES(160,1893456257000000,'zrmdbk2eqfmb','item_started','{"number":0}');
+INSERT INTO "events" VALUES(161,1893456257000000,'zrmdbk2eqfmb','node_started','{"path":"0.0","name":"reply","kind":"wait_for","wait":"signal","match":"ann"}');
+INSERT INTO "events" VALUES(162,1893456257000000,'zrmdbk2eqfmb','item_started','{"number":1}');
+INSERT INTO "events" VALUES(163,1893456257000000,'zrmdbk2eqfmb','node_started','{"path":"1.0","name":"reply","kind":"wait_for","wait":"signal","match":"bo"}');
+INSERT INTO "events" VALUES(164,1893456257000000,'zrmdbk2eqfm9','branch_chosen','{"path":"1.1","choice":false}');
+INSERT INTO "events" VALUES(165,1893456257000000,'zrmdbk2eqfm9','node_ended','{"path":"1.1"}');
+INSERT INTO "events" VALUES(166,1893456257000000,'zrmdbk2eqfm9','pass_ended','{"number":1}');
+INSERT INTO "events" VALUES(167,1893456257000000,'zrmdbk2eqfm9','timer_set','{"due":1893459857000000}');
+INSERT INTO "events" VALUES(168,1893456257000000,'zrmdbk2eqfmc','run_created','{"task":"long_batch","plan":"plan:27ae90f90e09caecbbcca794","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(169,1893456257000000,'zrmdbk2eqfmc','run_began','{}');
+INSERT INTO "events" VALUES(170,1893456257000000,'zrmdbk2eqfmc','step_started','{"path":"0.0","name":"pages"}');
+INSERT INTO "events" VALUES(171,1893456257000000,'zrmdbk2eqfmd','run_created','{"task":"in_graph","plan":"plan:ab70bca21c1c8c73a0973d60","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(172,1893456257000000,'zrmdbk2eqfmd','run_began','{}');
+INSERT INTO "events" VALUES(173,1893456257000000,'zrmdbk2eqfmd','timer_set','{"due":1893488657000000}');
+INSERT INTO "events" VALUES(174,1893456257000000,'zrmdbk2eqfmd','node_started','{"path":"0.0","name":"graph","kind":"graph"}');
+INSERT INTO "events" VALUES(175,1893456257000000,'zrmdbk2eqfmd','node_started','{"path":"0.0.0.0","name":"number","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(176,1893456257000000,'zrmdbk2eqfmd','step_started','{"path":"0.0.2.0","name":"count"}');
+INSERT INTO "events" VALUES(177,1893456257000000,'zrmdbk2eqfmc','node_ended','{"path":"0.0","value":{"$parts": "91f577b5c69e8629adc30cc12d43575a"}}');
+INSERT INTO "events" VALUES(178,1893456257000000,'zrmdbk2eqfmc','node_started','{"path":"0.1","name":"length","kind":"run_tasks","wait":"actor","actor":"zrmdbk2eqfmf"}');
+INSERT INTO "events" VALUES(179,1893456257000000,'zrmdbk2eqfmf','batch_started','{"parent":["zrmdbk2eqfmc","0.1"],"unit":"zrmdbk2eqfmc","items":{"$parts": "2bf1d9150a4413fa62d36fe93b67170c"},"more":true}');
+INSERT INTO "events" VALUES(180,1893456257000000,'zrmdbk2eqfmf','timer_set','{"due":1893456257000000}');
+INSERT INTO "events" VALUES(181,1893456257000000,'zrmdbk2eqfme','run_created','{"task":"in_race","plan":"plan:355f485ad4cc86d4688aad1d","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(182,1893456257000000,'zrmdbk2eqfme','run_began','{}');
+INSERT INTO "events" VALUES(183,1893456257000000,'zrmdbk2eqfme','node_started','{"path":"0.0","name":"parallel","kind":"parallel"}');
+INSERT INTO "events" VALUES(184,1893456257000000,'zrmdbk2eqfme','node_started','{"path":"0.0.0.0","name":"go","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(185,1893456257000000,'zrmdbk2eqfme','node_started','{"path":"0.0.1.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(186,1893456257000000,'zrmdbk2eqfmd','node_ended','{"path":"0.0.2.0","value":1}');
+INSERT INTO "events" VALUES(187,1893456257000000,'zrmdbk2eqfmf','items_queued','{"first":32,"items":{"$parts": "d050f72ebe263dd86775056e9d30cc1b"}}');
+INSERT INTO "events" VALUES(188,1893456257000000,'zrmdbk2eqfmf','item_started','{"number":0}');
+INSERT INTO "events" VALUES(189,1893456257000000,'zrmdbk2eqfmf','step_held','{"path":"0.0","name":"length","wait":"limit","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(190,1893456257000000,'zrmdbk2eqfmf','timer_set','{}');
+INSERT INTO "events" VALUES(191,1893456257000000,'zrmdbk2eqfmg','run_created','{"task":"undoing","plan":"plan:9991412f9954504365947837","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(192,1893456257000000,'zrmdbk2eqfmg','run_began','{}');
+INSERT INTO "events" VALUES(193,1893456257000000,'zrmdbk2eqfmg','step_started','{"path":"0.0","name":"reserve"}');
+INSERT INTO "events" VALUES(194,1893456257000000,'zrmdbk2eqfmg','node_ended','{"path":"0.0","value":"seat 12","effects":[{"name":"reserve","undo":{"node":"step","name":"release"},"seq":193,"key":"zrmdbk2eqfmg.0.0","variables":{"reserve":"seat 12"}}]}');
+INSERT INTO "events" VALUES(195,1893456257000000,'zrmdbk2eqfmg','step_started','{"path":"0.1","name":"charge"}');
+INSERT INTO "events" VALUES(196,1893456257000000,'zrmdbk2eqfmh','run_created','{"task":"paused","plan":"plan:f47373792ffb6587180f64a3","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(197,1893456257000000,'zrmdbk2eqfmh','run_began','{}');
+INSERT INTO "events" VALUES(198,1893456257000000,'zrmdbk2eqfmh','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(199,1893456257000000,'zrmdbk2eqfmh','run_paused','{"by":"zrmdbk2eqfmh"}');
+INSERT INTO "events" VALUES(200,1893456257000000,'zrmdbk2eqfmg','node_ended','{"path":"0.1","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
+INSERT INTO "events" VALUES(201,1893456257000000,'zrmdbk2eqfmg','node_started','{"path":"0.2","name":"undo","kind":"undo"}');
+INSERT INTO "events" VALUES(202,1893456257000000,'zrmdbk2eqfmg','step_started','{"path":"0.2.0.0","name":"release"}');
+INSERT INTO "events" VALUES(203,1893456257000000,'zrmdbk2eqfmh','run_resumed','{"by":"zrmdbk2eqfmh"}');
+INSERT INTO "events" VALUES(204,1893456257000000,'zrmdbk2eqfmh','run_paused','{"by":"zrmdbk2eqfmh"}');
+INSERT INTO "events" VALUES(205,1893456257000000,'zrmdbk2eqfme','signal_received','{"name":"go","value":"given back"}');
+INSERT INTO "events" VALUES(206,1893456257000000,'zrmdbk2eqfme','signal_taken','{"name":"go"}');
+INSERT INTO "events" VALUES(207,1893456257000000,'zrmdbk2eqfme','node_ended','{"path":"0.0.0.0","value":"given back","effects":[{"name":"go","seq":206,"signal":{"value":"given back"}}]}');
+INSERT INTO "events" VALUES(208,1893456257000000,'zrmdbk2eqfme','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893463457000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(209,1893456257000000,'zrmdbk2eqfma','signal_received','{"name":"reply","value":"no","key":"once","match":"bo"}');
+INSERT INTO "events" VALUES(210,1893456257000000,'zrmdbk2eqfma','signal_taken','{"name":"reply","match":"bo"}');
+INSERT INTO "events" VALUES(211,1893456257000000,'zrmdbk2eqfmb','node_ended','{"path":"1.0","value":"no"}');
+INSERT INTO "events" VALUES(212,1893456257000000,'zrmdbk2eqfmb','item_ended','{"number":1,"value":"no"}');
+INSERT INTO "events" VALUES(213,1893456257000000,'zrmdbk2eqfmb','item_started','{"number":2}');
+INSERT INTO "events" VALUES(214,1893456257000000,'zrmdbk2eqfmb','node_started','{"path":"2.0","name":"reply","kind":"wait_for","wait":"signal","match":"cy"}');
+INSERT INTO "events" VALUES(215,1893456257000000,'command:z0mcrb255h0h','command_applied','{"result":true,"sent":{"run_id":"zrmdbk2eqfma","words":"signal ''reply'' for ''bo'' = \"no\"","at":1798917818572398}}');
+INSERT INTO "events" VALUES(216,1893456257000000,'zrmdbk2eqfmj','run_created','{"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(217,1893456257000000,'zrmdbk2eqfmj','run_began','{}');
+INSERT INTO "events" VALUES(218,1893456257000000,'zrmdbk2eqfmj','step_started','{"path":"0.0","name":"double"}');
+INSERT INTO "events" VALUES(219,1893456257000000,'zrmdbk2eqfmj','node_ended','{"path":"0.0","value":2}');
+INSERT INTO "events" VALUES(220,1893456257000000,'zrmdbk2eqfmj','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(221,1893456257000000,'zrmdbk2eqfmk','run_created','{"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(222,1893456257000000,'zrmdbk2eqfmk','run_began','{}');
+INSERT INTO "events" VALUES(223,1893456257000000,'zrmdbk2eqfmk','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"zrmdbk2eqfmm"}');
+INSERT INTO "events" VALUES(224,1893456257000000,'zrmdbk2eqfmm','batch_started','{"parent":["zrmdbk2eqfmk","0.0"],"unit":"zrmdbk2eqfmk","items":[0,3600],"max_running_tasks":10}');
+INSERT INTO "events" VALUES(225,1893456257000000,'zrmdbk2eqfmm','item_started','{"number":0}');
+INSERT INTO "events" VALUES(226,1893456257000000,'zrmdbk2eqfmm','node_started','{"path":"0.0","name":"nap","kind":"component"}');
+INSERT INTO "events" VALUES(227,1893456257000000,'zrmdbk2eqfmm','step_started','{"path":"0.0.0.0","name":"double"}');
+INSERT INTO "events" VALUES(228,1893456257000000,'zrmdbk2eqfmm','item_started','{"number":1}');
+INSERT INTO "events" VALUES(229,1893456257000000,'zrmdbk2eqfmm','node_started','{"path":"1.0","name":"nap","kind":"component"}');
+INSERT INTO "events" VALUES(230,1893456257000000,'zrmdbk2eqfmm','step_started','{"path":"1.0.0.0","name":"double"}');
+INSERT INTO "events" VALUES(231,1893456257000000,'zrmdbk2eqfmm','node_ended','{"path":"0.0.0.0","value":2}');
+INSERT INTO "events" VALUES(232,1893456257000000,'zrmdbk2eqfmm','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893456257000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(233,1893456257000000,'zrmdbk2eqfmn','run_created','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f","release":"default","inputs":{"every_value":[[null,true,1,1.5,"é",{"plain":[]}],[{"$tuple":[1]},{"$set":[2]},{"$frozenset":[3]},{"$dict":[[4,5]]},{"$dict":[["$tuple",6]]},{"$str":"7bKA"},{"$int":"0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000"},{"$float":"inf"},{"$bytes":"/w=="}],[{"$datetime":["2030-10-27T03:30:00+02:00","Europe/Helsinki",1]},{"$date":"2030-01-02"}],[{"$timedelta":[1,2,3]},{"$decimal":"1.10"},{"$uuid":"00000000-0000-0000-0000-000000000007"},{"$path":"a/b"}],[{"$deque":[[1],2]},{"$fraction":["0x1","0x3"]},{"$complex":"(1+2j)"},{"$range":["0x0","0x9","0x1"]}]]},"key":"open"}');
+INSERT INTO "events" VALUES(234,1893456257000000,'zrmdbk2eqfmn','run_began','{}');
+INSERT INTO "events" VALUES(235,1893456257000000,'zrmdbk2eqfmn','step_started','{"path":"0.0","name":"load"}');
+INSERT INTO "events" VALUES(236,1893456257000000,'zrmdbk2eqfmm','node_ended','{"path":"1.0.0.0","value":2}');
+INSERT INTO "events" VALUES(237,1893456257000000,'zrmdbk2eqfmm','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(238,1893456257000000,'zrmdbk2eqfmm','node_ended','{"path":"0.0.0.1"}');
+INSERT INTO "events" VALUES(239,1893456257000000,'zrmdbk2eqfmm','step_started','{"path":"0.0.0.2","name":"count"}');
+INSERT INTO "events" VALUES(240,1893456257000000,'zrmdbk2eqfmn','node_ended','{"path":"0.0","value":{"$parts": "4ae31de50bced4d285b9e4def68ac8b1"}}');
+INSERT INTO "events" VALUES(241,1893456257000000,'zrmdbk2eqfmn','step_started','{"path":"0.1","name":"extend"}');
+INSERT INTO "events" VALUES(242,1893456257000000,'zrmdbk2eqfmm','node_ended','{"path":"0.0.0.2","value":1}');
+INSERT INTO "events" VALUES(243,1893456257000000,'zrmdbk2eqfmm','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(244,1893456257000000,'zrmdbk2eqfmm','item_ended','{"number":0,"value":1}');
+INSERT INTO "events" VALUES(245,1893456257000000,'zrmdbk2eqfmp','run_created','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51","release":"default","inputs":{"number":7,"size":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}},"principal":{"name":"ops","permissions":["deploy"]},"key":"open","meaning":"3e1b1b9e25362d54971738b6","labels":{"shop":"a"}}');
+INSERT INTO "events" VALUES(246,1893456257000000,'zrmdbk2eqfmp','run_began','{}');
+INSERT INTO "events" VALUES(247,1893456257000000,'zrmdbk2eqfmp','node_started','{"path":"0.0","name":"approved","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(248,1893456257000000,'zrmdbk2eqfmn','node_ended','{"path":"0.1","value":{"$parts": "d4934477b79f6d9172f6cc2f0bb9bb7b"}}');
+INSERT INTO "events" VALUES(249,1893456257000000,'zrmdbk2eqfmn','node_started','{"path":"0.2","name":"go","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(250,1893456257000000,'zrmdbk2eqfmq','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"first"}');
+INSERT INTO "events" VALUES(251,1893456257000000,'zrmdbk2eqfmq','run_began','{"limits":[["one each","c7"]]}');
+INSERT INTO "events" VALUES(252,1893456257000000,'zrmdbk2eqfmq','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(253,1893456257000000,'zrmdbk2eqfmr','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"open","priority":5}');
+INSERT INTO "events" VALUES(254,1893456257000000,'zrmdbk2eqfmr','actor_held','{"limits":[["one each","c7"]]}');
+INSERT INTO "events" VALUES(255,1893456257000000,'zrmdbk2eqfms','run_created','{"task":"leaf","plan":"plan:01f7b1eea1011ed6dec692b2","release":"default","inputs":{"number":4},"key":"open","due":1893459857000000,"delayed":true,"debounced":true}');
+INSERT INTO "events" VALUES(256,1893456257000000,'zrmdbk2eqfms','run_put_off','{"due":1893459857000000,"inputs":{"number":5}}');
+INSERT INTO "events" VALUES(257,1893456257000000,'zrmdbk2eqfmv','run_created','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08","release":"default","key":"open","fingerprint":"50940b7807d18f90a4dcfe7b"}');
+INSERT INTO "events" VALUES(258,1893456257000000,'zrmdbk2eqfmv','run_began','{}');
+INSERT INTO "events" VALUES(259,1893456257000000,'zrmdbk2eqfmv','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"zrmdbk2eqfmw"}');
+INSERT INTO "events" VALUES(260,1893456257000000,'zrmdbk2eqfmw','polling_started','{"parent":["zrmdbk2eqfmv","0.0"],"unit":"zrmdbk2eqfmv"}');
+INSERT INTO "events" VALUES(261,1893456257000000,'zrmdbk2eqfmw','tick_awaited','{"number":0,"due":1893538800000000}');
+INSERT INTO "events" VALUES(262,1893456257000000,'zrmdbk2eqfmw','rounds_requested','{"requests":[{"start":1893366000000000,"end":1893456000000000,"on_tick":true}]}');
+INSERT INTO "events" VALUES(263,1893456257000000,'zrmdbk2eqfmw','round_started','{"number":1,"next_tick":1893538800000000,"tick":1893366000000000,"cause":"backfill","requests":[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]}');
+INSERT INTO "events" VALUES(264,1893456257000000,'zrmdbk2eqfmx','run_created','{"parent":["zrmdbk2eqfmw","1.0"],"unit":"zrmdbk2eqfmw.1","task":"night","plan":"plan:52056a947361b4f7145f0e06","release":"default","parent_id":"zrmdbk2eqfmw.1","ancestry":{"nightly":0},"tick":[1893366000000000,"UTC"]}');
+INSERT INTO "events" VALUES(265,1893456257000000,'zrmdbk2eqfmw','node_started','{"path":"1.0","name":"night","kind":"child","wait":"actor","actor":"zrmdbk2eqfmx"}');
+INSERT INTO "events" VALUES(266,1893456257000000,'zrmdbk2eqfmx','run_began','{}');
+INSERT INTO "events" VALUES(267,1893456257000000,'zrmdbk2eqfmx','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(268,1893456258000000,'zrmdbk2eqfmh','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(269,1893456258000000,'zrmdbk2eqfmh','step_held','{"path":"0.1","name":"double","wait":"pause"}');
+INSERT INTO "events" VALUES(270,1893456258000000,'zrmdbk2eqfmj','halted','{"cause":"abort"}');
+INSERT INTO "events" VALUES(271,1893456258000000,'zrmdbk2eqfmj','node_ended','{"path":"0.1","status":"ABORTED"}');
+INSERT INTO "events" VALUES(272,1893456258000000,'zrmdbk2eqfmj','node_skipped','{"path":"0.2","name":"count"}');
+INSERT INTO "events" VALUES(273,1893456258000000,'zrmdbk2eqfmj','aborted','{"status":"ABORTED","error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(274,1893456258000000,'zrmdbk2eqfmj','done','{}');
+INSERT INTO "events" VALUES(275,1893456258000000,'zrmdbk2eqfmy','run_created','{"lineage":"zrmdbk2eqfmj","kept":{"0.0":{"succeeded":true,"value":2,"read":{"number":""}}},"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open","restart_of":"zrmdbk2eqfmj"}');
+INSERT INTO "events" VALUES(276,1893456258000000,'zrmdbk2eqfmy','run_began','{}');
+INSERT INTO "events" VALUES(277,1893456258000000,'zrmdbk2eqfmy','node_started','{"path":"0.0","name":"double"}');
+INSERT INTO "events" VALUES(278,1893456258000000,'zrmdbk2eqfmy','node_ended','{"path":"0.0","value":2,"kept":true}');
+INSERT INTO "events" VALUES(279,1893456258000000,'zrmdbk2eqfmy','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(280,1893456258000000,'zrmdbk2eqfmk','halted','{"cause":"abort"}');
+INSERT INTO "events" VALUES(281,1893456258000000,'zrmdbk2eqfmm','halted','{"cause":"abort"}');
+INSERT INTO "events" VALUES(282,1893456258000000,'zrmdbk2eqfmm','node_ended','{"path":"1.0.0.1","status":"ABORTED"}');
+INSERT INTO "events" VALUES(283,1893456258000000,'zrmdbk2eqfmm','node_skipped','{"path":"1.0.0.2","name":"count"}');
+INSERT INTO "events" VALUES(284,1893456258000000,'zrmdbk2eqfmm','node_ended','{"path":"1.0","status":"ABORTED"}');
+INSERT INTO "events" VALUES(285,1893456258000000,'zrmdbk2eqfmm','item_ended','{"number":1,"status":"ABORTED"}');
+INSERT INTO "events" VALUES(286,1893456258000000,'zrmdbk2eqfmm','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(287,1893456258000000,'zrmdbk2eqfmm','done','{}');
+INSERT INTO "events" VALUES(288,1893456258000000,'zrmdbk2eqfmk','node_ended','{"path":"0.0","status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(289,1893456258000000,'zrmdbk2eqfmk','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(290,1893456258000000,'zrmdbk2eqfmk','done','{}');
+INSERT INTO "events" VALUES(291,1893456258000000,'zrmdbk2eqfmz','run_created','{"lineage":"zrmdbk2eqfmk","kept":{"0.0":{"actor":"zrmdbk2eqfmm","read":{"number":"","total":""}}},"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open","restart_of":"zrmdbk2eqfmk"}');
+INSERT INTO "events" VALUES(292,1893456258000000,'zrmdbk2eqfmz','run_began','{}');
+INSERT INTO "events" VALUES(293,1893456258000000,'zrmdbk2eqfmz','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"zrmdbk2eqfn0"}');
+INSERT INTO "events" VALUES(294,1893456258000000,'zrmdbk2eqfn0','batch_started','{"parent":["zrmdbk2eqfmz","0.0"],"unit":"zrmdbk2eqfmz","lineage":"zrmdbk2eqfmm","more":true,"max_running_tasks":10,"redo":{"actor":"zrmdbk2eqfmm","read":{"number":"","total":""}}}');
+INSERT INTO "events" VALUES(295,1893456258000000,'zrmdbk2eqfn0','items_queued','{"first":0,"items":[0,3600],"kept":{"0":{"succeeded":true,"value":1},"1.0.0.0":{"succeeded":true,"value":2,"read":{"number":""}}}}');
+INSERT INTO "events" VALUES(296,1893456258000000,'zrmdbk2eqfn0','item_started','{"number":0,"kept":true}');
+INSERT INTO "events" VALUES(297,1893456258000000,'zrmdbk2eqfn0','item_ended','{"number":0,"value":1}');
+INSERT INTO "events" VALUES(298,1893456258000000,'zrmdbk2eqfn0','item_started','{"number":1}');
+INSERT INTO "events" VALUES(299,1893456258000000,'zrmdbk2eqfn0','node_started','{"path":"1.0","name":"nap","kind":"component"}');
+INSERT INTO "events" VALUES(300,1893456258000000,'zrmdbk2eqfn0','node_started','{"path":"1.0.0.0","name":"double"}');
+INSERT INTO "events" VALUES(301,1893456258000000,'zrmdbk2eqfn0','node_ended','{"path":"1.0.0.0","value":2,"kept":true}');
+INSERT INTO "events" VALUES(302,1893456258000000,'zrmdbk2eqfn0','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(303,1893456258000000,'zrmdbk2eqfm2','attempt_interrupted','{"path":"0.0","reason":"the runtime closed while it ran"}');
+INSERT INTO "events" VALUES(304,1893456258000000,'zrmdbk2eqfm2','step_held','{"path":"0.0","wait":"limit","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(305,1893456258000000,'zrmdbk2eqfmg','attempt_interrupted','{"path":"0.2.0.0","reason":"the runtime closed while it ran"}');
+INSERT INTO "events" VALUES(306,1893456258000000,'zrmdbk2eqfmg','step_held','{"path":"0.2.0.0","detail":"thread"}');
+INSERT INTO "events" VALUES(307,1893456258000000,'zrmdbk2eqfm2','step_held','{"path":"0.0","detail":"thread","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(308,1893456258000000,'zrmdbk2eqfmg','step_started','{"path":"0.2.0.0","attempt":2}');
+INSERT INTO "events" VALUES(309,1893456258000000,'zrmdbk2eqfm2','step_started','{"path":"0.0","attempt":2,"limits":[["link",""]]}');
 CREATE TABLE labels (
             name TEXT, value TEXT, listed_at INT, seq INT, id TEXT,
             PRIMARY KEY (name, value, listed_at, seq)
         ) WITHOUT ROWID;
-INSERT INTO "labels" VALUES('shop','a',1893456257000000,224,'npzz2v2hsz50');
+INSERT INTO "labels" VALUES('shop','a',1893456257000000,245,'zrmdbk2eqfmp');
 CREATE TABLE lifecycles (
             id TEXT PRIMARY KEY, seq INT, kind TEXT, actor TEXT, run_id TEXT,
             retention_group TEXT, task TEXT,
@@ -408,40 +471,44 @@ CREATE TABLE lifecycles (
             holds TEXT, rated INT, held INT, within TEXT, labels TEXT, tick INT, cause TEXT,
             requests TEXT, succeeded_at INT
         ) WITHOUT ROWID;
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4e',126,'task_run','npzz2v2hsz4e','npzz2v2hsz4e','npzz2v2hsz4e','in_step','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:eda929f9fb540e8480039eaa','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4f',129,'task_run','npzz2v2hsz4f','npzz2v2hsz4f','npzz2v2hsz4f','behind_a_limit','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1829319d93a1d6c9a13ce373','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4g',132,'task_run','npzz2v2hsz4g','npzz2v2hsz4g','npzz2v2hsz4g','in_backoff','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:05750335a4c20a6ec807d598','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4h',135,'task_run','npzz2v2hsz4h','npzz2v2hsz4h','npzz2v2hsz4h','in_child','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:4db9be0fa64669279f06801f','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4j',137,'task_run','npzz2v2hsz4j','npzz2v2hsz4j','npzz2v2hsz4h','napper','default',NULL,'npzz2v2hsz4h','child',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:6b50d0a704542ca5700f21b5','shared',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'npzz2v2hsz4h.0','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4k',141,'task_run','npzz2v2hsz4k','npzz2v2hsz4k','npzz2v2hsz4k','joined','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:29b800451eb9d91b95c91ab3','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4m',146,'task_run','npzz2v2hsz4m','npzz2v2hsz4m','npzz2v2hsz4m','in_loop','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:a25b4865992fa9c92147c148','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4n',149,'subtask_loop','npzz2v2hsz4n','npzz2v2hsz4m','npzz2v2hsz4m','in_loop','default',NULL,'npzz2v2hsz4m',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'npzz2v2hsz4m.0','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4p',152,'task_run','npzz2v2hsz4p','npzz2v2hsz4p','npzz2v2hsz4p','in_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:7d1e3d5a422840879fe3ea9e','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4q',155,'run_tasks','npzz2v2hsz4q','npzz2v2hsz4p','npzz2v2hsz4p','in_batch','default',NULL,'npzz2v2hsz4p',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'npzz2v2hsz4p.0','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4r',166,'task_run','npzz2v2hsz4r','npzz2v2hsz4r','npzz2v2hsz4r','long_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:27ae90f90e09caecbbcca794','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4s',169,'task_run','npzz2v2hsz4s','npzz2v2hsz4s','npzz2v2hsz4s','in_graph','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:ab70bca21c1c8c73a0973d60','open',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4t',175,'task_run','npzz2v2hsz4t','npzz2v2hsz4t','npzz2v2hsz4t','in_race','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:355f485ad4cc86d4688aad1d','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4v',180,'task_run','npzz2v2hsz4v','npzz2v2hsz4v','npzz2v2hsz4v','undoing','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:9991412f9954504365947837','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4w',188,'task_run','npzz2v2hsz4w','npzz2v2hsz4w','npzz2v2hsz4w','paused','default',NULL,NULL,'root',1893456257000000,'PAUSED','RUNNING',1893456257000000,NULL,'plan:f47373792ffb6587180f64a3','open',NULL,NULL,NULL,NULL,NULL,0,1,'npzz2v2hsz4w',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4x',185,'run_tasks','npzz2v2hsz4x','npzz2v2hsz4r','npzz2v2hsz4r','long_batch','default',NULL,'npzz2v2hsz4r',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'npzz2v2hsz4r.0','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4y',214,'task_run','npzz2v2hsz4y','npzz2v2hsz4y','npzz2v2hsz4y','restarted','default',NULL,NULL,'root',1893456257000000,'ABORTED','RUNNING',1893456257000000,1893456258000000,'plan:5264e02ee93374263ad8b55d','open',NULL,NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz4z',217,'task_run','npzz2v2hsz4z','npzz2v2hsz4z','npzz2v2hsz4z','large','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:381b414a44e3ac92b8dee39f','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz50',224,'task_run','npzz2v2hsz50','npzz2v2hsz50','npzz2v2hsz50','declared','default','ops',NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1cf10c3c3e0bd45360deab51','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','{"shop":"a"}',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz51',229,'task_run','npzz2v2hsz51','npzz2v2hsz51','npzz2v2hsz51','by_customer','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:5c5b152d6d590a66377a002a','first',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'[["one each","c7"]]',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz52',232,'task_run','npzz2v2hsz52','npzz2v2hsz52','npzz2v2hsz52','by_customer','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:5c5b152d6d590a66377a002a','open',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,5,'',0,1,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz53',234,'task_run','npzz2v2hsz53','npzz2v2hsz53','npzz2v2hsz53','leaf','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:01f7b1eea1011ed6dec692b2','open',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz55',236,'task_run','npzz2v2hsz55','npzz2v2hsz55','npzz2v2hsz55','nightly','default',NULL,NULL,'root',1893456257000000,'POLLING','POLLING',1893456257000000,NULL,'plan:ef6805d99eaa6f0cc7407f08','open','50940b7807d18f90a4dcfe7b',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz56',239,'polling_loop','npzz2v2hsz56','npzz2v2hsz55','npzz2v2hsz55','nightly','default',NULL,'npzz2v2hsz55','polling',1893456257000000,'POLLING','',1893456257000000,NULL,'',NULL,NULL,NULL,1893538800000000,NULL,NULL,1,0,'',0,0,0,1,0,'',0,0,'npzz2v2hsz55.0','',0,'','[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz56.1',242,'round','npzz2v2hsz56','npzz2v2hsz55','npzz2v2hsz56.1','nightly','default',NULL,'npzz2v2hsz55','child',1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893366000000000,'backfill','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz57',243,'task_run','npzz2v2hsz57','npzz2v2hsz57','npzz2v2hsz56.1','night','default',NULL,'npzz2v2hsz56.1','inner',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:52056a947361b4f7145f0e06',NULL,NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'npzz2v2hsz56.1','',1893366000000000,'','',0);
-INSERT INTO "lifecycles" VALUES('npzz2v2hsz58',254,'task_run','npzz2v2hsz58','npzz2v2hsz58','npzz2v2hsz58','restarted','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:5264e02ee93374263ad8b55d','open',NULL,'npzz2v2hsz4y',NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('vnj6r7b3wsrg',75,'task_run','vnj6r7b3wsrg','vnj6r7b3wsrg','vnj6r7b3wsrg','faulty','default',NULL,NULL,'root',1893456256000000,'SUCCEEDED','RUNNING',1893456256000000,1893456257000000,'plan:8db431dd019fcce79fe555d2','ended',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('yz21fh4pvhwn',17,'task_run','yz21fh4pvhwn','yz21fh4pvhwn','yz21fh4pvhwn','timed_out','default',NULL,NULL,'root',1893456005000000,'SUCCEEDED','RUNNING',1893456005000000,1893456006000000,'plan:57ee894b0b0f4f42f4490f9d','ended',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('yz21fh4pvhwp',37,'task_run','yz21fh4pvhwp','yz21fh4pvhwp','yz21fh4pvhwp','declined','default',NULL,NULL,'root',1893456006000000,'FAILED','RUNNING',1893456006000000,1893456006000000,'plan:c99bd0c0a7cf2d1a16ba55e5','ended',NULL,NULL,NULL,'charge: ConnectionError: the bank is down',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('yz21fh4pvhwq',48,'task_run','yz21fh4pvhwq','yz21fh4pvhwq','yz21fh4pvhwq','late','default',NULL,NULL,'root',1893456006000000,'STOPPED','POLLING',1893456006000000,1893456256000000,'plan:398b8bba0538f320dde599d1','ended',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,1,1,0,'',0,0,'','',0,'','',0);
-INSERT INTO "lifecycles" VALUES('yz21fh4pvhwr',51,'polling_loop','yz21fh4pvhwr','yz21fh4pvhwq','yz21fh4pvhwq','late','default',NULL,'yz21fh4pvhwq','polling',1893456006000000,'STOPPED','',1893456006000000,1893456256000000,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'yz21fh4pvhwq.0','',0,'','',1893456006000000);
-INSERT INTO "lifecycles" VALUES('yz21fh4pvhwr.1',53,'round','yz21fh4pvhwr','yz21fh4pvhwq','yz21fh4pvhwr.1','late','default',NULL,'yz21fh4pvhwq','child',1893456006000000,'SUCCEEDED','',1893456006000000,1893456006000000,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893456006000000,'schedule','',0);
-INSERT INTO "lifecycles" VALUES('yz21fh4pvhws',54,'task_run','yz21fh4pvhws','yz21fh4pvhws','yz21fh4pvhwr.1','counter','default',NULL,'yz21fh4pvhwr.1','inner',1893456006000000,'SUCCEEDED','RUNNING',1893456006000000,1893456006000000,'plan:72d93c9052b9dda9db28b716',NULL,NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'yz21fh4pvhwr.1','',1893456006000000,'','',0);
+INSERT INTO "lifecycles" VALUES('5qm90qncqz83',17,'task_run','5qm90qncqz83','5qm90qncqz83','5qm90qncqz83','timed_out','default',NULL,NULL,'root',1893456005000000,'SUCCEEDED','RUNNING',1893456005000000,1893456006000000,'plan:57ee894b0b0f4f42f4490f9d','ended',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('5qm90qncqz84',37,'task_run','5qm90qncqz84','5qm90qncqz84','5qm90qncqz84','declined','default',NULL,NULL,'root',1893456006000000,'FAILED','RUNNING',1893456006000000,1893456006000000,'plan:c99bd0c0a7cf2d1a16ba55e5','ended',NULL,NULL,NULL,'charge: ConnectionError: the bank is down',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('5qm90qncqz85',48,'task_run','5qm90qncqz85','5qm90qncqz85','5qm90qncqz85','late','default',NULL,NULL,'root',1893456006000000,'STOPPED','POLLING',1893456006000000,1893456256000000,'plan:398b8bba0538f320dde599d1','ended',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,1,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('5qm90qncqz86',51,'polling_loop','5qm90qncqz86','5qm90qncqz85','5qm90qncqz85','late','default',NULL,'5qm90qncqz85','polling',1893456006000000,'STOPPED','',1893456006000000,1893456256000000,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'5qm90qncqz85.0','',0,'','',1893456006000000);
+INSERT INTO "lifecycles" VALUES('5qm90qncqz86.1',53,'round','5qm90qncqz86','5qm90qncqz85','5qm90qncqz86.1','late','default',NULL,'5qm90qncqz85','child',1893456006000000,'SUCCEEDED','',1893456006000000,1893456006000000,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893456006000000,'schedule','',0);
+INSERT INTO "lifecycles" VALUES('5qm90qncqz87',54,'task_run','5qm90qncqz87','5qm90qncqz87','5qm90qncqz86.1','counter','default',NULL,'5qm90qncqz86.1','inner',1893456006000000,'SUCCEEDED','RUNNING',1893456006000000,1893456006000000,'plan:72d93c9052b9dda9db28b716',NULL,NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'5qm90qncqz86.1','',1893456006000000,'','',0);
+INSERT INTO "lifecycles" VALUES('6mpsnx469c72',75,'task_run','6mpsnx469c72','6mpsnx469c72','6mpsnx469c72','faulty','default',NULL,NULL,'root',1893456256000000,'SUCCEEDED','RUNNING',1893456256000000,1893456257000000,'plan:8db431dd019fcce79fe555d2','ended',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfm2',128,'task_run','zrmdbk2eqfm2','zrmdbk2eqfm2','zrmdbk2eqfm2','in_step','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:eda929f9fb540e8480039eaa','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfm3',131,'task_run','zrmdbk2eqfm3','zrmdbk2eqfm3','zrmdbk2eqfm3','behind_a_limit','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1829319d93a1d6c9a13ce373','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfm4',134,'task_run','zrmdbk2eqfm4','zrmdbk2eqfm4','zrmdbk2eqfm4','in_backoff','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:05750335a4c20a6ec807d598','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfm5',137,'task_run','zrmdbk2eqfm5','zrmdbk2eqfm5','zrmdbk2eqfm5','in_child','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:4db9be0fa64669279f06801f','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfm6',139,'task_run','zrmdbk2eqfm6','zrmdbk2eqfm6','zrmdbk2eqfm5','napper','default',NULL,'zrmdbk2eqfm5','child',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:6b50d0a704542ca5700f21b5','shared',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'zrmdbk2eqfm5.0','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfm7',144,'task_run','zrmdbk2eqfm7','zrmdbk2eqfm7','zrmdbk2eqfm7','joined','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:29b800451eb9d91b95c91ab3','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfm8',148,'task_run','zrmdbk2eqfm8','zrmdbk2eqfm8','zrmdbk2eqfm8','in_loop','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:a25b4865992fa9c92147c148','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfm9',151,'subtask_loop','zrmdbk2eqfm9','zrmdbk2eqfm8','zrmdbk2eqfm8','in_loop','default',NULL,'zrmdbk2eqfm8',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'zrmdbk2eqfm8.0','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfma',156,'task_run','zrmdbk2eqfma','zrmdbk2eqfma','zrmdbk2eqfma','in_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:7d1e3d5a422840879fe3ea9e','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmb',159,'run_tasks','zrmdbk2eqfmb','zrmdbk2eqfma','zrmdbk2eqfma','in_batch','default',NULL,'zrmdbk2eqfma',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'zrmdbk2eqfma.0','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmc',168,'task_run','zrmdbk2eqfmc','zrmdbk2eqfmc','zrmdbk2eqfmc','long_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:27ae90f90e09caecbbcca794','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmd',171,'task_run','zrmdbk2eqfmd','zrmdbk2eqfmd','zrmdbk2eqfmd','in_graph','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:ab70bca21c1c8c73a0973d60','open',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfme',181,'task_run','zrmdbk2eqfme','zrmdbk2eqfme','zrmdbk2eqfme','in_race','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:355f485ad4cc86d4688aad1d','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmf',179,'run_tasks','zrmdbk2eqfmf','zrmdbk2eqfmc','zrmdbk2eqfmc','long_batch','default',NULL,'zrmdbk2eqfmc',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'zrmdbk2eqfmc.0','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmg',191,'task_run','zrmdbk2eqfmg','zrmdbk2eqfmg','zrmdbk2eqfmg','undoing','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:9991412f9954504365947837','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmh',196,'task_run','zrmdbk2eqfmh','zrmdbk2eqfmh','zrmdbk2eqfmh','paused','default',NULL,NULL,'root',1893456257000000,'PAUSED','RUNNING',1893456257000000,NULL,'plan:f47373792ffb6587180f64a3','open',NULL,NULL,NULL,NULL,NULL,0,1,'zrmdbk2eqfmh',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmj',216,'task_run','zrmdbk2eqfmj','zrmdbk2eqfmj','zrmdbk2eqfmj','restarted','default',NULL,NULL,'root',1893456257000000,'ABORTED','RUNNING',1893456257000000,1893456258000000,'plan:5264e02ee93374263ad8b55d','open',NULL,NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmk',221,'task_run','zrmdbk2eqfmk','zrmdbk2eqfmk','zrmdbk2eqfmk','restarted_batch','default',NULL,NULL,'root',1893456257000000,'ABORTED','RUNNING',1893456257000000,1893456258000000,'plan:c7ffdc841540e0846dea055e','open',NULL,NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmm',224,'run_tasks','zrmdbk2eqfmm','zrmdbk2eqfmk','zrmdbk2eqfmk','restarted_batch','default',NULL,'zrmdbk2eqfmk',NULL,1893456257000000,'ABORTED','',1893456257000000,1893456258000000,'',NULL,NULL,NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,0,0,'',0,0,'zrmdbk2eqfmk.0','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmn',233,'task_run','zrmdbk2eqfmn','zrmdbk2eqfmn','zrmdbk2eqfmn','large','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:381b414a44e3ac92b8dee39f','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmp',245,'task_run','zrmdbk2eqfmp','zrmdbk2eqfmp','zrmdbk2eqfmp','declared','default','ops',NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1cf10c3c3e0bd45360deab51','open',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','{"shop":"a"}',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmq',250,'task_run','zrmdbk2eqfmq','zrmdbk2eqfmq','zrmdbk2eqfmq','by_customer','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:5c5b152d6d590a66377a002a','first',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'[["one each","c7"]]',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmr',253,'task_run','zrmdbk2eqfmr','zrmdbk2eqfmr','zrmdbk2eqfmr','by_customer','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:5c5b152d6d590a66377a002a','open',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,5,'',0,1,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfms',255,'task_run','zrmdbk2eqfms','zrmdbk2eqfms','zrmdbk2eqfms','leaf','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:01f7b1eea1011ed6dec692b2','open',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmv',257,'task_run','zrmdbk2eqfmv','zrmdbk2eqfmv','zrmdbk2eqfmv','nightly','default',NULL,NULL,'root',1893456257000000,'POLLING','POLLING',1893456257000000,NULL,'plan:ef6805d99eaa6f0cc7407f08','open','50940b7807d18f90a4dcfe7b',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmw',260,'polling_loop','zrmdbk2eqfmw','zrmdbk2eqfmv','zrmdbk2eqfmv','nightly','default',NULL,'zrmdbk2eqfmv','polling',1893456257000000,'POLLING','',1893456257000000,NULL,'',NULL,NULL,NULL,1893538800000000,NULL,NULL,1,0,'',0,0,0,1,0,'',0,0,'zrmdbk2eqfmv.0','',0,'','[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmw.1',263,'round','zrmdbk2eqfmw','zrmdbk2eqfmv','zrmdbk2eqfmw.1','nightly','default',NULL,'zrmdbk2eqfmv','child',1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893366000000000,'backfill','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmx',264,'task_run','zrmdbk2eqfmx','zrmdbk2eqfmx','zrmdbk2eqfmw.1','night','default',NULL,'zrmdbk2eqfmw.1','inner',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:52056a947361b4f7145f0e06',NULL,NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'zrmdbk2eqfmw.1','',1893366000000000,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmy',275,'task_run','zrmdbk2eqfmy','zrmdbk2eqfmy','zrmdbk2eqfmy','restarted','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:5264e02ee93374263ad8b55d','open',NULL,'zrmdbk2eqfmj',NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfmz',291,'task_run','zrmdbk2eqfmz','zrmdbk2eqfmz','zrmdbk2eqfmz','restarted_batch','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:c7ffdc841540e0846dea055e','open',NULL,'zrmdbk2eqfmk',NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'','',0);
+INSERT INTO "lifecycles" VALUES('zrmdbk2eqfn0',294,'run_tasks','zrmdbk2eqfn0','zrmdbk2eqfmz','zrmdbk2eqfmz','restarted_batch','default',NULL,'zrmdbk2eqfmz',NULL,1893456258000000,'RUNNING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'zrmdbk2eqfmz.0','',0,'','',0);
 CREATE TABLE limit_arrivals (
             name TEXT, since INT, waiting INT, PRIMARY KEY (name, since)
         ) WITHOUT ROWID;
@@ -456,10 +523,10 @@ INSERT INTO "limit_settings" VALUES('one each','','customer',1,NULL,NULL,NULL,NU
 CREATE TABLE limit_starts (
             actor TEXT, seq INT, name TEXT, key TEXT, at INT, PRIMARY KEY (actor, seq, name, key)
         ) WITHOUT ROWID;
-INSERT INTO "limit_starts" VALUES('yz21fh4pvhwn',20,'link','',1893456005000000);
-INSERT INTO "limit_starts" VALUES('npzz2v2hsz4e',128,'link','',1893456257000000);
-INSERT INTO "limit_starts" VALUES('npzz2v2hsz4e',265,'link','',1893456258000000);
-INSERT INTO "limit_starts" VALUES('npzz2v2hsz51',230,'one each','c7',1893456257000000);
+INSERT INTO "limit_starts" VALUES('5qm90qncqz83',20,'link','',1893456005000000);
+INSERT INTO "limit_starts" VALUES('zrmdbk2eqfm2',130,'link','',1893456257000000);
+INSERT INTO "limit_starts" VALUES('zrmdbk2eqfm2',309,'link','',1893456258000000);
+INSERT INTO "limit_starts" VALUES('zrmdbk2eqfmq',251,'one each','c7',1893456257000000);
 CREATE TABLE limit_totals (name TEXT PRIMARY KEY, running INT, waiting INT) WITHOUT ROWID;
 INSERT INTO "limit_totals" VALUES('link',1,2);
 INSERT INTO "limit_totals" VALUES('one each',1,1);
@@ -467,21 +534,21 @@ CREATE TABLE lines (
             id TEXT PRIMARY KEY, priority INT, seq INT, limits TEXT, "group" TEXT, gate TEXT,
             due INT, cause TEXT, waiting INT
         ) WITHOUT ROWID;
-INSERT INTO "lines" VALUES('[["link",""]] 0',0,131,'[["link",""]]','','s[["link",""]]',NULL,'',2);
-INSERT INTO "lines" VALUES('[["one each","c7"]] 5',5,233,'[["one each","c7"]]','','k[["one each","c7"]]',NULL,'',1);
+INSERT INTO "lines" VALUES('[["link",""]] 0',0,133,'[["link",""]]','','s[["link",""]]',NULL,'',2);
+INSERT INTO "lines" VALUES('[["one each","c7"]] 5',5,254,'[["one each","c7"]]','','k[["one each","c7"]]',NULL,'',1);
 CREATE TABLE log_chunks (
         id INTEGER PRIMARY KEY AUTOINCREMENT, actor TEXT, part INT, path TEXT, attempt INT,
         first INT, count INT, omitted INT, run_id TEXT, step TEXT, scopes TEXT, lines TEXT
     );
-INSERT INTO "log_chunks" VALUES(1,'yz21fh4pvhwn',0,'0.0.0.0',1,0,1,0,'yz21fh4pvhwn','upload','["yz21fh4pvhwn"]','[[1893456005000000,"info","uploading",{}]]');
-INSERT INTO "log_chunks" VALUES(2,'npzz2v2hsz4z',0,'0.0',1,0,1,0,'npzz2v2hsz4z','load','["npzz2v2hsz4z"]','[[1893456257000000,"info","loaded",{"lines":200}]]');
-INSERT INTO "log_chunks" VALUES(3,'npzz2v2hsz4z',0,'0.1',1,0,1,0,'npzz2v2hsz4z','extend','["npzz2v2hsz4z"]','[[1893456257000000,"warning","one was missing",{}]]');
-INSERT INTO "log_chunks" VALUES(4,'npzz2v2hsz4e',0,'0.0',1,0,1,0,'npzz2v2hsz4e','upload','["npzz2v2hsz4e"]','[[1893456257000000,"info","uploading",{}]]');
+INSERT INTO "log_chunks" VALUES(1,'5qm90qncqz83',0,'0.0.0.0',1,0,1,0,'5qm90qncqz83','upload','["5qm90qncqz83"]','[[1893456005000000,"info","uploading",{}]]');
+INSERT INTO "log_chunks" VALUES(2,'zrmdbk2eqfmn',0,'0.0',1,0,1,0,'zrmdbk2eqfmn','load','["zrmdbk2eqfmn"]','[[1893456257000000,"info","loaded",{"lines":200}]]');
+INSERT INTO "log_chunks" VALUES(3,'zrmdbk2eqfmn',0,'0.1',1,0,1,0,'zrmdbk2eqfmn','extend','["zrmdbk2eqfmn"]','[[1893456257000000,"warning","one was missing",{}]]');
+INSERT INTO "log_chunks" VALUES(4,'zrmdbk2eqfm2',0,'0.0',1,0,1,0,'zrmdbk2eqfm2','upload','["zrmdbk2eqfm2"]','[[1893456257000000,"info","uploading",{}]]');
 CREATE TABLE log_scopes (scope TEXT, chunk INT, PRIMARY KEY (scope, chunk)) WITHOUT ROWID;
-INSERT INTO "log_scopes" VALUES('npzz2v2hsz4e',4);
-INSERT INTO "log_scopes" VALUES('npzz2v2hsz4z',2);
-INSERT INTO "log_scopes" VALUES('npzz2v2hsz4z',3);
-INSERT INTO "log_scopes" VALUES('yz21fh4pvhwn',1);
+INSERT INTO "log_scopes" VALUES('5qm90qncqz83',1);
+INSERT INTO "log_scopes" VALUES('zrmdbk2eqfm2',4);
+INSERT INTO "log_scopes" VALUES('zrmdbk2eqfmn',2);
+INSERT INTO "log_scopes" VALUES('zrmdbk2eqfmn',3);
 CREATE TABLE part_links (
         parent INT NOT NULL, position INT NOT NULL, part INT NOT NULL,
         PRIMARY KEY (parent, position)
@@ -667,8 +734,8 @@ CREATE TABLE past_attempts (
             actor TEXT, part INT, seq INT, path TEXT, name TEXT, attempt INT, outcome TEXT,
             started_at INT, ended_at INT, error TEXT, traceback TEXT, PRIMARY KEY (actor, part, seq)
         ) WITHOUT ROWID;
-INSERT INTO "past_attempts" VALUES('npzz2v2hsz4e',0,259,'0.0','upload',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
-INSERT INTO "past_attempts" VALUES('npzz2v2hsz4g',0,145,'0.0','flaky',1,'failed',1893456257000000,1893456257000000,'ConnectionError: not yet','Traceback (most recent call last):
+INSERT INTO "past_attempts" VALUES('zrmdbk2eqfm2',0,303,'0.0','upload',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
+INSERT INTO "past_attempts" VALUES('zrmdbk2eqfm4',0,143,'0.0','flaky',1,'failed',1893456257000000,1893456257000000,'ConnectionError: not yet','Traceback (most recent call last):
   File "calls.py", line 84, in perform
     result = attempt.begin()
              ^^^^^^^^^^^^^^^
@@ -679,22 +746,24 @@ INSERT INTO "past_attempts" VALUES('npzz2v2hsz4g',0,145,'0.0','flaky',1,'failed'
     raise ConnectionError("not yet")
 ConnectionError: not yet
 ');
-INSERT INTO "past_attempts" VALUES('npzz2v2hsz4v',0,261,'0.2.0.0','release',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
+INSERT INTO "past_attempts" VALUES('zrmdbk2eqfmg',0,305,'0.2.0.0','release',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
 CREATE TABLE pruned_actors (actor TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE queued_items (actor TEXT, lot INT, items TEXT, PRIMARY KEY (actor, lot));
-INSERT INTO "queued_items" VALUES('npzz2v2hsz4q',0,'["\"ann\"","\"bo\"","\"cy\""]');
-INSERT INTO "queued_items" VALUES('npzz2v2hsz4x',0,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
-INSERT INTO "queued_items" VALUES('npzz2v2hsz4x',1,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
+INSERT INTO "queued_items" VALUES('zrmdbk2eqfmb',0,'["\"ann\"","\"bo\"","\"cy\""]');
+INSERT INTO "queued_items" VALUES('zrmdbk2eqfmf',0,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
+INSERT INTO "queued_items" VALUES('zrmdbk2eqfmf',1,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
+INSERT INTO "queued_items" VALUES('zrmdbk2eqfmm',0,'["0","3600"]');
+INSERT INTO "queued_items" VALUES('zrmdbk2eqfn0',0,'["0","3600"]');
 CREATE TABLE slots (
             actor TEXT, path TEXT, name TEXT, key TEXT, run_id TEXT, hold TEXT,
             PRIMARY KEY (actor, path, name, key)
         ) WITHOUT ROWID;
-INSERT INTO "slots" VALUES('npzz2v2hsz4e','0.0','link','','npzz2v2hsz4e','attempt');
-INSERT INTO "slots" VALUES('npzz2v2hsz51','','one each','c7','npzz2v2hsz51','group');
+INSERT INTO "slots" VALUES('zrmdbk2eqfm2','0.0','link','','zrmdbk2eqfm2','attempt');
+INSERT INTO "slots" VALUES('zrmdbk2eqfmq','','one each','c7','zrmdbk2eqfmq','group');
 CREATE TABLE step_progress (
         actor TEXT, path TEXT, attempt INT, share REAL, words TEXT, PRIMARY KEY (actor, path)
     ) WITHOUT ROWID;
-INSERT INTO "step_progress" VALUES('npzz2v2hsz4e','0.0',1,0.25,'1 of 4, files');
+INSERT INTO "step_progress" VALUES('zrmdbk2eqfm2','0.0',1,0.25,'1 of 4, files');
 CREATE TABLE subscribers (name TEXT PRIMARY KEY, heard INT) WITHOUT ROWID;
 INSERT INTO "subscribers" VALUES('alerts',70);
 CREATE TABLE tallies (
@@ -725,63 +794,69 @@ INSERT INTO "tasks" VALUES('night','plan:52056a947361b4f7145f0e06');
 INSERT INTO "tasks" VALUES('nightly','plan:ef6805d99eaa6f0cc7407f08');
 INSERT INTO "tasks" VALUES('paused','plan:f47373792ffb6587180f64a3');
 INSERT INTO "tasks" VALUES('restarted','plan:5264e02ee93374263ad8b55d');
+INSERT INTO "tasks" VALUES('restarted_batch','plan:c7ffdc841540e0846dea055e');
 INSERT INTO "tasks" VALUES('timed_out','plan:57ee894b0b0f4f42f4490f9d');
 INSERT INTO "tasks" VALUES('undoing','plan:9991412f9954504365947837');
 CREATE TABLE unheard (seq INTEGER PRIMARY KEY, at INT, actor TEXT);
-INSERT INTO "unheard" VALUES(84,1893456257000000,'vnj6r7b3wsrg');
-INSERT INTO "unheard" VALUES(252,1893456258000000,'npzz2v2hsz4y');
+INSERT INTO "unheard" VALUES(84,1893456257000000,'6mpsnx469c72');
+INSERT INTO "unheard" VALUES(273,1893456258000000,'zrmdbk2eqfmj');
+INSERT INTO "unheard" VALUES(286,1893456258000000,'zrmdbk2eqfmm');
+INSERT INTO "unheard" VALUES(289,1893456258000000,'zrmdbk2eqfmk');
 CREATE TABLE value_uses (
         id INTEGER PRIMARY KEY, hash TEXT NOT NULL, seq INT NOT NULL, size INT NOT NULL,
         part INT NOT NULL, UNIQUE (hash, seq)
     );
-INSERT INTO "value_uses" VALUES(1,'91f577b5c69e8629adc30cc12d43575a',183,540772,10);
-INSERT INTO "value_uses" VALUES(2,'2bf1d9150a4413fa62d36fe93b67170c',185,524385,12);
-INSERT INTO "value_uses" VALUES(34,'9fef8a1b4035317ff7b2135b4b75965d',185,16386,15);
-INSERT INTO "value_uses" VALUES(35,'d050f72ebe263dd86775056e9d30cc1b',193,16388,17);
-INSERT INTO "value_uses" VALUES(36,'9fef8a1b4035317ff7b2135b4b75965d',193,16386,15);
-INSERT INTO "value_uses" VALUES(37,'4ae31de50bced4d285b9e4def68ac8b1',222,12527,22);
-INSERT INTO "value_uses" VALUES(38,'d4934477b79f6d9172f6cc2f0bb9bb7b',227,12588,24);
+INSERT INTO "value_uses" VALUES(1,'91f577b5c69e8629adc30cc12d43575a',177,540772,10);
+INSERT INTO "value_uses" VALUES(2,'2bf1d9150a4413fa62d36fe93b67170c',179,524385,12);
+INSERT INTO "value_uses" VALUES(34,'9fef8a1b4035317ff7b2135b4b75965d',179,16386,15);
+INSERT INTO "value_uses" VALUES(35,'d050f72ebe263dd86775056e9d30cc1b',187,16388,17);
+INSERT INTO "value_uses" VALUES(36,'9fef8a1b4035317ff7b2135b4b75965d',187,16386,15);
+INSERT INTO "value_uses" VALUES(37,'4ae31de50bced4d285b9e4def68ac8b1',240,12527,22);
+INSERT INTO "value_uses" VALUES(38,'d4934477b79f6d9172f6cc2f0bb9bb7b',248,12588,24);
 CREATE TABLE waits (
             actor TEXT, path TEXT, run_id TEXT, seq INT, name TEXT, kind TEXT, wait TEXT,
             detail TEXT, due INT, child TEXT, attempts INT, started_at INT, since INT,
             choice INT, limits TEXT, PRIMARY KEY (actor, path)
         ) WITHOUT ROWID;
-INSERT INTO "waits" VALUES('npzz2v2hsz4e','0.0','npzz2v2hsz4e',128,'upload','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'[["link",""]]');
-INSERT INTO "waits" VALUES('npzz2v2hsz4f','0.0','npzz2v2hsz4f',131,'double','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
-INSERT INTO "waits" VALUES('npzz2v2hsz4g','0.0','npzz2v2hsz4g',134,'flaky','step','retry','',1893459857000000,'',1,1893456257000000,1893456257000000,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4h','0.0','npzz2v2hsz4h',138,'napper','child','actor','',NULL,'npzz2v2hsz4j',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4j','0.0','npzz2v2hsz4j',140,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4k','0.0','npzz2v2hsz4k',143,'napper','child','actor','',NULL,'npzz2v2hsz4j',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4m','0.0','npzz2v2hsz4m',148,'subtask','subtask','actor','',NULL,'npzz2v2hsz4n',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4n','','npzz2v2hsz4m',165,'','subtask_loop','timer','',1893459857000000,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4p','0.0','npzz2v2hsz4p',154,'reply','run_tasks','actor','',NULL,'npzz2v2hsz4q',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4q','0.0','npzz2v2hsz4p',157,'reply','wait_for','signal','npzz2v2hsz4p reply
+INSERT INTO "waits" VALUES('zrmdbk2eqfm2','0.0','zrmdbk2eqfm2',130,'upload','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'[["link",""]]');
+INSERT INTO "waits" VALUES('zrmdbk2eqfm3','0.0','zrmdbk2eqfm3',133,'double','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
+INSERT INTO "waits" VALUES('zrmdbk2eqfm4','0.0','zrmdbk2eqfm4',136,'flaky','step','retry','',1893459857000000,'',1,1893456257000000,1893456257000000,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfm5','0.0','zrmdbk2eqfm5',140,'napper','child','actor','',NULL,'zrmdbk2eqfm6',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfm6','0.0','zrmdbk2eqfm6',142,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfm7','0.0','zrmdbk2eqfm7',146,'napper','child','actor','',NULL,'zrmdbk2eqfm6',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfm8','0.0','zrmdbk2eqfm8',150,'subtask','subtask','actor','',NULL,'zrmdbk2eqfm9',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfm9','','zrmdbk2eqfm8',167,'','subtask_loop','timer','',1893459857000000,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfma','0.0','zrmdbk2eqfma',158,'reply','run_tasks','actor','',NULL,'zrmdbk2eqfmb',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmb','0.0','zrmdbk2eqfma',161,'reply','wait_for','signal','zrmdbk2eqfma reply
 ann',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4q','2.0','npzz2v2hsz4p',212,'reply','wait_for','signal','npzz2v2hsz4p reply
+INSERT INTO "waits" VALUES('zrmdbk2eqfmb','2.0','zrmdbk2eqfma',214,'reply','wait_for','signal','zrmdbk2eqfma reply
 cy',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4r','0.1','npzz2v2hsz4r',184,'length','run_tasks','actor','',NULL,'npzz2v2hsz4x',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4s','','npzz2v2hsz4s',171,'','task_run','timer','',1893488657000000,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4s','0.0','npzz2v2hsz4s',172,'graph','graph','nodes','',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4s','0.0.0.0','npzz2v2hsz4s',173,'number','wait_for','signal','npzz2v2hsz4s number
+INSERT INTO "waits" VALUES('zrmdbk2eqfmc','0.1','zrmdbk2eqfmc',178,'length','run_tasks','actor','',NULL,'zrmdbk2eqfmf',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmd','','zrmdbk2eqfmd',173,'','task_run','timer','',1893488657000000,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmd','0.0','zrmdbk2eqfmd',174,'graph','graph','nodes','',NULL,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmd','0.0.0.0','zrmdbk2eqfmd',175,'number','wait_for','signal','zrmdbk2eqfmd number
 ',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4t','0.0','npzz2v2hsz4t',177,'parallel','parallel','nodes','',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4t','0.0.0.1','npzz2v2hsz4t',206,'sleep','sleep','timer','',1893463457000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4t','0.0.1.0','npzz2v2hsz4t',179,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4v','0.2','npzz2v2hsz4v',199,'undo','undo','nodes','',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4v','0.2.0.0','npzz2v2hsz4v',200,'release','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4w','0.1','npzz2v2hsz4w',248,'double','step','pause','',NULL,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz4x','0.0','npzz2v2hsz4r',195,'length','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
-INSERT INTO "waits" VALUES('npzz2v2hsz4z','0.2','npzz2v2hsz4z',228,'go','wait_for','signal','npzz2v2hsz4z go
+INSERT INTO "waits" VALUES('zrmdbk2eqfme','0.0','zrmdbk2eqfme',183,'parallel','parallel','nodes','',NULL,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfme','0.0.0.1','zrmdbk2eqfme',208,'sleep','sleep','timer','',1893463457000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfme','0.0.1.0','zrmdbk2eqfme',185,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmf','0.0','zrmdbk2eqfmc',189,'length','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmg','0.2','zrmdbk2eqfmg',201,'undo','undo','nodes','',NULL,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmg','0.2.0.0','zrmdbk2eqfmg',202,'release','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmh','0.1','zrmdbk2eqfmh',269,'double','step','pause','',NULL,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmn','0.2','zrmdbk2eqfmn',249,'go','wait_for','signal','zrmdbk2eqfmn go
 ',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz50','0.0','npzz2v2hsz50',226,'approved','wait_for','signal','npzz2v2hsz50 approved
+INSERT INTO "waits" VALUES('zrmdbk2eqfmp','0.0','zrmdbk2eqfmp',247,'approved','wait_for','signal','zrmdbk2eqfmp approved
 ',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz51','0.0','npzz2v2hsz51',231,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz52','','npzz2v2hsz52',233,'','task_run','limit','[["one each","c7"]] 5',NULL,'',0,0,1893456257000000,-1,'[["one each","c7"]]');
-INSERT INTO "waits" VALUES('npzz2v2hsz53','','npzz2v2hsz53',235,'','task_run','timer','debounced',1893459857000000,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz55','0.0','npzz2v2hsz55',238,'polling','polling','actor','',NULL,'npzz2v2hsz56',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz56','1.0','npzz2v2hsz55',244,'night','child','actor','',NULL,'npzz2v2hsz57',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz57','0.0','npzz2v2hsz57',246,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('npzz2v2hsz58','0.1','npzz2v2hsz58',258,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmq','0.0','zrmdbk2eqfmq',252,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmr','','zrmdbk2eqfmr',254,'','task_run','limit','[["one each","c7"]] 5',NULL,'',0,0,1893456257000000,-1,'[["one each","c7"]]');
+INSERT INTO "waits" VALUES('zrmdbk2eqfms','','zrmdbk2eqfms',256,'','task_run','timer','debounced',1893459857000000,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmv','0.0','zrmdbk2eqfmv',259,'polling','polling','actor','',NULL,'zrmdbk2eqfmw',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmw','1.0','zrmdbk2eqfmv',265,'night','child','actor','',NULL,'zrmdbk2eqfmx',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmx','0.0','zrmdbk2eqfmx',267,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmy','0.1','zrmdbk2eqfmy',279,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfmz','0.0','zrmdbk2eqfmz',293,'nap','run_tasks','actor','',NULL,'zrmdbk2eqfn0',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfn0','1.0','zrmdbk2eqfmz',299,'nap','component','nodes','',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('zrmdbk2eqfn0','1.0.0.1','zrmdbk2eqfmz',302,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
 CREATE UNIQUE INDEX "idx__sqlite_migrations_migration_set_name"
     ON "_sqlite_migrations" ("migration_set", "name");
 CREATE INDEX "events_by_actor"

@@ -132,8 +132,21 @@ def test_a_restarted_batch_rewinds_with_its_kept_items_counted(rt, db, live):
         check_against_full_replay(live(), db, run.id, event.seq)
 
 
+def test_a_restart_rewinds_to_between_the_lots_that_it_takes_up(rt, db, live, monkeypatch):
+    monkeypatch.setattr(batch_lists, "BYTES_A_TURN", 9_000)
+    old = rt.start(batch(max_running_tasks=1), {"numbers": [1] * 69 + [0]})
+    old.wait()
+    run = rt.restart(old.id)
+    run.wait()
+    queueing = [event for event in rt.events(run_id=run.id) if event.type == "items_queued"]
+    assert len(queueing) == 3
+    for event in queueing:
+        for seq in (event.seq - 1, event.seq, event.seq + 3):
+            check_against_full_replay(live(), db, run.id, seq)
+
+
 def test_an_excerpt_leaves_out_the_lots_in_which_a_batch_was_queued(rt, db, live, monkeypatch):
-    monkeypatch.setattr(batch_lists, "_BYTES_A_TURN", 1)
+    monkeypatch.setattr(batch_lists, "BYTES_A_TURN", 1)
     run = rt.start(batch(max_running_tasks=1, stop_on_failure=True), {"numbers": [0] * 100})
     run.wait()
     events = list(rt.events(run_id=run.id))
