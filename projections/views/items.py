@@ -10,7 +10,7 @@ from msgspec import Struct
 from taskloom.events.storage.parts import whole
 from taskloom.events.types import Status
 from taskloom.projections.tables.items import LOT
-from taskloom.projections.views.paging import Page
+from taskloom.projections.views.paging import Page, Parameters
 from taskloom.projections.views.reasons import said
 from taskloom.projections.views.waiting_on import is_paused, items_under_way
 
@@ -73,9 +73,9 @@ def items_among(numbers: range) -> str:
         AND lot BETWEEN {low // LOT} AND {high // LOT} AND "index" BETWEEN {low} AND {high}"""
 
 
-def items_with(status: Status, page: Page, total: int) -> str:
+def items_with(status: Status, page: Page, total: int, parameters: Parameters) -> str:
     """The same for those of one status, and with an error that fits the second parameter."""
-    return f"""WITH RECURSIVE {_candidates(status, page, total)}
+    return f"""WITH RECURSIVE {_candidates(status, page, total, parameters)}
     SELECT * FROM items WHERE batch_id = ?1 AND status = '{status}' AND ?2 IS NOT NULL
         AND lot IN (SELECT number / {LOT} FROM wanted) AND "index" IN wanted"""
 
@@ -112,7 +112,7 @@ def _grouped(failures: Iterable[tuple[int, str]], mask: Callable[[str], str]) ->
     return sorted(groups.values(), key=lambda group: -group.count)
 
 
-def _candidates(status: Status, page: Page, total: int) -> str:
+def _candidates(status: Status, page: Page, total: int, parameters: Parameters) -> str:
     """A table called `wanted`, of numbers. Only an item that has ended has a row to look for."""
     if status in (Status.RUNNING, Status.PAUSED):
         under_way = items_under_way("?1", "AND path >= number || '.' AND path < number || '/'")
@@ -121,7 +121,8 @@ def _candidates(status: Status, page: Page, total: int) -> str:
             SELECT number FROM (
                 SELECT DISTINCT CAST(path AS INT) AS number FROM waits
                 WHERE actor = ?1 AND path != ''
-            ) WHERE ({paused}) = {status is Status.PAUSED} {page.clause("number")}
+            ) WHERE ({paused}) = {status is Status.PAUSED}
+            {page.clause("number", mark=parameters.mark)}
         )"""
     if status in (Status.SCHEDULED, Status.SKIPPED):
         numbers, begun = page._replace(limit=None).numbers(total), "c.executed"
@@ -140,5 +141,5 @@ def _candidates(status: Status, page: Page, total: int) -> str:
         source = "ended_items INDEXED BY unsuccessful_items WHERE status != 'SUCCEEDED' AND"
     return f"""wanted AS (
         SELECT number FROM {source} actor = ?1 AND status = '{status}'
-            AND (?2 = '*' OR {said("error")} GLOB ?2) {page.clause("number")}
+            AND (?2 = '*' OR {said("error")} GLOB ?2) {page.clause("number", mark=parameters.mark)}
     )"""

@@ -50,10 +50,10 @@ class Page(NamedTuple):
     def clause(
         self,
         *columns: str,
+        mark: Callable[[int], str],
         floor: Key = (),
         ceiling: Key = (),
         within: Key = (),
-        mark: Callable[[int], str] = str,
     ) -> str:
         """SQL to follow a WHERE clause, for rows whose cursors are `within` and then `columns`.
 

@@ -122,10 +122,10 @@ class Views:
             if status not in (None, Status.FAILED):
                 raise BadValue(f"status is {status!r:.60}, but only failed items are asked for")
             status = Status.FAILED
-        query, parameters = items_among(page.numbers(batch.total)), [batch_id]
+        query, parameters = items_among(page.numbers(batch.total)), Parameters([batch_id])
         if status is not None:
-            query = items_with(to_statuses([status])[0], page, batch.total)
-            parameters += ["*" if error is None else as_glob(check_name(error, "error", MAX_KEY))]
+            parameters.mark("*" if error is None else as_glob(check_name(error, "error", MAX_KEY)))
+            query = items_with(to_statuses([status])[0], page, batch.total, parameters)
         rows = self._fetch(f"""{query} {page.order('"index"')}""", parameters)
         for row in rows:
             if LOST in (row["item"], row["value"]):
