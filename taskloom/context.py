@@ -7,15 +7,15 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from msgspec import Struct
 
 from taskloom import logs
 from taskloom.clock import Clock
 from taskloom.events.errors import BadValue, NotAllowed
-from taskloom.events.instants import SECOND, Duration, Instant, to_instant, to_span
-from taskloom.events.storage.notes import Line, Progress
+from taskloom.events.instants import SECOND, Duration, Instant, to_span
+from taskloom.events.storage.notes import Progress
 from taskloom.events.ticks import Tick
 from taskloom.events.types import MAX_NAME, Principal, storable_text
 
@@ -57,8 +57,6 @@ class StepContext:
     for each pass, item and round.
     """
 
-    _lines = 0
-
     def __init__(
         self, identity: Identity, clock: Clock, record: logs.Record, *, is_remote: bool = False
     ) -> None:
@@ -83,8 +81,9 @@ class StepContext:
     @cached_property
     def log(self) -> "BoundLogger":
         """A structlog logger whose lines are stored. They carry the run, task, step and attempt."""
-        self._numbering = vars(self).setdefault("_numbering", threading.RLock())
-        return logs.step_logger(self._keep_line, self.labels, here=not self._is_remote)
+        now = self._clock.now  # with `self.now`, the two would keep each other alive
+        logger = logs.step_logger(self.record, now, self.labels, here=not self._is_remote)
+        return cast("BoundLogger", vars(self).setdefault("log", logger))  # threads may race here
 
     @property
     def tick(self) -> datetime | None:
@@ -133,12 +132,6 @@ class StepContext:
             yield
         finally:
             self._wakers.remove(wake)
-
-    def _keep_line(self, level: str, message: str, fields: dict[str, object]) -> None:
-        line = Line(to_instant(self.now(), "the time"), level, message, fields)
-        with self._numbering:  # the step's own threads may log too
-            self._lines += 1
-            self.record(logs.Numbered(self._lines - 1, line))
 
     async def _sleep_on_loop(self, until: Instant) -> None:
         import asyncio

@@ -2,10 +2,14 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Callable, Mapping, MutableMapping
+from datetime import datetime
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 from taskloom.events import reporting
+from taskloom.events.instants import to_instant
 from taskloom.events.storage.notes import Line, Progress
 from taskloom.events.types import MAX_MESSAGE, MAX_NAME, MAX_TRACEBACK, storable_text
 
@@ -33,12 +37,18 @@ def bind_to_context(labels: Mapping[str, object]) -> None:
 
 
 def step_logger(
-    keep: Callable[[str, str, dict[str, object]], None], labels: Mapping[str, object], *, here: bool
+    record: Record, now: Callable[[], datetime], labels: Mapping[str, object], *, here: bool
 ) -> "BoundLogger":
-    """Gives `keep` each line's level, message and fields. `here`: the application's logging too."""
+    """Gives each line to `record`, and if `here`, to the application's logging too."""
     import structlog  # slow to import, and many programs never log
 
     fill_in = structlog.stdlib.PositionalArgumentsFormatter()
+    numbers, in_order = count(), threading.RLock()  # the step's own threads may log too
+
+    def keep(level: str, message: str, fields: dict[str, object]) -> None:
+        line = Line(to_instant(now(), "the time"), level, message, fields)
+        with in_order:
+            record(Numbered(next(numbers), line))
 
     def process(_logger: object, method: str, line: MutableMapping[str, Any]) -> Any:
         try:

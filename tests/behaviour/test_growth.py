@@ -2,7 +2,9 @@
 
 import gc
 
-from taskloom import Child, RunTasks, Step, Task, Var
+import pytest
+
+from taskloom import Child, RunTasks, Step, StepContext, Task, Var, current
 from taskloom.actors import run_tasks_batch
 from taskloom.actors.context import Job
 from taskloom.actors.system import host, loading
@@ -41,14 +43,19 @@ def test_a_batch_fails_as_soon_as_its_results_pass_the_limit(rt, monkeypatch):
     assert [item.status for item in items] == ["SUCCEEDED"] * 3 + ["SKIPPED"] * 2
 
 
-def test_steps_that_have_ended_are_freed_without_the_garbage_collector(rt):
+def log_a_line(item):
+    current().log.info("working")
+
+
+@pytest.mark.parametrize(("work", "kind"), [(int, Job), (log_a_line, StepContext)])
+def test_steps_that_have_ended_are_freed_without_the_garbage_collector(rt, work, kind):
     gc.disable()
     try:
         run = rt.start(
-            Task("job", RunTasks(Step(int, name="work"), range(200), max_running_tasks=2))
+            Task("job", RunTasks(Step(work, name="work"), range(200), max_running_tasks=2))
         )
         run.result()
-        left = sum(type(each) is Job and each.run_id == run.id for each in gc.get_objects())
+        left = sum(type(each) is kind and each.run_id == run.id for each in gc.get_objects())
     finally:
         gc.enable()
     assert left < 10  # an idle thread may hold its last
