@@ -22,6 +22,9 @@ class Doorbell(threading.Event):
         super().__init__()
         self._listener = listener
         self.can_ring = listener is not None
+        if listener:
+            self._watch = select.poll()
+            self._watch.register(listener, select.POLLIN)
 
     def set(self) -> None:
         super().set()
@@ -31,13 +34,11 @@ class Doorbell(threading.Event):
     def pause(self, seconds: float) -> None:
         if self._listener is None:
             self.wait(seconds)
-        elif not self.is_set():
-            watch = select.poll()
-            watch.register(self._listener, select.POLLIN)
+            return
+        while not self.is_set() and self._watch.poll(seconds * 1000):
             with suppress(BlockingIOError):
-                while watch.poll(seconds * 1000) and not self.is_set():
-                    self._listener.recv(1)
-                    seconds = 0
+                self._listener.recv(1)
+            seconds = 0
 
 
 @contextmanager

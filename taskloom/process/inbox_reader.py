@@ -50,7 +50,7 @@ class DeliverBacklog(NamedTuple):
 
 
 class Poll(NamedTuple):
-    """Deliver what has come, pause, and poll again."""
+    """Deliver what comes, until there is another message. A Poll for each look would cost more."""
 
 
 class InboxReader(pykka.ThreadingActor):
@@ -80,11 +80,13 @@ class InboxReader(pykka.ThreadingActor):
                 self._inbox.sweep()
             self._inbox.sync_removals()
         elif isinstance(message, Poll):
-            self._stopping.pause(self._pause)
             with suppress(RuntimeClosed):
-                if not self._stopping.is_set():
+                while not self._stopping.is_set():
                     self._poll()
-                    self.actor_ref.tell(message)
+                    self._stopping.pause(self._pause)
+                    if not self.actor_inbox.empty():
+                        self.actor_ref.tell(message)
+                        return
 
     def on_stop(self) -> None:
         with suppress(OSError):
@@ -119,8 +121,9 @@ class InboxReader(pykka.ThreadingActor):
         if self._deferral and not self._under_way and time.monotonic() >= self._deferred_until:
             self._deferral *= bool(self._deferred)  # the last try has left none
             self._start_over()
-        names = (name for name in self._inbox.names() if name not in self._deferred)
-        self._unread.extend(name for name in names if name not in self._under_way)
+        for name in self._inbox.names():
+            if name not in self._deferred and name not in self._under_way:
+                self._unread.append(name)
 
     def _start_over(self) -> None:
         """The next look finds all that is left, in order."""
