@@ -13,7 +13,6 @@ from taskloom.events.storage.versions import migrate
 from taskloom.events.types import Address, Wait
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import Projector, create_tables, is_current
-from taskloom.projections.pruning.slices import Slice
 from taskloom.projections.tables.lifecycles import Lifecycle
 from taskloom.projections.tables.waits import SOUND, WaitRow
 
@@ -129,6 +128,8 @@ class SqliteStore(Lookups):
 
     def prune(self, now: Instant, before: Instant, cursor: str) -> tuple[int, str]:
         self.log.flush()
+        from taskloom.projections.pruning.slices import Slice
+
         share = Slice(self._connection, self._projections, now, before).take(cursor)
         self._has_shrunk = share.has_shrunk
         if share.restated:

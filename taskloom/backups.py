@@ -1,6 +1,5 @@
 """Copying a log, also while a runtime writes to it."""
 
-import shutil
 import sqlite3
 from contextlib import closing
 
@@ -33,6 +32,8 @@ def backup(path: files.StrPath, target: files.StrPath) -> None:
             draft.rename(copy)
             sync_folder(copy.parent)
     except BaseException:
+        import shutil
+
         draft.unlink(missing_ok=True)
         shutil.rmtree(Inbox(copy).folder, ignore_errors=True)
         raise

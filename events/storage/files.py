@@ -4,7 +4,6 @@ Only SQLite and `locks` may open an existing log: closing another handle drops S
 """
 
 import os
-import shutil
 import sqlite3
 import stat
 from collections.abc import Iterator
@@ -145,10 +144,15 @@ def check_writable(path: Path) -> None:
         raise _read_only(path)
 
 
+def free_beside(path: Path) -> int:
+    disk = os.statvfs(path.parent)
+    return disk.f_bavail * disk.f_frsize
+
+
 def is_writable(path: Path) -> bool:
     """As far as can be told without writing."""
     with explained(path), locks.borrowed(path) as asking:
-        has_room = shutil.disk_usage(path.parent).free >= _LEAST_ROOM
+        has_room = free_beside(path) >= _LEAST_ROOM
         return (
             not asking.is_failing() and has_room and (bool(asking.owner()) or not _unwritable(path))
         )

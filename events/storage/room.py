@@ -1,7 +1,6 @@
 """When a commit does not fit on the disk."""
 
 import os
-import shutil
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
@@ -27,7 +26,7 @@ def check_growth(connection: sqlite3.Connection) -> None:
         "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     ).fetchone()
     with suppress(OSError):  # the commit finds a log that has been moved
-        if size - path.stat().st_size >= shutil.disk_usage(path.parent).free:
+        if size - path.stat().st_size >= files.free_beside(path):
             error = sqlite3.OperationalError("database or disk is full")
             error.sqlite_errorcode = sqlite3.SQLITE_FULL
             raise error

@@ -9,7 +9,6 @@ is delivered again is not applied again.
 import hashlib
 import os
 import re
-import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -54,7 +53,7 @@ class QueuedCommand(NamedTuple):
 class Inbox:
     def __init__(self, log: Path) -> None:
         self.folder = files.sidecar(log, "inbox")
-        self._log = log
+        self._log, self._name = log, str(self.folder)
         self._stamps = self.folder / "latest"
         self._has_removed = False
 
@@ -186,7 +185,7 @@ class Inbox:
 
     def _listing(self) -> list[str]:
         try:
-            return os.listdir(self.folder)  # noqa: PTH208  (several times as fast on a backlog)
+            return os.listdir(self._name)  # noqa: PTH208  (several times as fast on a backlog)
         except FileNotFoundError:
             return []
 
@@ -217,6 +216,8 @@ class Inbox:
         return record.name
 
     def _write(self, command: Sendable, *, sync: bool) -> Path:
+        import tempfile
+
         descriptor, name = tempfile.mkstemp(dir=self.folder, suffix=".draft")
         try:
             with os.fdopen(descriptor, "wb") as file:

@@ -2,16 +2,18 @@
 
 import re
 import sys
+from contextvars import ContextVar
 from pathlib import Path
 
 from taskloom.events.errors import NotAllowed
 from taskloom.workers.retrying import CannotSend
-from taskloom.workers.sending import loading
 
 STARTING = "taskloom-starting"  # the name of a worker process until it has imported the script
 UNGUARDED = 86  # the exit code of one in which that import tried to open a runtime
 
 REMEDY = 'put the code that opens the Runtime under `if __name__ == "__main__":`'
+
+loading = ContextVar("taskloom_loading", default=False)  # a worker is importing a step's module
 
 
 def main_module() -> str | None:

@@ -4,7 +4,6 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from difflib import SequenceMatcher
 from typing import Protocol, TypeAlias
 
 from msgspec.structs import replace
@@ -221,5 +220,7 @@ def _function(name: str, code: object) -> Function:
 
 
 def _is_close(name: str, other: str) -> bool:
+    from difflib import SequenceMatcher
+
     name, other = name.casefold(), other.casefold()
     return sorted(name) == sorted(other) or SequenceMatcher(None, name, other).ratio() >= 0.75

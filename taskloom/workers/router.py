@@ -20,7 +20,7 @@ from taskloom.events.errors import BadValue
 from taskloom.events.plans import Place, Step
 from taskloom.events.storage.outlines import LARGE, prepare
 from taskloom.events.values import Value
-from taskloom.workers import main_guard, sending
+from taskloom.workers import main_guard
 from taskloom.workers.calls import Call, End, Pool, log_trouble
 from taskloom.workers.functions import Function
 from taskloom.workers.journals import Journals
@@ -150,6 +150,8 @@ class Router:
 
     def _check(self, step: Step, function: Function, retry_on: RetryOn) -> None:
         """Finds at registration what would keep a step from reaching its worker."""
+        from taskloom.workers import sending
+
         if step.on == "process":
             from taskloom.workers.processes import Pickler
 

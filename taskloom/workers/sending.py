@@ -23,14 +23,13 @@ from taskloom.events.instants import Instant, to_datetime
 from taskloom.events.types import Error
 from taskloom.logs import Record
 from taskloom.workers.calls import Call, perform
+from taskloom.workers.main_guard import loading
 from taskloom.workers.retrying import CannotSend
 
 FUNCTION_REMEDY = "define it at the top level of a module"
 RESOURCE_REMEDY = "pass what it is made from, such as a URL, and open it inside the step"
 
 _LOOK_SECONDS = 0.1
-
-loading = contextvars.ContextVar("taskloom_loading", default=False)
 
 
 def check(

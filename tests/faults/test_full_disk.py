@@ -2,7 +2,6 @@
 
 import random
 import resource
-import shutil
 import threading
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
@@ -12,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from taskloom import Child, Client, LogError, Runtime, Sleep, Step, Task, Var, WaitFor, backup
+from taskloom.events.storage import files
 from taskloom.testing import VirtualClock
 from tests.faults.processes import await_cue, check_integrity, say
 from tests.support import PATIENCE, Latch
@@ -184,9 +184,8 @@ def test_a_result_that_fills_the_disk_before_the_commit_holds_back_only_its_run(
 
 
 def test_a_value_that_would_fit_only_in_the_write_ahead_log_waits_too(rt, clock, monkeypatch):
-    usage = shutil.disk_usage(rt.path)._replace(free=len(HUGE) // 2)
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "disk_usage", lambda path: usage)
+        patch.setattr(files, "free_beside", lambda path: len(HUGE) // 2)
         run = rt.start(Task("huge", Step(lambda: HUGE, name="huge"), Sleep(100)))
         clock.advance(10)
         assert run.status == "BLOCKED"
@@ -199,9 +198,8 @@ def test_a_run_whose_timer_leads_to_a_large_write_is_held_back_alone(rt, clock, 
     run = rt.start(
         Task("parent", Sleep(5), Child(child, inputs={"blob": Var("blob")})), {"blob": HUGE}
     )
-    usage = shutil.disk_usage(rt.path)._replace(free=0)
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "disk_usage", lambda path: usage)
+        patch.setattr(files, "free_beside", lambda path: 0)
         clock.advance(10)
         assert (run.status, rt.start(quick).result()) == ("BLOCKED", 0)
     clock.advance(30)

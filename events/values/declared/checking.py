@@ -4,7 +4,6 @@ With `lenient`, the class has the last word later, so nothing is refused that it
 """
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Union
@@ -97,6 +96,8 @@ def equal(one: Value, other: Value) -> bool:
 
 def suggestion(name: str, names: Iterable[str]) -> str:
     """Empty if none of them is near."""
+    from difflib import get_close_matches
+
     near = get_close_matches(name, sorted(names), 1, 0.5)
     return f"did you mean {near[0]!r}?" if near else ""
 

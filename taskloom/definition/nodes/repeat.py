@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from taskloom.actors.walk.nodes.repeat import to_tolerance
-from taskloom.definition import arguments, cron
+from taskloom.definition import arguments
 from taskloom.definition.arguments import Failed, Function, Var, optional
 from taskloom.definition.nodes.base import Compiler, Inputs, Node, NodeLike, Options, held, name_of
 from taskloom.definition.nodes.group import If
@@ -103,6 +103,8 @@ class Polling(Node):
         else:
             reach = to_span(self.catch_up, "catch_up", positive=True)
         if self.cron is not None:
+            from taskloom.definition import cron
+
             line, zone = cron.parse(self.cron, self.tz)
             return plans.Polling(body=body, cron=line, tz=zone, catch_up=reach, **self.common())
         if str(self.tz) != "UTC":
