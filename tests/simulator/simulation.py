@@ -34,7 +34,6 @@ _BOUNDS = (
     (limiter, "_LOOKS_A_TURN"),
     (slices, "_RUNS_A_TURN"),
     (buffers, "_ROWS_IN_MEMORY"),
-    (batch_lists, "BYTES_A_TURN"),
 )
 
 
@@ -46,6 +45,8 @@ def simulate(seed, disk, trace=lambda *words: None):
         for module, name in _BOUNDS:
             if random.random() < 0.3:
                 lowered.enter_context(patch.object(module, name, random.randint(1, 6)))
+        if seed % 7 == 6:  # a restart's batch then reads the earlier one, an event a turn
+            lowered.enter_context(patch.object(batch_lists, "BYTES_A_TURN", 1))
         return Simulation(seed, random, disk, trace).run()
 
 
