@@ -92,13 +92,6 @@ class Lookups:
     def polling(self, task: str, fingerprint: str) -> list[str]:
         return self._oldest_first("task = ? AND fingerprint = ?", task, fingerprint)[::-1]
 
-    def requests_waiting(self, run_id: str) -> int:
-        loops = self._lifecycles.where(
-            "run_id = ? AND run_id != id AND kind = ?", run_id, Kind.POLLING_LOOP.value
-        )
-        holder = loops[0] if loops else self._lifecycles[run_id]
-        return len(json.loads(holder.requests or "[]"))
-
     def place_of(self, subscriber: str) -> int | None:
         own = self._own.subscribers if self._own else Subscribers(self._connection)
         row = own.table.get(subscriber)

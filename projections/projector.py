@@ -23,6 +23,7 @@ from taskloom.projections.tables.lifecycles import Lifecycles
 from taskloom.projections.tables.limits import Limits
 from taskloom.projections.tables.lines import Lines
 from taskloom.projections.tables.nodes import Nodes
+from taskloom.projections.tables.schedules import Schedules
 from taskloom.projections.tables.subscribers import Subscribers
 from taskloom.projections.tables.tasks import Tasks
 from taskloom.projections.views import (
@@ -39,6 +40,7 @@ from taskloom.projections.views import (
 SCHEMA: list[str] = [
     *Tasks.SCHEMA,
     *Lifecycles.SCHEMA,
+    *Schedules.SCHEMA,
     *Counts.SCHEMA,
     *Nodes.SCHEMA,
     *Items.SCHEMA,
@@ -140,6 +142,7 @@ class Projector:
         self.lifecycles = Lifecycles(connection)
         self.labels = Labels(connection, self.lifecycles)
         self.subscribers = Subscribers(connection)
+        self.schedules = Schedules(connection, self.lifecycles.table)
         self.counts = Counts(connection, self.lifecycles)
         self.lines = Lines(connection)
         self.limits = Limits(connection, self.lifecycles, self.lines)
@@ -150,6 +153,7 @@ class Projector:
             Commands(connection),
             self.labels,  # ahead of the lifecycles, to see where a run was listed before it began
             self.lifecycles,
+            self.schedules,
             self.counts,
             self.nodes,
             self.limits,

@@ -10,7 +10,7 @@ from taskloom.events.storage.log import WritableLog
 from taskloom.events.storage.notes import Notes
 from taskloom.events.storage.syncing import unsynced
 from taskloom.events.storage.versions import migrate
-from taskloom.events.types import Address, Wait
+from taskloom.events.types import Address, Kind, Wait
 from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import Projector, create_tables, is_current
 from taskloom.projections.tables.lifecycles import Lifecycle
@@ -98,6 +98,11 @@ class SqliteStore(Lookups):
     def open_entries(self, run_id: str) -> list[Lifecycle]:
         inside = "run_id = ? AND run_id != id AND ended_at IS NULL ORDER BY seq DESC"
         return [*self._lifecycles.where(inside, run_id), self._lifecycles[run_id]]
+
+    def requests_waiting(self, run_id: str) -> int:
+        inside = "run_id = ? AND run_id != id AND kind = ?"
+        loop = self._lifecycles.first(inside, run_id, Kind.POLLING_LOOP.value)
+        return self._projections.schedules.requests_waiting(loop.id if loop else run_id)
 
     def next_due(self) -> Instant:
         row = self._waits.first(f"due IS NOT NULL AND {SOUND} ORDER BY due")

@@ -57,10 +57,9 @@ class OldRuns:
                 _drop_round(connection, row)
         projections.flush()
         tombstones.add(connection, ids := [json.dumps([*self.doomed])])
-        for table in ("lifecycles", "counts"):
-            connection.execute(f"DELETE FROM {table} WHERE id {_AMONG}", ids)
-        self._lifecycles.forget()
-        projections.counts.table.forget()
+        for table in (self._lifecycles, projections.schedules.table, projections.counts.table):
+            connection.execute(f"DELETE FROM {table.name} WHERE id {_AMONG}", ids)
+            table.forget()
         return len(heads), counted
 
     def _may_go(self, row: Lifecycle) -> bool:

@@ -11,7 +11,6 @@ from msgspec import Struct
 from taskloom.events import events
 from taskloom.events.ids import iteration_id, iteration_of
 from taskloom.events.instants import SECOND, Instant
-from taskloom.events.ticks import Requests
 from taskloom.events.types import Address, Error, Kind, Status, fingerprint
 from taskloom.projections.buffers import Buffer, Handler, Table
 
@@ -59,7 +58,6 @@ class Lifecycle(Struct, gc=False):
     key: str | None = None
     fingerprint: str | None = None
     restart_of: str | None = None
-    next_round_at: Instant | None = None
     error: str | None = None
     exit: str | None = None
     timed: int = 1  # whether it may have a timer of its own
@@ -77,8 +75,6 @@ class Lifecycle(Struct, gc=False):
     labels: str = ""  # JSON
     tick: Instant = 0
     cause: str = ""  # of a round
-    requests: str = ""  # JSON: the triggers and backfills that wait
-    succeeded_at: Instant = 0  # when a poller's round last did
 
 
 class Lifecycles:
@@ -88,10 +84,9 @@ class Lifecycles:
             retention_group TEXT, task TEXT,
             release TEXT, principal TEXT, parent_id TEXT, listing TEXT, listed_at INT, status TEXT,
             phase TEXT, started_at INT, ended_at INT, plan TEXT, key TEXT, fingerprint TEXT,
-            restart_of TEXT, next_round_at INT, error TEXT, exit TEXT, timed INT, pauses INT,
+            restart_of TEXT, error TEXT, exit TEXT, timed INT, pauses INT,
             paused_by TEXT, blocks INT, faulty INT, stopping INT, on_wall INT, priority INT,
-            holds TEXT, rated INT, held INT, within TEXT, labels TEXT, tick INT, cause TEXT,
-            requests TEXT, succeeded_at INT
+            holds TEXT, rated INT, held INT, within TEXT, labels TEXT, tick INT, cause TEXT
         ) WITHOUT ROWID""",
         # A query merges the listings and statuses that it wants.
         """CREATE INDEX lifecycles_by_status ON lifecycles (listing, status, listed_at, seq)
@@ -126,8 +121,6 @@ class Lifecycles:
             events.RunBegan: self._run_began,
             **dict.fromkeys(_KINDS, self._nested_started),
             events.TickAwaited: self._tick_awaited,
-            events.TicksMissed: self._ticks_missed,
-            events.RoundsRequested: self._requested,
             events.RoundStarted: self._round_started,
             events.RoundEnded: self._round_ended,
             events.StopRequested: self._stop_requested,
@@ -136,7 +129,6 @@ class Lifecycles:
             events.FaultFound: lambda actor, *_: self.amend(actor, faulty=1),
             events.FaultCleared: lambda actor, *_: self.amend(actor, faulty=0),
             events.Ended: self._ended,
-            events.ClockSet: self._clock_set,
         }
 
     def amend(
@@ -224,32 +216,19 @@ class Lifecycles:
         if isinstance(event, events.PollingStarted):
             row.on_wall = int(not event.every)
             row.listing, row.status = Listing.POLLING.value, "POLLING"
-            self.amend(row.run_id, phase="POLLING").requests = ""
+            self.amend(row.run_id, phase="POLLING")
 
     def _tick_awaited(self, actor: str, seq: int, at: Instant, event: events.TickAwaited) -> None:
-        poller = self.table.edit(actor)
-        poller.next_round_at, poller.error = event.due, str(event.error) if event.error else None
-        poller.succeeded_at, poller.requests = event.last_success(at), _json(event.requests)
-
-    def _ticks_missed(self, actor: str, seq: int, at: Instant, event: events.TicksMissed) -> None:
-        self.table.edit(actor).next_round_at = event.due
-
-    def _requested(self, actor: str, seq: int, at: Instant, event: events.RoundsRequested) -> None:
-        self.table.edit(actor).requests = _json(event.requests)
+        if (error := str(event.error) if event.error else None) != self.table[actor].error:
+            self.table.edit(actor).error = error
 
     def _round_started(self, actor: str, seq: int, at: Instant, event: events.RoundStarted) -> None:
-        poller = self.table.edit(actor)
-        poller.next_round_at, poller.requests = event.next_tick, _json(event.requests)
-        row = self._add_inside(poller, iteration_id(actor, event.number), seq, at, ROUND)
+        row = self._add_inside(self.table[actor], iteration_id(actor, event.number), seq, at, ROUND)
         row.actor, row.listing = actor, Listing.CHILD.value
         row.tick, row.cause = at if event.tick is None else event.tick, event.cause
 
     def _round_ended(self, actor: str, seq: int, at: Instant, event: events.RoundEnded) -> None:
         self._close(iteration_id(actor, event.number), at, event.status, event.error)
-
-    def _clock_set(self, actor: str, seq: int, at: Instant, event: events.ClockSet) -> None:
-        paced = "listing = 'polling' AND status = 'POLLING' AND NOT on_wall"
-        self.table.update(f"next_round_at = next_round_at + ? WHERE {paced}", event.by)
 
     def _paused(self, actor: str, seq: int, at: Instant, event: events.RunPaused) -> None:
         run = self.table.edit(actor)
@@ -294,12 +273,8 @@ class Lifecycles:
     def _close(self, id: str, at: Instant, status: Status, error: Error | None) -> Lifecycle:
         row = self.table.edit(id)
         row.status, row.ended_at, row.error = str(status), at, str(error) if error else None
-        row.next_round_at = row.fingerprint = None
+        row.fingerprint = None
         return row
-
-
-def _json(requests: Requests) -> str:
-    return msgspec.json.encode(requests).decode() if requests else ""
 
 
 def _within(node: Address) -> str:

@@ -36,7 +36,7 @@ class PollingRow(Struct, frozen=True):
 
 LISTINGS = (Listing.POLLING,)
 
-_WAITING = """FROM json_each(iif(l.ended_at IS NULL AND l.requests != '', l.requests, '[]'))
+_WAITING = """FROM json_each(iif(l.ended_at IS NULL AND s.requests != '', s.requests, '[]'))
     WHERE json_extract(value, '$.end')"""
 
 
@@ -49,7 +49,8 @@ SCHEMA = [
     f"""CREATE VIEW polling_history AS SELECT
         l.id, l.run_id, l.task, l.status, coalesce(c.total, 0) AS rounds,
         coalesce(c.missed, 0) AS missed, {iso("l.started_at")} AS started_at,
-        {iso("l.ended_at")} AS ended_at, {iso("l.next_round_at")} AS next_round_at,
+        {iso("l.ended_at")} AS ended_at,
+        iif(l.ended_at IS NULL, {iso("s.next_round_at")}, NULL) AS next_round_at,
         iif(l.ended_at IS NULL, NULL, {END_OF_RUN}) AS reason,
         CASE
             WHEN l.ended_at IS NOT NULL THEN NULL
@@ -60,11 +61,11 @@ SCHEMA = [
         END AS trouble,
         l.ended_at IS NULL AND run.stopping AS stopping,
         (SELECT waiting_on FROM entries WHERE id = l.id) AS waiting_on, run.key,
-        {iso("nullif(l.succeeded_at, 0)")} AS succeeded_at,
+        {iso("nullif(s.succeeded_at, 0)")} AS succeeded_at,
         (SELECT count(*) {_WAITING} IS NULL) AS triggers,
         {_of_backfill("start")} AS backfill_from, {_of_backfill("end")} AS backfill_until,
         {CURSOR} AS cursor
     FROM lifecycles l LEFT JOIN lifecycles run ON run.id = l.run_id
-        LEFT JOIN counts c ON c.id = l.id
+        LEFT JOIN counts c ON c.id = l.id LEFT JOIN schedules s ON s.id = l.id
     WHERE l.{listed(LISTINGS)}"""
 ]
