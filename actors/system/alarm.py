@@ -1,6 +1,6 @@
 """Wakes the dispatcher when a timer falls due, or the clock is set."""
 
-import threading
+import queue
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 import pykka
 
 from taskloom.actors.system.clock_changes import LEAST_STEP
-from taskloom.events.instants import NEVER, SECOND, Instant, Span
+from taskloom.events.instants import SECOND, Instant, Span
 
 # A wait runs on the monotonic clock, so the wall clock is read this often in case it has jumped.
 # It is also the pace at which a commit that failed is tried again.
-_GLANCE_SECONDS = 0.25
+_GLANCE: Span = SECOND // 4
 
-
-class RingAt(NamedTuple):
-    due: Instant
+# Of a timer that is further off, the alarm learns in time without being woken.
+NOTICE: Span = 2 * _GLANCE
 
 
 class Wakeup(NamedTuple):
@@ -24,28 +23,36 @@ class Wakeup(NamedTuple):
 
 
 class Alarm(pykka.ThreadingActor):
-    """Watches the clock until its next message, which it takes at once if `mail` is then set."""
+    """Watches the clock, and the time at which the next timer is `due`."""
 
     use_daemon_thread = True  # or a script that forgets to close its runtime could never exit
 
     def __init__(
         self,
         reading: Callable[[], tuple[Instant, Span]],
+        due: Callable[[], Instant],
         sleeper: pykka.ActorRef[Any],
-        mail: threading.Event,
     ) -> None:
         super().__init__()
-        self._reading, self._sleeper, self._mail = reading, sleeper, mail
-        self._due, self._skew = NEVER, reading()[1]
+        self._reading, self._due, self._sleeper = reading, due, sleeper
+        self._skew = reading()[1]
+        self._mail: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.actor_inbox = self.actor_ref.actor_inbox = self._mail
 
-    def on_receive(self, message: object) -> None:
-        if isinstance(message, RingAt):
-            self._due = message.due
-        while self.actor_inbox.empty():
+    def on_start(self) -> None:
+        self._watch()
+
+    def on_receive(self, message: Wakeup) -> None:
+        self._watch()
+
+    def _watch(self) -> None:
+        """Until a message comes, which it leaves for pykka."""
+        while self._mail.empty():
             now, skew = self._reading()
-            seconds, step, self._skew = (self._due - now) / SECOND, skew - self._skew, skew
-            if seconds <= 0 or abs(step) >= LEAST_STEP:
+            left, step, self._skew = self._due() - now, skew - self._skew, skew
+            if left <= 0 or abs(step) >= LEAST_STEP:
                 with suppress(pykka.ActorDeadError):
                     self._sleeper.tell(Wakeup())
-            self._mail.wait(seconds if 0 < seconds < _GLANCE_SECONDS else _GLANCE_SECONDS)
-            self._mail.clear()
+            pause = left if 0 < left < _GLANCE else _GLANCE
+            with suppress(queue.Empty):
+                self._mail.put(self._mail.get(timeout=pause / SECOND))

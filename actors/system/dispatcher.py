@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 import pykka
 
 from taskloom.actors.context import Job
-from taskloom.actors.system.alarm import Alarm, RingAt, Wakeup
+from taskloom.actors.system.alarm import NOTICE, Alarm, Wakeup
 from taskloom.actors.system.commands import Command, Result, Suspend
 from taskloom.actors.system.engine import Engine, Input, JobEnded, Request, Turn
 from taskloom.actors.system.promise import Promise
@@ -88,8 +88,8 @@ class Dispatcher:
         self._gone = threading.Event()
         self.closed_error: RuntimeClosed | None = None
         self._actor = DispatcherActor.start(self)
-        self._alarm_due, self._alarm_mail = NEVER, threading.Event()
-        self._alarm = Alarm.start(clock.reading, self._actor, self._alarm_mail)
+        self._alarm_due = NEVER
+        self._alarm = Alarm.start(clock.reading, lambda: self._alarm_due, self._actor)
 
     def post(self, ended: JobEnded) -> None:
         ended.came_at = self._clock.instant()
@@ -258,8 +258,8 @@ class Dispatcher:
         due = NEVER if engine.scheduler.closed and not self._failing else engine.next_due
         if due != self._alarm_due:
             self._alarm_due = due
-            tell(self._alarm, RingAt(due))
-            self._alarm_mail.set()
+            if due - self._clock.instant() < NOTICE:
+                tell(self._alarm, Wakeup())
         if self._probes and not self._failing:
             with self._lock:
                 probes, self._probes = self._probes, []
@@ -300,7 +300,6 @@ class Dispatcher:
 
     def _dismiss(self, closed_error: RuntimeClosed) -> None:
         self._alarm.stop(block=False)
-        self._alarm_mail.set()
         self._subscriptions.dismiss(closed_error)
         promises: list[Promise[Any]] = [idle for _, idle in self._probes]
         promises += [input.answer for input in list(self._inputs) if isinstance(input, Request)]
