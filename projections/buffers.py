@@ -17,7 +17,7 @@ Row = TypeVar("Row", bound=Struct)
 
 Handler: TypeAlias = Callable[[str, int, Instant, Any], object]  # actor, seq, at, event
 
-_ROWS_IN_MEMORY = 4_000
+_ROWS_IN_MEMORY = 1_000
 
 
 class Buffer(Protocol):
