@@ -93,6 +93,7 @@ class SqliteStore(Lookups):
     def rollback(self) -> None:
         self.log.rolled_back()
         self._projections.forget()
+        self.lines.may_have_timers = True
         self._connection.rollback()
 
     def open_entries(self, run_id: str) -> list[Lifecycle]:

@@ -35,6 +35,7 @@ class Lines:
         self.table: Table[str, Line] = Table(connection, "lines", Line, "id")
         self.buffers: list[Buffer] = [self.table]
         self.may_be_ready = True
+        self.may_have_timers = True
 
     def handlers(self) -> Mapping[type[events.Event], Handler]:
         return {events.ClockSet: self._clock_set}
@@ -68,6 +69,7 @@ class Lines:
     # For the limiter and the scheduler: see their protocols
 
     def edit(self, id: str) -> Line:
+        self.may_have_timers = True
         return self.table.edit(id)
 
     def first_ready(self) -> Line | None:
@@ -87,10 +89,13 @@ class Lines:
             yield gate
 
     def due(self, now: Instant, limit: int) -> list[Line]:
+        if not self.may_have_timers:
+            return []
         return self.table.where(f"due > {READY} AND due <= ? ORDER BY due LIMIT +?", now, limit)
 
     def next_due(self) -> Instant:
-        line = self.table.first(f"due > {READY} ORDER BY due")
+        line = self.table.first(f"due > {READY} ORDER BY due") if self.may_have_timers else None
+        self.may_have_timers = line is not None
         return line.due if line and line.due else NEVER
 
     def _clock_set(self, actor: str, seq: int, at: Instant, event: events.ClockSet) -> None:
