@@ -5,7 +5,7 @@ import pykka
 import pytest
 from msgspec.structs import replace
 
-from taskloom import Status, Step, Task
+from taskloom import Sleep, Status, Step, Task
 from taskloom.actors.messages import Done, Success
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.promise import wait_for_any
@@ -155,3 +155,15 @@ def test_a_result_that_came_in_time_is_not_timed_out_while_it_waits_for_a_turn(
             dispatcher.post(result)
         monkeypatch.setattr(StoppedClock, "now", 3 * SECOND)
     assert {each.result(PATIENCE).event.status for each in endings} == {Status.SUCCEEDED}
+
+
+@pytest.mark.parametrize("rig", [Sleep(0.01), Sleep(3600)], indirect=True, ids=["near", "far"])
+def test_a_timer_fires_when_its_time_comes_and_nothing_else_does(
+    subscriptions, dispatcher, monkeypatch
+):
+    ending = subscriptions.ending("a")
+    dispatcher.ask(start("a"))
+    dispatcher.when_idle(lambda engine: True).result(PATIENCE)
+    assert not ending.done
+    monkeypatch.setattr(StoppedClock, "now", 3600 * SECOND)
+    assert ending.result(PATIENCE).event.status is Status.SUCCEEDED
