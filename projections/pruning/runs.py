@@ -141,11 +141,14 @@ def drop_rows(connection: sqlite3.Connection, most: int) -> None:
 
 
 def _drop_round(connection: sqlite3.Connection, round: Lifecycle) -> None:
-    """A round's events are among its polling loop's: from the wait for its tick to its end."""
+    """A round's events are among its polling loop's: from the wait for its tick to its end.
+
+    That wait stays if no later one restates the loop, as after the abort of a faulty run.
+    """
+    waits = f"SELECT seq FROM events WHERE actor = ?1 AND type = '{TickAwaited.type}'"
     connection.execute(
-        f"""DELETE FROM events WHERE actor = ?1 AND seq BETWEEN (
-            SELECT seq FROM events WHERE actor = ?1 AND seq < ?2 AND type = '{TickAwaited.type}'
-            ORDER BY seq DESC LIMIT 1
+        f"""DELETE FROM events WHERE actor = ?1 AND seq BETWEEN iif(
+            EXISTS ({waits} AND seq > ?2), ({waits} AND seq < ?2 ORDER BY seq DESC LIMIT 1), ?2
         ) AND (
             SELECT seq FROM events WHERE actor = ?1 AND seq > ?2 AND type = '{RoundEnded.type}'
             ORDER BY seq LIMIT 1

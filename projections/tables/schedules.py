@@ -43,6 +43,7 @@ class Schedules:
             events.TicksMissed: self._ticks_missed,
             events.RoundsRequested: self._requested,
             events.RoundStarted: self._round_started,
+            events.Ended: self._ended,
             events.ClockSet: self._clock_set,
         }
 
@@ -68,6 +69,11 @@ class Schedules:
     def _round_started(self, actor: str, seq: int, at: Instant, event: events.RoundStarted) -> None:
         row = self.table.edit(actor)
         row.next_round_at, row.requests = event.next_tick, _json(event.requests)
+
+    def _ended(self, actor: str, seq: int, at: Instant, event: events.Ended) -> None:
+        if self._lifecycles[actor].listing == "polling":
+            row = self.table.edit(actor)
+            row.next_round_at, row.requests = None, ""
 
     def _clock_set(self, actor: str, seq: int, at: Instant, event: events.ClockSet) -> None:
         paced = "listing = 'polling' AND status = 'POLLING' AND NOT on_wall"

@@ -36,7 +36,7 @@ class PollingRow(Struct, frozen=True):
 
 LISTINGS = (Listing.POLLING,)
 
-_WAITING = """FROM json_each(iif(l.ended_at IS NULL AND s.requests != '', s.requests, '[]'))
+_WAITING = """FROM json_each(iif(s.requests != '', s.requests, '[]'))
     WHERE json_extract(value, '$.end')"""
 
 
@@ -49,8 +49,7 @@ SCHEMA = [
     f"""CREATE VIEW polling_history AS SELECT
         l.id, l.run_id, l.task, l.status, coalesce(c.total, 0) AS rounds,
         coalesce(c.missed, 0) AS missed, {iso("l.started_at")} AS started_at,
-        {iso("l.ended_at")} AS ended_at,
-        iif(l.ended_at IS NULL, {iso("s.next_round_at")}, NULL) AS next_round_at,
+        {iso("l.ended_at")} AS ended_at, {iso("s.next_round_at")} AS next_round_at,
         iif(l.ended_at IS NULL, NULL, {END_OF_RUN}) AS reason,
         CASE
             WHEN l.ended_at IS NOT NULL THEN NULL

@@ -19,6 +19,7 @@ from taskloom import (
     Task,
     Var,
     WaitFor,
+    replay,
     verify,
 )
 
@@ -213,6 +214,33 @@ def test_a_damaged_event_of_the_log_itself_does_not_stop_pruning(open_runtime, c
     with closing(sqlite3.connect(db)) as connection, connection:
         connection.execute("UPDATE events SET data = '?' WHERE type = ?", [type])
     assert prune_all(open_runtime(), clock) == 1
+
+
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_a_poller_aborted_while_damaged_outlives_its_rounds_whole(open_runtime, clock, db, rounds):
+    def edit_last_round(data):
+        last = "SELECT max(seq) FROM events WHERE type = 'round_started'"
+        with closing(sqlite3.connect(db)) as connection, connection:
+            connection.execute(f"UPDATE events SET data = {data} WHERE seq = ({last})")
+
+    task = Task("watch", Polling(Child(Task("nap", Sleep(20))), every=60))
+    with open_runtime(task) as rt:
+        rt.subscribe(lambda notice: None, name="away")  # which keeps the run from being pruned
+        run_id = rt.start(task).id
+        clock.advance(60 * rounds - 55)
+    edit_last_round("'?' || data")
+    with open_runtime(task) as rt:
+        clock.advance(30)
+        assert rt.get(run_id).status == "BLOCKED"
+        rt.abort(run_id)
+    edit_last_round("substr(data, 2)")
+    rt = open_runtime(task)
+    before = rt.views.polling_history()
+
+    assert prune_all(rt, clock) == 2 * rounds - 1
+
+    assert rt.views.polling_history() == replay(db).views.polling_history() == before
+    assert (before[0].next_round_at, bool(before[0].succeeded_at)) == (None, rounds > 1)
 
 
 @pytest.mark.parametrize("before", [datetime(2030, 1, 1), 30, "yesterday", timedelta(days=-1)])
