@@ -39,7 +39,8 @@ _ENDLESS_LINE = 100_000
 
 def say(message: str) -> None:
     """A remark for the person. It uses the stream of the moment, which a progress bar replaces."""
-    print(printable_lines(message), file=sys.stderr, flush=True)
+    line = printable_lines(message) + "\n"  # in one write, or a step could print in between
+    print(line, end="", file=sys.stderr, flush=True)
 
 
 def say_closing(grace: timedelta) -> None:
