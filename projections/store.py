@@ -133,9 +133,9 @@ class SqliteStore(Lookups):
         return self._waits.where("actor = ? AND name != '' ORDER BY seq DESC", actor)
 
     def prune(self, now: Instant, before: Instant, cursor: str) -> tuple[int, str]:
-        self.log.flush()
         from taskloom.projections.pruning.slices import Slice
 
+        self.log.flush()
         share = Slice(self._connection, self._projections, now, before).take(cursor)
         self._has_shrunk = share.has_shrunk
         if share.restated:

@@ -11,6 +11,8 @@ from taskloom.process.inbox import Inbox
 
 def backup(path: files.StrPath, target: files.StrPath) -> None:
     """Copies a log, with the commands that wait in its inbox. A runtime may be up."""
+    import shutil
+
     source, copy = files.locate(path), files.locate(target)
     draft = files.sidecar(copy, "draft")
     for file in (copy, draft, files.sidecar(copy, "wal"), Inbox(copy).folder):
@@ -32,8 +34,6 @@ def backup(path: files.StrPath, target: files.StrPath) -> None:
             draft.rename(copy)
             sync_folder(copy.parent)
     except BaseException:
-        import shutil
-
         draft.unlink(missing_ok=True)
         shutil.rmtree(Inbox(copy).folder, ignore_errors=True)
         raise
