@@ -114,7 +114,8 @@ WORDS = f"""CASE w.wait
             || 'it starts'
         WHEN 'polling_loop' THEN 'the next round is'
         WHEN 'subtask_loop' THEN {_LAST_PASS} || 'the loop goes on'
-        WHEN 'run_tasks' THEN 'the next item starts'
+        WHEN 'run_tasks' THEN iif((SELECT executed FROM counts WHERE id = w.actor),
+            'the next item starts', 'the batch goes on preparing its items')
         ELSE {_NODE} || ' ends' END || ' at ' || {_DUE}
     WHEN 'signal' THEN 'the signal ''' || w.name || ''''
         || coalesce(' for ''' || {_MATCH} || '''', '') || {_UNTIL}

@@ -138,3 +138,13 @@ def test_what_is_kept_inside_an_item_comes_with_its_lot(rt, shop):
     run = shop.fail_once(rt, RunTasks(body, Var("numbers")))
     assert rt.restart(run.id).result() == [*range(COUNT)]
     assert (sorted(reserved), shop.charged_again()) == ([*range(COUNT)], [5, 70])
+
+
+def test_meanwhile_it_says_that_it_prepares_its_items(rt, db, shop, after_restart):
+    reasons = []
+    select = "SELECT waiting_on FROM entries WHERE kind = 'run_tasks' AND ended_at IS NULL"
+    run = shop.fail_once(rt)
+    after_restart(3, lambda *_: reasons.extend(query(db, select)))
+    rt.restart(run.id).wait()
+    ((reason,),) = reasons
+    assert reason.startswith("a timer: the batch goes on preparing its items at ")

@@ -8,8 +8,8 @@ CREATE TABLE "_sqlite_migrations" (
    "name" TEXT,
    "applied_at" TEXT
 );
-INSERT INTO "_sqlite_migrations" VALUES(1,'taskloom','version_1','2027-01-03 01:54:25.245954+00:00');
-INSERT INTO "_sqlite_migrations" VALUES(2,'taskloom','version_2','2027-01-03 01:54:25.246352+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(1,'taskloom','version_1','2027-01-03 02:17:45.909618+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(2,'taskloom','version_2','2027-01-03 02:17:45.909998+00:00');
 CREATE TABLE allowances (
             name TEXT, key TEXT, waiting INT, held INT, pending INT, attempt INT, given_up INT,
             "group" INT, PRIMARY KEY (name, key)
@@ -20,24 +20,27 @@ CREATE TABLE commands (
             actor TEXT PRIMARY KEY, at INT, run_id TEXT, words TEXT, sent_at INT, state TEXT,
             reason TEXT
         ) WITHOUT ROWID;
-INSERT INTO "commands" VALUES('command:r4sze38esm1p',1893456257000000,'9jdxtd5wc61e','signal ''reply'' for ''bo'' = "no"',1798941265428873,'applied','');
+INSERT INTO "commands" VALUES('command:gdyz9j3jhbzh',1893456257000000,'f5ydjr9mq6qn','signal ''reply'' for ''bo'' = "no"',1798942666073071,'applied','');
 CREATE TABLE counts (
             id TEXT PRIMARY KEY, executed INT, succeeded INT, failed INT, aborted INT, total INT,
             missed INT, last INT, kept INT, ahead INT
         ) WITHOUT ROWID;
-INSERT INTO "counts" VALUES('9jdxtd5wc619',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc61d',0,0,0,0,1,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc61e',3,1,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc61f',3,1,0,0,3,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc61g',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc61k',1,0,0,0,33,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc61q',2,1,0,1,0,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc61r',2,1,0,1,2,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc61z',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc620',1,0,0,0,1,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc620.1',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc623',2,1,0,0,0,0,0,1,0);
-INSERT INTO "counts" VALUES('9jdxtd5wc624',2,1,0,0,2,0,0,1,0);
+INSERT INTO "counts" VALUES('e03ymmcw1fy9',1,1,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('e03ymmcw1fya',1,1,0,0,1,2,0,0,0);
+INSERT INTO "counts" VALUES('e03ymmcw1fya.1',1,1,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6qg',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6qm',0,0,0,0,1,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6qn',3,1,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6qp',3,1,0,0,3,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6qq',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6qt',1,0,0,0,33,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6qy',2,1,0,1,0,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6qz',2,1,0,1,2,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6r6',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6r7',1,0,0,0,1,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6r7.1',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6ra',2,1,0,0,0,0,0,1,0);
+INSERT INTO "counts" VALUES('f5ydjr9mq6rb',2,1,0,0,2,0,0,1,0);
 INSERT INTO "counts" VALUES('task retries:in_backoff',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 0.01:counter',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 0.01:declined',1,0,0,0,0,0,0,0,0);
@@ -73,30 +76,27 @@ INSERT INTO "counts" VALUES('task:restarted',2,0,0,1,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:restarted_batch',2,0,0,1,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:timed_out',1,1,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:undoing',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('wj4rgtnjj2qb',1,1,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('wj4rgtnjj2qc',1,1,0,0,1,2,0,0,0);
-INSERT INTO "counts" VALUES('wj4rgtnjj2qc.1',1,1,0,0,0,0,0,0,0);
 CREATE TABLE ended_items (
             actor TEXT, number INT, status TEXT, value TEXT, error TEXT, kept INT,
             PRIMARY KEY (actor, number)
         ) WITHOUT ROWID;
-INSERT INTO "ended_items" VALUES('9jdxtd5wc61f',1,'SUCCEEDED','"no"','',0);
-INSERT INTO "ended_items" VALUES('9jdxtd5wc61r',0,'SUCCEEDED','1','',0);
-INSERT INTO "ended_items" VALUES('9jdxtd5wc61r',1,'ABORTED','null','',0);
-INSERT INTO "ended_items" VALUES('9jdxtd5wc624',0,'SUCCEEDED','1','',1);
+INSERT INTO "ended_items" VALUES('f5ydjr9mq6qp',1,'SUCCEEDED','"no"','',0);
+INSERT INTO "ended_items" VALUES('f5ydjr9mq6qz',0,'SUCCEEDED','1','',0);
+INSERT INTO "ended_items" VALUES('f5ydjr9mq6qz',1,'ABORTED','null','',0);
+INSERT INTO "ended_items" VALUES('f5ydjr9mq6rb',0,'SUCCEEDED','1','',1);
 CREATE TABLE ended_nodes (
             actor TEXT, part INT, seq INT, path TEXT, name TEXT, attempts INT, started_at INT,
             ended_at INT, kind TEXT, status TEXT, error TEXT, traceback TEXT, child TEXT,
             choice INT, kept INT, PRIMARY KEY (actor, part, seq)
         ) WITHOUT ROWID;
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61d',1,153,'1.0','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61d',1,155,'1.1','is_third',1,1893456257000000,1893456257000000,'if','SUCCEEDED','','','',0,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61f',1,163,'1.0','reply',0,1893456257000000,1893456257000000,'wait_for','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61g',0,166,'0.0','pages',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61h',0,176,'0.0.2.0','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61j',0,185,'0.0.0.0','go',0,1893456257000000,1893456257000000,'wait_for','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61m',0,193,'0.0','reserve',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61m',0,198,'0.1','charge',1,1893456257000000,1893456257000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
+INSERT INTO "ended_nodes" VALUES('2bayharrzcfp',0,77,'0.0','sleep',0,1893456256000000,1893456257000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('2bayharrzcfp',0,81,'0.1','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,19,'0.0','part',0,1893456005000000,1893456006000000,'component','FAILED','TimeoutError: the component ran past its timeout','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,20,'0.0.0.0','upload',1,1893456005000000,1893456006000000,'step','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,26,'0.1','part failed',0,1893456006000000,1893456006000000,'if','SUCCEEDED','','','',1,0);
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,28,'0.1.0.0','double',1,1893456006000000,1893456006000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,29,'0.1.1.0','count',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy8',0,39,'0.0','charge',1,1893456006000000,1893456006000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
   File "calls.py", line 84, in perform
     result = attempt.begin()
              ^^^^^^^^^^^^^^^
@@ -107,31 +107,18 @@ INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61m',0,198,'0.1','charge',1,189345625
     raise ConnectionError("the bank is down")
 ConnectionError: the bank is down
 ','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61n',0,196,'0.0','sleep',0,1893456257000000,1893456258000000,'sleep','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61p',0,218,'0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61p',0,220,'0.1','sleep',0,1893456257000000,1893456258000000,'sleep','ABORTED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61p',0,272,'0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61q',0,223,'0.0','nap',0,1893456257000000,1893456258000000,'run_tasks','ABORTED','Aborted: it was aborted','','9jdxtd5wc61r',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61r',0,226,'0.0','nap',0,1893456257000000,1893456257000000,'component','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61r',0,227,'0.0.0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61r',0,232,'0.0.0.1','sleep',0,1893456257000000,1893456257000000,'sleep','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61r',0,239,'0.0.0.2','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61r',1,229,'1.0','nap',0,1893456257000000,1893456258000000,'component','ABORTED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61r',1,230,'1.0.0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61r',1,234,'1.0.0.1','sleep',0,1893456257000000,1893456258000000,'sleep','ABORTED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61r',1,283,'1.0.0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61s',0,237,'0.0','load',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc61s',0,241,'0.1','extend',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc622',0,277,'0.0','double',0,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,1);
-INSERT INTO "ended_nodes" VALUES('9jdxtd5wc624',1,300,'1.0.0.0','double',0,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,1);
-INSERT INTO "ended_nodes" VALUES('jv0bhqs0hbmc',0,77,'0.0','sleep',0,1893456256000000,1893456257000000,'sleep','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('jv0bhqs0hbmc',0,81,'0.1','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2q9',0,19,'0.0','part',0,1893456005000000,1893456006000000,'component','FAILED','TimeoutError: the component ran past its timeout','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2q9',0,20,'0.0.0.0','upload',1,1893456005000000,1893456006000000,'step','ABORTED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2q9',0,26,'0.1','part failed',0,1893456006000000,1893456006000000,'if','SUCCEEDED','','','',1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2q9',0,28,'0.1.0.0','double',1,1893456006000000,1893456006000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2q9',0,29,'0.1.1.0','count',0,0,0,'step','SKIPPED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2qa',0,39,'0.0','charge',1,1893456006000000,1893456006000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy8',0,41,'0.1','double',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy9',0,50,'0.0','polling',0,1893456006000000,1893456256000000,'polling','STOPPED','','','e03ymmcw1fya',-1,0);
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fya',1,55,'1.0','counter',0,1893456006000000,1893456006000000,'child','SUCCEEDED','','','e03ymmcw1fyb',-1,0);
+INSERT INTO "ended_nodes" VALUES('e03ymmcw1fyb',0,57,'0.0','count',1,1893456006000000,1893456006000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qm',1,153,'1.0','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qm',1,155,'1.1','is_third',1,1893456257000000,1893456257000000,'if','SUCCEEDED','','','',0,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qp',1,163,'1.0','reply',0,1893456257000000,1893456257000000,'wait_for','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qq',0,166,'0.0','pages',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qr',0,176,'0.0.2.0','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qs',0,184,'0.0.0.0','go',0,1893456257000000,1893456257000000,'wait_for','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qv',0,193,'0.0','reserve',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qv',0,195,'0.1','charge',1,1893456257000000,1893456257000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
   File "calls.py", line 84, in perform
     result = attempt.begin()
              ^^^^^^^^^^^^^^^
@@ -142,10 +129,23 @@ INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2qa',0,39,'0.0','charge',1,1893456006
     raise ConnectionError("the bank is down")
 ConnectionError: the bank is down
 ','',-1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2qa',0,41,'0.1','double',0,0,0,'step','SKIPPED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2qb',0,50,'0.0','polling',0,1893456006000000,1893456256000000,'polling','STOPPED','','','wj4rgtnjj2qc',-1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2qc',1,55,'1.0','counter',0,1893456006000000,1893456006000000,'child','SUCCEEDED','','','wj4rgtnjj2qd',-1,0);
-INSERT INTO "ended_nodes" VALUES('wj4rgtnjj2qd',0,57,'0.0','count',1,1893456006000000,1893456006000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qw',0,198,'0.0','sleep',0,1893456257000000,1893456258000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qx',0,218,'0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qx',0,220,'0.1','sleep',0,1893456257000000,1893456258000000,'sleep','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qx',0,272,'0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qy',0,223,'0.0','nap',0,1893456257000000,1893456258000000,'run_tasks','ABORTED','Aborted: it was aborted','','f5ydjr9mq6qz',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',0,226,'0.0','nap',0,1893456257000000,1893456257000000,'component','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',0,227,'0.0.0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',0,232,'0.0.0.1','sleep',0,1893456257000000,1893456257000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',0,239,'0.0.0.2','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',1,229,'1.0','nap',0,1893456257000000,1893456258000000,'component','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',1,230,'1.0.0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',1,234,'1.0.0.1','sleep',0,1893456257000000,1893456258000000,'sleep','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',1,283,'1.0.0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6r0',0,237,'0.0','load',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6r0',0,241,'0.1','extend',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6r9',0,277,'0.0','double',0,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,1);
+INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6rb',1,300,'1.0.0.0','double',0,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,1);
 CREATE TABLE "events" (
    "seq" INTEGER PRIMARY KEY,
    "at" INTEGER NOT NULL,
@@ -163,75 +163,75 @@ INSERT INTO "events" VALUES(13,1893456005000000,'subscriber:alerts','subscribed'
 INSERT INTO "events" VALUES(14,1893456005000000,'plan:57ee894b0b0f4f42f4490f9d','plan_stored','{"plan":{"task":"timed_out","release":"default","nodes":[{"node":"component","name":"part","on_failure":"ignore","notes_classes":true,"branches":[[{"node":"step","name":"upload","into":"upload","limits":[{"name":"link"}]}]],"timeout":{"value":1.0}},{"node":"if","name":"part failed","on_failure":null,"branches":[[{"node":"step","name":"double","into":"double"}],[{"node":"step","name":"count","into":"count"}]],"source":{"var":"errors.part"},"raised":["builtins.TimeoutError"]}],"parameters":{"upload":[],"double":["number"],"count":["total"]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
 INSERT INTO "events" VALUES(15,1893456005000000,'','task_registered','{"task":"timed_out","plan":"plan:57ee894b0b0f4f42f4490f9d"}');
 INSERT INTO "events" VALUES(16,1893456005000000,'','limit_registered','{"name":"link","bounds":{"at_once":2,"rate":[100,1000000]}}');
-INSERT INTO "events" VALUES(17,1893456005000000,'wj4rgtnjj2q9','run_created','{"task":"timed_out","plan":"plan:57ee894b0b0f4f42f4490f9d","release":"default","key":"ended"}');
-INSERT INTO "events" VALUES(18,1893456005000000,'wj4rgtnjj2q9','run_began','{}');
-INSERT INTO "events" VALUES(19,1893456005000000,'wj4rgtnjj2q9','node_started','{"path":"0.0","name":"part","kind":"component","due":1893456006000000}');
-INSERT INTO "events" VALUES(20,1893456005000000,'wj4rgtnjj2q9','step_started','{"path":"0.0.0.0","name":"upload","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(21,1893456006000000,'wj4rgtnjj2q9','deadline_passed','{"path":"0.0"}');
-INSERT INTO "events" VALUES(22,1893456006000000,'wj4rgtnjj2q9','halted','{"cause":"timeout","path":"0.0"}');
-INSERT INTO "events" VALUES(23,1893456006000000,'attempt:wj4rgtnjj2q9.0.0.0.0','slots_kept','{"run_id":"wj4rgtnjj2q9","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(24,1893456006000000,'wj4rgtnjj2q9','node_ended','{"path":"0.0.0.0","status":"ABORTED"}');
-INSERT INTO "events" VALUES(25,1893456006000000,'wj4rgtnjj2q9','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"TimeoutError","message":"the component ran past its timeout"}}');
-INSERT INTO "events" VALUES(26,1893456006000000,'wj4rgtnjj2q9','node_started','{"path":"0.1","name":"part failed","kind":"if"}');
-INSERT INTO "events" VALUES(27,1893456006000000,'wj4rgtnjj2q9','branch_chosen','{"path":"0.1","choice":true}');
-INSERT INTO "events" VALUES(28,1893456006000000,'wj4rgtnjj2q9','step_started','{"path":"0.1.0.0","name":"double"}');
-INSERT INTO "events" VALUES(29,1893456006000000,'wj4rgtnjj2q9','node_skipped','{"path":"0.1.1.0","name":"count"}');
-INSERT INTO "events" VALUES(30,1893456006000000,'wj4rgtnjj2q9','node_ended','{"path":"0.1.0.0","value":2}');
-INSERT INTO "events" VALUES(31,1893456006000000,'wj4rgtnjj2q9','node_ended','{"path":"0.1"}');
-INSERT INTO "events" VALUES(32,1893456006000000,'wj4rgtnjj2q9','succeeded','{"status":"SUCCEEDED","value":2}');
-INSERT INTO "events" VALUES(33,1893456006000000,'wj4rgtnjj2q9','done','{}');
-INSERT INTO "events" VALUES(34,1893456006000000,'attempt:wj4rgtnjj2q9.0.0.0.0','slots_freed','{}');
+INSERT INTO "events" VALUES(17,1893456005000000,'e03ymmcw1fy7','run_created','{"task":"timed_out","plan":"plan:57ee894b0b0f4f42f4490f9d","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(18,1893456005000000,'e03ymmcw1fy7','run_began','{}');
+INSERT INTO "events" VALUES(19,1893456005000000,'e03ymmcw1fy7','node_started','{"path":"0.0","name":"part","kind":"component","due":1893456006000000}');
+INSERT INTO "events" VALUES(20,1893456005000000,'e03ymmcw1fy7','step_started','{"path":"0.0.0.0","name":"upload","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(21,1893456006000000,'e03ymmcw1fy7','deadline_passed','{"path":"0.0"}');
+INSERT INTO "events" VALUES(22,1893456006000000,'e03ymmcw1fy7','halted','{"cause":"timeout","path":"0.0"}');
+INSERT INTO "events" VALUES(23,1893456006000000,'attempt:e03ymmcw1fy7.0.0.0.0','slots_kept','{"run_id":"e03ymmcw1fy7","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(24,1893456006000000,'e03ymmcw1fy7','node_ended','{"path":"0.0.0.0","status":"ABORTED"}');
+INSERT INTO "events" VALUES(25,1893456006000000,'e03ymmcw1fy7','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"TimeoutError","message":"the component ran past its timeout"}}');
+INSERT INTO "events" VALUES(26,1893456006000000,'e03ymmcw1fy7','node_started','{"path":"0.1","name":"part failed","kind":"if"}');
+INSERT INTO "events" VALUES(27,1893456006000000,'e03ymmcw1fy7','branch_chosen','{"path":"0.1","choice":true}');
+INSERT INTO "events" VALUES(28,1893456006000000,'e03ymmcw1fy7','step_started','{"path":"0.1.0.0","name":"double"}');
+INSERT INTO "events" VALUES(29,1893456006000000,'e03ymmcw1fy7','node_skipped','{"path":"0.1.1.0","name":"count"}');
+INSERT INTO "events" VALUES(30,1893456006000000,'e03ymmcw1fy7','node_ended','{"path":"0.1.0.0","value":2}');
+INSERT INTO "events" VALUES(31,1893456006000000,'e03ymmcw1fy7','node_ended','{"path":"0.1"}');
+INSERT INTO "events" VALUES(32,1893456006000000,'e03ymmcw1fy7','succeeded','{"status":"SUCCEEDED","value":2}');
+INSERT INTO "events" VALUES(33,1893456006000000,'e03ymmcw1fy7','done','{}');
+INSERT INTO "events" VALUES(34,1893456006000000,'attempt:e03ymmcw1fy7.0.0.0.0','slots_freed','{}');
 INSERT INTO "events" VALUES(35,1893456006000000,'plan:c99bd0c0a7cf2d1a16ba55e5','plan_stored','{"plan":{"task":"declined","release":"default","nodes":[{"node":"step","name":"charge","into":"charge"},{"node":"step","name":"double","into":"double"}],"parameters":{"charge":[],"double":["number"]}}}');
 INSERT INTO "events" VALUES(36,1893456006000000,'','task_registered','{"task":"declined","plan":"plan:c99bd0c0a7cf2d1a16ba55e5"}');
-INSERT INTO "events" VALUES(37,1893456006000000,'wj4rgtnjj2qa','run_created','{"task":"declined","plan":"plan:c99bd0c0a7cf2d1a16ba55e5","release":"default","key":"ended"}');
-INSERT INTO "events" VALUES(38,1893456006000000,'wj4rgtnjj2qa','run_began','{}');
-INSERT INTO "events" VALUES(39,1893456006000000,'wj4rgtnjj2qa','step_started','{"path":"0.0","name":"charge"}');
-INSERT INTO "events" VALUES(40,1893456006000000,'wj4rgtnjj2qa','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
-INSERT INTO "events" VALUES(41,1893456006000000,'wj4rgtnjj2qa','node_skipped','{"path":"0.1","name":"double"}');
-INSERT INTO "events" VALUES(42,1893456006000000,'wj4rgtnjj2qa','failed','{"status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n","where":"charge"}}');
-INSERT INTO "events" VALUES(43,1893456006000000,'wj4rgtnjj2qa','done','{}');
+INSERT INTO "events" VALUES(37,1893456006000000,'e03ymmcw1fy8','run_created','{"task":"declined","plan":"plan:c99bd0c0a7cf2d1a16ba55e5","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(38,1893456006000000,'e03ymmcw1fy8','run_began','{}');
+INSERT INTO "events" VALUES(39,1893456006000000,'e03ymmcw1fy8','step_started','{"path":"0.0","name":"charge"}');
+INSERT INTO "events" VALUES(40,1893456006000000,'e03ymmcw1fy8','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
+INSERT INTO "events" VALUES(41,1893456006000000,'e03ymmcw1fy8','node_skipped','{"path":"0.1","name":"double"}');
+INSERT INTO "events" VALUES(42,1893456006000000,'e03ymmcw1fy8','failed','{"status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n","where":"charge"}}');
+INSERT INTO "events" VALUES(43,1893456006000000,'e03ymmcw1fy8','done','{}');
 INSERT INTO "events" VALUES(44,1893456006000000,'plan:398b8bba0538f320dde599d1','plan_stored','{"plan":{"task":"late","release":"default","nodes":[{"node":"polling","name":"polling","body":[{"node":"child","name":"counter","into":"total","on_failure":"continue","task":"counter","inputs":{"total":{"var":"total"}}}],"every":{"value":100.0},"catch_up":30000000}]}}');
 INSERT INTO "events" VALUES(45,1893456006000000,'','task_registered','{"task":"late","plan":"plan:398b8bba0538f320dde599d1"}');
 INSERT INTO "events" VALUES(46,1893456006000000,'plan:72d93c9052b9dda9db28b716','plan_stored','{"plan":{"task":"counter","release":"default","nodes":[{"node":"step","name":"count","into":"count"}],"parameters":{"count":["total"]}}}');
 INSERT INTO "events" VALUES(47,1893456006000000,'','task_registered','{"task":"counter","plan":"plan:72d93c9052b9dda9db28b716"}');
-INSERT INTO "events" VALUES(48,1893456006000000,'wj4rgtnjj2qb','run_created','{"task":"late","plan":"plan:398b8bba0538f320dde599d1","release":"default","inputs":{"total":0},"key":"ended","fingerprint":"29e84bbab89c3beba614a3ea"}');
-INSERT INTO "events" VALUES(49,1893456006000000,'wj4rgtnjj2qb','run_began','{}');
-INSERT INTO "events" VALUES(50,1893456006000000,'wj4rgtnjj2qb','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"wj4rgtnjj2qc"}');
-INSERT INTO "events" VALUES(51,1893456006000000,'wj4rgtnjj2qc','polling_started','{"parent":["wj4rgtnjj2qb","0.0"],"unit":"wj4rgtnjj2qb","every":100000000}');
-INSERT INTO "events" VALUES(52,1893456006000000,'wj4rgtnjj2qc','tick_awaited','{"number":0,"due":1893456006000000}');
-INSERT INTO "events" VALUES(53,1893456006000000,'wj4rgtnjj2qc','round_started','{"number":1,"next_tick":1893456106000000,"tick":1893456006000000}');
-INSERT INTO "events" VALUES(54,1893456006000000,'wj4rgtnjj2qd','run_created','{"parent":["wj4rgtnjj2qc","1.0"],"unit":"wj4rgtnjj2qc.1","task":"counter","plan":"plan:72d93c9052b9dda9db28b716","release":"default","inputs":{"total":0},"parent_id":"wj4rgtnjj2qc.1","ancestry":{"late":0},"tick":[1893456006000000,"UTC"]}');
-INSERT INTO "events" VALUES(55,1893456006000000,'wj4rgtnjj2qc','node_started','{"path":"1.0","name":"counter","kind":"child","wait":"actor","actor":"wj4rgtnjj2qd"}');
-INSERT INTO "events" VALUES(56,1893456006000000,'wj4rgtnjj2qd','run_began','{}');
-INSERT INTO "events" VALUES(57,1893456006000000,'wj4rgtnjj2qd','step_started','{"path":"0.0","name":"count"}');
-INSERT INTO "events" VALUES(58,1893456006000000,'wj4rgtnjj2qd','node_ended','{"path":"0.0","value":1}');
-INSERT INTO "events" VALUES(59,1893456006000000,'wj4rgtnjj2qd','succeeded','{"status":"SUCCEEDED","value":1}');
-INSERT INTO "events" VALUES(60,1893456006000000,'wj4rgtnjj2qd','done','{}');
-INSERT INTO "events" VALUES(61,1893456006000000,'wj4rgtnjj2qc','node_ended','{"path":"1.0","value":1}');
-INSERT INTO "events" VALUES(62,1893456006000000,'wj4rgtnjj2qc','round_ended','{"number":1}');
-INSERT INTO "events" VALUES(63,1893456006000000,'wj4rgtnjj2qc','tick_awaited','{"number":1,"writes":{"total":1},"due":1893456106000000}');
-INSERT INTO "events" VALUES(64,1893456256000000,'wj4rgtnjj2qc','ticks_missed','{"missed":2,"due":1893456306000000}');
-INSERT INTO "events" VALUES(65,1893456256000000,'wj4rgtnjj2qb','stop_requested','{}');
-INSERT INTO "events" VALUES(66,1893456256000000,'wj4rgtnjj2qc','stop_requested','{}');
-INSERT INTO "events" VALUES(67,1893456256000000,'wj4rgtnjj2qc','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
-INSERT INTO "events" VALUES(68,1893456256000000,'wj4rgtnjj2qc','done','{}');
-INSERT INTO "events" VALUES(69,1893456256000000,'wj4rgtnjj2qb','node_ended','{"path":"0.0","status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
-INSERT INTO "events" VALUES(70,1893456256000000,'wj4rgtnjj2qb','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
-INSERT INTO "events" VALUES(71,1893456256000000,'wj4rgtnjj2qb','done','{}');
+INSERT INTO "events" VALUES(48,1893456006000000,'e03ymmcw1fy9','run_created','{"task":"late","plan":"plan:398b8bba0538f320dde599d1","release":"default","inputs":{"total":0},"key":"ended","fingerprint":"29e84bbab89c3beba614a3ea"}');
+INSERT INTO "events" VALUES(49,1893456006000000,'e03ymmcw1fy9','run_began','{}');
+INSERT INTO "events" VALUES(50,1893456006000000,'e03ymmcw1fy9','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"e03ymmcw1fya"}');
+INSERT INTO "events" VALUES(51,1893456006000000,'e03ymmcw1fya','polling_started','{"parent":["e03ymmcw1fy9","0.0"],"unit":"e03ymmcw1fy9","every":100000000}');
+INSERT INTO "events" VALUES(52,1893456006000000,'e03ymmcw1fya','tick_awaited','{"number":0,"due":1893456006000000}');
+INSERT INTO "events" VALUES(53,1893456006000000,'e03ymmcw1fya','round_started','{"number":1,"next_tick":1893456106000000,"tick":1893456006000000}');
+INSERT INTO "events" VALUES(54,1893456006000000,'e03ymmcw1fyb','run_created','{"parent":["e03ymmcw1fya","1.0"],"unit":"e03ymmcw1fya.1","task":"counter","plan":"plan:72d93c9052b9dda9db28b716","release":"default","inputs":{"total":0},"parent_id":"e03ymmcw1fya.1","ancestry":{"late":0},"tick":[1893456006000000,"UTC"]}');
+INSERT INTO "events" VALUES(55,1893456006000000,'e03ymmcw1fya','node_started','{"path":"1.0","name":"counter","kind":"child","wait":"actor","actor":"e03ymmcw1fyb"}');
+INSERT INTO "events" VALUES(56,1893456006000000,'e03ymmcw1fyb','run_began','{}');
+INSERT INTO "events" VALUES(57,1893456006000000,'e03ymmcw1fyb','step_started','{"path":"0.0","name":"count"}');
+INSERT INTO "events" VALUES(58,1893456006000000,'e03ymmcw1fyb','node_ended','{"path":"0.0","value":1}');
+INSERT INTO "events" VALUES(59,1893456006000000,'e03ymmcw1fyb','succeeded','{"status":"SUCCEEDED","value":1}');
+INSERT INTO "events" VALUES(60,1893456006000000,'e03ymmcw1fyb','done','{}');
+INSERT INTO "events" VALUES(61,1893456006000000,'e03ymmcw1fya','node_ended','{"path":"1.0","value":1}');
+INSERT INTO "events" VALUES(62,1893456006000000,'e03ymmcw1fya','round_ended','{"number":1}');
+INSERT INTO "events" VALUES(63,1893456006000000,'e03ymmcw1fya','tick_awaited','{"number":1,"writes":{"total":1},"due":1893456106000000}');
+INSERT INTO "events" VALUES(64,1893456256000000,'e03ymmcw1fya','ticks_missed','{"missed":2,"due":1893456306000000}');
+INSERT INTO "events" VALUES(65,1893456256000000,'e03ymmcw1fy9','stop_requested','{}');
+INSERT INTO "events" VALUES(66,1893456256000000,'e03ymmcw1fya','stop_requested','{}');
+INSERT INTO "events" VALUES(67,1893456256000000,'e03ymmcw1fya','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
+INSERT INTO "events" VALUES(68,1893456256000000,'e03ymmcw1fya','done','{}');
+INSERT INTO "events" VALUES(69,1893456256000000,'e03ymmcw1fy9','node_ended','{"path":"0.0","status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
+INSERT INTO "events" VALUES(70,1893456256000000,'e03ymmcw1fy9','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
+INSERT INTO "events" VALUES(71,1893456256000000,'e03ymmcw1fy9','done','{}');
 INSERT INTO "events" VALUES(72,1893456256000000,'subscriber:alerts','notices_heard','{"seq":70}');
 INSERT INTO "events" VALUES(73,1893456256000000,'plan:8db431dd019fcce79fe555d2','plan_stored','{"plan":{"task":"faulty","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":1.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
 INSERT INTO "events" VALUES(74,1893456256000000,'','task_registered','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2"}');
-INSERT INTO "events" VALUES(75,1893456256000000,'jv0bhqs0hbmc','run_created','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2","release":"default","key":"ended"}');
-INSERT INTO "events" VALUES(76,1893456256000000,'jv0bhqs0hbmc','run_began','{}');
-INSERT INTO "events" VALUES(77,1893456256000000,'jv0bhqs0hbmc','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456257000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(78,1893456257000000,'jv0bhqs0hbmc','fault_found','{"error":{"type":"DamagedEvent","message":"the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)","traceback":"Traceback (most recent call last):\n  File \"supervisor.py\", line 106, in _deliver\n    (actor or self.actor(to)).receive(message)\n              ^^^^^^^^^^^^^^\n  File \"host.py\", line 98, in actor\n    return self._adopt(idle or loading.load(self.store.log, actor_id, self.actor))\n                               ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"loading.py\", line 58, in load\n    for at, event in events:\n  File \"log.py\", line 209, in _decoded\n    yield Stored(at, decode_event(seq, type, data))\n                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"log.py\", line 64, in decode_event\n    raise DamagedEvent(f\"the event with seq {seq} cannot be decoded: {cause}\") from None\ntaskloom.events.errors.DamagedEvent: the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)\n"}}');
-INSERT INTO "events" VALUES(79,1893456257000000,'jv0bhqs0hbmc','fault_cleared','{}');
-INSERT INTO "events" VALUES(80,1893456257000000,'jv0bhqs0hbmc','node_ended','{"path":"0.0"}');
-INSERT INTO "events" VALUES(81,1893456257000000,'jv0bhqs0hbmc','step_held','{"path":"0.1","name":"double","detail":"thread"}');
-INSERT INTO "events" VALUES(82,1893456257000000,'jv0bhqs0hbmc','step_started','{"path":"0.1"}');
-INSERT INTO "events" VALUES(83,1893456257000000,'jv0bhqs0hbmc','node_ended','{"path":"0.1","value":2}');
-INSERT INTO "events" VALUES(84,1893456257000000,'jv0bhqs0hbmc','succeeded','{"status":"SUCCEEDED","value":2}');
-INSERT INTO "events" VALUES(85,1893456257000000,'jv0bhqs0hbmc','done','{}');
+INSERT INTO "events" VALUES(75,1893456256000000,'2bayharrzcfp','run_created','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(76,1893456256000000,'2bayharrzcfp','run_began','{}');
+INSERT INTO "events" VALUES(77,1893456256000000,'2bayharrzcfp','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456257000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(78,1893456257000000,'2bayharrzcfp','fault_found','{"error":{"type":"DamagedEvent","message":"the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)","traceback":"Traceback (most recent call last):\n  File \"supervisor.py\", line 106, in _deliver\n    (actor or self.actor(to)).receive(message)\n              ^^^^^^^^^^^^^^\n  File \"host.py\", line 98, in actor\n    return self._adopt(idle or loading.load(self.store.log, actor_id, self.actor))\n                               ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"loading.py\", line 58, in load\n    for at, event in events:\n  File \"log.py\", line 209, in _decoded\n    yield Stored(at, decode_event(seq, type, data))\n                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"log.py\", line 64, in decode_event\n    raise DamagedEvent(f\"the event with seq {seq} cannot be decoded: {cause}\") from None\ntaskloom.events.errors.DamagedEvent: the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)\n"}}');
+INSERT INTO "events" VALUES(79,1893456257000000,'2bayharrzcfp','fault_cleared','{}');
+INSERT INTO "events" VALUES(80,1893456257000000,'2bayharrzcfp','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(81,1893456257000000,'2bayharrzcfp','step_held','{"path":"0.1","name":"double","detail":"thread"}');
+INSERT INTO "events" VALUES(82,1893456257000000,'2bayharrzcfp','step_started','{"path":"0.1"}');
+INSERT INTO "events" VALUES(83,1893456257000000,'2bayharrzcfp','node_ended','{"path":"0.1","value":2}');
+INSERT INTO "events" VALUES(84,1893456257000000,'2bayharrzcfp','succeeded','{"status":"SUCCEEDED","value":2}');
+INSERT INTO "events" VALUES(85,1893456257000000,'2bayharrzcfp','done','{}');
 INSERT INTO "events" VALUES(86,1893456257000000,'plan:eda929f9fb540e8480039eaa','plan_stored','{"plan":{"task":"in_step","release":"default","nodes":[{"node":"step","name":"upload","into":"upload","limits":[{"name":"link"}]}],"parameters":{"upload":[]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
 INSERT INTO "events" VALUES(87,1893456257000000,'','task_registered','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa"}');
 INSERT INTO "events" VALUES(88,1893456257000000,'plan:1829319d93a1d6c9a13ce373','plan_stored','{"plan":{"task":"behind_a_limit","release":"default","nodes":[{"node":"step","name":"double","into":"double","limits":[{"name":"link"}]}],"parameters":{"double":["number"]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
@@ -274,193 +274,193 @@ INSERT INTO "events" VALUES(124,1893456257000000,'','task_registered','{"task":"
 INSERT INTO "events" VALUES(125,1893456257000000,'plan:52056a947361b4f7145f0e06','plan_stored','{"plan":{"task":"night","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"day","into":"day"}],"parameters":{"day":[]}}}');
 INSERT INTO "events" VALUES(126,1893456257000000,'','task_registered','{"task":"night","plan":"plan:52056a947361b4f7145f0e06"}');
 INSERT INTO "events" VALUES(127,1893456257000000,'','limit_set','{"name":"link","bounds":{"at_once":1}}');
-INSERT INTO "events" VALUES(128,1893456257000000,'9jdxtd5wc616','run_created','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(129,1893456257000000,'9jdxtd5wc616','run_began','{}');
-INSERT INTO "events" VALUES(130,1893456257000000,'9jdxtd5wc616','step_started','{"path":"0.0","name":"upload","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(131,1893456257000000,'9jdxtd5wc617','run_created','{"task":"behind_a_limit","plan":"plan:1829319d93a1d6c9a13ce373","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(132,1893456257000000,'9jdxtd5wc617','run_began','{}');
-INSERT INTO "events" VALUES(133,1893456257000000,'9jdxtd5wc617','step_held','{"path":"0.0","name":"double","wait":"limit","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(134,1893456257000000,'9jdxtd5wc618','run_created','{"task":"in_backoff","plan":"plan:05750335a4c20a6ec807d598","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(135,1893456257000000,'9jdxtd5wc618','run_began','{}');
-INSERT INTO "events" VALUES(136,1893456257000000,'9jdxtd5wc618','step_started','{"path":"0.0","name":"flaky"}');
-INSERT INTO "events" VALUES(137,1893456257000000,'9jdxtd5wc619','run_created','{"task":"in_child","plan":"plan:4db9be0fa64669279f06801f","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(138,1893456257000000,'9jdxtd5wc619','run_began','{}');
-INSERT INTO "events" VALUES(139,1893456257000000,'9jdxtd5wc61a','run_created','{"parent":["9jdxtd5wc619","0.0"],"unit":"9jdxtd5wc619","task":"napper","plan":"plan:6b50d0a704542ca5700f21b5","release":"default","key":"shared","parent_id":"9jdxtd5wc619","ancestry":{"in_child":0}}');
-INSERT INTO "events" VALUES(140,1893456257000000,'9jdxtd5wc619','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"9jdxtd5wc61a"}');
-INSERT INTO "events" VALUES(141,1893456257000000,'9jdxtd5wc61a','run_began','{}');
-INSERT INTO "events" VALUES(142,1893456257000000,'9jdxtd5wc61a','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(143,1893456257000000,'9jdxtd5wc618','attempt_failed','{"path":"0.0","error":{"type":"ConnectionError","message":"not yet","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_1.py\", line 69, in flaky\n    raise ConnectionError(\"not yet\")\nConnectionError: not yet\n"},"due":1893459857000000}');
-INSERT INTO "events" VALUES(144,1893456257000000,'9jdxtd5wc61b','run_created','{"task":"joined","plan":"plan:29b800451eb9d91b95c91ab3","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(145,1893456257000000,'9jdxtd5wc61b','run_began','{}');
-INSERT INTO "events" VALUES(146,1893456257000000,'9jdxtd5wc61b','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"9jdxtd5wc61a"}');
-INSERT INTO "events" VALUES(147,1893456257000000,'9jdxtd5wc61a','run_joined','{"by":["9jdxtd5wc61b","0.0"]}');
-INSERT INTO "events" VALUES(148,1893456257000000,'9jdxtd5wc61c','run_created','{"task":"in_loop","plan":"plan:a25b4865992fa9c92147c148","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(149,1893456257000000,'9jdxtd5wc61c','run_began','{}');
-INSERT INTO "events" VALUES(150,1893456257000000,'9jdxtd5wc61c','node_started','{"path":"0.0","name":"subtask","kind":"subtask","wait":"actor","actor":"9jdxtd5wc61d"}');
-INSERT INTO "events" VALUES(151,1893456257000000,'9jdxtd5wc61d','loop_started','{"parent":["9jdxtd5wc61c","0.0"],"unit":"9jdxtd5wc61c"}');
-INSERT INTO "events" VALUES(152,1893456257000000,'9jdxtd5wc61d','pass_started','{"number":1}');
-INSERT INTO "events" VALUES(153,1893456257000000,'9jdxtd5wc61d','step_started','{"path":"1.0","name":"count"}');
-INSERT INTO "events" VALUES(154,1893456257000000,'9jdxtd5wc61d','node_ended','{"path":"1.0","value":1}');
-INSERT INTO "events" VALUES(155,1893456257000000,'9jdxtd5wc61d','step_started','{"path":"1.1","name":"is_third","kind":"if"}');
-INSERT INTO "events" VALUES(156,1893456257000000,'9jdxtd5wc61e','run_created','{"task":"in_batch","plan":"plan:7d1e3d5a422840879fe3ea9e","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(157,1893456257000000,'9jdxtd5wc61e','run_began','{}');
-INSERT INTO "events" VALUES(158,1893456257000000,'9jdxtd5wc61e','node_started','{"path":"0.0","name":"reply","kind":"run_tasks","wait":"actor","actor":"9jdxtd5wc61f"}');
-INSERT INTO "events" VALUES(159,1893456257000000,'9jdxtd5wc61f','batch_started','{"parent":["9jdxtd5wc61e","0.0"],"unit":"9jdxtd5wc61e","items":["ann","bo","cy"],"max_running_tasks":2}');
-INSERT INTO "events" VALUES(160,1893456257000000,'9jdxtd5wc61f','item_started','{"number":0}');
-INSERT INTO "events" VALUES(161,1893456257000000,'9jdxtd5wc61f','node_started','{"path":"0.0","name":"reply","kind":"wait_for","wait":"signal","match":"ann"}');
-INSERT INTO "events" VALUES(162,1893456257000000,'9jdxtd5wc61f','item_started','{"number":1}');
-INSERT INTO "events" VALUES(163,1893456257000000,'9jdxtd5wc61f','node_started','{"path":"1.0","name":"reply","kind":"wait_for","wait":"signal","match":"bo"}');
-INSERT INTO "events" VALUES(164,1893456257000000,'9jdxtd5wc61g','run_created','{"task":"long_batch","plan":"plan:27ae90f90e09caecbbcca794","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(165,1893456257000000,'9jdxtd5wc61g','run_began','{}');
-INSERT INTO "events" VALUES(166,1893456257000000,'9jdxtd5wc61g','step_started','{"path":"0.0","name":"pages"}');
-INSERT INTO "events" VALUES(167,1893456257000000,'9jdxtd5wc61d','branch_chosen','{"path":"1.1","choice":false}');
-INSERT INTO "events" VALUES(168,1893456257000000,'9jdxtd5wc61d','node_ended','{"path":"1.1"}');
-INSERT INTO "events" VALUES(169,1893456257000000,'9jdxtd5wc61d','pass_ended','{"number":1}');
-INSERT INTO "events" VALUES(170,1893456257000000,'9jdxtd5wc61d','timer_set','{"due":1893459857000000}');
-INSERT INTO "events" VALUES(171,1893456257000000,'9jdxtd5wc61h','run_created','{"task":"in_graph","plan":"plan:ab70bca21c1c8c73a0973d60","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(172,1893456257000000,'9jdxtd5wc61h','run_began','{}');
-INSERT INTO "events" VALUES(173,1893456257000000,'9jdxtd5wc61h','timer_set','{"due":1893488657000000}');
-INSERT INTO "events" VALUES(174,1893456257000000,'9jdxtd5wc61h','node_started','{"path":"0.0","name":"graph","kind":"graph"}');
-INSERT INTO "events" VALUES(175,1893456257000000,'9jdxtd5wc61h','node_started','{"path":"0.0.0.0","name":"number","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(176,1893456257000000,'9jdxtd5wc61h','step_started','{"path":"0.0.2.0","name":"count"}');
-INSERT INTO "events" VALUES(177,1893456257000000,'9jdxtd5wc61g','node_ended','{"path":"0.0","value":{"$parts": "91f577b5c69e8629adc30cc12d43575a"}}');
-INSERT INTO "events" VALUES(178,1893456257000000,'9jdxtd5wc61g','node_started','{"path":"0.1","name":"length","kind":"run_tasks","wait":"actor","actor":"9jdxtd5wc61k"}');
-INSERT INTO "events" VALUES(179,1893456257000000,'9jdxtd5wc61k','batch_started','{"parent":["9jdxtd5wc61g","0.1"],"unit":"9jdxtd5wc61g","items":{"$parts": "2bf1d9150a4413fa62d36fe93b67170c"},"more":true}');
-INSERT INTO "events" VALUES(180,1893456257000000,'9jdxtd5wc61k','timer_set','{"due":1893456257000000}');
-INSERT INTO "events" VALUES(181,1893456257000000,'9jdxtd5wc61h','node_ended','{"path":"0.0.2.0","value":1}');
-INSERT INTO "events" VALUES(182,1893456257000000,'9jdxtd5wc61j','run_created','{"task":"in_race","plan":"plan:355f485ad4cc86d4688aad1d","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(183,1893456257000000,'9jdxtd5wc61j','run_began','{}');
-INSERT INTO "events" VALUES(184,1893456257000000,'9jdxtd5wc61j','node_started','{"path":"0.0","name":"parallel","kind":"parallel"}');
-INSERT INTO "events" VALUES(185,1893456257000000,'9jdxtd5wc61j','node_started','{"path":"0.0.0.0","name":"go","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(186,1893456257000000,'9jdxtd5wc61j','node_started','{"path":"0.0.1.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(187,1893456257000000,'9jdxtd5wc61k','items_queued','{"first":32,"items":{"$parts": "d050f72ebe263dd86775056e9d30cc1b"}}');
-INSERT INTO "events" VALUES(188,1893456257000000,'9jdxtd5wc61k','item_started','{"number":0}');
-INSERT INTO "events" VALUES(189,1893456257000000,'9jdxtd5wc61k','step_held','{"path":"0.0","name":"length","wait":"limit","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(190,1893456257000000,'9jdxtd5wc61k','timer_set','{}');
-INSERT INTO "events" VALUES(191,1893456257000000,'9jdxtd5wc61m','run_created','{"task":"undoing","plan":"plan:9991412f9954504365947837","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(192,1893456257000000,'9jdxtd5wc61m','run_began','{}');
-INSERT INTO "events" VALUES(193,1893456257000000,'9jdxtd5wc61m','step_started','{"path":"0.0","name":"reserve"}');
-INSERT INTO "events" VALUES(194,1893456257000000,'9jdxtd5wc61n','run_created','{"task":"paused","plan":"plan:f47373792ffb6587180f64a3","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(195,1893456257000000,'9jdxtd5wc61n','run_began','{}');
-INSERT INTO "events" VALUES(196,1893456257000000,'9jdxtd5wc61n','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(197,1893456257000000,'9jdxtd5wc61m','node_ended','{"path":"0.0","value":"seat 12","effects":[{"name":"reserve","undo":{"node":"step","name":"release"},"seq":196,"key":"9jdxtd5wc61m.0.0","variables":{"reserve":"seat 12"}}]}');
-INSERT INTO "events" VALUES(198,1893456257000000,'9jdxtd5wc61m','step_started','{"path":"0.1","name":"charge"}');
-INSERT INTO "events" VALUES(199,1893456257000000,'9jdxtd5wc61n','run_paused','{"by":"9jdxtd5wc61n"}');
-INSERT INTO "events" VALUES(200,1893456257000000,'9jdxtd5wc61m','node_ended','{"path":"0.1","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
-INSERT INTO "events" VALUES(201,1893456257000000,'9jdxtd5wc61m','node_started','{"path":"0.2","name":"undo","kind":"undo"}');
-INSERT INTO "events" VALUES(202,1893456257000000,'9jdxtd5wc61m','step_started','{"path":"0.2.0.0","name":"release"}');
-INSERT INTO "events" VALUES(203,1893456257000000,'9jdxtd5wc61n','run_resumed','{"by":"9jdxtd5wc61n"}');
-INSERT INTO "events" VALUES(204,1893456257000000,'9jdxtd5wc61n','run_paused','{"by":"9jdxtd5wc61n"}');
-INSERT INTO "events" VALUES(205,1893456257000000,'9jdxtd5wc61j','signal_received','{"name":"go","value":"given back"}');
-INSERT INTO "events" VALUES(206,1893456257000000,'9jdxtd5wc61j','signal_taken','{"name":"go"}');
-INSERT INTO "events" VALUES(207,1893456257000000,'9jdxtd5wc61j','node_ended','{"path":"0.0.0.0","value":"given back","effects":[{"name":"go","seq":206,"signal":{"value":"given back"}}]}');
-INSERT INTO "events" VALUES(208,1893456257000000,'9jdxtd5wc61j','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893463457000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(209,1893456257000000,'9jdxtd5wc61e','signal_received','{"name":"reply","value":"no","key":"once","match":"bo"}');
-INSERT INTO "events" VALUES(210,1893456257000000,'9jdxtd5wc61e','signal_taken','{"name":"reply","match":"bo"}');
-INSERT INTO "events" VALUES(211,1893456257000000,'9jdxtd5wc61f','node_ended','{"path":"1.0","value":"no"}');
-INSERT INTO "events" VALUES(212,1893456257000000,'9jdxtd5wc61f','item_ended','{"number":1,"value":"no"}');
-INSERT INTO "events" VALUES(213,1893456257000000,'9jdxtd5wc61f','item_started','{"number":2}');
-INSERT INTO "events" VALUES(214,1893456257000000,'9jdxtd5wc61f','node_started','{"path":"2.0","name":"reply","kind":"wait_for","wait":"signal","match":"cy"}');
-INSERT INTO "events" VALUES(215,1893456257000000,'command:r4sze38esm1p','command_applied','{"result":true,"sent":{"run_id":"9jdxtd5wc61e","words":"signal ''reply'' for ''bo'' = \"no\"","at":1798941265428873}}');
-INSERT INTO "events" VALUES(216,1893456257000000,'9jdxtd5wc61p','run_created','{"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(217,1893456257000000,'9jdxtd5wc61p','run_began','{}');
-INSERT INTO "events" VALUES(218,1893456257000000,'9jdxtd5wc61p','step_started','{"path":"0.0","name":"double"}');
-INSERT INTO "events" VALUES(219,1893456257000000,'9jdxtd5wc61p','node_ended','{"path":"0.0","value":2}');
-INSERT INTO "events" VALUES(220,1893456257000000,'9jdxtd5wc61p','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(221,1893456257000000,'9jdxtd5wc61q','run_created','{"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(222,1893456257000000,'9jdxtd5wc61q','run_began','{}');
-INSERT INTO "events" VALUES(223,1893456257000000,'9jdxtd5wc61q','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"9jdxtd5wc61r"}');
-INSERT INTO "events" VALUES(224,1893456257000000,'9jdxtd5wc61r','batch_started','{"parent":["9jdxtd5wc61q","0.0"],"unit":"9jdxtd5wc61q","items":[0,3600],"max_running_tasks":10}');
-INSERT INTO "events" VALUES(225,1893456257000000,'9jdxtd5wc61r','item_started','{"number":0}');
-INSERT INTO "events" VALUES(226,1893456257000000,'9jdxtd5wc61r','node_started','{"path":"0.0","name":"nap","kind":"component"}');
-INSERT INTO "events" VALUES(227,1893456257000000,'9jdxtd5wc61r','step_started','{"path":"0.0.0.0","name":"double"}');
-INSERT INTO "events" VALUES(228,1893456257000000,'9jdxtd5wc61r','item_started','{"number":1}');
-INSERT INTO "events" VALUES(229,1893456257000000,'9jdxtd5wc61r','node_started','{"path":"1.0","name":"nap","kind":"component"}');
-INSERT INTO "events" VALUES(230,1893456257000000,'9jdxtd5wc61r','step_started','{"path":"1.0.0.0","name":"double"}');
-INSERT INTO "events" VALUES(231,1893456257000000,'9jdxtd5wc61r','node_ended','{"path":"0.0.0.0","value":2}');
-INSERT INTO "events" VALUES(232,1893456257000000,'9jdxtd5wc61r','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893456257000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(233,1893456257000000,'9jdxtd5wc61r','node_ended','{"path":"1.0.0.0","value":2}');
-INSERT INTO "events" VALUES(234,1893456257000000,'9jdxtd5wc61r','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(235,1893456257000000,'9jdxtd5wc61s','run_created','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f","release":"default","inputs":{"every_value":[[null,true,1,1.5,"é",{"plain":[]}],[{"$tuple":[1]},{"$set":[2]},{"$frozenset":[3]},{"$dict":[[4,5]]},{"$dict":[["$tuple",6]]},{"$str":"7bKA"},{"$int":"0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000"},{"$float":"inf"},{"$bytes":"/w=="}],[{"$datetime":["2030-10-27T03:30:00+02:00","Europe/Helsinki",1]},{"$date":"2030-01-02"}],[{"$timedelta":[1,2,3]},{"$decimal":"1.10"},{"$uuid":"00000000-0000-0000-0000-000000000007"},{"$path":"a/b"}],[{"$deque":[[1],2]},{"$fraction":["0x1","0x3"]},{"$complex":"(1+2j)"},{"$range":["0x0","0x9","0x1"]}]]},"key":"open"}');
-INSERT INTO "events" VALUES(236,1893456257000000,'9jdxtd5wc61s','run_began','{}');
-INSERT INTO "events" VALUES(237,1893456257000000,'9jdxtd5wc61s','step_started','{"path":"0.0","name":"load"}');
-INSERT INTO "events" VALUES(238,1893456257000000,'9jdxtd5wc61r','node_ended','{"path":"0.0.0.1"}');
-INSERT INTO "events" VALUES(239,1893456257000000,'9jdxtd5wc61r','step_started','{"path":"0.0.0.2","name":"count"}');
-INSERT INTO "events" VALUES(240,1893456257000000,'9jdxtd5wc61s','node_ended','{"path":"0.0","value":{"$parts": "4ae31de50bced4d285b9e4def68ac8b1"}}');
-INSERT INTO "events" VALUES(241,1893456257000000,'9jdxtd5wc61s','step_started','{"path":"0.1","name":"extend"}');
-INSERT INTO "events" VALUES(242,1893456257000000,'9jdxtd5wc61r','node_ended','{"path":"0.0.0.2","value":1}');
-INSERT INTO "events" VALUES(243,1893456257000000,'9jdxtd5wc61r','node_ended','{"path":"0.0"}');
-INSERT INTO "events" VALUES(244,1893456257000000,'9jdxtd5wc61r','item_ended','{"number":0,"value":1}');
-INSERT INTO "events" VALUES(245,1893456257000000,'9jdxtd5wc61t','run_created','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51","release":"default","inputs":{"number":7,"size":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}},"principal":{"name":"ops","permissions":["deploy"]},"key":"open","meaning":"3e1b1b9e25362d54971738b6","labels":{"shop":"a"}}');
-INSERT INTO "events" VALUES(246,1893456257000000,'9jdxtd5wc61t','run_began','{}');
-INSERT INTO "events" VALUES(247,1893456257000000,'9jdxtd5wc61t','node_started','{"path":"0.0","name":"approved","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(248,1893456257000000,'9jdxtd5wc61s','node_ended','{"path":"0.1","value":{"$parts": "d4934477b79f6d9172f6cc2f0bb9bb7b"}}');
-INSERT INTO "events" VALUES(249,1893456257000000,'9jdxtd5wc61s','node_started','{"path":"0.2","name":"go","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(250,1893456257000000,'9jdxtd5wc61v','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"first"}');
-INSERT INTO "events" VALUES(251,1893456257000000,'9jdxtd5wc61v','run_began','{"limits":[["one each","c7"]]}');
-INSERT INTO "events" VALUES(252,1893456257000000,'9jdxtd5wc61v','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(253,1893456257000000,'9jdxtd5wc61w','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"open","priority":5}');
-INSERT INTO "events" VALUES(254,1893456257000000,'9jdxtd5wc61w','actor_held','{"limits":[["one each","c7"]]}');
-INSERT INTO "events" VALUES(255,1893456257000000,'9jdxtd5wc61x','run_created','{"task":"leaf","plan":"plan:01f7b1eea1011ed6dec692b2","release":"default","inputs":{"number":4},"key":"open","due":1893459857000000,"delayed":true,"debounced":true}');
-INSERT INTO "events" VALUES(256,1893456257000000,'9jdxtd5wc61x','run_put_off','{"due":1893459857000000,"inputs":{"number":5}}');
-INSERT INTO "events" VALUES(257,1893456257000000,'9jdxtd5wc61z','run_created','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08","release":"default","key":"open","fingerprint":"50940b7807d18f90a4dcfe7b"}');
-INSERT INTO "events" VALUES(258,1893456257000000,'9jdxtd5wc61z','run_began','{}');
-INSERT INTO "events" VALUES(259,1893456257000000,'9jdxtd5wc61z','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"9jdxtd5wc620"}');
-INSERT INTO "events" VALUES(260,1893456257000000,'9jdxtd5wc620','polling_started','{"parent":["9jdxtd5wc61z","0.0"],"unit":"9jdxtd5wc61z"}');
-INSERT INTO "events" VALUES(261,1893456257000000,'9jdxtd5wc620','tick_awaited','{"number":0,"due":1893538800000000}');
-INSERT INTO "events" VALUES(262,1893456257000000,'9jdxtd5wc620','rounds_requested','{"requests":[{"start":1893366000000000,"end":1893456000000000,"on_tick":true}]}');
-INSERT INTO "events" VALUES(263,1893456257000000,'9jdxtd5wc620','round_started','{"number":1,"next_tick":1893538800000000,"tick":1893366000000000,"cause":"backfill","requests":[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]}');
-INSERT INTO "events" VALUES(264,1893456257000000,'9jdxtd5wc621','run_created','{"parent":["9jdxtd5wc620","1.0"],"unit":"9jdxtd5wc620.1","task":"night","plan":"plan:52056a947361b4f7145f0e06","release":"default","parent_id":"9jdxtd5wc620.1","ancestry":{"nightly":0},"tick":[1893366000000000,"UTC"]}');
-INSERT INTO "events" VALUES(265,1893456257000000,'9jdxtd5wc620','node_started','{"path":"1.0","name":"night","kind":"child","wait":"actor","actor":"9jdxtd5wc621"}');
-INSERT INTO "events" VALUES(266,1893456257000000,'9jdxtd5wc621','run_began','{}');
-INSERT INTO "events" VALUES(267,1893456257000000,'9jdxtd5wc621','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(268,1893456258000000,'9jdxtd5wc61n','node_ended','{"path":"0.0"}');
-INSERT INTO "events" VALUES(269,1893456258000000,'9jdxtd5wc61n','step_held','{"path":"0.1","name":"double","wait":"pause"}');
-INSERT INTO "events" VALUES(270,1893456258000000,'9jdxtd5wc61p','halted','{"cause":"abort"}');
-INSERT INTO "events" VALUES(271,1893456258000000,'9jdxtd5wc61p','node_ended','{"path":"0.1","status":"ABORTED"}');
-INSERT INTO "events" VALUES(272,1893456258000000,'9jdxtd5wc61p','node_skipped','{"path":"0.2","name":"count"}');
-INSERT INTO "events" VALUES(273,1893456258000000,'9jdxtd5wc61p','aborted','{"status":"ABORTED","error":{"type":"Aborted","message":"it was aborted"}}');
-INSERT INTO "events" VALUES(274,1893456258000000,'9jdxtd5wc61p','done','{}');
-INSERT INTO "events" VALUES(275,1893456258000000,'9jdxtd5wc622','run_created','{"lineage":"9jdxtd5wc61p","kept":{"0.0":{"succeeded":true,"value":2,"read":{"number":""}}},"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open","restart_of":"9jdxtd5wc61p"}');
-INSERT INTO "events" VALUES(276,1893456258000000,'9jdxtd5wc622','run_began','{}');
-INSERT INTO "events" VALUES(277,1893456258000000,'9jdxtd5wc622','node_started','{"path":"0.0","name":"double"}');
-INSERT INTO "events" VALUES(278,1893456258000000,'9jdxtd5wc622','node_ended','{"path":"0.0","value":2,"kept":true}');
-INSERT INTO "events" VALUES(279,1893456258000000,'9jdxtd5wc622','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(280,1893456258000000,'9jdxtd5wc61q','halted','{"cause":"abort"}');
-INSERT INTO "events" VALUES(281,1893456258000000,'9jdxtd5wc61r','halted','{"cause":"abort"}');
-INSERT INTO "events" VALUES(282,1893456258000000,'9jdxtd5wc61r','node_ended','{"path":"1.0.0.1","status":"ABORTED"}');
-INSERT INTO "events" VALUES(283,1893456258000000,'9jdxtd5wc61r','node_skipped','{"path":"1.0.0.2","name":"count"}');
-INSERT INTO "events" VALUES(284,1893456258000000,'9jdxtd5wc61r','node_ended','{"path":"1.0","status":"ABORTED"}');
-INSERT INTO "events" VALUES(285,1893456258000000,'9jdxtd5wc61r','item_ended','{"number":1,"status":"ABORTED"}');
-INSERT INTO "events" VALUES(286,1893456258000000,'9jdxtd5wc61r','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
-INSERT INTO "events" VALUES(287,1893456258000000,'9jdxtd5wc61r','done','{}');
-INSERT INTO "events" VALUES(288,1893456258000000,'9jdxtd5wc61q','node_ended','{"path":"0.0","status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
-INSERT INTO "events" VALUES(289,1893456258000000,'9jdxtd5wc61q','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
-INSERT INTO "events" VALUES(290,1893456258000000,'9jdxtd5wc61q','done','{}');
-INSERT INTO "events" VALUES(291,1893456258000000,'9jdxtd5wc623','run_created','{"lineage":"9jdxtd5wc61q","kept":{"0.0":{"actor":"9jdxtd5wc61r","read":{"number":"","total":""}}},"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open","restart_of":"9jdxtd5wc61q"}');
-INSERT INTO "events" VALUES(292,1893456258000000,'9jdxtd5wc623','run_began','{}');
-INSERT INTO "events" VALUES(293,1893456258000000,'9jdxtd5wc623','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"9jdxtd5wc624"}');
-INSERT INTO "events" VALUES(294,1893456258000000,'9jdxtd5wc624','batch_started','{"parent":["9jdxtd5wc623","0.0"],"unit":"9jdxtd5wc623","lineage":"9jdxtd5wc61r","more":true,"max_running_tasks":10,"redo":{"actor":"9jdxtd5wc61r","read":{"number":"","total":""}}}');
-INSERT INTO "events" VALUES(295,1893456258000000,'9jdxtd5wc624','items_queued','{"first":0,"items":[0,3600],"kept":{"0":{"succeeded":true,"value":1},"1.0.0.0":{"succeeded":true,"value":2,"read":{"number":""}}}}');
-INSERT INTO "events" VALUES(296,1893456258000000,'9jdxtd5wc624','item_started','{"number":0,"kept":true}');
-INSERT INTO "events" VALUES(297,1893456258000000,'9jdxtd5wc624','item_ended','{"number":0,"value":1}');
-INSERT INTO "events" VALUES(298,1893456258000000,'9jdxtd5wc624','item_started','{"number":1}');
-INSERT INTO "events" VALUES(299,1893456258000000,'9jdxtd5wc624','node_started','{"path":"1.0","name":"nap","kind":"component"}');
-INSERT INTO "events" VALUES(300,1893456258000000,'9jdxtd5wc624','node_started','{"path":"1.0.0.0","name":"double"}');
-INSERT INTO "events" VALUES(301,1893456258000000,'9jdxtd5wc624','node_ended','{"path":"1.0.0.0","value":2,"kept":true}');
-INSERT INTO "events" VALUES(302,1893456258000000,'9jdxtd5wc624','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(303,1893456258000000,'9jdxtd5wc616','attempt_interrupted','{"path":"0.0","reason":"the runtime closed while it ran"}');
-INSERT INTO "events" VALUES(304,1893456258000000,'9jdxtd5wc616','step_held','{"path":"0.0","wait":"limit","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(305,1893456258000000,'9jdxtd5wc61m','attempt_interrupted','{"path":"0.2.0.0","reason":"the runtime closed while it ran"}');
-INSERT INTO "events" VALUES(306,1893456258000000,'9jdxtd5wc61m','step_held','{"path":"0.2.0.0","detail":"thread"}');
-INSERT INTO "events" VALUES(307,1893456258000000,'9jdxtd5wc616','step_held','{"path":"0.0","detail":"thread","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(308,1893456258000000,'9jdxtd5wc61m','step_started','{"path":"0.2.0.0","attempt":2}');
-INSERT INTO "events" VALUES(309,1893456258000000,'9jdxtd5wc616','step_started','{"path":"0.0","attempt":2,"limits":[["link",""]]}');
+INSERT INTO "events" VALUES(128,1893456257000000,'f5ydjr9mq6qd','run_created','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(129,1893456257000000,'f5ydjr9mq6qd','run_began','{}');
+INSERT INTO "events" VALUES(130,1893456257000000,'f5ydjr9mq6qd','step_started','{"path":"0.0","name":"upload","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(131,1893456257000000,'f5ydjr9mq6qe','run_created','{"task":"behind_a_limit","plan":"plan:1829319d93a1d6c9a13ce373","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(132,1893456257000000,'f5ydjr9mq6qe','run_began','{}');
+INSERT INTO "events" VALUES(133,1893456257000000,'f5ydjr9mq6qe','step_held','{"path":"0.0","name":"double","wait":"limit","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(134,1893456257000000,'f5ydjr9mq6qf','run_created','{"task":"in_backoff","plan":"plan:05750335a4c20a6ec807d598","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(135,1893456257000000,'f5ydjr9mq6qf','run_began','{}');
+INSERT INTO "events" VALUES(136,1893456257000000,'f5ydjr9mq6qf','step_started','{"path":"0.0","name":"flaky"}');
+INSERT INTO "events" VALUES(137,1893456257000000,'f5ydjr9mq6qg','run_created','{"task":"in_child","plan":"plan:4db9be0fa64669279f06801f","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(138,1893456257000000,'f5ydjr9mq6qg','run_began','{}');
+INSERT INTO "events" VALUES(139,1893456257000000,'f5ydjr9mq6qh','run_created','{"parent":["f5ydjr9mq6qg","0.0"],"unit":"f5ydjr9mq6qg","task":"napper","plan":"plan:6b50d0a704542ca5700f21b5","release":"default","key":"shared","parent_id":"f5ydjr9mq6qg","ancestry":{"in_child":0}}');
+INSERT INTO "events" VALUES(140,1893456257000000,'f5ydjr9mq6qg','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"f5ydjr9mq6qh"}');
+INSERT INTO "events" VALUES(141,1893456257000000,'f5ydjr9mq6qh','run_began','{}');
+INSERT INTO "events" VALUES(142,1893456257000000,'f5ydjr9mq6qh','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(143,1893456257000000,'f5ydjr9mq6qf','attempt_failed','{"path":"0.0","error":{"type":"ConnectionError","message":"not yet","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_1.py\", line 69, in flaky\n    raise ConnectionError(\"not yet\")\nConnectionError: not yet\n"},"due":1893459857000000}');
+INSERT INTO "events" VALUES(144,1893456257000000,'f5ydjr9mq6qj','run_created','{"task":"joined","plan":"plan:29b800451eb9d91b95c91ab3","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(145,1893456257000000,'f5ydjr9mq6qj','run_began','{}');
+INSERT INTO "events" VALUES(146,1893456257000000,'f5ydjr9mq6qj','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"f5ydjr9mq6qh"}');
+INSERT INTO "events" VALUES(147,1893456257000000,'f5ydjr9mq6qh','run_joined','{"by":["f5ydjr9mq6qj","0.0"]}');
+INSERT INTO "events" VALUES(148,1893456257000000,'f5ydjr9mq6qk','run_created','{"task":"in_loop","plan":"plan:a25b4865992fa9c92147c148","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(149,1893456257000000,'f5ydjr9mq6qk','run_began','{}');
+INSERT INTO "events" VALUES(150,1893456257000000,'f5ydjr9mq6qk','node_started','{"path":"0.0","name":"subtask","kind":"subtask","wait":"actor","actor":"f5ydjr9mq6qm"}');
+INSERT INTO "events" VALUES(151,1893456257000000,'f5ydjr9mq6qm','loop_started','{"parent":["f5ydjr9mq6qk","0.0"],"unit":"f5ydjr9mq6qk"}');
+INSERT INTO "events" VALUES(152,1893456257000000,'f5ydjr9mq6qm','pass_started','{"number":1}');
+INSERT INTO "events" VALUES(153,1893456257000000,'f5ydjr9mq6qm','step_started','{"path":"1.0","name":"count"}');
+INSERT INTO "events" VALUES(154,1893456257000000,'f5ydjr9mq6qm','node_ended','{"path":"1.0","value":1}');
+INSERT INTO "events" VALUES(155,1893456257000000,'f5ydjr9mq6qm','step_started','{"path":"1.1","name":"is_third","kind":"if"}');
+INSERT INTO "events" VALUES(156,1893456257000000,'f5ydjr9mq6qn','run_created','{"task":"in_batch","plan":"plan:7d1e3d5a422840879fe3ea9e","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(157,1893456257000000,'f5ydjr9mq6qn','run_began','{}');
+INSERT INTO "events" VALUES(158,1893456257000000,'f5ydjr9mq6qn','node_started','{"path":"0.0","name":"reply","kind":"run_tasks","wait":"actor","actor":"f5ydjr9mq6qp"}');
+INSERT INTO "events" VALUES(159,1893456257000000,'f5ydjr9mq6qp','batch_started','{"parent":["f5ydjr9mq6qn","0.0"],"unit":"f5ydjr9mq6qn","items":["ann","bo","cy"],"max_running_tasks":2}');
+INSERT INTO "events" VALUES(160,1893456257000000,'f5ydjr9mq6qp','item_started','{"number":0}');
+INSERT INTO "events" VALUES(161,1893456257000000,'f5ydjr9mq6qp','node_started','{"path":"0.0","name":"reply","kind":"wait_for","wait":"signal","match":"ann"}');
+INSERT INTO "events" VALUES(162,1893456257000000,'f5ydjr9mq6qp','item_started','{"number":1}');
+INSERT INTO "events" VALUES(163,1893456257000000,'f5ydjr9mq6qp','node_started','{"path":"1.0","name":"reply","kind":"wait_for","wait":"signal","match":"bo"}');
+INSERT INTO "events" VALUES(164,1893456257000000,'f5ydjr9mq6qq','run_created','{"task":"long_batch","plan":"plan:27ae90f90e09caecbbcca794","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(165,1893456257000000,'f5ydjr9mq6qq','run_began','{}');
+INSERT INTO "events" VALUES(166,1893456257000000,'f5ydjr9mq6qq','step_started','{"path":"0.0","name":"pages"}');
+INSERT INTO "events" VALUES(167,1893456257000000,'f5ydjr9mq6qm','branch_chosen','{"path":"1.1","choice":false}');
+INSERT INTO "events" VALUES(168,1893456257000000,'f5ydjr9mq6qm','node_ended','{"path":"1.1"}');
+INSERT INTO "events" VALUES(169,1893456257000000,'f5ydjr9mq6qm','pass_ended','{"number":1}');
+INSERT INTO "events" VALUES(170,1893456257000000,'f5ydjr9mq6qm','timer_set','{"due":1893459857000000}');
+INSERT INTO "events" VALUES(171,1893456257000000,'f5ydjr9mq6qr','run_created','{"task":"in_graph","plan":"plan:ab70bca21c1c8c73a0973d60","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(172,1893456257000000,'f5ydjr9mq6qr','run_began','{}');
+INSERT INTO "events" VALUES(173,1893456257000000,'f5ydjr9mq6qr','timer_set','{"due":1893488657000000}');
+INSERT INTO "events" VALUES(174,1893456257000000,'f5ydjr9mq6qr','node_started','{"path":"0.0","name":"graph","kind":"graph"}');
+INSERT INTO "events" VALUES(175,1893456257000000,'f5ydjr9mq6qr','node_started','{"path":"0.0.0.0","name":"number","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(176,1893456257000000,'f5ydjr9mq6qr','step_started','{"path":"0.0.2.0","name":"count"}');
+INSERT INTO "events" VALUES(177,1893456257000000,'f5ydjr9mq6qq','node_ended','{"path":"0.0","value":{"$parts": "91f577b5c69e8629adc30cc12d43575a"}}');
+INSERT INTO "events" VALUES(178,1893456257000000,'f5ydjr9mq6qq','node_started','{"path":"0.1","name":"length","kind":"run_tasks","wait":"actor","actor":"f5ydjr9mq6qt"}');
+INSERT INTO "events" VALUES(179,1893456257000000,'f5ydjr9mq6qt','batch_started','{"parent":["f5ydjr9mq6qq","0.1"],"unit":"f5ydjr9mq6qq","items":{"$parts": "2bf1d9150a4413fa62d36fe93b67170c"},"more":true}');
+INSERT INTO "events" VALUES(180,1893456257000000,'f5ydjr9mq6qt','timer_set','{"due":1893456257000000}');
+INSERT INTO "events" VALUES(181,1893456257000000,'f5ydjr9mq6qs','run_created','{"task":"in_race","plan":"plan:355f485ad4cc86d4688aad1d","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(182,1893456257000000,'f5ydjr9mq6qs','run_began','{}');
+INSERT INTO "events" VALUES(183,1893456257000000,'f5ydjr9mq6qs','node_started','{"path":"0.0","name":"parallel","kind":"parallel"}');
+INSERT INTO "events" VALUES(184,1893456257000000,'f5ydjr9mq6qs','node_started','{"path":"0.0.0.0","name":"go","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(185,1893456257000000,'f5ydjr9mq6qs','node_started','{"path":"0.0.1.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(186,1893456257000000,'f5ydjr9mq6qr','node_ended','{"path":"0.0.2.0","value":1}');
+INSERT INTO "events" VALUES(187,1893456257000000,'f5ydjr9mq6qt','items_queued','{"first":32,"items":{"$parts": "d050f72ebe263dd86775056e9d30cc1b"}}');
+INSERT INTO "events" VALUES(188,1893456257000000,'f5ydjr9mq6qt','item_started','{"number":0}');
+INSERT INTO "events" VALUES(189,1893456257000000,'f5ydjr9mq6qt','step_held','{"path":"0.0","name":"length","wait":"limit","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(190,1893456257000000,'f5ydjr9mq6qt','timer_set','{}');
+INSERT INTO "events" VALUES(191,1893456257000000,'f5ydjr9mq6qv','run_created','{"task":"undoing","plan":"plan:9991412f9954504365947837","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(192,1893456257000000,'f5ydjr9mq6qv','run_began','{}');
+INSERT INTO "events" VALUES(193,1893456257000000,'f5ydjr9mq6qv','step_started','{"path":"0.0","name":"reserve"}');
+INSERT INTO "events" VALUES(194,1893456257000000,'f5ydjr9mq6qv','node_ended','{"path":"0.0","value":"seat 12","effects":[{"name":"reserve","undo":{"node":"step","name":"release"},"seq":193,"key":"f5ydjr9mq6qv.0.0","variables":{"reserve":"seat 12"}}]}');
+INSERT INTO "events" VALUES(195,1893456257000000,'f5ydjr9mq6qv','step_started','{"path":"0.1","name":"charge"}');
+INSERT INTO "events" VALUES(196,1893456257000000,'f5ydjr9mq6qw','run_created','{"task":"paused","plan":"plan:f47373792ffb6587180f64a3","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(197,1893456257000000,'f5ydjr9mq6qw','run_began','{}');
+INSERT INTO "events" VALUES(198,1893456257000000,'f5ydjr9mq6qw','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(199,1893456257000000,'f5ydjr9mq6qw','run_paused','{"by":"f5ydjr9mq6qw"}');
+INSERT INTO "events" VALUES(200,1893456257000000,'f5ydjr9mq6qv','node_ended','{"path":"0.1","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
+INSERT INTO "events" VALUES(201,1893456257000000,'f5ydjr9mq6qv','node_started','{"path":"0.2","name":"undo","kind":"undo"}');
+INSERT INTO "events" VALUES(202,1893456257000000,'f5ydjr9mq6qv','step_started','{"path":"0.2.0.0","name":"release"}');
+INSERT INTO "events" VALUES(203,1893456257000000,'f5ydjr9mq6qw','run_resumed','{"by":"f5ydjr9mq6qw"}');
+INSERT INTO "events" VALUES(204,1893456257000000,'f5ydjr9mq6qw','run_paused','{"by":"f5ydjr9mq6qw"}');
+INSERT INTO "events" VALUES(205,1893456257000000,'f5ydjr9mq6qs','signal_received','{"name":"go","value":"given back"}');
+INSERT INTO "events" VALUES(206,1893456257000000,'f5ydjr9mq6qs','signal_taken','{"name":"go"}');
+INSERT INTO "events" VALUES(207,1893456257000000,'f5ydjr9mq6qs','node_ended','{"path":"0.0.0.0","value":"given back","effects":[{"name":"go","seq":206,"signal":{"value":"given back"}}]}');
+INSERT INTO "events" VALUES(208,1893456257000000,'f5ydjr9mq6qs','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893463457000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(209,1893456257000000,'f5ydjr9mq6qn','signal_received','{"name":"reply","value":"no","key":"once","match":"bo"}');
+INSERT INTO "events" VALUES(210,1893456257000000,'f5ydjr9mq6qn','signal_taken','{"name":"reply","match":"bo"}');
+INSERT INTO "events" VALUES(211,1893456257000000,'f5ydjr9mq6qp','node_ended','{"path":"1.0","value":"no"}');
+INSERT INTO "events" VALUES(212,1893456257000000,'f5ydjr9mq6qp','item_ended','{"number":1,"value":"no"}');
+INSERT INTO "events" VALUES(213,1893456257000000,'f5ydjr9mq6qp','item_started','{"number":2}');
+INSERT INTO "events" VALUES(214,1893456257000000,'f5ydjr9mq6qp','node_started','{"path":"2.0","name":"reply","kind":"wait_for","wait":"signal","match":"cy"}');
+INSERT INTO "events" VALUES(215,1893456257000000,'command:gdyz9j3jhbzh','command_applied','{"result":true,"sent":{"run_id":"f5ydjr9mq6qn","words":"signal ''reply'' for ''bo'' = \"no\"","at":1798942666073071}}');
+INSERT INTO "events" VALUES(216,1893456257000000,'f5ydjr9mq6qx','run_created','{"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(217,1893456257000000,'f5ydjr9mq6qx','run_began','{}');
+INSERT INTO "events" VALUES(218,1893456257000000,'f5ydjr9mq6qx','step_started','{"path":"0.0","name":"double"}');
+INSERT INTO "events" VALUES(219,1893456257000000,'f5ydjr9mq6qx','node_ended','{"path":"0.0","value":2}');
+INSERT INTO "events" VALUES(220,1893456257000000,'f5ydjr9mq6qx','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(221,1893456257000000,'f5ydjr9mq6qy','run_created','{"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(222,1893456257000000,'f5ydjr9mq6qy','run_began','{}');
+INSERT INTO "events" VALUES(223,1893456257000000,'f5ydjr9mq6qy','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"f5ydjr9mq6qz"}');
+INSERT INTO "events" VALUES(224,1893456257000000,'f5ydjr9mq6qz','batch_started','{"parent":["f5ydjr9mq6qy","0.0"],"unit":"f5ydjr9mq6qy","items":[0,3600],"max_running_tasks":10}');
+INSERT INTO "events" VALUES(225,1893456257000000,'f5ydjr9mq6qz','item_started','{"number":0}');
+INSERT INTO "events" VALUES(226,1893456257000000,'f5ydjr9mq6qz','node_started','{"path":"0.0","name":"nap","kind":"component"}');
+INSERT INTO "events" VALUES(227,1893456257000000,'f5ydjr9mq6qz','step_started','{"path":"0.0.0.0","name":"double"}');
+INSERT INTO "events" VALUES(228,1893456257000000,'f5ydjr9mq6qz','item_started','{"number":1}');
+INSERT INTO "events" VALUES(229,1893456257000000,'f5ydjr9mq6qz','node_started','{"path":"1.0","name":"nap","kind":"component"}');
+INSERT INTO "events" VALUES(230,1893456257000000,'f5ydjr9mq6qz','step_started','{"path":"1.0.0.0","name":"double"}');
+INSERT INTO "events" VALUES(231,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"0.0.0.0","value":2}');
+INSERT INTO "events" VALUES(232,1893456257000000,'f5ydjr9mq6qz','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893456257000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(233,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"1.0.0.0","value":2}');
+INSERT INTO "events" VALUES(234,1893456257000000,'f5ydjr9mq6qz','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(235,1893456257000000,'f5ydjr9mq6r0','run_created','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f","release":"default","inputs":{"every_value":[[null,true,1,1.5,"é",{"plain":[]}],[{"$tuple":[1]},{"$set":[2]},{"$frozenset":[3]},{"$dict":[[4,5]]},{"$dict":[["$tuple",6]]},{"$str":"7bKA"},{"$int":"0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000"},{"$float":"inf"},{"$bytes":"/w=="}],[{"$datetime":["2030-10-27T03:30:00+02:00","Europe/Helsinki",1]},{"$date":"2030-01-02"}],[{"$timedelta":[1,2,3]},{"$decimal":"1.10"},{"$uuid":"00000000-0000-0000-0000-000000000007"},{"$path":"a/b"}],[{"$deque":[[1],2]},{"$fraction":["0x1","0x3"]},{"$complex":"(1+2j)"},{"$range":["0x0","0x9","0x1"]}]]},"key":"open"}');
+INSERT INTO "events" VALUES(236,1893456257000000,'f5ydjr9mq6r0','run_began','{}');
+INSERT INTO "events" VALUES(237,1893456257000000,'f5ydjr9mq6r0','step_started','{"path":"0.0","name":"load"}');
+INSERT INTO "events" VALUES(238,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"0.0.0.1"}');
+INSERT INTO "events" VALUES(239,1893456257000000,'f5ydjr9mq6qz','step_started','{"path":"0.0.0.2","name":"count"}');
+INSERT INTO "events" VALUES(240,1893456257000000,'f5ydjr9mq6r0','node_ended','{"path":"0.0","value":{"$parts": "4ae31de50bced4d285b9e4def68ac8b1"}}');
+INSERT INTO "events" VALUES(241,1893456257000000,'f5ydjr9mq6r0','step_started','{"path":"0.1","name":"extend"}');
+INSERT INTO "events" VALUES(242,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"0.0.0.2","value":1}');
+INSERT INTO "events" VALUES(243,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(244,1893456257000000,'f5ydjr9mq6qz','item_ended','{"number":0,"value":1}');
+INSERT INTO "events" VALUES(245,1893456257000000,'f5ydjr9mq6r1','run_created','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51","release":"default","inputs":{"number":7,"size":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}},"principal":{"name":"ops","permissions":["deploy"]},"key":"open","meaning":"3e1b1b9e25362d54971738b6","labels":{"shop":"a"}}');
+INSERT INTO "events" VALUES(246,1893456257000000,'f5ydjr9mq6r1','run_began','{}');
+INSERT INTO "events" VALUES(247,1893456257000000,'f5ydjr9mq6r1','node_started','{"path":"0.0","name":"approved","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(248,1893456257000000,'f5ydjr9mq6r0','node_ended','{"path":"0.1","value":{"$parts": "d4934477b79f6d9172f6cc2f0bb9bb7b"}}');
+INSERT INTO "events" VALUES(249,1893456257000000,'f5ydjr9mq6r0','node_started','{"path":"0.2","name":"go","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(250,1893456257000000,'f5ydjr9mq6r2','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"first"}');
+INSERT INTO "events" VALUES(251,1893456257000000,'f5ydjr9mq6r2','run_began','{"limits":[["one each","c7"]]}');
+INSERT INTO "events" VALUES(252,1893456257000000,'f5ydjr9mq6r2','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(253,1893456257000000,'f5ydjr9mq6r3','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"open","priority":5}');
+INSERT INTO "events" VALUES(254,1893456257000000,'f5ydjr9mq6r3','actor_held','{"limits":[["one each","c7"]]}');
+INSERT INTO "events" VALUES(255,1893456257000000,'f5ydjr9mq6r4','run_created','{"task":"leaf","plan":"plan:01f7b1eea1011ed6dec692b2","release":"default","inputs":{"number":4},"key":"open","due":1893459857000000,"delayed":true,"debounced":true}');
+INSERT INTO "events" VALUES(256,1893456257000000,'f5ydjr9mq6r4','run_put_off','{"due":1893459857000000,"inputs":{"number":5}}');
+INSERT INTO "events" VALUES(257,1893456257000000,'f5ydjr9mq6r6','run_created','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08","release":"default","key":"open","fingerprint":"50940b7807d18f90a4dcfe7b"}');
+INSERT INTO "events" VALUES(258,1893456257000000,'f5ydjr9mq6r6','run_began','{}');
+INSERT INTO "events" VALUES(259,1893456257000000,'f5ydjr9mq6r6','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"f5ydjr9mq6r7"}');
+INSERT INTO "events" VALUES(260,1893456257000000,'f5ydjr9mq6r7','polling_started','{"parent":["f5ydjr9mq6r6","0.0"],"unit":"f5ydjr9mq6r6"}');
+INSERT INTO "events" VALUES(261,1893456257000000,'f5ydjr9mq6r7','tick_awaited','{"number":0,"due":1893538800000000}');
+INSERT INTO "events" VALUES(262,1893456257000000,'f5ydjr9mq6r7','rounds_requested','{"requests":[{"start":1893366000000000,"end":1893456000000000,"on_tick":true}]}');
+INSERT INTO "events" VALUES(263,1893456257000000,'f5ydjr9mq6r7','round_started','{"number":1,"next_tick":1893538800000000,"tick":1893366000000000,"cause":"backfill","requests":[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]}');
+INSERT INTO "events" VALUES(264,1893456257000000,'f5ydjr9mq6r8','run_created','{"parent":["f5ydjr9mq6r7","1.0"],"unit":"f5ydjr9mq6r7.1","task":"night","plan":"plan:52056a947361b4f7145f0e06","release":"default","parent_id":"f5ydjr9mq6r7.1","ancestry":{"nightly":0},"tick":[1893366000000000,"UTC"]}');
+INSERT INTO "events" VALUES(265,1893456257000000,'f5ydjr9mq6r7','node_started','{"path":"1.0","name":"night","kind":"child","wait":"actor","actor":"f5ydjr9mq6r8"}');
+INSERT INTO "events" VALUES(266,1893456257000000,'f5ydjr9mq6r8','run_began','{}');
+INSERT INTO "events" VALUES(267,1893456257000000,'f5ydjr9mq6r8','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(268,1893456258000000,'f5ydjr9mq6qw','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(269,1893456258000000,'f5ydjr9mq6qw','step_held','{"path":"0.1","name":"double","wait":"pause"}');
+INSERT INTO "events" VALUES(270,1893456258000000,'f5ydjr9mq6qx','halted','{"cause":"abort"}');
+INSERT INTO "events" VALUES(271,1893456258000000,'f5ydjr9mq6qx','node_ended','{"path":"0.1","status":"ABORTED"}');
+INSERT INTO "events" VALUES(272,1893456258000000,'f5ydjr9mq6qx','node_skipped','{"path":"0.2","name":"count"}');
+INSERT INTO "events" VALUES(273,1893456258000000,'f5ydjr9mq6qx','aborted','{"status":"ABORTED","error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(274,1893456258000000,'f5ydjr9mq6qx','done','{}');
+INSERT INTO "events" VALUES(275,1893456258000000,'f5ydjr9mq6r9','run_created','{"lineage":"f5ydjr9mq6qx","kept":{"0.0":{"succeeded":true,"value":2,"read":{"number":""}}},"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open","restart_of":"f5ydjr9mq6qx"}');
+INSERT INTO "events" VALUES(276,1893456258000000,'f5ydjr9mq6r9','run_began','{}');
+INSERT INTO "events" VALUES(277,1893456258000000,'f5ydjr9mq6r9','node_started','{"path":"0.0","name":"double"}');
+INSERT INTO "events" VALUES(278,1893456258000000,'f5ydjr9mq6r9','node_ended','{"path":"0.0","value":2,"kept":true}');
+INSERT INTO "events" VALUES(279,1893456258000000,'f5ydjr9mq6r9','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(280,1893456258000000,'f5ydjr9mq6qy','halted','{"cause":"abort"}');
+INSERT INTO "events" VALUES(281,1893456258000000,'f5ydjr9mq6qz','halted','{"cause":"abort"}');
+INSERT INTO "events" VALUES(282,1893456258000000,'f5ydjr9mq6qz','node_ended','{"path":"1.0.0.1","status":"ABORTED"}');
+INSERT INTO "events" VALUES(283,1893456258000000,'f5ydjr9mq6qz','node_skipped','{"path":"1.0.0.2","name":"count"}');
+INSERT INTO "events" VALUES(284,1893456258000000,'f5ydjr9mq6qz','node_ended','{"path":"1.0","status":"ABORTED"}');
+INSERT INTO "events" VALUES(285,1893456258000000,'f5ydjr9mq6qz','item_ended','{"number":1,"status":"ABORTED"}');
+INSERT INTO "events" VALUES(286,1893456258000000,'f5ydjr9mq6qz','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(287,1893456258000000,'f5ydjr9mq6qz','done','{}');
+INSERT INTO "events" VALUES(288,1893456258000000,'f5ydjr9mq6qy','node_ended','{"path":"0.0","status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(289,1893456258000000,'f5ydjr9mq6qy','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(290,1893456258000000,'f5ydjr9mq6qy','done','{}');
+INSERT INTO "events" VALUES(291,1893456258000000,'f5ydjr9mq6ra','run_created','{"lineage":"f5ydjr9mq6qy","kept":{"0.0":{"actor":"f5ydjr9mq6qz","read":{"number":"","total":""}}},"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open","restart_of":"f5ydjr9mq6qy"}');
+INSERT INTO "events" VALUES(292,1893456258000000,'f5ydjr9mq6ra','run_began','{}');
+INSERT INTO "events" VALUES(293,1893456258000000,'f5ydjr9mq6ra','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"f5ydjr9mq6rb"}');
+INSERT INTO "events" VALUES(294,1893456258000000,'f5ydjr9mq6rb','batch_started','{"parent":["f5ydjr9mq6ra","0.0"],"unit":"f5ydjr9mq6ra","lineage":"f5ydjr9mq6qz","more":true,"max_running_tasks":10,"redo":{"actor":"f5ydjr9mq6qz","read":{"number":"","total":""}}}');
+INSERT INTO "events" VALUES(295,1893456258000000,'f5ydjr9mq6rb','items_queued','{"first":0,"items":[0,3600],"kept":{"0":{"succeeded":true,"value":1},"1.0.0.0":{"succeeded":true,"value":2,"read":{"number":""}}}}');
+INSERT INTO "events" VALUES(296,1893456258000000,'f5ydjr9mq6rb','item_started','{"number":0,"kept":true}');
+INSERT INTO "events" VALUES(297,1893456258000000,'f5ydjr9mq6rb','item_ended','{"number":0,"value":1}');
+INSERT INTO "events" VALUES(298,1893456258000000,'f5ydjr9mq6rb','item_started','{"number":1}');
+INSERT INTO "events" VALUES(299,1893456258000000,'f5ydjr9mq6rb','node_started','{"path":"1.0","name":"nap","kind":"component"}');
+INSERT INTO "events" VALUES(300,1893456258000000,'f5ydjr9mq6rb','node_started','{"path":"1.0.0.0","name":"double"}');
+INSERT INTO "events" VALUES(301,1893456258000000,'f5ydjr9mq6rb','node_ended','{"path":"1.0.0.0","value":2,"kept":true}');
+INSERT INTO "events" VALUES(302,1893456258000000,'f5ydjr9mq6rb','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(303,1893456258000000,'f5ydjr9mq6qd','attempt_interrupted','{"path":"0.0","reason":"the runtime closed while it ran"}');
+INSERT INTO "events" VALUES(304,1893456258000000,'f5ydjr9mq6qd','step_held','{"path":"0.0","wait":"limit","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(305,1893456258000000,'f5ydjr9mq6qv','attempt_interrupted','{"path":"0.2.0.0","reason":"the runtime closed while it ran"}');
+INSERT INTO "events" VALUES(306,1893456258000000,'f5ydjr9mq6qv','step_held','{"path":"0.2.0.0","detail":"thread"}');
+INSERT INTO "events" VALUES(307,1893456258000000,'f5ydjr9mq6qd','step_held','{"path":"0.0","detail":"thread","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(308,1893456258000000,'f5ydjr9mq6qv','step_started','{"path":"0.2.0.0","attempt":2}');
+INSERT INTO "events" VALUES(309,1893456258000000,'f5ydjr9mq6qd','step_started','{"path":"0.0","attempt":2,"limits":[["link",""]]}');
 CREATE TABLE labels (
             name TEXT, value TEXT, listed_at INT, seq INT, id TEXT,
             PRIMARY KEY (name, value, listed_at, seq)
         ) WITHOUT ROWID;
-INSERT INTO "labels" VALUES('shop','a',1893456257000000,245,'9jdxtd5wc61t');
+INSERT INTO "labels" VALUES('shop','a',1893456257000000,245,'f5ydjr9mq6r1');
 CREATE TABLE lifecycles (
             id TEXT PRIMARY KEY, seq INT, kind TEXT, actor TEXT, run_id TEXT,
             retention_group TEXT, task TEXT,
@@ -470,44 +470,44 @@ CREATE TABLE lifecycles (
             paused_by TEXT, blocks INT, faulty INT, stopping INT, on_wall INT, priority INT,
             holds TEXT, rated INT, held INT, within TEXT, labels TEXT, tick INT, cause TEXT
         ) WITHOUT ROWID;
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc616',128,'task_run','9jdxtd5wc616','9jdxtd5wc616','9jdxtd5wc616','in_step','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:eda929f9fb540e8480039eaa','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc617',131,'task_run','9jdxtd5wc617','9jdxtd5wc617','9jdxtd5wc617','behind_a_limit','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1829319d93a1d6c9a13ce373','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc618',134,'task_run','9jdxtd5wc618','9jdxtd5wc618','9jdxtd5wc618','in_backoff','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:05750335a4c20a6ec807d598','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc619',137,'task_run','9jdxtd5wc619','9jdxtd5wc619','9jdxtd5wc619','in_child','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:4db9be0fa64669279f06801f','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61a',139,'task_run','9jdxtd5wc61a','9jdxtd5wc61a','9jdxtd5wc619','napper','default',NULL,'9jdxtd5wc619','child',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:6b50d0a704542ca5700f21b5','shared',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'9jdxtd5wc619.0','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61b',144,'task_run','9jdxtd5wc61b','9jdxtd5wc61b','9jdxtd5wc61b','joined','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:29b800451eb9d91b95c91ab3','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61c',148,'task_run','9jdxtd5wc61c','9jdxtd5wc61c','9jdxtd5wc61c','in_loop','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:a25b4865992fa9c92147c148','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61d',151,'subtask_loop','9jdxtd5wc61d','9jdxtd5wc61c','9jdxtd5wc61c','in_loop','default',NULL,'9jdxtd5wc61c',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'9jdxtd5wc61c.0','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61e',156,'task_run','9jdxtd5wc61e','9jdxtd5wc61e','9jdxtd5wc61e','in_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:7d1e3d5a422840879fe3ea9e','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61f',159,'run_tasks','9jdxtd5wc61f','9jdxtd5wc61e','9jdxtd5wc61e','in_batch','default',NULL,'9jdxtd5wc61e',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'9jdxtd5wc61e.0','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61g',164,'task_run','9jdxtd5wc61g','9jdxtd5wc61g','9jdxtd5wc61g','long_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:27ae90f90e09caecbbcca794','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61h',171,'task_run','9jdxtd5wc61h','9jdxtd5wc61h','9jdxtd5wc61h','in_graph','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:ab70bca21c1c8c73a0973d60','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61j',182,'task_run','9jdxtd5wc61j','9jdxtd5wc61j','9jdxtd5wc61j','in_race','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:355f485ad4cc86d4688aad1d','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61k',179,'run_tasks','9jdxtd5wc61k','9jdxtd5wc61g','9jdxtd5wc61g','long_batch','default',NULL,'9jdxtd5wc61g',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'9jdxtd5wc61g.0','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61m',191,'task_run','9jdxtd5wc61m','9jdxtd5wc61m','9jdxtd5wc61m','undoing','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:9991412f9954504365947837','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61n',194,'task_run','9jdxtd5wc61n','9jdxtd5wc61n','9jdxtd5wc61n','paused','default',NULL,NULL,'root',1893456257000000,'PAUSED','RUNNING',1893456257000000,NULL,'plan:f47373792ffb6587180f64a3','open',NULL,NULL,NULL,NULL,0,1,'9jdxtd5wc61n',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61p',216,'task_run','9jdxtd5wc61p','9jdxtd5wc61p','9jdxtd5wc61p','restarted','default',NULL,NULL,'root',1893456257000000,'ABORTED','RUNNING',1893456257000000,1893456258000000,'plan:5264e02ee93374263ad8b55d','open',NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61q',221,'task_run','9jdxtd5wc61q','9jdxtd5wc61q','9jdxtd5wc61q','restarted_batch','default',NULL,NULL,'root',1893456257000000,'ABORTED','RUNNING',1893456257000000,1893456258000000,'plan:c7ffdc841540e0846dea055e','open',NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61r',224,'run_tasks','9jdxtd5wc61r','9jdxtd5wc61q','9jdxtd5wc61q','restarted_batch','default',NULL,'9jdxtd5wc61q',NULL,1893456257000000,'ABORTED','',1893456257000000,1893456258000000,'',NULL,NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,0,0,'',0,0,'9jdxtd5wc61q.0','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61s',235,'task_run','9jdxtd5wc61s','9jdxtd5wc61s','9jdxtd5wc61s','large','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:381b414a44e3ac92b8dee39f','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61t',245,'task_run','9jdxtd5wc61t','9jdxtd5wc61t','9jdxtd5wc61t','declared','default','ops',NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1cf10c3c3e0bd45360deab51','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','{"shop":"a"}',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61v',250,'task_run','9jdxtd5wc61v','9jdxtd5wc61v','9jdxtd5wc61v','by_customer','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:5c5b152d6d590a66377a002a','first',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'[["one each","c7"]]',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61w',253,'task_run','9jdxtd5wc61w','9jdxtd5wc61w','9jdxtd5wc61w','by_customer','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:5c5b152d6d590a66377a002a','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,5,'',0,1,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61x',255,'task_run','9jdxtd5wc61x','9jdxtd5wc61x','9jdxtd5wc61x','leaf','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:01f7b1eea1011ed6dec692b2','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc61z',257,'task_run','9jdxtd5wc61z','9jdxtd5wc61z','9jdxtd5wc61z','nightly','default',NULL,NULL,'root',1893456257000000,'POLLING','POLLING',1893456257000000,NULL,'plan:ef6805d99eaa6f0cc7407f08','open','50940b7807d18f90a4dcfe7b',NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc620',260,'polling_loop','9jdxtd5wc620','9jdxtd5wc61z','9jdxtd5wc61z','nightly','default',NULL,'9jdxtd5wc61z','polling',1893456257000000,'POLLING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,0,'',0,0,'9jdxtd5wc61z.0','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc620.1',263,'round','9jdxtd5wc620','9jdxtd5wc61z','9jdxtd5wc620.1','nightly','default',NULL,'9jdxtd5wc61z','child',1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893366000000000,'backfill');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc621',264,'task_run','9jdxtd5wc621','9jdxtd5wc621','9jdxtd5wc620.1','night','default',NULL,'9jdxtd5wc620.1','inner',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:52056a947361b4f7145f0e06',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'9jdxtd5wc620.1','',1893366000000000,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc622',275,'task_run','9jdxtd5wc622','9jdxtd5wc622','9jdxtd5wc622','restarted','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:5264e02ee93374263ad8b55d','open',NULL,'9jdxtd5wc61p',NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc623',291,'task_run','9jdxtd5wc623','9jdxtd5wc623','9jdxtd5wc623','restarted_batch','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:c7ffdc841540e0846dea055e','open',NULL,'9jdxtd5wc61q',NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('9jdxtd5wc624',294,'run_tasks','9jdxtd5wc624','9jdxtd5wc623','9jdxtd5wc623','restarted_batch','default',NULL,'9jdxtd5wc623',NULL,1893456258000000,'RUNNING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'9jdxtd5wc623.0','',0,'');
-INSERT INTO "lifecycles" VALUES('jv0bhqs0hbmc',75,'task_run','jv0bhqs0hbmc','jv0bhqs0hbmc','jv0bhqs0hbmc','faulty','default',NULL,NULL,'root',1893456256000000,'SUCCEEDED','RUNNING',1893456256000000,1893456257000000,'plan:8db431dd019fcce79fe555d2','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('wj4rgtnjj2q9',17,'task_run','wj4rgtnjj2q9','wj4rgtnjj2q9','wj4rgtnjj2q9','timed_out','default',NULL,NULL,'root',1893456005000000,'SUCCEEDED','RUNNING',1893456005000000,1893456006000000,'plan:57ee894b0b0f4f42f4490f9d','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('wj4rgtnjj2qa',37,'task_run','wj4rgtnjj2qa','wj4rgtnjj2qa','wj4rgtnjj2qa','declined','default',NULL,NULL,'root',1893456006000000,'FAILED','RUNNING',1893456006000000,1893456006000000,'plan:c99bd0c0a7cf2d1a16ba55e5','ended',NULL,NULL,'charge: ConnectionError: the bank is down',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('wj4rgtnjj2qb',48,'task_run','wj4rgtnjj2qb','wj4rgtnjj2qb','wj4rgtnjj2qb','late','default',NULL,NULL,'root',1893456006000000,'STOPPED','POLLING',1893456006000000,1893456256000000,'plan:398b8bba0538f320dde599d1','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,1,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('wj4rgtnjj2qc',51,'polling_loop','wj4rgtnjj2qc','wj4rgtnjj2qb','wj4rgtnjj2qb','late','default',NULL,'wj4rgtnjj2qb','polling',1893456006000000,'STOPPED','',1893456006000000,1893456256000000,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'wj4rgtnjj2qb.0','',0,'');
-INSERT INTO "lifecycles" VALUES('wj4rgtnjj2qc.1',53,'round','wj4rgtnjj2qc','wj4rgtnjj2qb','wj4rgtnjj2qc.1','late','default',NULL,'wj4rgtnjj2qb','child',1893456006000000,'SUCCEEDED','',1893456006000000,1893456006000000,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893456006000000,'schedule');
-INSERT INTO "lifecycles" VALUES('wj4rgtnjj2qd',54,'task_run','wj4rgtnjj2qd','wj4rgtnjj2qd','wj4rgtnjj2qc.1','counter','default',NULL,'wj4rgtnjj2qc.1','inner',1893456006000000,'SUCCEEDED','RUNNING',1893456006000000,1893456006000000,'plan:72d93c9052b9dda9db28b716',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'wj4rgtnjj2qc.1','',1893456006000000,'');
+INSERT INTO "lifecycles" VALUES('2bayharrzcfp',75,'task_run','2bayharrzcfp','2bayharrzcfp','2bayharrzcfp','faulty','default',NULL,NULL,'root',1893456256000000,'SUCCEEDED','RUNNING',1893456256000000,1893456257000000,'plan:8db431dd019fcce79fe555d2','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('e03ymmcw1fy7',17,'task_run','e03ymmcw1fy7','e03ymmcw1fy7','e03ymmcw1fy7','timed_out','default',NULL,NULL,'root',1893456005000000,'SUCCEEDED','RUNNING',1893456005000000,1893456006000000,'plan:57ee894b0b0f4f42f4490f9d','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('e03ymmcw1fy8',37,'task_run','e03ymmcw1fy8','e03ymmcw1fy8','e03ymmcw1fy8','declined','default',NULL,NULL,'root',1893456006000000,'FAILED','RUNNING',1893456006000000,1893456006000000,'plan:c99bd0c0a7cf2d1a16ba55e5','ended',NULL,NULL,'charge: ConnectionError: the bank is down',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('e03ymmcw1fy9',48,'task_run','e03ymmcw1fy9','e03ymmcw1fy9','e03ymmcw1fy9','late','default',NULL,NULL,'root',1893456006000000,'STOPPED','POLLING',1893456006000000,1893456256000000,'plan:398b8bba0538f320dde599d1','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,1,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('e03ymmcw1fya',51,'polling_loop','e03ymmcw1fya','e03ymmcw1fy9','e03ymmcw1fy9','late','default',NULL,'e03ymmcw1fy9','polling',1893456006000000,'STOPPED','',1893456006000000,1893456256000000,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'e03ymmcw1fy9.0','',0,'');
+INSERT INTO "lifecycles" VALUES('e03ymmcw1fya.1',53,'round','e03ymmcw1fya','e03ymmcw1fy9','e03ymmcw1fya.1','late','default',NULL,'e03ymmcw1fy9','child',1893456006000000,'SUCCEEDED','',1893456006000000,1893456006000000,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893456006000000,'schedule');
+INSERT INTO "lifecycles" VALUES('e03ymmcw1fyb',54,'task_run','e03ymmcw1fyb','e03ymmcw1fyb','e03ymmcw1fya.1','counter','default',NULL,'e03ymmcw1fya.1','inner',1893456006000000,'SUCCEEDED','RUNNING',1893456006000000,1893456006000000,'plan:72d93c9052b9dda9db28b716',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'e03ymmcw1fya.1','',1893456006000000,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qd',128,'task_run','f5ydjr9mq6qd','f5ydjr9mq6qd','f5ydjr9mq6qd','in_step','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:eda929f9fb540e8480039eaa','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qe',131,'task_run','f5ydjr9mq6qe','f5ydjr9mq6qe','f5ydjr9mq6qe','behind_a_limit','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1829319d93a1d6c9a13ce373','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qf',134,'task_run','f5ydjr9mq6qf','f5ydjr9mq6qf','f5ydjr9mq6qf','in_backoff','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:05750335a4c20a6ec807d598','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qg',137,'task_run','f5ydjr9mq6qg','f5ydjr9mq6qg','f5ydjr9mq6qg','in_child','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:4db9be0fa64669279f06801f','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qh',139,'task_run','f5ydjr9mq6qh','f5ydjr9mq6qh','f5ydjr9mq6qg','napper','default',NULL,'f5ydjr9mq6qg','child',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:6b50d0a704542ca5700f21b5','shared',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'f5ydjr9mq6qg.0','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qj',144,'task_run','f5ydjr9mq6qj','f5ydjr9mq6qj','f5ydjr9mq6qj','joined','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:29b800451eb9d91b95c91ab3','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qk',148,'task_run','f5ydjr9mq6qk','f5ydjr9mq6qk','f5ydjr9mq6qk','in_loop','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:a25b4865992fa9c92147c148','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qm',151,'subtask_loop','f5ydjr9mq6qm','f5ydjr9mq6qk','f5ydjr9mq6qk','in_loop','default',NULL,'f5ydjr9mq6qk',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6qk.0','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qn',156,'task_run','f5ydjr9mq6qn','f5ydjr9mq6qn','f5ydjr9mq6qn','in_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:7d1e3d5a422840879fe3ea9e','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qp',159,'run_tasks','f5ydjr9mq6qp','f5ydjr9mq6qn','f5ydjr9mq6qn','in_batch','default',NULL,'f5ydjr9mq6qn',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6qn.0','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qq',164,'task_run','f5ydjr9mq6qq','f5ydjr9mq6qq','f5ydjr9mq6qq','long_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:27ae90f90e09caecbbcca794','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qr',171,'task_run','f5ydjr9mq6qr','f5ydjr9mq6qr','f5ydjr9mq6qr','in_graph','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:ab70bca21c1c8c73a0973d60','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qs',181,'task_run','f5ydjr9mq6qs','f5ydjr9mq6qs','f5ydjr9mq6qs','in_race','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:355f485ad4cc86d4688aad1d','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qt',179,'run_tasks','f5ydjr9mq6qt','f5ydjr9mq6qq','f5ydjr9mq6qq','long_batch','default',NULL,'f5ydjr9mq6qq',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6qq.0','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qv',191,'task_run','f5ydjr9mq6qv','f5ydjr9mq6qv','f5ydjr9mq6qv','undoing','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:9991412f9954504365947837','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qw',196,'task_run','f5ydjr9mq6qw','f5ydjr9mq6qw','f5ydjr9mq6qw','paused','default',NULL,NULL,'root',1893456257000000,'PAUSED','RUNNING',1893456257000000,NULL,'plan:f47373792ffb6587180f64a3','open',NULL,NULL,NULL,NULL,0,1,'f5ydjr9mq6qw',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qx',216,'task_run','f5ydjr9mq6qx','f5ydjr9mq6qx','f5ydjr9mq6qx','restarted','default',NULL,NULL,'root',1893456257000000,'ABORTED','RUNNING',1893456257000000,1893456258000000,'plan:5264e02ee93374263ad8b55d','open',NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qy',221,'task_run','f5ydjr9mq6qy','f5ydjr9mq6qy','f5ydjr9mq6qy','restarted_batch','default',NULL,NULL,'root',1893456257000000,'ABORTED','RUNNING',1893456257000000,1893456258000000,'plan:c7ffdc841540e0846dea055e','open',NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qz',224,'run_tasks','f5ydjr9mq6qz','f5ydjr9mq6qy','f5ydjr9mq6qy','restarted_batch','default',NULL,'f5ydjr9mq6qy',NULL,1893456257000000,'ABORTED','',1893456257000000,1893456258000000,'',NULL,NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6qy.0','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r0',235,'task_run','f5ydjr9mq6r0','f5ydjr9mq6r0','f5ydjr9mq6r0','large','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:381b414a44e3ac92b8dee39f','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r1',245,'task_run','f5ydjr9mq6r1','f5ydjr9mq6r1','f5ydjr9mq6r1','declared','default','ops',NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1cf10c3c3e0bd45360deab51','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','{"shop":"a"}',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r2',250,'task_run','f5ydjr9mq6r2','f5ydjr9mq6r2','f5ydjr9mq6r2','by_customer','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:5c5b152d6d590a66377a002a','first',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'[["one each","c7"]]',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r3',253,'task_run','f5ydjr9mq6r3','f5ydjr9mq6r3','f5ydjr9mq6r3','by_customer','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:5c5b152d6d590a66377a002a','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,5,'',0,1,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r4',255,'task_run','f5ydjr9mq6r4','f5ydjr9mq6r4','f5ydjr9mq6r4','leaf','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:01f7b1eea1011ed6dec692b2','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r6',257,'task_run','f5ydjr9mq6r6','f5ydjr9mq6r6','f5ydjr9mq6r6','nightly','default',NULL,NULL,'root',1893456257000000,'POLLING','POLLING',1893456257000000,NULL,'plan:ef6805d99eaa6f0cc7407f08','open','50940b7807d18f90a4dcfe7b',NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r7',260,'polling_loop','f5ydjr9mq6r7','f5ydjr9mq6r6','f5ydjr9mq6r6','nightly','default',NULL,'f5ydjr9mq6r6','polling',1893456257000000,'POLLING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,0,'',0,0,'f5ydjr9mq6r6.0','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r7.1',263,'round','f5ydjr9mq6r7','f5ydjr9mq6r6','f5ydjr9mq6r7.1','nightly','default',NULL,'f5ydjr9mq6r6','child',1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893366000000000,'backfill');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r8',264,'task_run','f5ydjr9mq6r8','f5ydjr9mq6r8','f5ydjr9mq6r7.1','night','default',NULL,'f5ydjr9mq6r7.1','inner',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:52056a947361b4f7145f0e06',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'f5ydjr9mq6r7.1','',1893366000000000,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r9',275,'task_run','f5ydjr9mq6r9','f5ydjr9mq6r9','f5ydjr9mq6r9','restarted','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:5264e02ee93374263ad8b55d','open',NULL,'f5ydjr9mq6qx',NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6ra',291,'task_run','f5ydjr9mq6ra','f5ydjr9mq6ra','f5ydjr9mq6ra','restarted_batch','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:c7ffdc841540e0846dea055e','open',NULL,'f5ydjr9mq6qy',NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('f5ydjr9mq6rb',294,'run_tasks','f5ydjr9mq6rb','f5ydjr9mq6ra','f5ydjr9mq6ra','restarted_batch','default',NULL,'f5ydjr9mq6ra',NULL,1893456258000000,'RUNNING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6ra.0','',0,'');
 CREATE TABLE limit_arrivals (
             name TEXT, since INT, waiting INT, PRIMARY KEY (name, since)
         ) WITHOUT ROWID;
@@ -522,10 +522,10 @@ INSERT INTO "limit_settings" VALUES('one each','','customer',1,NULL,NULL,NULL,NU
 CREATE TABLE limit_starts (
             actor TEXT, seq INT, name TEXT, key TEXT, at INT, PRIMARY KEY (actor, seq, name, key)
         ) WITHOUT ROWID;
-INSERT INTO "limit_starts" VALUES('wj4rgtnjj2q9',20,'link','',1893456005000000);
-INSERT INTO "limit_starts" VALUES('9jdxtd5wc616',130,'link','',1893456257000000);
-INSERT INTO "limit_starts" VALUES('9jdxtd5wc616',309,'link','',1893456258000000);
-INSERT INTO "limit_starts" VALUES('9jdxtd5wc61v',251,'one each','c7',1893456257000000);
+INSERT INTO "limit_starts" VALUES('e03ymmcw1fy7',20,'link','',1893456005000000);
+INSERT INTO "limit_starts" VALUES('f5ydjr9mq6qd',130,'link','',1893456257000000);
+INSERT INTO "limit_starts" VALUES('f5ydjr9mq6qd',309,'link','',1893456258000000);
+INSERT INTO "limit_starts" VALUES('f5ydjr9mq6r2',251,'one each','c7',1893456257000000);
 CREATE TABLE limit_totals (name TEXT PRIMARY KEY, running INT, waiting INT) WITHOUT ROWID;
 INSERT INTO "limit_totals" VALUES('link',1,2);
 INSERT INTO "limit_totals" VALUES('one each',1,1);
@@ -539,15 +539,15 @@ CREATE TABLE log_chunks (
         id INTEGER PRIMARY KEY AUTOINCREMENT, actor TEXT, part INT, path TEXT, attempt INT,
         first INT, count INT, omitted INT, run_id TEXT, step TEXT, scopes TEXT, lines TEXT
     );
-INSERT INTO "log_chunks" VALUES(1,'wj4rgtnjj2q9',0,'0.0.0.0',1,0,1,0,'wj4rgtnjj2q9','upload','["wj4rgtnjj2q9"]','[[1893456005000000,"info","uploading",{}]]');
-INSERT INTO "log_chunks" VALUES(2,'9jdxtd5wc61s',0,'0.0',1,0,1,0,'9jdxtd5wc61s','load','["9jdxtd5wc61s"]','[[1893456257000000,"info","loaded",{"lines":200}]]');
-INSERT INTO "log_chunks" VALUES(3,'9jdxtd5wc61s',0,'0.1',1,0,1,0,'9jdxtd5wc61s','extend','["9jdxtd5wc61s"]','[[1893456257000000,"warning","one was missing",{}]]');
-INSERT INTO "log_chunks" VALUES(4,'9jdxtd5wc616',0,'0.0',1,0,1,0,'9jdxtd5wc616','upload','["9jdxtd5wc616"]','[[1893456257000000,"info","uploading",{}]]');
+INSERT INTO "log_chunks" VALUES(1,'e03ymmcw1fy7',0,'0.0.0.0',1,0,1,0,'e03ymmcw1fy7','upload','["e03ymmcw1fy7"]','[[1893456005000000,"info","uploading",{}]]');
+INSERT INTO "log_chunks" VALUES(2,'f5ydjr9mq6r0',0,'0.0',1,0,1,0,'f5ydjr9mq6r0','load','["f5ydjr9mq6r0"]','[[1893456257000000,"info","loaded",{"lines":200}]]');
+INSERT INTO "log_chunks" VALUES(3,'f5ydjr9mq6r0',0,'0.1',1,0,1,0,'f5ydjr9mq6r0','extend','["f5ydjr9mq6r0"]','[[1893456257000000,"warning","one was missing",{}]]');
+INSERT INTO "log_chunks" VALUES(4,'f5ydjr9mq6qd',0,'0.0',1,0,1,0,'f5ydjr9mq6qd','upload','["f5ydjr9mq6qd"]','[[1893456257000000,"info","uploading",{}]]');
 CREATE TABLE log_scopes (scope TEXT, chunk INT, PRIMARY KEY (scope, chunk)) WITHOUT ROWID;
-INSERT INTO "log_scopes" VALUES('9jdxtd5wc616',4);
-INSERT INTO "log_scopes" VALUES('9jdxtd5wc61s',2);
-INSERT INTO "log_scopes" VALUES('9jdxtd5wc61s',3);
-INSERT INTO "log_scopes" VALUES('wj4rgtnjj2q9',1);
+INSERT INTO "log_scopes" VALUES('e03ymmcw1fy7',1);
+INSERT INTO "log_scopes" VALUES('f5ydjr9mq6qd',4);
+INSERT INTO "log_scopes" VALUES('f5ydjr9mq6r0',2);
+INSERT INTO "log_scopes" VALUES('f5ydjr9mq6r0',3);
 CREATE TABLE part_links (
         parent INT NOT NULL, position INT NOT NULL, part INT NOT NULL,
         PRIMARY KEY (parent, position)
@@ -733,8 +733,8 @@ CREATE TABLE past_attempts (
             actor TEXT, part INT, seq INT, path TEXT, name TEXT, attempt INT, outcome TEXT,
             started_at INT, ended_at INT, error TEXT, traceback TEXT, PRIMARY KEY (actor, part, seq)
         ) WITHOUT ROWID;
-INSERT INTO "past_attempts" VALUES('9jdxtd5wc616',0,303,'0.0','upload',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
-INSERT INTO "past_attempts" VALUES('9jdxtd5wc618',0,143,'0.0','flaky',1,'failed',1893456257000000,1893456257000000,'ConnectionError: not yet','Traceback (most recent call last):
+INSERT INTO "past_attempts" VALUES('f5ydjr9mq6qd',0,303,'0.0','upload',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
+INSERT INTO "past_attempts" VALUES('f5ydjr9mq6qf',0,143,'0.0','flaky',1,'failed',1893456257000000,1893456257000000,'ConnectionError: not yet','Traceback (most recent call last):
   File "calls.py", line 84, in perform
     result = attempt.begin()
              ^^^^^^^^^^^^^^^
@@ -745,29 +745,29 @@ INSERT INTO "past_attempts" VALUES('9jdxtd5wc618',0,143,'0.0','flaky',1,'failed'
     raise ConnectionError("not yet")
 ConnectionError: not yet
 ');
-INSERT INTO "past_attempts" VALUES('9jdxtd5wc61m',0,305,'0.2.0.0','release',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
+INSERT INTO "past_attempts" VALUES('f5ydjr9mq6qv',0,305,'0.2.0.0','release',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
 CREATE TABLE pruned_actors (actor TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE queued_items (actor TEXT, lot INT, items TEXT, PRIMARY KEY (actor, lot));
-INSERT INTO "queued_items" VALUES('9jdxtd5wc61f',0,'["\"ann\"","\"bo\"","\"cy\""]');
-INSERT INTO "queued_items" VALUES('9jdxtd5wc61k',0,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
-INSERT INTO "queued_items" VALUES('9jdxtd5wc61k',1,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
-INSERT INTO "queued_items" VALUES('9jdxtd5wc61r',0,'["0","3600"]');
-INSERT INTO "queued_items" VALUES('9jdxtd5wc624',0,'["0","3600"]');
+INSERT INTO "queued_items" VALUES('f5ydjr9mq6qp',0,'["\"ann\"","\"bo\"","\"cy\""]');
+INSERT INTO "queued_items" VALUES('f5ydjr9mq6qt',0,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
+INSERT INTO "queued_items" VALUES('f5ydjr9mq6qt',1,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
+INSERT INTO "queued_items" VALUES('f5ydjr9mq6qz',0,'["0","3600"]');
+INSERT INTO "queued_items" VALUES('f5ydjr9mq6rb',0,'["0","3600"]');
 CREATE TABLE schedules (
             id TEXT PRIMARY KEY, next_round_at INT, requests TEXT, succeeded_at INT
         ) WITHOUT ROWID;
-INSERT INTO "schedules" VALUES('9jdxtd5wc620',1893538800000000,'[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]',0);
-INSERT INTO "schedules" VALUES('wj4rgtnjj2qc',NULL,'',1893456006000000);
+INSERT INTO "schedules" VALUES('e03ymmcw1fya',NULL,'',1893456006000000);
+INSERT INTO "schedules" VALUES('f5ydjr9mq6r7',1893538800000000,'[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]',0);
 CREATE TABLE slots (
             actor TEXT, path TEXT, name TEXT, key TEXT, run_id TEXT, hold TEXT,
             PRIMARY KEY (actor, path, name, key)
         ) WITHOUT ROWID;
-INSERT INTO "slots" VALUES('9jdxtd5wc616','0.0','link','','9jdxtd5wc616','attempt');
-INSERT INTO "slots" VALUES('9jdxtd5wc61v','','one each','c7','9jdxtd5wc61v','group');
+INSERT INTO "slots" VALUES('f5ydjr9mq6qd','0.0','link','','f5ydjr9mq6qd','attempt');
+INSERT INTO "slots" VALUES('f5ydjr9mq6r2','','one each','c7','f5ydjr9mq6r2','group');
 CREATE TABLE step_progress (
         actor TEXT, path TEXT, attempt INT, share REAL, words TEXT, PRIMARY KEY (actor, path)
     ) WITHOUT ROWID;
-INSERT INTO "step_progress" VALUES('9jdxtd5wc616','0.0',1,0.25,'1 of 4, files');
+INSERT INTO "step_progress" VALUES('f5ydjr9mq6qd','0.0',1,0.25,'1 of 4, files');
 CREATE TABLE subscribers (name TEXT PRIMARY KEY, heard INT) WITHOUT ROWID;
 INSERT INTO "subscribers" VALUES('alerts',70);
 CREATE TABLE tallies (
@@ -802,10 +802,10 @@ INSERT INTO "tasks" VALUES('restarted_batch','plan:c7ffdc841540e0846dea055e');
 INSERT INTO "tasks" VALUES('timed_out','plan:57ee894b0b0f4f42f4490f9d');
 INSERT INTO "tasks" VALUES('undoing','plan:9991412f9954504365947837');
 CREATE TABLE unheard (seq INTEGER PRIMARY KEY, at INT, actor TEXT);
-INSERT INTO "unheard" VALUES(84,1893456257000000,'jv0bhqs0hbmc');
-INSERT INTO "unheard" VALUES(273,1893456258000000,'9jdxtd5wc61p');
-INSERT INTO "unheard" VALUES(286,1893456258000000,'9jdxtd5wc61r');
-INSERT INTO "unheard" VALUES(289,1893456258000000,'9jdxtd5wc61q');
+INSERT INTO "unheard" VALUES(84,1893456257000000,'2bayharrzcfp');
+INSERT INTO "unheard" VALUES(273,1893456258000000,'f5ydjr9mq6qx');
+INSERT INTO "unheard" VALUES(286,1893456258000000,'f5ydjr9mq6qz');
+INSERT INTO "unheard" VALUES(289,1893456258000000,'f5ydjr9mq6qy');
 CREATE TABLE value_uses (
         id INTEGER PRIMARY KEY, hash TEXT NOT NULL, seq INT NOT NULL, size INT NOT NULL,
         part INT NOT NULL, UNIQUE (hash, seq)
@@ -822,45 +822,45 @@ CREATE TABLE waits (
             detail TEXT, due INT, child TEXT, attempts INT, started_at INT, since INT,
             choice INT, limits TEXT, PRIMARY KEY (actor, path)
         ) WITHOUT ROWID;
-INSERT INTO "waits" VALUES('9jdxtd5wc616','0.0','9jdxtd5wc616',130,'upload','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'[["link",""]]');
-INSERT INTO "waits" VALUES('9jdxtd5wc617','0.0','9jdxtd5wc617',133,'double','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
-INSERT INTO "waits" VALUES('9jdxtd5wc618','0.0','9jdxtd5wc618',136,'flaky','step','retry','',1893459857000000,'',1,1893456257000000,1893456257000000,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc619','0.0','9jdxtd5wc619',140,'napper','child','actor','',NULL,'9jdxtd5wc61a',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61a','0.0','9jdxtd5wc61a',142,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61b','0.0','9jdxtd5wc61b',146,'napper','child','actor','',NULL,'9jdxtd5wc61a',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61c','0.0','9jdxtd5wc61c',150,'subtask','subtask','actor','',NULL,'9jdxtd5wc61d',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61d','','9jdxtd5wc61c',170,'','subtask_loop','timer','',1893459857000000,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61e','0.0','9jdxtd5wc61e',158,'reply','run_tasks','actor','',NULL,'9jdxtd5wc61f',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61f','0.0','9jdxtd5wc61e',161,'reply','wait_for','signal','9jdxtd5wc61e reply
+INSERT INTO "waits" VALUES('f5ydjr9mq6qd','0.0','f5ydjr9mq6qd',130,'upload','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'[["link",""]]');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qe','0.0','f5ydjr9mq6qe',133,'double','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qf','0.0','f5ydjr9mq6qf',136,'flaky','step','retry','',1893459857000000,'',1,1893456257000000,1893456257000000,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qg','0.0','f5ydjr9mq6qg',140,'napper','child','actor','',NULL,'f5ydjr9mq6qh',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qh','0.0','f5ydjr9mq6qh',142,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qj','0.0','f5ydjr9mq6qj',146,'napper','child','actor','',NULL,'f5ydjr9mq6qh',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qk','0.0','f5ydjr9mq6qk',150,'subtask','subtask','actor','',NULL,'f5ydjr9mq6qm',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qm','','f5ydjr9mq6qk',170,'','subtask_loop','timer','',1893459857000000,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qn','0.0','f5ydjr9mq6qn',158,'reply','run_tasks','actor','',NULL,'f5ydjr9mq6qp',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qp','0.0','f5ydjr9mq6qn',161,'reply','wait_for','signal','f5ydjr9mq6qn reply
 ann',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61f','2.0','9jdxtd5wc61e',214,'reply','wait_for','signal','9jdxtd5wc61e reply
+INSERT INTO "waits" VALUES('f5ydjr9mq6qp','2.0','f5ydjr9mq6qn',214,'reply','wait_for','signal','f5ydjr9mq6qn reply
 cy',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61g','0.1','9jdxtd5wc61g',178,'length','run_tasks','actor','',NULL,'9jdxtd5wc61k',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61h','','9jdxtd5wc61h',173,'','task_run','timer','',1893488657000000,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61h','0.0','9jdxtd5wc61h',174,'graph','graph','nodes','',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61h','0.0.0.0','9jdxtd5wc61h',175,'number','wait_for','signal','9jdxtd5wc61h number
+INSERT INTO "waits" VALUES('f5ydjr9mq6qq','0.1','f5ydjr9mq6qq',178,'length','run_tasks','actor','',NULL,'f5ydjr9mq6qt',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qr','','f5ydjr9mq6qr',173,'','task_run','timer','',1893488657000000,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qr','0.0','f5ydjr9mq6qr',174,'graph','graph','nodes','',NULL,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qr','0.0.0.0','f5ydjr9mq6qr',175,'number','wait_for','signal','f5ydjr9mq6qr number
 ',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61j','0.0','9jdxtd5wc61j',184,'parallel','parallel','nodes','',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61j','0.0.0.1','9jdxtd5wc61j',208,'sleep','sleep','timer','',1893463457000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61j','0.0.1.0','9jdxtd5wc61j',186,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61k','0.0','9jdxtd5wc61g',189,'length','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
-INSERT INTO "waits" VALUES('9jdxtd5wc61m','0.2','9jdxtd5wc61m',201,'undo','undo','nodes','',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61m','0.2.0.0','9jdxtd5wc61m',202,'release','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61n','0.1','9jdxtd5wc61n',269,'double','step','pause','',NULL,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61s','0.2','9jdxtd5wc61s',249,'go','wait_for','signal','9jdxtd5wc61s go
+INSERT INTO "waits" VALUES('f5ydjr9mq6qs','0.0','f5ydjr9mq6qs',183,'parallel','parallel','nodes','',NULL,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qs','0.0.0.1','f5ydjr9mq6qs',208,'sleep','sleep','timer','',1893463457000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qs','0.0.1.0','f5ydjr9mq6qs',185,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qt','0.0','f5ydjr9mq6qq',189,'length','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qv','0.2','f5ydjr9mq6qv',201,'undo','undo','nodes','',NULL,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qv','0.2.0.0','f5ydjr9mq6qv',202,'release','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6qw','0.1','f5ydjr9mq6qw',269,'double','step','pause','',NULL,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6r0','0.2','f5ydjr9mq6r0',249,'go','wait_for','signal','f5ydjr9mq6r0 go
 ',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61t','0.0','9jdxtd5wc61t',247,'approved','wait_for','signal','9jdxtd5wc61t approved
+INSERT INTO "waits" VALUES('f5ydjr9mq6r1','0.0','f5ydjr9mq6r1',247,'approved','wait_for','signal','f5ydjr9mq6r1 approved
 ',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61v','0.0','9jdxtd5wc61v',252,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61w','','9jdxtd5wc61w',254,'','task_run','limit','[["one each","c7"]] 5',NULL,'',0,0,1893456257000000,-1,'[["one each","c7"]]');
-INSERT INTO "waits" VALUES('9jdxtd5wc61x','','9jdxtd5wc61x',256,'','task_run','timer','debounced',1893459857000000,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc61z','0.0','9jdxtd5wc61z',259,'polling','polling','actor','',NULL,'9jdxtd5wc620',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc620','1.0','9jdxtd5wc61z',265,'night','child','actor','',NULL,'9jdxtd5wc621',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc621','0.0','9jdxtd5wc621',267,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc622','0.1','9jdxtd5wc622',279,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc623','0.0','9jdxtd5wc623',293,'nap','run_tasks','actor','',NULL,'9jdxtd5wc624',0,1893456258000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc624','1.0','9jdxtd5wc623',299,'nap','component','nodes','',NULL,'',0,1893456258000000,0,-1,'');
-INSERT INTO "waits" VALUES('9jdxtd5wc624','1.0.0.1','9jdxtd5wc623',302,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6r2','0.0','f5ydjr9mq6r2',252,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6r3','','f5ydjr9mq6r3',254,'','task_run','limit','[["one each","c7"]] 5',NULL,'',0,0,1893456257000000,-1,'[["one each","c7"]]');
+INSERT INTO "waits" VALUES('f5ydjr9mq6r4','','f5ydjr9mq6r4',256,'','task_run','timer','debounced',1893459857000000,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6r6','0.0','f5ydjr9mq6r6',259,'polling','polling','actor','',NULL,'f5ydjr9mq6r7',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6r7','1.0','f5ydjr9mq6r6',265,'night','child','actor','',NULL,'f5ydjr9mq6r8',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6r8','0.0','f5ydjr9mq6r8',267,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6r9','0.1','f5ydjr9mq6r9',279,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6ra','0.0','f5ydjr9mq6ra',293,'nap','run_tasks','actor','',NULL,'f5ydjr9mq6rb',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6rb','1.0','f5ydjr9mq6ra',299,'nap','component','nodes','',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('f5ydjr9mq6rb','1.0.0.1','f5ydjr9mq6ra',302,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
 CREATE UNIQUE INDEX "idx__sqlite_migrations_migration_set_name"
     ON "_sqlite_migrations" ("migration_set", "name");
 CREATE INDEX "events_by_actor"
@@ -954,7 +954,8 @@ CREATE VIEW entries AS SELECT
         WHERE n.actor = c.id AND part = c.total AND status = 'FAILED' ORDER BY seq DESC LIMIT 1
     ), ' has ended') || '; ' FROM counts c WHERE c.id = w.actor AND c.total
 ), '') || 'the loop goes on'
-        WHEN 'run_tasks' THEN 'the next item starts'
+        WHEN 'run_tasks' THEN iif((SELECT executed FROM counts WHERE id = w.actor),
+            'the next item starts', 'the batch goes on preparing its items')
         ELSE w.kind || ' ''' || w.name || '''' || ' ends' END || ' at ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000)
     WHEN 'signal' THEN 'the signal ''' || w.name || ''''
         || coalesce(' for ''' || nullif(substr(w.detail, length(w.run_id) + length(w.name) + 3), '') || '''', '') || coalesce(', until ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000), '')
@@ -1241,7 +1242,8 @@ CREATE VIEW steps AS
         WHERE n.actor = c.id AND part = c.total AND status = 'FAILED' ORDER BY seq DESC LIMIT 1
     ), ' has ended') || '; ' FROM counts c WHERE c.id = w.actor AND c.total
 ), '') || 'the loop goes on'
-        WHEN 'run_tasks' THEN 'the next item starts'
+        WHEN 'run_tasks' THEN iif((SELECT executed FROM counts WHERE id = w.actor),
+            'the next item starts', 'the batch goes on preparing its items')
         ELSE w.kind || ' ''' || w.name || '''' || ' ends' END || ' at ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000)
     WHEN 'signal' THEN 'the signal ''' || w.name || ''''
         || coalesce(' for ''' || nullif(substr(w.detail, length(w.run_id) + length(w.name) + 3), '') || '''', '') || coalesce(', until ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000), '')
