@@ -91,9 +91,10 @@ class _Excerpt:
         else:
             yield from log.rows_at([seq])
         starts = log.seqs(actor, type=_PART_STARTS[kind], newest_first=True)
-        oldest_shown = next(islice(starts, LATEST_PARTS - 1, None), None)
-        queued = log.seqs(actor, type=events.ItemsQueued.type, newest_first=True)
-        yield from self._of_actor(actor, oldest_shown or next(queued, seq) + 1)
+        since = next(islice(starts, LATEST_PARTS - 1, None), None)
+        if since is None:  # only then is the end of the queueing near
+            since = next(log.seqs(actor, type=events.ItemsQueued.type, newest_first=True), seq) + 1
+        yield from self._of_actor(actor, since)
 
     def _count(self, batch: str) -> dict[str, int]:
         """The batch's latest tally, what has happened since, and how many items it had queued."""

@@ -155,3 +155,21 @@ def test_an_excerpt_leaves_out_the_lots_in_which_a_batch_was_queued(rt, db, live
     assert "items_queued" not in {row[3] for row in rows}
     for event in events:
         check_against_full_replay(live(), db, run.id, event.seq)
+
+
+@pytest.mark.parametrize("kind", ["batch", "loop", "poller"])
+def test_an_excerpt_costs_the_same_however_far_in_it_is(rt, live, clock, kind):
+    tasks = {"batch": batch(), "loop": Task("loop", SubTask(work, times=1_200)), "poller": poller()}
+    run = rt.start(tasks[kind], {"numbers": [1] * 1_200})
+    clock.advance(1_200 * 60)
+    connection = live().tables
+
+    def instructions_at(number):
+        select = """SELECT seq FROM events WHERE json_extract(data, '$.number') = ?
+            AND type IN ('item_started', 'pass_started', 'round_started')"""
+        (seq,), counted = connection.execute(select, [number]).fetchone(), []
+        connection.set_progress_handler(lambda: counted.append(1), 100)
+        rewinding.rewind(Log(connection, seq), run.id, excerpt=True)[0].close()
+        return len(counted)
+
+    assert instructions_at(1_100) < 1.2 * instructions_at(100)
