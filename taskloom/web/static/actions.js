@@ -6,7 +6,7 @@ import { pageOf, request } from "./requests.js";
 const DOUBLE_CLICK_MS = 500;
 const DOUBLE_CLICK_PIXELS = 6;
 // Not the links that page or step, which people do click in quick succession
-const CHANGES_THE_PAGE = "[data-opens], [method=post] button, a[href^='/']:not(.button)";
+const CHANGES_THE_PAGE = "button, a[href^='/']:not(.button)";
 
 // A form keeps its nonce until it has taken effect, so sending it again can do nothing more.
 let nonces = new WeakMap();

@@ -18,6 +18,12 @@ _MIDDLE_OF_BUTTON = """control => {
     const box = control.getBoundingClientRect();
     return [box.x + box.width / 2, box.y + box.height / 2];
 }"""
+_UNTIL_ANSWERED = """async () => {
+    const { isLoading } = await import("/static/pages.js");
+    while (isLoading() || document.querySelector("form[aria-busy]")) {
+        await new Promise((resume) => setTimeout(resume, 5));
+    }
+}"""
 
 
 def find_program(*names, is_optional=False):
@@ -66,7 +72,7 @@ def click(page, *controls):
         if middle := control.evaluate(_MIDDLE_OF_BUTTON):
             page.mouse.click(*middle)
             # The worst time for the second is when the first has changed the page.
-            page.wait_for_function("() => !document.querySelector('form[aria-busy]')", polling=5)
+            page.evaluate(_UNTIL_ANSWERED)
             page.mouse.down(click_count=2)
             page.mouse.up(click_count=2)
         else:
