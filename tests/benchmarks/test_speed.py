@@ -29,8 +29,9 @@ def compared(name, **trials):
     return Comparison(WORKLOADS[name], others | trials)
 
 
-def test_taskloom_does_every_workload():
-    assert trial.workloads_of(on_taskloom.__name__) == list(WORKLOADS)
+@pytest.mark.parametrize("system", [on_taskloom, on_sqlite])
+def test_taskloom_and_the_floor_do_every_workload(system):
+    assert trial.workloads_of(system.__name__) == list(WORKLOADS)
 
 
 @pytest.mark.parametrize(("module", "workload"), TRIALS)
@@ -45,17 +46,15 @@ def test_a_trial_leaves_no_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("method", "shortcut", "complaint"),
+    ("name", "shortcut", "complaint"),
     [
-        ("chain", lambda self, number, count: 0, "the result"),
-        ("chain", lambda self, number, count: count, "the steps called"),
-        ("_commit", lambda self, *results: None, "the steps stored"),
+        ("System.chain", lambda self, number, count: 0, "the result"),
+        ("System.chain", lambda self, number, count: count, "the steps called"),
+        ("_commit", lambda connection, *results: None, "the steps stored"),
     ],
 )
-def test_a_system_that_skips_work_fails_its_trial(
-    method, shortcut, complaint, monkeypatch, tmp_path
-):
-    monkeypatch.setattr(on_sqlite.System, method, shortcut)
+def test_a_system_that_skips_work_fails_its_trial(name, shortcut, complaint, monkeypatch, tmp_path):
+    monkeypatch.setattr(f"{on_sqlite.__name__}.{name}", shortcut)
     with pytest.raises(TrialFailed, match=complaint):
         trial.run(on_sqlite.__name__, "steps", 5, tmp_path / "floor.sqlite", 0)
 
