@@ -103,6 +103,14 @@ class Table(Generic[Key, Row]):
         if self.unwritten.pop(key, True):
             self.unwritten[key] = True
 
+    def pop(self, key: Key) -> Row:
+        """Discards a row that must be there, and gives it."""
+        row = self._rows.get(key) or self[key]
+        del self._rows[key]
+        if self.unwritten.pop(key, True):
+            self.unwritten[key] = True
+        return row
+
     def where(self, condition: str, *parameters: object) -> list[Row]:
         """Write `+?` for a LIMIT, and for a column that a partial index tests.
 

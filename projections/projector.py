@@ -6,11 +6,13 @@ from contextlib import contextmanager, suppress
 from itertools import compress, islice, zip_longest
 from pathlib import Path
 
+from msgspec import DecodeError
+
 from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import Event, FaultFound, concrete
 from taskloom.events.instants import Instant
 from taskloom.events.storage import copies, files, notes, parts, tombstones
-from taskloom.events.storage.log import EventRow, Log, Lost, decode_event
+from taskloom.events.storage.log import EventRow, Log, Lost, decode_event, decoder
 from taskloom.events.storage.part_writer import PartWriter
 from taskloom.events.storage.versions import is_older
 from taskloom.events.types import Error
@@ -176,14 +178,19 @@ class Projector:
     def fold(self, rows: Iterable[EventRow], progress: Callable[[int], object] | None) -> list[str]:
         """Applies stored events, and says which of them it could not. Those block their runs."""
         problems: list[str] = []
-        handlers = self.handlers
+        routes: dict[str, tuple[Callable[[bytes], Event], list[Handler]]] = {}
         rows = iter(rows)
         while True:
             seq = 0
             for seq, at, actor, kind, data in islice(rows, _EVENTS_A_FLUSH):
                 try:
-                    event = decode_event(seq, kind, data)
-                    for handler in handlers[type(event)]:
+                    try:
+                        decode, handlers = routes[kind]
+                        event = decode(data)
+                    except (KeyError, ValueError, RecursionError, DecodeError):  # new, or damaged
+                        event = decode_event(seq, kind, data)
+                        _, handlers = routes[kind] = decoder(kind), self.handlers[type(event)]
+                    for handler in handlers:
                         handler(actor, seq, at, event)
                 except _MISFITS as error:
                     misfit = f"the event with seq {seq} does not follow from those before it"

@@ -8,6 +8,7 @@ from taskloom.events.events import Event
 from taskloom.events.instants import NEVER, Instant
 from taskloom.events.storage.log import WritableLog
 from taskloom.events.storage.notes import Notes
+from taskloom.events.storage.pragmas import set_meanwhile
 from taskloom.events.storage.syncing import unsynced
 from taskloom.events.storage.versions import migrate
 from taskloom.events.types import Address, Kind, Wait
@@ -15,6 +16,9 @@ from taskloom.projections.lookups import Lookups
 from taskloom.projections.projector import Projector, create_tables, is_current
 from taskloom.projections.tables.lifecycles import Lifecycle
 from taskloom.projections.tables.waits import SOUND, WaitRow
+
+# Some builds of SQLite would fill the old views with zeros first, and so write everything twice.
+_FOR_REBUILDING = {"secure_delete": "FAST", "temp_store": "MEMORY", "cache_size": "-24000"}
 
 
 class SqliteStore(Lookups):
@@ -42,15 +46,16 @@ class SqliteStore(Lookups):
 
         An older log is migrated in the same transaction, so a kill leaves it as it was.
         """
-        self.begin()
-        try:
-            migrate(self._connection)
-            create_tables(self._connection)
-            problems = self._projections.fold(self.log.rows(), progress)
-            self.commit()
-        except BaseException:
-            self.rollback()
-            raise
+        with set_meanwhile(self._connection, **_FOR_REBUILDING):
+            self.begin()
+            try:
+                migrate(self._connection)
+                create_tables(self._connection)
+                problems = self._projections.fold(self.log.rows(), progress)
+                self.commit()
+            except BaseException:
+                self.rollback()
+                raise
         return problems
 
     def begin(self) -> None:

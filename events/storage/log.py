@@ -57,7 +57,7 @@ class Lost(bytes):
 
 def decode_event(seq: int, type: str, data: bytes) -> Event:
     try:
-        return _decoder(type)(data)
+        return decoder(type)(data)
     except (KeyError, ValueError, RecursionError, msgspec.DecodeError) as error:
         cause = error if type in _KINDS else f"{type!r} is not a type of event"
         cause = data.decode() if isinstance(data, Lost) else cause
@@ -65,7 +65,8 @@ def decode_event(seq: int, type: str, data: bytes) -> Event:
 
 
 @cache
-def _decoder(type: str) -> Callable[[bytes], Event]:
+def decoder(type: str) -> Callable[[bytes], Event]:
+    """Quicker than `decode_event`, which alone says why an event cannot be decoded."""
     return msgspec.json.Decoder(_KINDS[type]).decode
 
 

@@ -4,9 +4,10 @@ import fcntl
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
+
+from taskloom.events.storage.pragmas import set_meanwhile
 
 _NORMAL = 1
 
@@ -24,15 +25,10 @@ def sync_commits(connection: sqlite3.Connection) -> None:
     connection.execute("PRAGMA fullfsync = ON")
 
 
-@contextmanager
-def unsynced(connection: sqlite3.Connection) -> Iterator[None]:
+def unsynced(connection: sqlite3.Connection) -> AbstractContextManager[None]:
     """A power cut may take back what is committed meanwhile, until the next commit that syncs."""
     (level,) = connection.execute("PRAGMA synchronous").fetchone()
-    connection.execute(f"PRAGMA synchronous = {min(level, _NORMAL)}")
-    try:
-        yield
-    finally:
-        connection.execute(f"PRAGMA synchronous = {level}")
+    return set_meanwhile(connection, synchronous=min(level, _NORMAL))
 
 
 def sync_folder(folder: Path) -> None:

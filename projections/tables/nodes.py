@@ -153,8 +153,7 @@ class Nodes:
 
     def _node_ended(self, actor: str, seq: int, at: Instant, event: events.NodeEnded) -> None:
         path, error = event.path, event.error
-        row = self.waits[actor, path]
-        self.waits.discard((actor, path))
+        row = self.waits.pop((actor, path))
         if row.wait != "step" or row.limits:
             self._stop_waiting(row, seq)
         own = actor, iteration_of(path), row.seq, path, row.name, row.attempts, row.started_at, at
