@@ -71,7 +71,7 @@ def runnable_plan(compiled: Compiled) -> plans.Plan:
         invalid = plans.Polling(name="polling", body=(), problems=tuple(problems))
         return replace(compiled.plan, nodes=(invalid,))
     if problems:
-        raise DefinitionError("\n".join(problems))
+        raise DefinitionError("\n".join(dict.fromkeys(problems)))
     return compiled.plan
 
 

@@ -5,6 +5,7 @@ import pytest
 from taskloom import (
     Child,
     Component,
+    DefinitionError,
     If,
     Parallel,
     Polling,
@@ -108,3 +109,8 @@ def test_a_flat_task_may_have_many_children_and_database_steps_outside_if():
     branch = If(Var("x"), then=[Child(LEAF), Step(work, tags=["mail"])])
     task = Task("job", Child(LEAF), Child(LEAF), Step(work, tags=["db"]), branch, flat=True)
     assert validate(task) == []
+
+
+def test_a_problem_that_many_nodes_have_is_raised_once(rt):
+    with pytest.raises(DefinitionError, match=r"\A[^\n]*two branches write 'work'[^\n]*\Z"):
+        rt.start(Task("job", Parallel(work, work, work)))
