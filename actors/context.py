@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from msgspec import Struct
 
 from taskloom.actors.messages import Message
+from taskloom.actors.reads import Digests
 from taskloom.actors.suspicion import Suspicion
 from taskloom.actors.variables import Variables
 from taskloom.events import plans
@@ -29,6 +30,7 @@ class ParentScope(Struct, frozen=True):
     retention_group: str
     path_in_run: str  # of the run's own node that is this one, or holds it
     is_in_race: bool = False
+    known_digests: Digests | None = None
 
 
 class ChildOrder(Struct, frozen=True, kw_only=True):
@@ -143,7 +145,7 @@ class ActorContext(Protocol):
         """When it ended."""
 
     def history(self, actor_id: str, *, whole: bool = False) -> Iterator[Stored]:
-        """The actor's events. Unless `whole`, those of a loop's earlier passes are left out."""
+        """The actor's events. Unless `whole`, those that a checkpoint stands for are left out."""
 
-    def pages(self, actor_id: str, size: int) -> Iterator[tuple[list[Event], int]]:
+    def pages(self, actor_id: str, size: int, type: str = "") -> Iterator[tuple[list[Event], int]]:
         """Its events in lots of about that size, with the size of each. They outlast a turn."""

@@ -12,18 +12,19 @@ the list of results, with None for each that did not succeed.
 from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
 from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message, Wake
+from taskloom.actors.reads import StaleResult
 from taskloom.actors.variables import BatchKeys
+from taskloom.actors.walk import batch_checkpoints
 from taskloom.actors.walk.batch_lists import Results, count_of, next_lot
 from taskloom.actors.walk.batch_restarts import TakeUp, begin_take_up
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.nodes.repeat import items_of, set_options
-from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from taskloom.events.effects import Effect, with_notes
@@ -33,6 +34,7 @@ from taskloom.events.events import (
     BatchStarted,
     Event,
     ItemEnded,
+    ItemsPassed,
     ItemsQueued,
     ItemStarted,
     NodeEvent,
@@ -68,12 +70,16 @@ class RunTasksBatch(Walker):
         self._effects: list[Effect] = []  # of the items that have ended
         self._failed: dict[int, Value] = {}  # for `failures_into`
         self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
+        self._passed: list[Value] = []  # the items that a load has passed over
+        self._unread = 0  # how many of their results
 
     def handle(self, message: Message) -> None:
         if self._queue is None and isinstance(message, Do):
             self._start(message)
         elif self._is_queueing and isinstance(message, Wake):
             self._queue_more()
+        elif self._unread and message == Wake(""):
+            self._read_results()
         else:
             super().handle(message)
 
@@ -85,8 +91,9 @@ class RunTasksBatch(Walker):
         due = self.context.now if self._is_queueing else self._fill_free_slots()
         if self.halted and self.held and self._running:  # it leaves the line for its rate
             self.record(TimerSet())
-        if self._running or self.has_more_to_begin():
-            self.set_timer(due)
+        is_reading = self._unread and not self.halted
+        if self._running or is_reading or self.has_more_to_begin():
+            self.set_timer(self.context.now if is_reading and not self.held else due)
         else:
             self._conclude()
 
@@ -105,7 +112,8 @@ class RunTasksBatch(Walker):
         return not self.halted and (bool(self._queue) or self._is_queueing)
 
     def is_slow_to_load(self) -> bool:
-        return self._take_up is not None or super().is_slow_to_load()
+        is_long = self._started > batch_checkpoints.ITEMS_A_CHECKPOINT
+        return is_long or self._take_up is not None or super().is_slow_to_load()
 
     def key_prefix(self, path: str) -> str:
         own = self._key_prefixes and self._key_prefixes.get(iteration_of(path))
@@ -141,12 +149,19 @@ class RunTasksBatch(Walker):
                 self._enqueue(event.first_lot())
             case ItemsQueued():
                 self._enqueue(event)
+            case ItemsPassed():
+                self._failures, self._first_failure = event.failures, event.first_failure
+                super().apply(event, at)
             case _:
                 super().apply(event, at)
 
     @cached_property
     def _unqueued(self) -> Iterator[Value]:
         return islice(items_of(self._node, self.variables), self._queued, None)
+
+    @cached_property
+    def _unread_ends(self) -> Iterator[list[ItemEnded]]:
+        return batch_checkpoints.ends_before(len(self._passed), self.context, self.id)
 
     def _start(self, do: Do) -> None:
         started = BatchStarted(parent=do.reply_to, retention_group=self._retention_group)
@@ -186,13 +201,38 @@ class RunTasksBatch(Walker):
             if self.first_event.rate and not kept and not self._may_start_item():
                 break
             self.record(ItemStarted(number, kept is not None))
+            if number and number % batch_checkpoints.ITEMS_A_CHECKPOINT == 0:
+                self._checkpoint()
             if kept:
                 self.record(ItemEnded(number=number, value=kept.value))
             else:
                 self.walk(self.progress.frames[str(number)])
         return None
 
+    def _checkpoint(self) -> None:
+        if not self._effects:
+            oldest = int(next(iter(self.progress.frames)))
+            failed = self._failures, self._first_failure
+            self.record(ItemsPassed(*failed, number=oldest, due=self.timer))
+
+    def _pass_over(self, count: int) -> None:
+        assert self._queue is not None
+        self._passed = list(self._queue)
+        self._queue = deque(self._passed[count:])
+        del self._passed[count:]
+        self._keys = BatchKeys(chain(self._passed, self._queue))
+        self._started = self._unread = count
+
+    def _read_results(self) -> None:
+        for event in next(self._unread_ends):
+            self._unread -= 1
+            self._results.add(event.number, event.value)
+            if event.error:
+                self._list_failure(event, self._passed[event.number])
+
     def _conclude(self) -> None:
+        while self._unread:
+            self._read_results()
         total = self._queued + (count_of(self._unqueued) if self._is_queueing else 0)
         results, error = self._results.joined(total), None
         if self._first_failure and self._has_failed():
@@ -229,6 +269,8 @@ class RunTasksBatch(Walker):
             self._take_up = None
 
     def _enter_item(self, number: int) -> None:
+        if number and not self._started:
+            self._pass_over(number)
         assert self._queue is not None
         self.held = None
         item = self._queue.popleft()
@@ -252,10 +294,14 @@ class RunTasksBatch(Walker):
             self._first_failure = first_error(
                 [self._first_failure, replace(event.error, notes=()).at(f"item {event.number}")]
             )
-            if self._node.failures_into and item:
-                index, error = values.encode(event.number), values.encode(str(event.error))
-                entry = values.mapping({"index": index, "item": item.whole, "error": error})
-                self._failed[event.number] = entry
+            if item:
+                self._list_failure(event, item.whole)
+
+    def _list_failure(self, event: ItemEnded, item: Value) -> None:
+        if self._node.failures_into:
+            index, error = values.encode(event.number), values.encode(str(event.error))
+            entry = values.mapping({"index": index, "item": item, "error": error})
+            self._failed[event.number] = entry
 
     def _may_start_item(self) -> bool:
         rate = (Allowance("", self.id),)

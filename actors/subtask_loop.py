@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from taskloom.actors.context import ParentScope
 from taskloom.actors.messages import Do, Message
+from taskloom.actors.reads import StaleResult
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame
 from taskloom.actors.walk.loop_restarts import take_up_loop
 from taskloom.actors.walk.nodes.repeat import set_limits
-from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.restart_state import with_new_keys
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans

@@ -250,7 +250,7 @@ class ItemsQueued(Event):
 
 
 class Checkpoint(Event, kw_only=True):
-    """Holds all that a loop has come to, so that loading it skips the events before."""
+    """Holds what a loop or batch has come to, so that loading it skips events before."""
 
     number: int
     writes: dict[str, Value] = {}
@@ -321,6 +321,14 @@ class ItemStarted(Event):
     type = "item_started"
     number: int
     kept: bool = False  # a restart has its result, so the batch's rate does not count it
+
+
+class ItemsPassed(Checkpoint):
+    """Every item before `number` has ended, and left nothing to undo."""
+
+    type = "items_passed"
+    failures: int = 0  # of all the items so far
+    first_failure: Error | None = None
 
 
 class ItemEnded(IterationEnded, kw_only=True):

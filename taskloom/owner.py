@@ -22,7 +22,6 @@ from taskloom.actors.system.commands import (
     StartRun,
     StartRuns,
     TakeOver,
-    values_in,
 )
 from taskloom.actors.system.dispatcher import Dispatcher, tell
 from taskloom.actors.system.engine import Engine
@@ -37,7 +36,6 @@ from taskloom.events.instants import Instant, Span
 from taskloom.events.plans import Plan
 from taskloom.events.storage import files
 from taskloom.events.storage.log import Log
-from taskloom.events.storage.outlines import prepare
 from taskloom.events.types import Status
 from taskloom.events.values import Value
 from taskloom.process import forking, signals
@@ -101,8 +99,7 @@ class Owner:
         if isinstance(command, (StartRun, StartRuns, SendSignal)):
             admit = self._setup.admission.prepare(command)
             command = admit() if admit else command
-            prepare(*values_in(command))
-        return self.dispatcher.ask(command)
+        return self.dispatcher.ask(self._setup.admission.work_ahead(command))
 
     def launch(self, command: StartRun | RestartRun) -> Run:
         ending = self.subscriptions.ending(command.run_id)

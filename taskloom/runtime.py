@@ -6,10 +6,12 @@ import queue
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from taskloom.actors.messages import Notice
+from taskloom.actors.system import restarts
 from taskloom.actors.system.command_handlers import plans_of, resolve
 from taskloom.actors.system.commands import (
     Register,
@@ -97,7 +99,7 @@ class Runtime(Endpoint):
             self._clock,
             Ids(),
             router,
-            Admission(self._registry, history.plans_of),
+            Admission(self._registry, history),
             self._subscriptions,
             to_span(grace, "grace") / SECOND,
             None if keep is None else to_span(keep, "keep", positive=True),
@@ -280,7 +282,7 @@ class Runtime(Endpoint):
 
 
 class _History(NamedTuple):
-    """Reads of the log for the registry, which is filled before that is opened, or even made."""
+    """Reads of the log outside its turns. The registry's come before it is opened, or even made."""
 
     path: Path
 
@@ -302,3 +304,15 @@ class _History(NamedTuple):
             if entry:
                 return plans_of(log, entry, lookups.plan_of)
         return []
+
+    def prepare_restart(self, command: RestartRun) -> RestartRun:
+        """Whatever goes wrong is left for the turn to report."""
+        with suppress(Exception), forking.reading(self.path) as connection:
+            return restarts.prepare(_Snapshot(connection), command)
+        return command
+
+
+class _Snapshot(Lookups):
+    @cached_property
+    def log(self) -> Log:
+        return Log(self._connection)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
+from taskloom.actors.reads import CHANGED
 from taskloom.actors.walk.dataflow import following, outwards
 from taskloom.actors.walk.handler import NodeHandler
-from taskloom.actors.walk.reads import CHANGED
 from taskloom.events import plan_queries, plans, values
 from taskloom.events.effects import Effects
 from taskloom.events.errors import NotAllowed, NotFound, listing

@@ -84,6 +84,7 @@ class Host:
         if tracing.is_on():
             created = replace(created, trace=self.mark_start(id, created))
         actor = self._adopt(TaskRun(id, created, self.store.log.plan))
+        actor.known_digests = run.digests
         for event in (created, *run.signals):
             actor.record(event)
         if do:
@@ -248,8 +249,8 @@ class Host:
         log = self.store.log
         return log.history(actor_id) if whole else loading.history(log, actor_id)
 
-    def pages(self, actor_id: str, size: int) -> Iterator[tuple[list[Event], int]]:
-        return self.store.log.pages(actor_id, size)
+    def pages(self, actor_id: str, size: int, type: str = "") -> Iterator[tuple[list[Event], int]]:
+        return self.store.log.pages(actor_id, size, type)
 
 
 def _keeper(job: Job) -> Address:

@@ -12,11 +12,19 @@ from taskloom.actors.run_tasks_batch import RunTasksBatch
 from taskloom.actors.subtask_loop import SubtaskLoop
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.variables import public
+from taskloom.actors.walk import batch_checkpoints
 from taskloom.actors.walk.nodes.group import GroupHandler
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.errors import NotFound
-from taskloom.events.events import LoopStarted, Opened, PollingStarted, RunCreated, RunPutOff
+from taskloom.events.events import (
+    BatchStarted,
+    LoopStarted,
+    Opened,
+    PollingStarted,
+    RunCreated,
+    RunPutOff,
+)
 from taskloom.events.storage.log import Log, Stored, decode_event
 from taskloom.events.values import Value
 
@@ -34,10 +42,12 @@ def nested(id: str, scope: ParentScope) -> Walker:
 
 
 def history(log: Log, actor_id: str) -> Iterator[Stored]:
-    """The events that make up an actor's state: for a loop, not those of its earlier passes."""
-    first = log.first(actor_id)
-    if first and isinstance(first.event, LoopStarted | PollingStarted):
+    """The events that make up an actor's state: not those of earlier passes, rounds or items."""
+    _, _, type = log.heading(next(log.seqs(actor_id), 0))
+    if type in (LoopStarted.type, PollingStarted.type):
         return log.since_checkpoint(actor_id)
+    if type == BatchStarted.type:
+        return batch_checkpoints.history(log, actor_id)
     return log.history(actor_id)
 
 

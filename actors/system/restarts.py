@@ -1,23 +1,31 @@
 """Which run the restart of a run, or of a child in it, leads to. Nothing is recorded here."""
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
+from taskloom.actors.reads import Digests, StaleResult
 from taskloom.actors.system.commands import RestartRun
 from taskloom.actors.system.from_node import carry_over, redone_effects
 from taskloom.actors.system.loading import creation_of, load_run
 from taskloom.actors.system.run_factory import NewRun, on_newest_plan, parameters_of
-from taskloom.actors.system.store_protocol import Lookups, Store
+from taskloom.actors.system.store_protocol import Lookups, Reader, Store
 from taskloom.actors.task_run import TaskRun
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.progress import WalkEvent
-from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.restart_state import Replay, with_new_keys
 from taskloom.events import values
 from taskloom.events.effects import Effects
 from taskloom.events.errors import NotAllowed
 from taskloom.events.events import Kept, RunCreated
+from taskloom.events.storage import outlines
 from taskloom.events.storage.log import Log
 from taskloom.events.types import Status
+
+
+class PreparedRestart(RestartRun, kw_only=True):
+    """One that has been worked out before its turn, since that replays the old run."""
+
+    run: NewRun
+    basis: object
 
 
 def check_same_restart(first_id: str, first: RunCreated | RestartRun, second: RestartRun) -> None:
@@ -50,7 +58,20 @@ def check_key_is_free(keys: Lookups, old: RunCreated) -> None:
         )
 
 
-def restart(store: Store, command: RestartRun) -> str | NewRun:
+def prepare(snapshot: Reader, command: RestartRun) -> RestartRun:
+    """On any thread. Raises what its turn would."""
+    if isinstance(run := restart(snapshot, command), str):
+        return command
+    outlines.prepare(*run.created.inputs.values())
+    for kept in run.created.kept.values():
+        outlines.prepare(kept.value, *kept.writes.values())
+    return PreparedRestart(*astuple(command), run=run, basis=_basis(snapshot, command.old_id))
+
+
+def restart(store: Reader, command: RestartRun) -> str | NewRun:
+    if isinstance(command, PreparedRestart) and command.basis == _basis(store, command.old_id):
+        check_key_is_free(store, command.run.created)
+        return command.run
     old = check_restartable(store.log, command.old_id)
     if successor := store.successor(old.id):
         check_same_restart(successor, creation_of(store.log, successor), command)
@@ -63,18 +84,18 @@ def restart(store: Store, command: RestartRun) -> str | NewRun:
     created.parent_cleans_up, created.effects = False, ()
     created.trace = command.trace or created.trace
     if not (command.from_start or command.from_node):
-        kept, created.effects = _kept(store, old)
-        return _going_on(created, old, kept)
+        kept, created.effects, digests = _kept(store, old)
+        return _going_on(created, old, kept, digests)
     plan = on_newest_plan(store, created)
     if plan.polling:
         raise NotAllowed(f"{plan.task!r} has become a polling task; start it")
     if command.from_node is None:
         return NewRun(created)
     prefix, before = old.run.key_prefix or old.id, store.log.plan(old.plan)
-    kept, left = _kept(store, old)
+    kept, left, digests = _kept(store, old)
     created.kept = carry_over(kept, prefix, before, plan, command.from_node)
     created.effects = left + redone_effects(kept, created.kept, before, plan, command.from_node)
-    return NewRun(created, old.signals.unused())
+    return NewRun(created, old.signals.unused(), digests)
 
 
 def take_up(
@@ -102,28 +123,35 @@ def take_up(
             raise StaleResult(changed)
         return child_id
     ended = load_run(store.log, child_id)
-    kept, wanted.effects = _kept(store, ended)
+    kept, wanted.effects, digests = _kept(store, ended)
     wanted.tick = old.tick
     if changed and new_prefix:
         wanted.key_prefix, kept = new_prefix, with_new_keys(kept)
-    return _going_on(wanted, ended, kept) if kept or wanted.effects or not changed else None
+    has_work = kept or wanted.effects or not changed
+    return _going_on(wanted, ended, kept, digests) if has_work else None
 
 
-def _kept(store: Store, old: TaskRun) -> tuple[dict[str, Kept], Effects]:
+def _basis(store: Reader, old_id: str) -> object:
+    """What may still change, of all that the restart of an ended run depends on."""
+    old = store.entry(old_id)
+    return old and (store.plan_of(old.task), store.successor(old_id), store.log.last_clock_change())
+
+
+def _kept(store: Reader, old: TaskRun) -> tuple[dict[str, Kept], Effects, Digests]:
     """It includes what an earlier restart kept and this run never reached, or had yet to undo."""
     plan, undo_first = store.log.plan(old.plan), old.run.effects
     events = (event for _, event in store.log.history(old.id) if isinstance(event, WalkEvent))
     replay = Replay(old, plan.nodes, parameters_of(store, plan), changed={})
     newer = replay.kept(0, Variables(dict(old.run.inputs)), events, undo_first=undo_first)
     left = tuple(effect for effect in undo_first if effect.seq not in replay.undone)
-    return replay.updated(old.run.kept, newer), left
+    return replay.updated(old.run.kept, newer), left, replay.digests
 
 
-def _going_on(created: RunCreated, old: TaskRun, kept: dict[str, Kept]) -> NewRun:
+def _going_on(created: RunCreated, old: TaskRun, kept: dict[str, Kept], digests: Digests) -> NewRun:
     """With the old run's plan and signals and, unless it has its own, its idempotency keys."""
     created.plan, created.release, created.restart_of = old.plan, old.run.release, old.id
     created.key_prefix, created.kept = created.key_prefix or old.run.key_prefix or old.id, kept
-    return NewRun(created, old.signals.unused())
+    return NewRun(created, old.signals.unused(), digests)
 
 
 def _only(run: RunCreated, name: str) -> dict[str, values.Value]:

@@ -10,10 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from taskloom.actors.context import ChildOrder
+from taskloom.actors.reads import Digests
 from taskloom.actors.system import declared
 from taskloom.actors.system.commands import StartRun
 from taskloom.actors.system.loading import creation_of
-from taskloom.actors.system.store_protocol import Lookups, Store
+from taskloom.actors.system.store_protocol import Lookups, Reader, Store
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.limits import allowances
 from taskloom.events import plan_queries, values
@@ -28,6 +29,7 @@ from taskloom.events.types import fingerprint
 class NewRun(Struct):
     created: RunCreated
     signals: Sequence[SignalReceived] = ()
+    digests: Digests | None = None  # of the values that a restart keeps
 
 
 def start(store: Store, command: StartRun) -> tuple[str | NewRun, RunCreated]:
@@ -140,7 +142,7 @@ def same_inputs(first: RunCreated | StartRun, second: RunCreated | StartRun) -> 
     return means_same or values.same(first.inputs, second.inputs)
 
 
-def on_newest_plan(store: Store, created: RunCreated) -> Plan:
+def on_newest_plan(store: Reader, created: RunCreated) -> Plan:
     """Puts the run on it, with the defaults of any inputs that the task has gained."""
     digest = store.plan_of(created.task)
     if digest is None:
@@ -152,7 +154,7 @@ def on_newest_plan(store: Store, created: RunCreated) -> Plan:
     return plan
 
 
-def parameters_of(store: Store, plan: Plan) -> Parameters:
+def parameters_of(store: Reader, plan: Plan) -> Parameters:
     """Those that the plan's functions had then, and those that they have now."""
     newest = store.log.plan(store.plan_of(plan.task) or plan.digest()).parameters
     return newest | {

@@ -6,7 +6,7 @@ from typing import Protocol
 from taskloom.events.events import Event
 from taskloom.events.instants import Instant
 from taskloom.events.limits import Allowance, Line, Settings, Slot, Usage
-from taskloom.events.storage.log import WritableLog
+from taskloom.events.storage.log import Log, WritableLog
 from taskloom.events.storage.notes import Notes
 from taskloom.events.types import Address, Wait
 
@@ -96,7 +96,17 @@ class Lookups(Protocol):
         """Newest first."""
 
 
-class Store(Lookups, Protocol):
+class Reader(Lookups, Protocol):
+    """What a restart is worked out from: the store, or a snapshot of it."""
+
+    @property
+    def log(self) -> Log: ...
+
+    def successor(self, run_id: str) -> str | None:
+        """The run that restarted this one."""
+
+
+class Store(Reader, Protocol):
     """Every question is answered as of the events appended so far, committed or not."""
 
     @property
@@ -140,9 +150,6 @@ class Store(Lookups, Protocol):
 
     def place_of(self, subscriber: str) -> int | None:
         """The `seq` up to which it has heard, if there is one of that name."""
-
-    def successor(self, run_id: str) -> str | None:
-        """The run that restarted this one."""
 
     def next_due(self) -> Instant: ...
 

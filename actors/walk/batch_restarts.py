@@ -14,12 +14,12 @@ from itertools import count
 from msgspec.structs import replace
 
 from taskloom.actors.context import ActorContext
+from taskloom.actors.reads import StaleResult
 from taskloom.actors.variables import BatchKeys
 from taskloom.actors.walk import batch_lists
 from taskloom.actors.walk.batch_lists import ITEM_BYTES, Work
 from taskloom.actors.walk.nodes.repeat import items_of, template_reads
 from taskloom.actors.walk.progress import WalkEvent
-from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.restart_state import Replay, with_new_keys
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
@@ -43,7 +43,7 @@ _REPLAY_BYTES = 32 * ITEM_BYTES  # and replaying an event
 def begin_take_up(context: ActorContext, redo: Kept, started: BatchStarted) -> None:
     """Leaves all the items to be queued later, unless the earlier batch never began."""
     assert redo.actor is not None
-    _, first = next(context.history(redo.actor), (0, None))
+    _, first = next(context.history(redo.actor, whole=True), (0, None))
     if isinstance(first, BatchStarted):
         started.items, started.more = [], True
         started.redo, started.key_prefix = redo, first.key_prefix or redo.actor

@@ -15,8 +15,8 @@ import msgspec
 from taskloom.actors.actor import ABORTED
 from taskloom.actors.context import ActorContext, ParentScope
 from taskloom.actors.messages import Abort, Do, Message, Recover, Signal
+from taskloom.actors.reads import Digests, StaleResult
 from taskloom.actors.variables import Variables
-from taskloom.actors.walk.reads import Digests, StaleResult
 from taskloom.events import exceptions, plans, values
 from taskloom.events.effects import Effect, Effects, kept_at
 from taskloom.events.events import (

@@ -6,9 +6,9 @@ succeeded: some of it may have been taken back, or may be by a later run.
 
 from typing import NamedTuple
 
+from taskloom.actors.reads import StaleResult
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.progress import WalkEvent
-from taskloom.actors.walk.reads import StaleResult
 from taskloom.actors.walk.restart_state import Replay
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans

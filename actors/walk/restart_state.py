@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
+from taskloom.actors.reads import CHANGED, Digests
 from taskloom.actors.variables import ERRORS, Variables
 from taskloom.actors.walk.dataflow import following, is_seen_by, may_read, outwards
 from taskloom.actors.walk.effects import followed_by, without_undone
 from taskloom.actors.walk.handler import NodeHandler, Walk
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT
 from taskloom.actors.walk.progress import Progress, WalkEvent
-from taskloom.actors.walk.reads import CHANGED, Digests
 from taskloom.events import plans, values
 from taskloom.events.effects import Effects
 from taskloom.events.events import BranchChosen, Halted, Kept, NodeEnded, NodeSkipped
@@ -40,7 +40,7 @@ class Replay:
         self._nodes = nodes
         self.parameters = parameters
         self._changed = changed
-        self._digests = Digests()
+        self.digests = Digests(walk.digests)
         self.undone = set(undone)  # the effects, by `seq`. It grows with what is replayed
 
     @classmethod
@@ -117,7 +117,7 @@ class Replay:
         self, references: Iterable[str], node: NodeHandler[Any], own: Variables
     ) -> dict[str, str]:
         variables = node.frame.variables
-        read = self._digests.of(references, variables)
+        read = self.digests.of(references, variables)
         for reference in read.keys() & self._changed.keys():
             name = reference.partition(".")[0]
             is_own = _is_set_within(own, variables, name)

@@ -30,11 +30,11 @@ from taskloom.actors.messages import (
     Success,
     Wake,
 )
+from taskloom.actors.reads import Digests, StaleResult
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, NodeHandler
 from taskloom.actors.walk.limits import deadlock
 from taskloom.actors.walk.progress import Progress, overrides
-from taskloom.actors.walk.reads import Digests, StaleResult
 from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.events import (
     Cause,
@@ -47,7 +47,7 @@ from taskloom.events.events import (
 )
 from taskloom.events.instants import Instant, shifted
 from taskloom.events.limits import Allowances
-from taskloom.events.types import Error
+from taskloom.events.types import Error, Wait
 
 
 class Walker(Actor):
@@ -56,12 +56,14 @@ class Walker(Actor):
     variables: Variables
     failure_clears_into: ClassVar[bool] = True
     is_in_race = False
+    known_digests: Digests | None = None  # those that the restart of its run has taken
     _path_in_run = ""  # of a loop or batch
 
     def __init__(self, id: str, place: RunCreated | ParentScope) -> None:
         if isinstance(place, ParentScope):
             super().__init__(id, place.run_id, place.run)
             self._path_in_run, self.is_in_race = place.path_in_run, place.is_in_race
+            self.known_digests = place.known_digests
         else:
             super().__init__(id, id, place)
         self.progress = Progress()
@@ -101,7 +103,8 @@ class Walker(Actor):
         """That of the loop or batch at which the frame stands."""
         group, path = self.retention_group(), self._path_in_run or frame.node_path
         racing = self.is_in_race or frame.is_in_race
-        return ParentScope(frame.node, frame.variables, self.run_id, self.run, group, path, racing)
+        place = self.run_id, self.run, group, path, racing
+        return ParentScope(frame.node, frame.variables, *place, self.known_digests)
 
     def instruct(self, do: Do) -> Do:
         """Adds to the Do for a loop or batch of this actor."""
@@ -191,11 +194,14 @@ class Walker(Actor):
     def _each(
         self, nodes: Iterable[NodeHandler[Any]], act: Callable[[NodeHandler[Any]], None]
     ) -> None:
-        """Acting on one node may end others, which are then passed over."""
+        """Acting on one node may end others, which are then passed over.
+
+        A group that waits for a turn is walked too, since a halt has to end it in this one.
+        """
         for node in list(nodes):
             if node.frame.current is node:
                 act(node)
-                if node.frame.current is not node:
+                if node.frame.current is not node or node.wait is Wait.TURN:
                     self.walk(node.frame)
 
     # Walking
@@ -243,4 +249,4 @@ class Walker(Actor):
 
     @cached_property
     def digests(self) -> Digests:
-        return Digests()
+        return Digests(self.known_digests)

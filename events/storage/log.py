@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from itertools import chain
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 
@@ -31,6 +31,7 @@ from taskloom.events.values.form import DOLLAR
 
 EventRow: TypeAlias = tuple[int, Instant, str, str, bytes]  # seq, at, actor, type, data
 Heading: TypeAlias = tuple[Instant, str, str]  # at, actor, type
+Sought = TypeVar("Sought", bound=Event)
 
 CLOCK = "clock"  # the `actor` of the events that say that the clock was set
 LAST_SEQ = 2**63 - 1
@@ -38,6 +39,7 @@ SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
 
 _MAX_EVENT_BYTES = 900_000_000  # SQLite stores at most 1,000,000,000 in a row
 _ROW_BYTES = 128  # what reading a row costs, as that much text
+_READ_AT_ONCE = 2**15  # of that text
 _PLANS = 256  # in memory
 _OF_ACTOR = "actor = ? AND ? IN ('', type) AND seq BETWEEN ? AND ? ORDER BY seq"
 _encode = msgspec.json.Encoder().encode
@@ -100,7 +102,16 @@ class Log:
         return self._select(wanted, str(list(seqs)))
 
     def rows_of(self, actor: str, since: int = 0, *, type: str = "") -> Iterator[EventRow]:
-        return self._select(_OF_ACTOR, actor, type, since)
+        """No statement stays open, since an exception that held on to it would pin its snapshot."""
+        select, size = f"{SELECT_EVENTS} WHERE {_OF_ACTOR}", _READ_AT_ONCE
+        while size >= _READ_AT_ONCE:
+            rows, size = [], 0
+            for row in self._execute(select, actor, type, since, self.until):
+                rows.append(row)
+                since, size = row[0] + 1, size + len(row[4]) + _ROW_BYTES
+                if size >= _READ_AT_ONCE:
+                    break
+            yield from self._filled(rows)
 
     def seqs(
         self, actor: str, since: int = 0, *, type: str = "", newest_first: bool = False
@@ -146,16 +157,16 @@ class Log:
         pruned = f"SELECT 1 FROM events WHERE actor = '' AND seq > ? AND type = '{LogPruned.type}'"
         return self.heading(seq) == heading and not self._execute(pruned, seq).fetchone()
 
-    def history(self, actor: str) -> Iterator[Stored]:
-        return self._decoded(self.rows_of(actor))
+    def history(self, actor: str, since: int = 0) -> Iterator[Stored]:
+        return self._decoded(self.rows_of(actor, since))
 
-    def pages(self, actor: str, size: int) -> Iterator[tuple[list[Event], int]]:
-        """No statement stays open between two, so commits may come between them."""
+    def pages(self, actor: str, size: int, type: str = "") -> Iterator[tuple[list[Event], int]]:
+        """Commits may come between two."""
         since, filled = 0, size
         while filled >= size:
             page, filled = [], 0
-            for seq, _, _, type, data in self.rows_of(actor, since):
-                page.append(decode_event(seq, type, data))
+            for seq, _, _, own_type, data in self.rows_of(actor, since, type=type):
+                page.append(decode_event(seq, own_type, data))
                 since, filled = seq + 1, filled + len(data) + _ROW_BYTES
                 if filled >= size:
                     break
@@ -170,9 +181,12 @@ class Log:
         first = self._select("actor = ? AND seq <= ? ORDER BY seq LIMIT 1", actor) if row else ()
         return self._decoded(chain(first, self.rows_of(actor, row[0] if row else 0)))
 
+    def latest(self, actor: str, base: type[Sought]) -> Sought | None:
+        stored = self._one(_latest(base), actor)
+        return stored.event if stored and isinstance(stored.event, base) else None
+
     def ending(self, actor: str) -> Ended | None:
-        stored = self._one(_latest(Ended), actor)
-        return stored.event if stored and isinstance(stored.event, Ended) else None
+        return self.latest(actor, Ended)
 
     def receipt(self, command_id: str) -> CommandApplied | None:
         stored = self.first(receipt_address(command_id))
@@ -193,8 +207,7 @@ class Log:
                     yield event.plan
 
     def last_clock_change(self) -> ClockSet | None:
-        stored = self._one(_latest(ClockSet), CLOCK)
-        return stored.event if stored and isinstance(stored.event, ClockSet) else None
+        return self.latest(CLOCK, ClockSet)
 
     @cached_property
     def _clock_changes(self) -> list[EventRow]:
@@ -210,17 +223,19 @@ class Log:
             yield Stored(at, decode_event(seq, type, data))
 
     def _read_plan(self, digest: str) -> Plan:
-        stored = self._one(_latest(PlanStored), digest)
-        if stored is None or not isinstance(stored.event, PlanStored):
+        if (stored := self.latest(digest, PlanStored)) is None:
             raise DamagedEvent(f"the log has lost {digest}")
-        return stored.event.plan
+        return stored.plan
 
     def _one(self, condition: str, actor: str) -> Stored | None:
         row = next(self._select(f"{condition} LIMIT 1", actor), None)
         return Stored(row[1], decode_event(row[0], row[3], row[4])) if row else None
 
     def _select(self, condition: str, *parameters: object) -> Iterator[EventRow]:
-        rows = self._execute(f"{SELECT_EVENTS} WHERE {condition}", *parameters, self.until)
+        select = f"{SELECT_EVENTS} WHERE {condition}"
+        return self._filled(self._execute(select, *parameters, self.until))
+
+    def _filled(self, rows: Iterable[EventRow]) -> Iterator[EventRow]:
         for row in rows:
             yield (row[0], row[1], row[2], row[3], self._whole(row[4])) if DOLLAR in row[4] else row
 

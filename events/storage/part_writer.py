@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw
 from msgspec.structs import asdict, replace
 
-from taskloom.events.events import Event
+from taskloom.events.events import Event, Kept
 from taskloom.events.recent import Recent
 from taskloom.events.storage.bulk import Bulk
 from taskloom.events.storage.outlines import LARGE as LARGE
@@ -43,7 +43,7 @@ class PartWriter:
         self._stored: Recent[bytes, bool] = Recent(16 * _MIB)  # by hash
 
     def shorten_event(self, seq: int, event: Event) -> Event:
-        """With references in place of its large fields, or of the large variables in those."""
+        """With references in place of its large fields, or of the large values in those."""
         fields = asdict(event).items()
         return replace(event, **{name: self._shorten_field(seq, field) for name, field in fields})
 
@@ -69,10 +69,13 @@ class PartWriter:
         self._stored.clear()
 
     def _shorten_field(self, seq: int, field: Any) -> Any:
-        if isinstance(field, dict) and any(map(_is_large, field.values())):
+        if isinstance(field, dict) and _holds_large(field):
             return {name: self._shorten_field(seq, value) for name, value in field.items()}
+        if isinstance(field, Kept) and _holds_large(field):
+            value, writes = (self._shorten_field(seq, each) for each in (field.value, field.writes))
+            return replace(field, value=value, writes=writes)
         value = field if isinstance(field, Raw) else Raw(to_json(field))
-        return self.shorten(seq, value) if _is_large(value) else field
+        return self.shorten(seq, value) if len(value) >= LARGE else field
 
     def _store(self, part: Part) -> None:
         """A list comes after its members."""
@@ -85,5 +88,9 @@ class PartWriter:
             self._stored.put(part.hash, True)
 
 
-def _is_large(value: object) -> bool:
-    return isinstance(value, Raw) and len(value) >= LARGE
+def _holds_large(field: object) -> bool:
+    if isinstance(field, Raw):
+        return len(field) >= LARGE
+    if isinstance(field, Kept):
+        return _holds_large(field.value) or _holds_large(field.writes)
+    return isinstance(field, dict) and any(map(_holds_large, field.values()))

@@ -37,6 +37,8 @@ def canonical(variables: Mapping[str, Value]) -> bytes:
 
 def same(first: Mapping[str, Value], second: Mapping[str, Value]) -> bool:
     """Whether two starts have equal inputs. Classes are compared where both name one."""
+    if first == second:
+        return True
     return canonical(first) == canonical(second) and all(
         _classes_agree(read(value), read(second[name]))
         for name, value in first.items()

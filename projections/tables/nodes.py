@@ -78,7 +78,7 @@ class Nodes:
 
     def _node_started(self, actor: str, seq: int, at: Instant, event: events.NodeStarted) -> None:
         row = self._wait(actor, seq, event, str(event.wait))
-        row.started_at = 0 if event.wait in (Wait.LIMIT, Wait.PAUSE) else at
+        row.started_at = 0 if event.wait in (Wait.LIMIT, Wait.PAUSE) else row.started_at or at
         row.child = event.actor or ""
         if event.wait is Wait.SIGNAL:
             row.detail = signal_queue(row.run_id, row.name, event.match)

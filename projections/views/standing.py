@@ -13,7 +13,8 @@ class Standing:
 
     def __init__(self, log: Log, run_id: str, created: RunCreated) -> None:
         ended = log.connection.execute("SELECT path FROM ended_nodes WHERE actor = ?", [run_id])
-        holders = "SELECT path, choice FROM waits WHERE actor = ? AND wait IN ('nodes', 'actor')"
+        holders = """SELECT path, choice FROM waits
+            WHERE actor = ? AND wait IN ('nodes', 'turn', 'actor')"""
         halts = (decode_event(r[0], r[3], r[4]) for r in log.rows_of(run_id, type=Halted.type))
         self._open: dict[str, int] = dict(log.connection.execute(holders, [run_id]))
         self._halted = {halt.path or "0" for halt in halts if isinstance(halt, Halted)}

@@ -105,6 +105,7 @@ WORDS = f"""CASE w.wait
     WHEN 'step' THEN {_NODE} || ' is running'
         || coalesce((SELECT ': ' || nullif(words, '') {PROGRESS}), '')
     WHEN 'nodes' THEN 'the nodes inside it' || {_UNTIL}
+    WHEN 'turn' THEN 'a timer: ' || {_NODE} || ' begins more branches at ' || {_DUE}
     WHEN 'actor' THEN
         iif(w.path = '', 'the polling run that it replaces', {_NODE}) || ' (' || w.child || ')'
         || {_UNTIL}

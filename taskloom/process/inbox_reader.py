@@ -11,20 +11,13 @@ from typing import Any, NamedTuple, Protocol
 
 import pykka
 
-from taskloom.actors.system.commands import (
-    Command,
-    Refuse,
-    Result,
-    Sendable,
-    values_in,
-)
+from taskloom.actors.system.commands import Command, Refuse, Result, Sendable
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Request
 from taskloom.actors.system.oversized import DoesNotFit
 from taskloom.actors.system.promise import Promise, wait_for_any
 from taskloom.events.errors import BadValue, LogError, RuntimeClosed, WriteFailed
 from taskloom.events.reporting import alert, write
-from taskloom.events.storage.outlines import prepare
 from taskloom.process.doorbell import Doorbell
 from taskloom.process.inbox import Inbox, QueuedCommand
 
@@ -38,7 +31,9 @@ _VALIDATOR_SECONDS = 8.0  # less than a client waits for its answer
 
 
 class Admission(Protocol):
-    """Puts commands through the classes that `takes=` names."""
+    """What is done with a command before any turn has it."""
+
+    def work_ahead(self, command: Command) -> Command: ...
 
     def needs_its_run(self, command: Sendable) -> bool: ...
 
@@ -138,8 +133,7 @@ class InboxReader(pykka.ThreadingActor):
         for queued in batch:
             if (command := self._admitted(queued.command, ready)) is None:
                 break
-            prepare(*values_in(command))
-            ready.append(self._request(queued, command))
+            ready.append(self._request(queued, self._admission.work_ahead(command)))
         self._submit(ready)
         if awaited := [answer for _, answer in self._under_way.values() if not answer.done]:
             wait_for_any(awaited[-1:], patience)

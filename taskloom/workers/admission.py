@@ -1,31 +1,53 @@
-"""Puts starts and signals through the classes that `takes=` names, before any turn has them."""
+"""What is done with a command before any turn has it: what is slow, or runs the user's code."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from taskloom.actors.system import declared
 from taskloom.actors.system.command_handlers import all_or_none
-from taskloom.actors.system.commands import Sendable, SendSignal, StartRun, StartRuns
+from taskloom.actors.system.commands import (
+    Command,
+    RestartRun,
+    Sendable,
+    SendSignal,
+    StartRun,
+    StartRuns,
+    values_in,
+)
 from taskloom.definition.compiler import Compiled
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
+from taskloom.events.storage import outlines
 from taskloom.events.types import fingerprint
 from taskloom.events.values.declared import checking
 from taskloom.events.values.declared.schema import Schema
 from taskloom.workers.registry import Registry
 
 
-class Admission:
-    """`plans_of` gives those that a run may walk, and none if there is no such run."""
+class History(Protocol):
+    def plans_of(self, run_id: str) -> list[plans.Plan]:
+        """Those that a run may walk, and none if there is no such run."""
 
-    def __init__(self, registry: Registry, plans_of: Callable[[str], list[plans.Plan]]) -> None:
+    def prepare_restart(self, command: RestartRun) -> RestartRun: ...
+
+
+class Admission:
+    def __init__(self, registry: Registry, history: History) -> None:
         self._registry = registry
-        self._plans_of = plans_of
+        self._history = history
+
+    def work_ahead(self, command: Command) -> Command:
+        """Does what it can of the work of that command's turn."""
+        if isinstance(command, RestartRun):
+            return self._history.prepare_restart(command)
+        outlines.prepare(*values_in(command))
+        return command
 
     def prepare(self, command: Sendable) -> Callable[[], Sendable] | None:
-        """What gives the converted command, or raises BadValue. That runs the user's code.
+        """What puts it through the class that `takes=` names, and may raise BadValue.
 
         None if no class is known for it. The turn then goes by the plan's schema, if there is one.
         """
@@ -47,7 +69,7 @@ class Admission:
         return isinstance(command, SendSignal) and self._registry.converts_signal(command.name)
 
     def _prepare_signal(self, signal: SendSignal) -> Callable[[], Sendable] | None:
-        known = self._plans_of(signal.run_id)
+        known = self._history.plans_of(signal.run_id)
         schema = declared.signal_schema(signal.name, known)
         annotation = schema and self._registry.signal_type(known[0].task, signal.name, schema)
         return partial(_admit_signal, signal, annotation, schema) if annotation else None

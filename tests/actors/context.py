@@ -110,7 +110,7 @@ class FakeContext:
     def history(self, actor_id, whole=False):
         return iter(self.histories[actor_id])
 
-    def pages(self, actor_id, size):
+    def pages(self, actor_id, size, type=""):
         yield [event for _, event in self.histories[actor_id]], 0
 
 

@@ -124,7 +124,7 @@ class Timeouts:
 
     def _set(self, actor, path, timeout):
         if timeout:
-            self._due[actor, path] = self._history.now + actor.span(timeout)
+            self._due.setdefault((actor, path), self._history.now + actor.span(timeout))
 
     def on_halted(self, actor, event):
         if event.cause == "timeout":
@@ -176,7 +176,8 @@ class Graphs:
 
     def check_idle(self, now):
         for graph in self._history.open_nodes():
-            if isinstance(graph.planned, plans.Graph) and _has_room(graph):
+            has_timer = graph.wait is Wait.TURN  # which is not due, if the clock has gone back
+            if isinstance(graph.planned, plans.Graph) and _has_room(graph) and not has_timer:
                 for number in range(len(graph.planned.needs)):
                     path = f"{graph.path}.{number}.0"
                     has_begun = path in graph.actor.open or path in graph.actor.closed

@@ -13,7 +13,8 @@ from taskloom.actors.system.commands import (
     TakeOver,
 )
 from taskloom.actors.system.engine import Request
-from taskloom.actors.walk import batch_lists
+from taskloom.actors.walk import batch_checkpoints, batch_lists
+from taskloom.actors.walk.nodes import wide
 from taskloom.events.instants import HOUR, SECOND
 from taskloom.events.limits import Bounds
 from taskloom.events.storage.log import receipt_address
@@ -47,6 +48,12 @@ def simulate(seed, disk, trace=lambda *words: None):
                 lowered.enter_context(patch.object(module, name, random.randint(1, 6)))
         if seed % 7 == 6:  # a restart's batch then reads the earlier one, an event a turn
             lowered.enter_context(patch.object(batch_lists, "BYTES_A_TURN", 1))
+        if seed % 3 == 2:  # a load then passes over the items of a batch that have ended
+            lowered.enter_context(
+                patch.object(batch_checkpoints, "ITEMS_A_CHECKPOINT", 1 + seed % 2)
+            )
+        if seed % 5 == 4:
+            lowered.enter_context(patch.object(wide, "_LEAST_A_TURN", 1))
         return Simulation(seed, random, disk, trace).run()
 
 

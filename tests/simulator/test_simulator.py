@@ -3,8 +3,8 @@
 import pytest
 from click.testing import CliRunner
 
+from taskloom.actors.reads import Digests
 from taskloom.actors.system.scheduler import StepScheduler
-from taskloom.actors.walk.reads import Digests
 from taskloom.events.instants import HOUR
 from taskloom.events.ticks import Cron
 from tests.simulator import schedules

@@ -5,14 +5,12 @@ from functools import cached_property
 
 from taskloom.actors.variables import Variables
 from taskloom.actors.walk.handler import Frame, options
-from taskloom.actors.walk.nodes.group import GroupHandler
+from taskloom.actors.walk.nodes.wide import WideHandler
 from taskloom.events import plans, values
 from taskloom.events.values import NULL, Value
 
 
-class GraphHandler(GroupHandler[plans.Graph], handles=[plans.Graph]):
-    has_own_variables = True
-
+class GraphHandler(WideHandler[plans.Graph], handles=[plans.Graph]):
     _begun = 0  # nodes begin in the order in which they were ready, so a load finds this again
 
     @cached_property
@@ -40,8 +38,9 @@ class GraphHandler(GroupHandler[plans.Graph], handles=[plans.Graph]):
     def next_branch(self) -> Frame | None:
         if not self.ready or self._begun - self.ended_branches >= self._most_running:
             return None
-        self._begun += 1
-        return super().next_branch()
+        branch = super().next_branch()
+        self._begun += branch is not None
+        return branch
 
     def branch_ended(self, branch: Frame) -> None:
         super().branch_ended(branch)

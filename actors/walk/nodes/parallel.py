@@ -5,16 +5,14 @@ from typing import Any
 
 from taskloom.actors.messages import Signal
 from taskloom.actors.walk.handler import Frame, switches
-from taskloom.actors.walk.nodes.group import GroupHandler
+from taskloom.actors.walk.nodes.wide import WideHandler
 from taskloom.events import plan_queries, plans, values
 from taskloom.events.effects import Effect
 from taskloom.events.types import Error, first_error
 from taskloom.events.values import NULL, Value
 
 
-class ParallelHandler(GroupHandler[plans.Parallel], handles=[plans.Parallel]):
-    has_own_variables = True
-
+class ParallelHandler(WideHandler[plans.Parallel], handles=[plans.Parallel]):
     _failures = 0
     _error: Error | None = None  # the failure that decided it
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 from fractions import Fraction
 
 from taskloom.actors.messages import Do
+from taskloom.actors.reads import StaleResult
 from taskloom.actors.variables import ITEM, Variables
 from taskloom.actors.walk.batch_lists import count_of, next_lot
 from taskloom.actors.walk.dataflow import may_read
 from taskloom.actors.walk.handler import Node, named_inputs, options, switches
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT, ActorHandler
-from taskloom.actors.walk.reads import StaleResult
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.events import BatchStarted, Kept, LoopStarted, NodeEnded

@@ -11,8 +11,12 @@ import tempfile
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 from taskloom import Client, Principal
+from taskloom.actors.system import host
+from taskloom.actors.walk import batch_checkpoints
+from taskloom.actors.walk.nodes import wide
 from taskloom.events.storage import files
 from tests.events.storage import version_1
 from tests.events.storage import version_2 as tasks
@@ -31,6 +35,9 @@ class Maker(version_1.Maker):
             rt.subscribe(lambda notice: None, name="alerts")
             for task in (tasks.timed_out, tasks.declined):
                 rt.start(task, key="ended").wait()
+
+            with patch.object(wide, "_LEAST_A_TURN", 1), patch.object(host, "_EVENTS_A_TURN", 1):
+                rt.start(tasks.wide, key="ended").wait()
 
             poller = rt.start(tasks.late, {"total": 0}, key="ended")
             self.clock.jump(self.clock.now() + timedelta(seconds=250))
@@ -58,6 +65,9 @@ class Maker(version_1.Maker):
             rt.signal(runs["in_race"].id, "go", "given back")
             Client(rt.path).signal(runs["in_batch"].id, "reply", "no", key="once", match="bo")
             self._start_with_options(rt)
+            with patch.object(batch_checkpoints, "ITEMS_A_CHECKPOINT", 3):
+                rt.start(tasks.half_done, key="open")
+                self.clock.advance()
             self.clock.advance(1)
             for task in ("restarted", "restarted_batch"):
                 aborted = rt.get(task=task, key="open")

@@ -85,7 +85,7 @@ def test_its_runs_wait_for_every_kind_of_thing(stored):
     assert rebuild(stored) == []
     waits = {wait for (wait,) in query(stored, "SELECT wait FROM waits")}
     # An abandoned attempt ends with its process, and a rate limit holds only retries this way.
-    assert waits == set(Wait) - {Wait.ATTEMPT, Wait.RATE, Wait.LIMIT}
+    assert waits == set(Wait) - {Wait.ATTEMPT, Wait.RATE, Wait.LIMIT, Wait.TURN}
 
 
 def test_every_open_run_in_it_finishes_as_it_should(stored, open_runtime, clock):

@@ -18,6 +18,7 @@ from tests.faults.processes import check_integrity, query
 ENDED = {
     "timed_out": "SUCCEEDED",
     "declined": "FAILED",
+    "wide": "SUCCEEDED",
     "late": "STOPPED",
     "faulty": "SUCCEEDED",
 }
@@ -31,6 +32,7 @@ OPEN = {
     "in_loop": ("pass 1 has ended", 3),
     "in_batch": ("the signal 'reply'", ["ann's", "no", "cy's"]),
     "long_batch": ("the limit 'link'", [2**14] * 33),
+    "half_done": ("a timer", [None] * 6),
     "in_graph": ("the signal 'number'", {"number": 6, "double": 12, "count": 1}),
     "in_race": ("a timer", "given back"),
     "paused": ("step 'double' is paused", 2),
@@ -132,6 +134,7 @@ def test_every_open_run_in_it_finishes_as_it_should(stored, open_runtime, clock)
     assert {task: runs[task].result(0) for task in OPEN} == {
         task: result for task, (_, result) in OPEN.items()
     }
+    assert [each["item"] for each in runs["half_done"].variables()["failed"]] == ["never"]
     assert runs["declared"].result(type=version_2.Order) == version_2.Order(7)
     assert [rt.get(task="leaf", key=key).result(0) for key in ("stored", "stored too")] == [40, 42]
     nights = rt.views.execution_history(task="night")

@@ -136,6 +136,13 @@ late = Task("late", Polling(counting, every=100, catch_up=30))
 faulty = Task("faulty", Sleep(1), double)
 restarted = Task("restarted", double, Sleep(HOUR), count)
 nap = Component("nap", double, Sleep(Var("item")), count)
+half_done = Task(
+    "half_done",
+    RunTasks(
+        Sleep(Var("item")), [0, "never", 0, 0, HOUR, 0], 1, tolerate=1, failures_into="failed"
+    ),
+)
+wide = Task("wide", Parallel(Sleep(1), Sleep(1), timeout=HOUR))
 restarted_batch = Task("restarted_batch", RunTasks(nap, [0, HOUR]))
 by_customer = Task("by_customer", Sleep(HOUR), double, limit=one_each)
 declared = Task("declared", WaitFor("approved", takes=bool), confirm, takes=Order)
@@ -159,4 +166,4 @@ PLAIN = [
     Task("undoing", Step(reserve, undo=release), charge, always=[report]),
     Task("paused", Sleep(1), double),
 ]
-TASKS = [*PLAIN, leaf, restarted, restarted_batch, by_customer, declared, large, nightly]
+TASKS = [*PLAIN, leaf, restarted, restarted_batch, half_done, by_customer, declared, large, nightly]

@@ -8,8 +8,8 @@ CREATE TABLE "_sqlite_migrations" (
    "name" TEXT,
    "applied_at" TEXT
 );
-INSERT INTO "_sqlite_migrations" VALUES(1,'taskloom','version_1','2027-01-03 02:17:45.909618+00:00');
-INSERT INTO "_sqlite_migrations" VALUES(2,'taskloom','version_2','2027-01-03 02:17:45.909998+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(1,'taskloom','version_1','2027-01-04 08:31:20.388065+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(2,'taskloom','version_2','2027-01-04 08:31:20.388520+00:00');
 CREATE TABLE allowances (
             name TEXT, key TEXT, waiting INT, held INT, pending INT, attempt INT, given_up INT,
             "group" INT, PRIMARY KEY (name, key)
@@ -20,27 +20,29 @@ CREATE TABLE commands (
             actor TEXT PRIMARY KEY, at INT, run_id TEXT, words TEXT, sent_at INT, state TEXT,
             reason TEXT
         ) WITHOUT ROWID;
-INSERT INTO "commands" VALUES('command:gdyz9j3jhbzh',1893456257000000,'f5ydjr9mq6qn','signal ''reply'' for ''bo'' = "no"',1798942666073071,'applied','');
+INSERT INTO "commands" VALUES('command:9dvqzzvvgwg4',1893456258000000,'jb4078wsfff4','signal ''reply'' for ''bo'' = "no"',1799051480552007,'applied','');
 CREATE TABLE counts (
             id TEXT PRIMARY KEY, executed INT, succeeded INT, failed INT, aborted INT, total INT,
             missed INT, last INT, kept INT, ahead INT
         ) WITHOUT ROWID;
-INSERT INTO "counts" VALUES('e03ymmcw1fy9',1,1,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('e03ymmcw1fya',1,1,0,0,1,2,0,0,0);
-INSERT INTO "counts" VALUES('e03ymmcw1fya.1',1,1,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6qg',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6qm',0,0,0,0,1,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6qn',3,1,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6qp',3,1,0,0,3,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6qq',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6qt',1,0,0,0,33,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6qy',2,1,0,1,0,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6qz',2,1,0,1,2,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6r6',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6r7',1,0,0,0,1,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6r7.1',1,0,0,0,0,0,0,0,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6ra',2,1,0,0,0,0,0,1,0);
-INSERT INTO "counts" VALUES('f5ydjr9mq6rb',2,1,0,0,2,0,0,1,0);
+INSERT INTO "counts" VALUES('jb4078wsffez',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfff3',0,0,0,0,1,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfff4',3,1,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfff5',3,1,0,0,3,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfff6',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfffb',1,0,0,0,33,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfffd',2,1,0,1,0,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfffe',2,1,0,1,2,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfffn',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfffp',1,0,0,0,1,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfffp.1',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfffr',5,3,1,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfffs',5,3,1,0,6,0,0,0,0);
+INSERT INTO "counts" VALUES('jb4078wsfffv',2,1,0,0,0,0,0,1,0);
+INSERT INTO "counts" VALUES('jb4078wsfffw',2,1,0,0,2,0,0,1,0);
+INSERT INTO "counts" VALUES('nq7v4c1hnt2v',1,1,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('nq7v4c1hnt2w',1,1,0,0,1,2,0,0,0);
+INSERT INTO "counts" VALUES('nq7v4c1hnt2w.1',1,1,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task retries:in_backoff',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 0.01:counter',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 0.01:declined',1,0,0,0,0,0,0,0,0);
@@ -49,6 +51,7 @@ INSERT INTO "counts" VALUES('task up to 1:faulty',1,0,0,0,1000000,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 1:restarted',1,0,0,0,1000000,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 1:restarted_batch',1,0,0,0,1000000,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 1:timed_out',1,0,0,0,1000000,0,0,0,0);
+INSERT INTO "counts" VALUES('task up to 1:wide',1,0,0,0,1000000,0,0,0,0);
 INSERT INTO "counts" VALUES('task up to 600:late',1,0,0,0,250000000,0,0,0,0);
 INSERT INTO "counts" VALUES('task:behind_a_limit',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:by_customer',1,0,0,0,0,0,0,0,0);
@@ -56,6 +59,7 @@ INSERT INTO "counts" VALUES('task:counter',1,1,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:declared',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:declined',1,0,1,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:faulty',1,1,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('task:half_done',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:in_backoff',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:in_batch',1,0,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:in_child',1,0,0,0,0,0,0,0,0);
@@ -76,27 +80,32 @@ INSERT INTO "counts" VALUES('task:restarted',2,0,0,1,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:restarted_batch',2,0,0,1,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:timed_out',1,1,0,0,0,0,0,0,0);
 INSERT INTO "counts" VALUES('task:undoing',1,0,0,0,0,0,0,0,0);
+INSERT INTO "counts" VALUES('task:wide',1,1,0,0,0,0,0,0,0);
 CREATE TABLE ended_items (
             actor TEXT, number INT, status TEXT, value TEXT, error TEXT, kept INT,
             PRIMARY KEY (actor, number)
         ) WITHOUT ROWID;
-INSERT INTO "ended_items" VALUES('f5ydjr9mq6qp',1,'SUCCEEDED','"no"','',0);
-INSERT INTO "ended_items" VALUES('f5ydjr9mq6qz',0,'SUCCEEDED','1','',0);
-INSERT INTO "ended_items" VALUES('f5ydjr9mq6qz',1,'ABORTED','null','',0);
-INSERT INTO "ended_items" VALUES('f5ydjr9mq6rb',0,'SUCCEEDED','1','',1);
+INSERT INTO "ended_items" VALUES('jb4078wsfff5',1,'SUCCEEDED','"no"','',0);
+INSERT INTO "ended_items" VALUES('jb4078wsfffe',0,'SUCCEEDED','1','',0);
+INSERT INTO "ended_items" VALUES('jb4078wsfffe',1,'ABORTED','null','',0);
+INSERT INTO "ended_items" VALUES('jb4078wsfffs',0,'SUCCEEDED','null','',0);
+INSERT INTO "ended_items" VALUES('jb4078wsfffs',1,'FAILED','null','sleep: BadValue: duration is ''never''; give seconds or a timedelta',0);
+INSERT INTO "ended_items" VALUES('jb4078wsfffs',2,'SUCCEEDED','null','',0);
+INSERT INTO "ended_items" VALUES('jb4078wsfffs',3,'SUCCEEDED','null','',0);
+INSERT INTO "ended_items" VALUES('jb4078wsfffw',0,'SUCCEEDED','1','',1);
 CREATE TABLE ended_nodes (
             actor TEXT, part INT, seq INT, path TEXT, name TEXT, attempts INT, started_at INT,
             ended_at INT, kind TEXT, status TEXT, error TEXT, traceback TEXT, child TEXT,
             choice INT, kept INT, PRIMARY KEY (actor, part, seq)
         ) WITHOUT ROWID;
-INSERT INTO "ended_nodes" VALUES('2bayharrzcfp',0,77,'0.0','sleep',0,1893456256000000,1893456257000000,'sleep','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('2bayharrzcfp',0,81,'0.1','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,19,'0.0','part',0,1893456005000000,1893456006000000,'component','FAILED','TimeoutError: the component ran past its timeout','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,20,'0.0.0.0','upload',1,1893456005000000,1893456006000000,'step','ABORTED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,26,'0.1','part failed',0,1893456006000000,1893456006000000,'if','SUCCEEDED','','','',1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,28,'0.1.0.0','double',1,1893456006000000,1893456006000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy7',0,29,'0.1.1.0','count',0,0,0,'step','SKIPPED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy8',0,39,'0.0','charge',1,1893456006000000,1893456006000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
+INSERT INTO "ended_nodes" VALUES('jb4078wsfff3',1,169,'1.0','count',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfff3',1,171,'1.1','is_third',1,1893456258000000,1893456258000000,'if','SUCCEEDED','','','',0,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfff5',1,179,'1.0','reply',0,1893456258000000,1893456258000000,'wait_for','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfff6',0,186,'0.0','pages',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfff7',0,192,'0.0.2.0','count',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfff8',0,196,'0.0.0.0','go',0,1893456258000000,1893456258000000,'wait_for','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfff9',0,200,'0.0','reserve',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfff9',0,207,'0.1','charge',1,1893456258000000,1893456258000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
   File "calls.py", line 84, in perform
     result = attempt.begin()
              ^^^^^^^^^^^^^^^
@@ -107,18 +116,33 @@ INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy8',0,39,'0.0','charge',1,1893456006
     raise ConnectionError("the bank is down")
 ConnectionError: the bank is down
 ','',-1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy8',0,41,'0.1','double',0,0,0,'step','SKIPPED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fy9',0,50,'0.0','polling',0,1893456006000000,1893456256000000,'polling','STOPPED','','','e03ymmcw1fya',-1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fya',1,55,'1.0','counter',0,1893456006000000,1893456006000000,'child','SUCCEEDED','','','e03ymmcw1fyb',-1,0);
-INSERT INTO "ended_nodes" VALUES('e03ymmcw1fyb',0,57,'0.0','count',1,1893456006000000,1893456006000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qm',1,153,'1.0','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qm',1,155,'1.1','is_third',1,1893456257000000,1893456257000000,'if','SUCCEEDED','','','',0,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qp',1,163,'1.0','reply',0,1893456257000000,1893456257000000,'wait_for','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qq',0,166,'0.0','pages',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qr',0,176,'0.0.2.0','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qs',0,184,'0.0.0.0','go',0,1893456257000000,1893456257000000,'wait_for','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qv',0,193,'0.0','reserve',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qv',0,195,'0.1','charge',1,1893456257000000,1893456257000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffa',0,210,'0.0','sleep',0,1893456258000000,1893456259000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffc',0,234,'0.0','double',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffc',0,246,'0.1','sleep',0,1893456258000000,1893456259000000,'sleep','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffc',0,311,'0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffd',0,237,'0.0','nap',0,1893456258000000,1893456259000000,'run_tasks','ABORTED','Aborted: it was aborted','','jb4078wsfffe',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffe',0,240,'0.0','nap',0,1893456258000000,1893456258000000,'component','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffe',0,241,'0.0.0.0','double',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffe',0,248,'0.0.0.1','sleep',0,1893456258000000,1893456258000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffe',0,255,'0.0.0.2','count',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffe',1,243,'1.0','nap',0,1893456258000000,1893456259000000,'component','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffe',1,244,'1.0.0.0','double',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffe',1,250,'1.0.0.1','sleep',0,1893456258000000,1893456259000000,'sleep','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffe',1,322,'1.0.0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsffff',0,253,'0.0','load',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsffff',0,257,'0.1','extend',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffs',0,289,'0.0','sleep',0,1893456258000000,1893456258000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffs',1,293,'1.0','sleep',0,1893456258000000,1893456258000000,'sleep','FAILED','BadValue: duration is ''never''; give seconds or a timedelta','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffs',2,297,'2.0','sleep',0,1893456258000000,1893456258000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffs',3,302,'3.0','sleep',0,1893456258000000,1893456258000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('jb4078wsffft',0,316,'0.0','double',0,1893456259000000,1893456259000000,'step','SUCCEEDED','','','',-1,1);
+INSERT INTO "ended_nodes" VALUES('jb4078wsfffw',1,339,'1.0.0.0','double',0,1893456259000000,1893456259000000,'step','SUCCEEDED','','','',-1,1);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2r',0,19,'0.0','part',0,1893456005000000,1893456006000000,'component','FAILED','TimeoutError: the component ran past its timeout','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2r',0,20,'0.0.0.0','upload',1,1893456005000000,1893456006000000,'step','ABORTED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2r',0,26,'0.1','part failed',0,1893456006000000,1893456006000000,'if','SUCCEEDED','','','',1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2r',0,28,'0.1.0.0','double',1,1893456006000000,1893456006000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2r',0,29,'0.1.1.0','count',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2s',0,39,'0.0','charge',1,1893456006000000,1893456006000000,'step','FAILED','ConnectionError: the bank is down','Traceback (most recent call last):
   File "calls.py", line 84, in perform
     result = attempt.begin()
              ^^^^^^^^^^^^^^^
@@ -129,23 +153,15 @@ INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qv',0,195,'0.1','charge',1,189345625
     raise ConnectionError("the bank is down")
 ConnectionError: the bank is down
 ','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qw',0,198,'0.0','sleep',0,1893456257000000,1893456258000000,'sleep','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qx',0,218,'0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qx',0,220,'0.1','sleep',0,1893456257000000,1893456258000000,'sleep','ABORTED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qx',0,272,'0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qy',0,223,'0.0','nap',0,1893456257000000,1893456258000000,'run_tasks','ABORTED','Aborted: it was aborted','','f5ydjr9mq6qz',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',0,226,'0.0','nap',0,1893456257000000,1893456257000000,'component','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',0,227,'0.0.0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',0,232,'0.0.0.1','sleep',0,1893456257000000,1893456257000000,'sleep','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',0,239,'0.0.0.2','count',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',1,229,'1.0','nap',0,1893456257000000,1893456258000000,'component','ABORTED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',1,230,'1.0.0.0','double',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',1,234,'1.0.0.1','sleep',0,1893456257000000,1893456258000000,'sleep','ABORTED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6qz',1,283,'1.0.0.2','count',0,0,0,'step','SKIPPED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6r0',0,237,'0.0','load',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6r0',0,241,'0.1','extend',1,1893456257000000,1893456257000000,'step','SUCCEEDED','','','',-1,0);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6r9',0,277,'0.0','double',0,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,1);
-INSERT INTO "ended_nodes" VALUES('f5ydjr9mq6rb',1,300,'1.0.0.0','double',0,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,1);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2s',0,41,'0.1','double',0,0,0,'step','SKIPPED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2t',0,48,'0.0','parallel',0,1893456006000000,1893456007000000,'parallel','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2t',0,49,'0.0.0.0','sleep',0,1893456006000000,1893456007000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2t',0,52,'0.0.1.0','sleep',0,1893456006000000,1893456007000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2v',0,64,'0.0','polling',0,1893456007000000,1893456257000000,'polling','STOPPED','','','nq7v4c1hnt2w',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2w',1,69,'1.0','counter',0,1893456007000000,1893456007000000,'child','SUCCEEDED','','','nq7v4c1hnt2x',-1,0);
+INSERT INTO "ended_nodes" VALUES('nq7v4c1hnt2x',0,71,'0.0','count',1,1893456007000000,1893456007000000,'step','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('xtjcs10vhczh',0,91,'0.0','sleep',0,1893456257000000,1893456258000000,'sleep','SUCCEEDED','','','',-1,0);
+INSERT INTO "ended_nodes" VALUES('xtjcs10vhczh',0,95,'0.1','double',1,1893456258000000,1893456258000000,'step','SUCCEEDED','','','',-1,0);
 CREATE TABLE "events" (
    "seq" INTEGER PRIMARY KEY,
    "at" INTEGER NOT NULL,
@@ -163,304 +179,343 @@ INSERT INTO "events" VALUES(13,1893456005000000,'subscriber:alerts','subscribed'
 INSERT INTO "events" VALUES(14,1893456005000000,'plan:57ee894b0b0f4f42f4490f9d','plan_stored','{"plan":{"task":"timed_out","release":"default","nodes":[{"node":"component","name":"part","on_failure":"ignore","notes_classes":true,"branches":[[{"node":"step","name":"upload","into":"upload","limits":[{"name":"link"}]}]],"timeout":{"value":1.0}},{"node":"if","name":"part failed","on_failure":null,"branches":[[{"node":"step","name":"double","into":"double"}],[{"node":"step","name":"count","into":"count"}]],"source":{"var":"errors.part"},"raised":["builtins.TimeoutError"]}],"parameters":{"upload":[],"double":["number"],"count":["total"]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
 INSERT INTO "events" VALUES(15,1893456005000000,'','task_registered','{"task":"timed_out","plan":"plan:57ee894b0b0f4f42f4490f9d"}');
 INSERT INTO "events" VALUES(16,1893456005000000,'','limit_registered','{"name":"link","bounds":{"at_once":2,"rate":[100,1000000]}}');
-INSERT INTO "events" VALUES(17,1893456005000000,'e03ymmcw1fy7','run_created','{"task":"timed_out","plan":"plan:57ee894b0b0f4f42f4490f9d","release":"default","key":"ended"}');
-INSERT INTO "events" VALUES(18,1893456005000000,'e03ymmcw1fy7','run_began','{}');
-INSERT INTO "events" VALUES(19,1893456005000000,'e03ymmcw1fy7','node_started','{"path":"0.0","name":"part","kind":"component","due":1893456006000000}');
-INSERT INTO "events" VALUES(20,1893456005000000,'e03ymmcw1fy7','step_started','{"path":"0.0.0.0","name":"upload","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(21,1893456006000000,'e03ymmcw1fy7','deadline_passed','{"path":"0.0"}');
-INSERT INTO "events" VALUES(22,1893456006000000,'e03ymmcw1fy7','halted','{"cause":"timeout","path":"0.0"}');
-INSERT INTO "events" VALUES(23,1893456006000000,'attempt:e03ymmcw1fy7.0.0.0.0','slots_kept','{"run_id":"e03ymmcw1fy7","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(24,1893456006000000,'e03ymmcw1fy7','node_ended','{"path":"0.0.0.0","status":"ABORTED"}');
-INSERT INTO "events" VALUES(25,1893456006000000,'e03ymmcw1fy7','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"TimeoutError","message":"the component ran past its timeout"}}');
-INSERT INTO "events" VALUES(26,1893456006000000,'e03ymmcw1fy7','node_started','{"path":"0.1","name":"part failed","kind":"if"}');
-INSERT INTO "events" VALUES(27,1893456006000000,'e03ymmcw1fy7','branch_chosen','{"path":"0.1","choice":true}');
-INSERT INTO "events" VALUES(28,1893456006000000,'e03ymmcw1fy7','step_started','{"path":"0.1.0.0","name":"double"}');
-INSERT INTO "events" VALUES(29,1893456006000000,'e03ymmcw1fy7','node_skipped','{"path":"0.1.1.0","name":"count"}');
-INSERT INTO "events" VALUES(30,1893456006000000,'e03ymmcw1fy7','node_ended','{"path":"0.1.0.0","value":2}');
-INSERT INTO "events" VALUES(31,1893456006000000,'e03ymmcw1fy7','node_ended','{"path":"0.1"}');
-INSERT INTO "events" VALUES(32,1893456006000000,'e03ymmcw1fy7','succeeded','{"status":"SUCCEEDED","value":2}');
-INSERT INTO "events" VALUES(33,1893456006000000,'e03ymmcw1fy7','done','{}');
-INSERT INTO "events" VALUES(34,1893456006000000,'attempt:e03ymmcw1fy7.0.0.0.0','slots_freed','{}');
+INSERT INTO "events" VALUES(17,1893456005000000,'nq7v4c1hnt2r','run_created','{"task":"timed_out","plan":"plan:57ee894b0b0f4f42f4490f9d","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(18,1893456005000000,'nq7v4c1hnt2r','run_began','{}');
+INSERT INTO "events" VALUES(19,1893456005000000,'nq7v4c1hnt2r','node_started','{"path":"0.0","name":"part","kind":"component","due":1893456006000000}');
+INSERT INTO "events" VALUES(20,1893456005000000,'nq7v4c1hnt2r','step_started','{"path":"0.0.0.0","name":"upload","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(21,1893456006000000,'nq7v4c1hnt2r','deadline_passed','{"path":"0.0"}');
+INSERT INTO "events" VALUES(22,1893456006000000,'nq7v4c1hnt2r','halted','{"cause":"timeout","path":"0.0"}');
+INSERT INTO "events" VALUES(23,1893456006000000,'attempt:nq7v4c1hnt2r.0.0.0.0','slots_kept','{"run_id":"nq7v4c1hnt2r","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(24,1893456006000000,'nq7v4c1hnt2r','node_ended','{"path":"0.0.0.0","status":"ABORTED"}');
+INSERT INTO "events" VALUES(25,1893456006000000,'nq7v4c1hnt2r','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"TimeoutError","message":"the component ran past its timeout"}}');
+INSERT INTO "events" VALUES(26,1893456006000000,'nq7v4c1hnt2r','node_started','{"path":"0.1","name":"part failed","kind":"if"}');
+INSERT INTO "events" VALUES(27,1893456006000000,'nq7v4c1hnt2r','branch_chosen','{"path":"0.1","choice":true}');
+INSERT INTO "events" VALUES(28,1893456006000000,'nq7v4c1hnt2r','step_started','{"path":"0.1.0.0","name":"double"}');
+INSERT INTO "events" VALUES(29,1893456006000000,'nq7v4c1hnt2r','node_skipped','{"path":"0.1.1.0","name":"count"}');
+INSERT INTO "events" VALUES(30,1893456006000000,'nq7v4c1hnt2r','node_ended','{"path":"0.1.0.0","value":2}');
+INSERT INTO "events" VALUES(31,1893456006000000,'nq7v4c1hnt2r','node_ended','{"path":"0.1"}');
+INSERT INTO "events" VALUES(32,1893456006000000,'nq7v4c1hnt2r','succeeded','{"status":"SUCCEEDED","value":2}');
+INSERT INTO "events" VALUES(33,1893456006000000,'nq7v4c1hnt2r','done','{}');
+INSERT INTO "events" VALUES(34,1893456006000000,'attempt:nq7v4c1hnt2r.0.0.0.0','slots_freed','{}');
 INSERT INTO "events" VALUES(35,1893456006000000,'plan:c99bd0c0a7cf2d1a16ba55e5','plan_stored','{"plan":{"task":"declined","release":"default","nodes":[{"node":"step","name":"charge","into":"charge"},{"node":"step","name":"double","into":"double"}],"parameters":{"charge":[],"double":["number"]}}}');
 INSERT INTO "events" VALUES(36,1893456006000000,'','task_registered','{"task":"declined","plan":"plan:c99bd0c0a7cf2d1a16ba55e5"}');
-INSERT INTO "events" VALUES(37,1893456006000000,'e03ymmcw1fy8','run_created','{"task":"declined","plan":"plan:c99bd0c0a7cf2d1a16ba55e5","release":"default","key":"ended"}');
-INSERT INTO "events" VALUES(38,1893456006000000,'e03ymmcw1fy8','run_began','{}');
-INSERT INTO "events" VALUES(39,1893456006000000,'e03ymmcw1fy8','step_started','{"path":"0.0","name":"charge"}');
-INSERT INTO "events" VALUES(40,1893456006000000,'e03ymmcw1fy8','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
-INSERT INTO "events" VALUES(41,1893456006000000,'e03ymmcw1fy8','node_skipped','{"path":"0.1","name":"double"}');
-INSERT INTO "events" VALUES(42,1893456006000000,'e03ymmcw1fy8','failed','{"status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n","where":"charge"}}');
-INSERT INTO "events" VALUES(43,1893456006000000,'e03ymmcw1fy8','done','{}');
-INSERT INTO "events" VALUES(44,1893456006000000,'plan:398b8bba0538f320dde599d1','plan_stored','{"plan":{"task":"late","release":"default","nodes":[{"node":"polling","name":"polling","body":[{"node":"child","name":"counter","into":"total","on_failure":"continue","task":"counter","inputs":{"total":{"var":"total"}}}],"every":{"value":100.0},"catch_up":30000000}]}}');
-INSERT INTO "events" VALUES(45,1893456006000000,'','task_registered','{"task":"late","plan":"plan:398b8bba0538f320dde599d1"}');
-INSERT INTO "events" VALUES(46,1893456006000000,'plan:72d93c9052b9dda9db28b716','plan_stored','{"plan":{"task":"counter","release":"default","nodes":[{"node":"step","name":"count","into":"count"}],"parameters":{"count":["total"]}}}');
-INSERT INTO "events" VALUES(47,1893456006000000,'','task_registered','{"task":"counter","plan":"plan:72d93c9052b9dda9db28b716"}');
-INSERT INTO "events" VALUES(48,1893456006000000,'e03ymmcw1fy9','run_created','{"task":"late","plan":"plan:398b8bba0538f320dde599d1","release":"default","inputs":{"total":0},"key":"ended","fingerprint":"29e84bbab89c3beba614a3ea"}');
-INSERT INTO "events" VALUES(49,1893456006000000,'e03ymmcw1fy9','run_began','{}');
-INSERT INTO "events" VALUES(50,1893456006000000,'e03ymmcw1fy9','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"e03ymmcw1fya"}');
-INSERT INTO "events" VALUES(51,1893456006000000,'e03ymmcw1fya','polling_started','{"parent":["e03ymmcw1fy9","0.0"],"unit":"e03ymmcw1fy9","every":100000000}');
-INSERT INTO "events" VALUES(52,1893456006000000,'e03ymmcw1fya','tick_awaited','{"number":0,"due":1893456006000000}');
-INSERT INTO "events" VALUES(53,1893456006000000,'e03ymmcw1fya','round_started','{"number":1,"next_tick":1893456106000000,"tick":1893456006000000}');
-INSERT INTO "events" VALUES(54,1893456006000000,'e03ymmcw1fyb','run_created','{"parent":["e03ymmcw1fya","1.0"],"unit":"e03ymmcw1fya.1","task":"counter","plan":"plan:72d93c9052b9dda9db28b716","release":"default","inputs":{"total":0},"parent_id":"e03ymmcw1fya.1","ancestry":{"late":0},"tick":[1893456006000000,"UTC"]}');
-INSERT INTO "events" VALUES(55,1893456006000000,'e03ymmcw1fya','node_started','{"path":"1.0","name":"counter","kind":"child","wait":"actor","actor":"e03ymmcw1fyb"}');
-INSERT INTO "events" VALUES(56,1893456006000000,'e03ymmcw1fyb','run_began','{}');
-INSERT INTO "events" VALUES(57,1893456006000000,'e03ymmcw1fyb','step_started','{"path":"0.0","name":"count"}');
-INSERT INTO "events" VALUES(58,1893456006000000,'e03ymmcw1fyb','node_ended','{"path":"0.0","value":1}');
-INSERT INTO "events" VALUES(59,1893456006000000,'e03ymmcw1fyb','succeeded','{"status":"SUCCEEDED","value":1}');
-INSERT INTO "events" VALUES(60,1893456006000000,'e03ymmcw1fyb','done','{}');
-INSERT INTO "events" VALUES(61,1893456006000000,'e03ymmcw1fya','node_ended','{"path":"1.0","value":1}');
-INSERT INTO "events" VALUES(62,1893456006000000,'e03ymmcw1fya','round_ended','{"number":1}');
-INSERT INTO "events" VALUES(63,1893456006000000,'e03ymmcw1fya','tick_awaited','{"number":1,"writes":{"total":1},"due":1893456106000000}');
-INSERT INTO "events" VALUES(64,1893456256000000,'e03ymmcw1fya','ticks_missed','{"missed":2,"due":1893456306000000}');
-INSERT INTO "events" VALUES(65,1893456256000000,'e03ymmcw1fy9','stop_requested','{}');
-INSERT INTO "events" VALUES(66,1893456256000000,'e03ymmcw1fya','stop_requested','{}');
-INSERT INTO "events" VALUES(67,1893456256000000,'e03ymmcw1fya','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
-INSERT INTO "events" VALUES(68,1893456256000000,'e03ymmcw1fya','done','{}');
-INSERT INTO "events" VALUES(69,1893456256000000,'e03ymmcw1fy9','node_ended','{"path":"0.0","status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
-INSERT INTO "events" VALUES(70,1893456256000000,'e03ymmcw1fy9','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456306000000,"succeeded_at":1893456006000000}}}');
-INSERT INTO "events" VALUES(71,1893456256000000,'e03ymmcw1fy9','done','{}');
-INSERT INTO "events" VALUES(72,1893456256000000,'subscriber:alerts','notices_heard','{"seq":70}');
-INSERT INTO "events" VALUES(73,1893456256000000,'plan:8db431dd019fcce79fe555d2','plan_stored','{"plan":{"task":"faulty","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":1.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
-INSERT INTO "events" VALUES(74,1893456256000000,'','task_registered','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2"}');
-INSERT INTO "events" VALUES(75,1893456256000000,'2bayharrzcfp','run_created','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2","release":"default","key":"ended"}');
-INSERT INTO "events" VALUES(76,1893456256000000,'2bayharrzcfp','run_began','{}');
-INSERT INTO "events" VALUES(77,1893456256000000,'2bayharrzcfp','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456257000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(78,1893456257000000,'2bayharrzcfp','fault_found','{"error":{"type":"DamagedEvent","message":"the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)","traceback":"Traceback (most recent call last):\n  File \"supervisor.py\", line 106, in _deliver\n    (actor or self.actor(to)).receive(message)\n              ^^^^^^^^^^^^^^\n  File \"host.py\", line 98, in actor\n    return self._adopt(idle or loading.load(self.store.log, actor_id, self.actor))\n                               ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"loading.py\", line 58, in load\n    for at, event in events:\n  File \"log.py\", line 209, in _decoded\n    yield Stored(at, decode_event(seq, type, data))\n                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"log.py\", line 64, in decode_event\n    raise DamagedEvent(f\"the event with seq {seq} cannot be decoded: {cause}\") from None\ntaskloom.events.errors.DamagedEvent: the event with seq 76 cannot be decoded: JSON is malformed: invalid character (byte 0)\n"}}');
-INSERT INTO "events" VALUES(79,1893456257000000,'2bayharrzcfp','fault_cleared','{}');
-INSERT INTO "events" VALUES(80,1893456257000000,'2bayharrzcfp','node_ended','{"path":"0.0"}');
-INSERT INTO "events" VALUES(81,1893456257000000,'2bayharrzcfp','step_held','{"path":"0.1","name":"double","detail":"thread"}');
-INSERT INTO "events" VALUES(82,1893456257000000,'2bayharrzcfp','step_started','{"path":"0.1"}');
-INSERT INTO "events" VALUES(83,1893456257000000,'2bayharrzcfp','node_ended','{"path":"0.1","value":2}');
-INSERT INTO "events" VALUES(84,1893456257000000,'2bayharrzcfp','succeeded','{"status":"SUCCEEDED","value":2}');
-INSERT INTO "events" VALUES(85,1893456257000000,'2bayharrzcfp','done','{}');
-INSERT INTO "events" VALUES(86,1893456257000000,'plan:eda929f9fb540e8480039eaa','plan_stored','{"plan":{"task":"in_step","release":"default","nodes":[{"node":"step","name":"upload","into":"upload","limits":[{"name":"link"}]}],"parameters":{"upload":[]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
-INSERT INTO "events" VALUES(87,1893456257000000,'','task_registered','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa"}');
-INSERT INTO "events" VALUES(88,1893456257000000,'plan:1829319d93a1d6c9a13ce373','plan_stored','{"plan":{"task":"behind_a_limit","release":"default","nodes":[{"node":"step","name":"double","into":"double","limits":[{"name":"link"}]}],"parameters":{"double":["number"]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
-INSERT INTO "events" VALUES(89,1893456257000000,'','task_registered','{"task":"behind_a_limit","plan":"plan:1829319d93a1d6c9a13ce373"}');
-INSERT INTO "events" VALUES(90,1893456257000000,'plan:05750335a4c20a6ec807d598','plan_stored','{"plan":{"task":"in_backoff","release":"default","nodes":[{"node":"step","name":"flaky","into":"flaky","retry":{"attempts":2,"delay":3600000000,"factor":2.0,"max_delay":3600000000,"on":["Exception"],"on_timeout":true,"jitter":0.0}}],"parameters":{"flaky":[]}}}');
-INSERT INTO "events" VALUES(91,1893456257000000,'','task_registered','{"task":"in_backoff","plan":"plan:05750335a4c20a6ec807d598"}');
-INSERT INTO "events" VALUES(92,1893456257000000,'plan:4db9be0fa64669279f06801f','plan_stored','{"plan":{"task":"in_child","release":"default","nodes":[{"node":"child","name":"napper","task":"napper","key":{"value":"shared"}}]}}');
-INSERT INTO "events" VALUES(93,1893456257000000,'','task_registered','{"task":"in_child","plan":"plan:4db9be0fa64669279f06801f"}');
-INSERT INTO "events" VALUES(94,1893456257000000,'plan:29b800451eb9d91b95c91ab3','plan_stored','{"plan":{"task":"joined","release":"default","nodes":[{"node":"child","name":"napper","task":"napper","key":{"value":"shared"}}]}}');
-INSERT INTO "events" VALUES(95,1893456257000000,'','task_registered','{"task":"joined","plan":"plan:29b800451eb9d91b95c91ab3"}');
-INSERT INTO "events" VALUES(96,1893456257000000,'plan:a25b4865992fa9c92147c148','plan_stored','{"plan":{"task":"in_loop","release":"default","nodes":[{"node":"subtask","name":"subtask","body":[{"node":"step","name":"count","into":"total"},{"node":"if","name":"is_third","on_failure":null,"branches":[[],[]],"function":{"node":"condition","name":"is_third"}}],"delay":{"value":3600.0},"until":true}],"parameters":{"count":["total"],"is_third":["total"]},"required":{"is_third":["total"]}}}');
-INSERT INTO "events" VALUES(97,1893456257000000,'','task_registered','{"task":"in_loop","plan":"plan:a25b4865992fa9c92147c148"}');
-INSERT INTO "events" VALUES(98,1893456257000000,'plan:7d1e3d5a422840879fe3ea9e','plan_stored','{"plan":{"task":"in_batch","release":"default","nodes":[{"node":"run_tasks","name":"reply","body":[{"node":"wait_for","name":"reply","into":"reply","match":{"var":"item"}}],"items":{"value":["ann","bo","cy"]},"max_running_tasks":{"value":2}}]}}');
-INSERT INTO "events" VALUES(99,1893456257000000,'','task_registered','{"task":"in_batch","plan":"plan:7d1e3d5a422840879fe3ea9e"}');
-INSERT INTO "events" VALUES(100,1893456257000000,'plan:27ae90f90e09caecbbcca794','plan_stored','{"plan":{"task":"long_batch","release":"default","nodes":[{"node":"step","name":"pages","into":"pages"},{"node":"run_tasks","name":"length","body":[{"node":"step","name":"length","into":"length","takes_item":true,"limits":[{"name":"link"}]}],"items":{"var":"pages"},"max_running_tasks":{"value":1}}],"parameters":{"pages":[],"length":["page"]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}},"required":{"length":["page"]}}}');
-INSERT INTO "events" VALUES(101,1893456257000000,'','task_registered','{"task":"long_batch","plan":"plan:27ae90f90e09caecbbcca794"}');
-INSERT INTO "events" VALUES(102,1893456257000000,'plan:ab70bca21c1c8c73a0973d60','plan_stored','{"plan":{"task":"in_graph","release":"default","nodes":[{"node":"graph","name":"graph","branches":[[{"node":"wait_for","name":"number","into":"number"}],[{"node":"step","name":"double","into":"double"}],[{"node":"step","name":"count","into":"count"}]],"needs":[[],[0],[]]}],"parameters":{"double":["number"],"count":["total"]},"timeout":{"value":32400.0}}}');
-INSERT INTO "events" VALUES(103,1893456257000000,'','task_registered','{"task":"in_graph","plan":"plan:ab70bca21c1c8c73a0973d60"}');
-INSERT INTO "events" VALUES(104,1893456257000000,'plan:355f485ad4cc86d4688aad1d','plan_stored','{"plan":{"task":"in_race","release":"default","nodes":[{"node":"parallel","name":"parallel","branches":[[{"node":"wait_for","name":"go","into":"go"},{"node":"sleep","name":"sleep","duration":{"value":7200.0}}],[{"node":"sleep","name":"sleep","duration":{"value":3600.0}}]],"first":1},{"node":"wait_for","name":"go","into":"go"}]}}');
-INSERT INTO "events" VALUES(105,1893456257000000,'','task_registered','{"task":"in_race","plan":"plan:355f485ad4cc86d4688aad1d"}');
-INSERT INTO "events" VALUES(106,1893456257000000,'plan:9991412f9954504365947837','plan_stored','{"plan":{"task":"undoing","release":"default","nodes":[{"node":"step","name":"reserve","into":"reserve","undo":{"node":"step","name":"release"}},{"node":"step","name":"charge","into":"charge"},{"node":"undo","name":"undo","branches":[]},{"node":"always","name":"always","branches":[[{"node":"step","name":"report","into":"report"}]]}],"parameters":{"reserve":[],"release":["reserve"],"charge":[],"report":["outcome"]},"cleans_up":true,"required":{"release":["reserve"],"report":["outcome"]}}}');
-INSERT INTO "events" VALUES(107,1893456257000000,'','task_registered','{"task":"undoing","plan":"plan:9991412f9954504365947837"}');
-INSERT INTO "events" VALUES(108,1893456257000000,'plan:f47373792ffb6587180f64a3','plan_stored','{"plan":{"task":"paused","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":1.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
-INSERT INTO "events" VALUES(109,1893456257000000,'','task_registered','{"task":"paused","plan":"plan:f47373792ffb6587180f64a3"}');
-INSERT INTO "events" VALUES(110,1893456257000000,'plan:5264e02ee93374263ad8b55d','plan_stored','{"plan":{"task":"restarted","release":"default","nodes":[{"node":"step","name":"double","into":"double"},{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"count","into":"count"}],"parameters":{"double":["number"],"count":["total"]}}}');
-INSERT INTO "events" VALUES(111,1893456257000000,'','task_registered','{"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d"}');
-INSERT INTO "events" VALUES(112,1893456257000000,'plan:c7ffdc841540e0846dea055e','plan_stored','{"plan":{"task":"restarted_batch","release":"default","nodes":[{"node":"run_tasks","name":"nap","body":[{"node":"component","name":"nap","on_failure":null,"branches":[[{"node":"step","name":"double","into":"double"},{"node":"sleep","name":"sleep","duration":{"var":"item"}},{"node":"step","name":"count","into":"count"}]]}],"items":{"value":[0,3600]},"max_running_tasks":{"value":10}}],"parameters":{"double":["number"],"count":["total"]}}}');
-INSERT INTO "events" VALUES(113,1893456257000000,'','task_registered','{"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e"}');
-INSERT INTO "events" VALUES(114,1893456257000000,'plan:5c5b152d6d590a66377a002a','plan_stored','{"plan":{"task":"by_customer","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]},"limits":[{"name":"one each","per":"customer"}],"bounds":{"one each":{"at_once":1}}}}');
-INSERT INTO "events" VALUES(115,1893456257000000,'','task_registered','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a"}');
-INSERT INTO "events" VALUES(116,1893456257000000,'','limit_registered','{"name":"one each","bounds":{"at_once":1},"per":"customer"}');
-INSERT INTO "events" VALUES(117,1893456257000000,'plan:1cf10c3c3e0bd45360deab51','plan_stored','{"plan":{"task":"declared","release":"default","nodes":[{"node":"wait_for","name":"approved","into":"approved","takes":[{"kind":"bool"}]},{"node":"step","name":"confirm","into":"confirm"}],"parameters":{"confirm":["number","size","approved"]},"takes":{"kind":"record","name":"Order","fields":[{"name":"number","type":[{"kind":"int"}],"required":true},{"name":"size","type":[{"kind":"record","name":"Size","fields":[{"name":"width","type":[{"kind":"int"}],"required":true},{"name":"unit","type":[{"kind":"enum","name":"Unit","among":["box"]}],"required":true}],"positional":true}],"default":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}}]}}}');
-INSERT INTO "events" VALUES(118,1893456257000000,'','task_registered','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51"}');
-INSERT INTO "events" VALUES(119,1893456257000000,'plan:381b414a44e3ac92b8dee39f','plan_stored','{"plan":{"task":"large","release":"default","nodes":[{"node":"step","name":"load","into":"lines"},{"node":"step","name":"extend","into":"lines"},{"node":"wait_for","name":"go","into":"go"},{"node":"step","name":"both","into":"both"}],"parameters":{"load":[],"extend":["lines"],"both":["every_value","lines"]},"required":{"extend":["lines"],"both":["every_value","lines"]}}}');
-INSERT INTO "events" VALUES(120,1893456257000000,'','task_registered','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f"}');
-INSERT INTO "events" VALUES(121,1893456257000000,'plan:ef6805d99eaa6f0cc7407f08','plan_stored','{"plan":{"task":"nightly","release":"default","nodes":[{"node":"polling","name":"polling","body":[{"node":"child","name":"night","on_failure":"continue","task":"night"}],"cron":"0 23 * * *"}]}}');
-INSERT INTO "events" VALUES(122,1893456257000000,'','task_registered','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08"}');
-INSERT INTO "events" VALUES(123,1893456257000000,'plan:6b50d0a704542ca5700f21b5','plan_stored','{"plan":{"task":"napper","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
-INSERT INTO "events" VALUES(124,1893456257000000,'','task_registered','{"task":"napper","plan":"plan:6b50d0a704542ca5700f21b5"}');
-INSERT INTO "events" VALUES(125,1893456257000000,'plan:52056a947361b4f7145f0e06','plan_stored','{"plan":{"task":"night","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"day","into":"day"}],"parameters":{"day":[]}}}');
-INSERT INTO "events" VALUES(126,1893456257000000,'','task_registered','{"task":"night","plan":"plan:52056a947361b4f7145f0e06"}');
-INSERT INTO "events" VALUES(127,1893456257000000,'','limit_set','{"name":"link","bounds":{"at_once":1}}');
-INSERT INTO "events" VALUES(128,1893456257000000,'f5ydjr9mq6qd','run_created','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(129,1893456257000000,'f5ydjr9mq6qd','run_began','{}');
-INSERT INTO "events" VALUES(130,1893456257000000,'f5ydjr9mq6qd','step_started','{"path":"0.0","name":"upload","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(131,1893456257000000,'f5ydjr9mq6qe','run_created','{"task":"behind_a_limit","plan":"plan:1829319d93a1d6c9a13ce373","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(132,1893456257000000,'f5ydjr9mq6qe','run_began','{}');
-INSERT INTO "events" VALUES(133,1893456257000000,'f5ydjr9mq6qe','step_held','{"path":"0.0","name":"double","wait":"limit","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(134,1893456257000000,'f5ydjr9mq6qf','run_created','{"task":"in_backoff","plan":"plan:05750335a4c20a6ec807d598","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(135,1893456257000000,'f5ydjr9mq6qf','run_began','{}');
-INSERT INTO "events" VALUES(136,1893456257000000,'f5ydjr9mq6qf','step_started','{"path":"0.0","name":"flaky"}');
-INSERT INTO "events" VALUES(137,1893456257000000,'f5ydjr9mq6qg','run_created','{"task":"in_child","plan":"plan:4db9be0fa64669279f06801f","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(138,1893456257000000,'f5ydjr9mq6qg','run_began','{}');
-INSERT INTO "events" VALUES(139,1893456257000000,'f5ydjr9mq6qh','run_created','{"parent":["f5ydjr9mq6qg","0.0"],"unit":"f5ydjr9mq6qg","task":"napper","plan":"plan:6b50d0a704542ca5700f21b5","release":"default","key":"shared","parent_id":"f5ydjr9mq6qg","ancestry":{"in_child":0}}');
-INSERT INTO "events" VALUES(140,1893456257000000,'f5ydjr9mq6qg','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"f5ydjr9mq6qh"}');
-INSERT INTO "events" VALUES(141,1893456257000000,'f5ydjr9mq6qh','run_began','{}');
-INSERT INTO "events" VALUES(142,1893456257000000,'f5ydjr9mq6qh','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(143,1893456257000000,'f5ydjr9mq6qf','attempt_failed','{"path":"0.0","error":{"type":"ConnectionError","message":"not yet","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_1.py\", line 69, in flaky\n    raise ConnectionError(\"not yet\")\nConnectionError: not yet\n"},"due":1893459857000000}');
-INSERT INTO "events" VALUES(144,1893456257000000,'f5ydjr9mq6qj','run_created','{"task":"joined","plan":"plan:29b800451eb9d91b95c91ab3","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(145,1893456257000000,'f5ydjr9mq6qj','run_began','{}');
-INSERT INTO "events" VALUES(146,1893456257000000,'f5ydjr9mq6qj','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"f5ydjr9mq6qh"}');
-INSERT INTO "events" VALUES(147,1893456257000000,'f5ydjr9mq6qh','run_joined','{"by":["f5ydjr9mq6qj","0.0"]}');
-INSERT INTO "events" VALUES(148,1893456257000000,'f5ydjr9mq6qk','run_created','{"task":"in_loop","plan":"plan:a25b4865992fa9c92147c148","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(149,1893456257000000,'f5ydjr9mq6qk','run_began','{}');
-INSERT INTO "events" VALUES(150,1893456257000000,'f5ydjr9mq6qk','node_started','{"path":"0.0","name":"subtask","kind":"subtask","wait":"actor","actor":"f5ydjr9mq6qm"}');
-INSERT INTO "events" VALUES(151,1893456257000000,'f5ydjr9mq6qm','loop_started','{"parent":["f5ydjr9mq6qk","0.0"],"unit":"f5ydjr9mq6qk"}');
-INSERT INTO "events" VALUES(152,1893456257000000,'f5ydjr9mq6qm','pass_started','{"number":1}');
-INSERT INTO "events" VALUES(153,1893456257000000,'f5ydjr9mq6qm','step_started','{"path":"1.0","name":"count"}');
-INSERT INTO "events" VALUES(154,1893456257000000,'f5ydjr9mq6qm','node_ended','{"path":"1.0","value":1}');
-INSERT INTO "events" VALUES(155,1893456257000000,'f5ydjr9mq6qm','step_started','{"path":"1.1","name":"is_third","kind":"if"}');
-INSERT INTO "events" VALUES(156,1893456257000000,'f5ydjr9mq6qn','run_created','{"task":"in_batch","plan":"plan:7d1e3d5a422840879fe3ea9e","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(157,1893456257000000,'f5ydjr9mq6qn','run_began','{}');
-INSERT INTO "events" VALUES(158,1893456257000000,'f5ydjr9mq6qn','node_started','{"path":"0.0","name":"reply","kind":"run_tasks","wait":"actor","actor":"f5ydjr9mq6qp"}');
-INSERT INTO "events" VALUES(159,1893456257000000,'f5ydjr9mq6qp','batch_started','{"parent":["f5ydjr9mq6qn","0.0"],"unit":"f5ydjr9mq6qn","items":["ann","bo","cy"],"max_running_tasks":2}');
-INSERT INTO "events" VALUES(160,1893456257000000,'f5ydjr9mq6qp','item_started','{"number":0}');
-INSERT INTO "events" VALUES(161,1893456257000000,'f5ydjr9mq6qp','node_started','{"path":"0.0","name":"reply","kind":"wait_for","wait":"signal","match":"ann"}');
-INSERT INTO "events" VALUES(162,1893456257000000,'f5ydjr9mq6qp','item_started','{"number":1}');
-INSERT INTO "events" VALUES(163,1893456257000000,'f5ydjr9mq6qp','node_started','{"path":"1.0","name":"reply","kind":"wait_for","wait":"signal","match":"bo"}');
-INSERT INTO "events" VALUES(164,1893456257000000,'f5ydjr9mq6qq','run_created','{"task":"long_batch","plan":"plan:27ae90f90e09caecbbcca794","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(165,1893456257000000,'f5ydjr9mq6qq','run_began','{}');
-INSERT INTO "events" VALUES(166,1893456257000000,'f5ydjr9mq6qq','step_started','{"path":"0.0","name":"pages"}');
-INSERT INTO "events" VALUES(167,1893456257000000,'f5ydjr9mq6qm','branch_chosen','{"path":"1.1","choice":false}');
-INSERT INTO "events" VALUES(168,1893456257000000,'f5ydjr9mq6qm','node_ended','{"path":"1.1"}');
-INSERT INTO "events" VALUES(169,1893456257000000,'f5ydjr9mq6qm','pass_ended','{"number":1}');
-INSERT INTO "events" VALUES(170,1893456257000000,'f5ydjr9mq6qm','timer_set','{"due":1893459857000000}');
-INSERT INTO "events" VALUES(171,1893456257000000,'f5ydjr9mq6qr','run_created','{"task":"in_graph","plan":"plan:ab70bca21c1c8c73a0973d60","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(172,1893456257000000,'f5ydjr9mq6qr','run_began','{}');
-INSERT INTO "events" VALUES(173,1893456257000000,'f5ydjr9mq6qr','timer_set','{"due":1893488657000000}');
-INSERT INTO "events" VALUES(174,1893456257000000,'f5ydjr9mq6qr','node_started','{"path":"0.0","name":"graph","kind":"graph"}');
-INSERT INTO "events" VALUES(175,1893456257000000,'f5ydjr9mq6qr','node_started','{"path":"0.0.0.0","name":"number","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(176,1893456257000000,'f5ydjr9mq6qr','step_started','{"path":"0.0.2.0","name":"count"}');
-INSERT INTO "events" VALUES(177,1893456257000000,'f5ydjr9mq6qq','node_ended','{"path":"0.0","value":{"$parts": "91f577b5c69e8629adc30cc12d43575a"}}');
-INSERT INTO "events" VALUES(178,1893456257000000,'f5ydjr9mq6qq','node_started','{"path":"0.1","name":"length","kind":"run_tasks","wait":"actor","actor":"f5ydjr9mq6qt"}');
-INSERT INTO "events" VALUES(179,1893456257000000,'f5ydjr9mq6qt','batch_started','{"parent":["f5ydjr9mq6qq","0.1"],"unit":"f5ydjr9mq6qq","items":{"$parts": "2bf1d9150a4413fa62d36fe93b67170c"},"more":true}');
-INSERT INTO "events" VALUES(180,1893456257000000,'f5ydjr9mq6qt','timer_set','{"due":1893456257000000}');
-INSERT INTO "events" VALUES(181,1893456257000000,'f5ydjr9mq6qs','run_created','{"task":"in_race","plan":"plan:355f485ad4cc86d4688aad1d","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(182,1893456257000000,'f5ydjr9mq6qs','run_began','{}');
-INSERT INTO "events" VALUES(183,1893456257000000,'f5ydjr9mq6qs','node_started','{"path":"0.0","name":"parallel","kind":"parallel"}');
-INSERT INTO "events" VALUES(184,1893456257000000,'f5ydjr9mq6qs','node_started','{"path":"0.0.0.0","name":"go","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(185,1893456257000000,'f5ydjr9mq6qs','node_started','{"path":"0.0.1.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(186,1893456257000000,'f5ydjr9mq6qr','node_ended','{"path":"0.0.2.0","value":1}');
-INSERT INTO "events" VALUES(187,1893456257000000,'f5ydjr9mq6qt','items_queued','{"first":32,"items":{"$parts": "d050f72ebe263dd86775056e9d30cc1b"}}');
-INSERT INTO "events" VALUES(188,1893456257000000,'f5ydjr9mq6qt','item_started','{"number":0}');
-INSERT INTO "events" VALUES(189,1893456257000000,'f5ydjr9mq6qt','step_held','{"path":"0.0","name":"length","wait":"limit","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(190,1893456257000000,'f5ydjr9mq6qt','timer_set','{}');
-INSERT INTO "events" VALUES(191,1893456257000000,'f5ydjr9mq6qv','run_created','{"task":"undoing","plan":"plan:9991412f9954504365947837","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(192,1893456257000000,'f5ydjr9mq6qv','run_began','{}');
-INSERT INTO "events" VALUES(193,1893456257000000,'f5ydjr9mq6qv','step_started','{"path":"0.0","name":"reserve"}');
-INSERT INTO "events" VALUES(194,1893456257000000,'f5ydjr9mq6qv','node_ended','{"path":"0.0","value":"seat 12","effects":[{"name":"reserve","undo":{"node":"step","name":"release"},"seq":193,"key":"f5ydjr9mq6qv.0.0","variables":{"reserve":"seat 12"}}]}');
-INSERT INTO "events" VALUES(195,1893456257000000,'f5ydjr9mq6qv','step_started','{"path":"0.1","name":"charge"}');
-INSERT INTO "events" VALUES(196,1893456257000000,'f5ydjr9mq6qw','run_created','{"task":"paused","plan":"plan:f47373792ffb6587180f64a3","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(197,1893456257000000,'f5ydjr9mq6qw','run_began','{}');
-INSERT INTO "events" VALUES(198,1893456257000000,'f5ydjr9mq6qw','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(199,1893456257000000,'f5ydjr9mq6qw','run_paused','{"by":"f5ydjr9mq6qw"}');
-INSERT INTO "events" VALUES(200,1893456257000000,'f5ydjr9mq6qv','node_ended','{"path":"0.1","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
-INSERT INTO "events" VALUES(201,1893456257000000,'f5ydjr9mq6qv','node_started','{"path":"0.2","name":"undo","kind":"undo"}');
-INSERT INTO "events" VALUES(202,1893456257000000,'f5ydjr9mq6qv','step_started','{"path":"0.2.0.0","name":"release"}');
-INSERT INTO "events" VALUES(203,1893456257000000,'f5ydjr9mq6qw','run_resumed','{"by":"f5ydjr9mq6qw"}');
-INSERT INTO "events" VALUES(204,1893456257000000,'f5ydjr9mq6qw','run_paused','{"by":"f5ydjr9mq6qw"}');
-INSERT INTO "events" VALUES(205,1893456257000000,'f5ydjr9mq6qs','signal_received','{"name":"go","value":"given back"}');
-INSERT INTO "events" VALUES(206,1893456257000000,'f5ydjr9mq6qs','signal_taken','{"name":"go"}');
-INSERT INTO "events" VALUES(207,1893456257000000,'f5ydjr9mq6qs','node_ended','{"path":"0.0.0.0","value":"given back","effects":[{"name":"go","seq":206,"signal":{"value":"given back"}}]}');
-INSERT INTO "events" VALUES(208,1893456257000000,'f5ydjr9mq6qs','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893463457000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(209,1893456257000000,'f5ydjr9mq6qn','signal_received','{"name":"reply","value":"no","key":"once","match":"bo"}');
-INSERT INTO "events" VALUES(210,1893456257000000,'f5ydjr9mq6qn','signal_taken','{"name":"reply","match":"bo"}');
-INSERT INTO "events" VALUES(211,1893456257000000,'f5ydjr9mq6qp','node_ended','{"path":"1.0","value":"no"}');
-INSERT INTO "events" VALUES(212,1893456257000000,'f5ydjr9mq6qp','item_ended','{"number":1,"value":"no"}');
-INSERT INTO "events" VALUES(213,1893456257000000,'f5ydjr9mq6qp','item_started','{"number":2}');
-INSERT INTO "events" VALUES(214,1893456257000000,'f5ydjr9mq6qp','node_started','{"path":"2.0","name":"reply","kind":"wait_for","wait":"signal","match":"cy"}');
-INSERT INTO "events" VALUES(215,1893456257000000,'command:gdyz9j3jhbzh','command_applied','{"result":true,"sent":{"run_id":"f5ydjr9mq6qn","words":"signal ''reply'' for ''bo'' = \"no\"","at":1798942666073071}}');
-INSERT INTO "events" VALUES(216,1893456257000000,'f5ydjr9mq6qx','run_created','{"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(217,1893456257000000,'f5ydjr9mq6qx','run_began','{}');
-INSERT INTO "events" VALUES(218,1893456257000000,'f5ydjr9mq6qx','step_started','{"path":"0.0","name":"double"}');
-INSERT INTO "events" VALUES(219,1893456257000000,'f5ydjr9mq6qx','node_ended','{"path":"0.0","value":2}');
-INSERT INTO "events" VALUES(220,1893456257000000,'f5ydjr9mq6qx','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(221,1893456257000000,'f5ydjr9mq6qy','run_created','{"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open"}');
-INSERT INTO "events" VALUES(222,1893456257000000,'f5ydjr9mq6qy','run_began','{}');
-INSERT INTO "events" VALUES(223,1893456257000000,'f5ydjr9mq6qy','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"f5ydjr9mq6qz"}');
-INSERT INTO "events" VALUES(224,1893456257000000,'f5ydjr9mq6qz','batch_started','{"parent":["f5ydjr9mq6qy","0.0"],"unit":"f5ydjr9mq6qy","items":[0,3600],"max_running_tasks":10}');
-INSERT INTO "events" VALUES(225,1893456257000000,'f5ydjr9mq6qz','item_started','{"number":0}');
-INSERT INTO "events" VALUES(226,1893456257000000,'f5ydjr9mq6qz','node_started','{"path":"0.0","name":"nap","kind":"component"}');
-INSERT INTO "events" VALUES(227,1893456257000000,'f5ydjr9mq6qz','step_started','{"path":"0.0.0.0","name":"double"}');
-INSERT INTO "events" VALUES(228,1893456257000000,'f5ydjr9mq6qz','item_started','{"number":1}');
-INSERT INTO "events" VALUES(229,1893456257000000,'f5ydjr9mq6qz','node_started','{"path":"1.0","name":"nap","kind":"component"}');
-INSERT INTO "events" VALUES(230,1893456257000000,'f5ydjr9mq6qz','step_started','{"path":"1.0.0.0","name":"double"}');
-INSERT INTO "events" VALUES(231,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"0.0.0.0","value":2}');
-INSERT INTO "events" VALUES(232,1893456257000000,'f5ydjr9mq6qz','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893456257000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(233,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"1.0.0.0","value":2}');
-INSERT INTO "events" VALUES(234,1893456257000000,'f5ydjr9mq6qz','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(235,1893456257000000,'f5ydjr9mq6r0','run_created','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f","release":"default","inputs":{"every_value":[[null,true,1,1.5,"é",{"plain":[]}],[{"$tuple":[1]},{"$set":[2]},{"$frozenset":[3]},{"$dict":[[4,5]]},{"$dict":[["$tuple",6]]},{"$str":"7bKA"},{"$int":"0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000"},{"$float":"inf"},{"$bytes":"/w=="}],[{"$datetime":["2030-10-27T03:30:00+02:00","Europe/Helsinki",1]},{"$date":"2030-01-02"}],[{"$timedelta":[1,2,3]},{"$decimal":"1.10"},{"$uuid":"00000000-0000-0000-0000-000000000007"},{"$path":"a/b"}],[{"$deque":[[1],2]},{"$fraction":["0x1","0x3"]},{"$complex":"(1+2j)"},{"$range":["0x0","0x9","0x1"]}]]},"key":"open"}');
-INSERT INTO "events" VALUES(236,1893456257000000,'f5ydjr9mq6r0','run_began','{}');
-INSERT INTO "events" VALUES(237,1893456257000000,'f5ydjr9mq6r0','step_started','{"path":"0.0","name":"load"}');
-INSERT INTO "events" VALUES(238,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"0.0.0.1"}');
-INSERT INTO "events" VALUES(239,1893456257000000,'f5ydjr9mq6qz','step_started','{"path":"0.0.0.2","name":"count"}');
-INSERT INTO "events" VALUES(240,1893456257000000,'f5ydjr9mq6r0','node_ended','{"path":"0.0","value":{"$parts": "4ae31de50bced4d285b9e4def68ac8b1"}}');
-INSERT INTO "events" VALUES(241,1893456257000000,'f5ydjr9mq6r0','step_started','{"path":"0.1","name":"extend"}');
-INSERT INTO "events" VALUES(242,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"0.0.0.2","value":1}');
-INSERT INTO "events" VALUES(243,1893456257000000,'f5ydjr9mq6qz','node_ended','{"path":"0.0"}');
-INSERT INTO "events" VALUES(244,1893456257000000,'f5ydjr9mq6qz','item_ended','{"number":0,"value":1}');
-INSERT INTO "events" VALUES(245,1893456257000000,'f5ydjr9mq6r1','run_created','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51","release":"default","inputs":{"number":7,"size":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}},"principal":{"name":"ops","permissions":["deploy"]},"key":"open","meaning":"3e1b1b9e25362d54971738b6","labels":{"shop":"a"}}');
-INSERT INTO "events" VALUES(246,1893456257000000,'f5ydjr9mq6r1','run_began','{}');
-INSERT INTO "events" VALUES(247,1893456257000000,'f5ydjr9mq6r1','node_started','{"path":"0.0","name":"approved","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(248,1893456257000000,'f5ydjr9mq6r0','node_ended','{"path":"0.1","value":{"$parts": "d4934477b79f6d9172f6cc2f0bb9bb7b"}}');
-INSERT INTO "events" VALUES(249,1893456257000000,'f5ydjr9mq6r0','node_started','{"path":"0.2","name":"go","kind":"wait_for","wait":"signal"}');
-INSERT INTO "events" VALUES(250,1893456257000000,'f5ydjr9mq6r2','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"first"}');
-INSERT INTO "events" VALUES(251,1893456257000000,'f5ydjr9mq6r2','run_began','{"limits":[["one each","c7"]]}');
-INSERT INTO "events" VALUES(252,1893456257000000,'f5ydjr9mq6r2','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(253,1893456257000000,'f5ydjr9mq6r3','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"open","priority":5}');
-INSERT INTO "events" VALUES(254,1893456257000000,'f5ydjr9mq6r3','actor_held','{"limits":[["one each","c7"]]}');
-INSERT INTO "events" VALUES(255,1893456257000000,'f5ydjr9mq6r4','run_created','{"task":"leaf","plan":"plan:01f7b1eea1011ed6dec692b2","release":"default","inputs":{"number":4},"key":"open","due":1893459857000000,"delayed":true,"debounced":true}');
-INSERT INTO "events" VALUES(256,1893456257000000,'f5ydjr9mq6r4','run_put_off','{"due":1893459857000000,"inputs":{"number":5}}');
-INSERT INTO "events" VALUES(257,1893456257000000,'f5ydjr9mq6r6','run_created','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08","release":"default","key":"open","fingerprint":"50940b7807d18f90a4dcfe7b"}');
-INSERT INTO "events" VALUES(258,1893456257000000,'f5ydjr9mq6r6','run_began','{}');
-INSERT INTO "events" VALUES(259,1893456257000000,'f5ydjr9mq6r6','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"f5ydjr9mq6r7"}');
-INSERT INTO "events" VALUES(260,1893456257000000,'f5ydjr9mq6r7','polling_started','{"parent":["f5ydjr9mq6r6","0.0"],"unit":"f5ydjr9mq6r6"}');
-INSERT INTO "events" VALUES(261,1893456257000000,'f5ydjr9mq6r7','tick_awaited','{"number":0,"due":1893538800000000}');
-INSERT INTO "events" VALUES(262,1893456257000000,'f5ydjr9mq6r7','rounds_requested','{"requests":[{"start":1893366000000000,"end":1893456000000000,"on_tick":true}]}');
-INSERT INTO "events" VALUES(263,1893456257000000,'f5ydjr9mq6r7','round_started','{"number":1,"next_tick":1893538800000000,"tick":1893366000000000,"cause":"backfill","requests":[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]}');
-INSERT INTO "events" VALUES(264,1893456257000000,'f5ydjr9mq6r8','run_created','{"parent":["f5ydjr9mq6r7","1.0"],"unit":"f5ydjr9mq6r7.1","task":"night","plan":"plan:52056a947361b4f7145f0e06","release":"default","parent_id":"f5ydjr9mq6r7.1","ancestry":{"nightly":0},"tick":[1893366000000000,"UTC"]}');
-INSERT INTO "events" VALUES(265,1893456257000000,'f5ydjr9mq6r7','node_started','{"path":"1.0","name":"night","kind":"child","wait":"actor","actor":"f5ydjr9mq6r8"}');
-INSERT INTO "events" VALUES(266,1893456257000000,'f5ydjr9mq6r8','run_began','{}');
-INSERT INTO "events" VALUES(267,1893456257000000,'f5ydjr9mq6r8','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459857000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(268,1893456258000000,'f5ydjr9mq6qw','node_ended','{"path":"0.0"}');
-INSERT INTO "events" VALUES(269,1893456258000000,'f5ydjr9mq6qw','step_held','{"path":"0.1","name":"double","wait":"pause"}');
-INSERT INTO "events" VALUES(270,1893456258000000,'f5ydjr9mq6qx','halted','{"cause":"abort"}');
-INSERT INTO "events" VALUES(271,1893456258000000,'f5ydjr9mq6qx','node_ended','{"path":"0.1","status":"ABORTED"}');
-INSERT INTO "events" VALUES(272,1893456258000000,'f5ydjr9mq6qx','node_skipped','{"path":"0.2","name":"count"}');
-INSERT INTO "events" VALUES(273,1893456258000000,'f5ydjr9mq6qx','aborted','{"status":"ABORTED","error":{"type":"Aborted","message":"it was aborted"}}');
-INSERT INTO "events" VALUES(274,1893456258000000,'f5ydjr9mq6qx','done','{}');
-INSERT INTO "events" VALUES(275,1893456258000000,'f5ydjr9mq6r9','run_created','{"lineage":"f5ydjr9mq6qx","kept":{"0.0":{"succeeded":true,"value":2,"read":{"number":""}}},"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open","restart_of":"f5ydjr9mq6qx"}');
-INSERT INTO "events" VALUES(276,1893456258000000,'f5ydjr9mq6r9','run_began','{}');
-INSERT INTO "events" VALUES(277,1893456258000000,'f5ydjr9mq6r9','node_started','{"path":"0.0","name":"double"}');
-INSERT INTO "events" VALUES(278,1893456258000000,'f5ydjr9mq6r9','node_ended','{"path":"0.0","value":2,"kept":true}');
-INSERT INTO "events" VALUES(279,1893456258000000,'f5ydjr9mq6r9','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(280,1893456258000000,'f5ydjr9mq6qy','halted','{"cause":"abort"}');
-INSERT INTO "events" VALUES(281,1893456258000000,'f5ydjr9mq6qz','halted','{"cause":"abort"}');
-INSERT INTO "events" VALUES(282,1893456258000000,'f5ydjr9mq6qz','node_ended','{"path":"1.0.0.1","status":"ABORTED"}');
-INSERT INTO "events" VALUES(283,1893456258000000,'f5ydjr9mq6qz','node_skipped','{"path":"1.0.0.2","name":"count"}');
-INSERT INTO "events" VALUES(284,1893456258000000,'f5ydjr9mq6qz','node_ended','{"path":"1.0","status":"ABORTED"}');
-INSERT INTO "events" VALUES(285,1893456258000000,'f5ydjr9mq6qz','item_ended','{"number":1,"status":"ABORTED"}');
-INSERT INTO "events" VALUES(286,1893456258000000,'f5ydjr9mq6qz','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
-INSERT INTO "events" VALUES(287,1893456258000000,'f5ydjr9mq6qz','done','{}');
-INSERT INTO "events" VALUES(288,1893456258000000,'f5ydjr9mq6qy','node_ended','{"path":"0.0","status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
-INSERT INTO "events" VALUES(289,1893456258000000,'f5ydjr9mq6qy','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
-INSERT INTO "events" VALUES(290,1893456258000000,'f5ydjr9mq6qy','done','{}');
-INSERT INTO "events" VALUES(291,1893456258000000,'f5ydjr9mq6ra','run_created','{"lineage":"f5ydjr9mq6qy","kept":{"0.0":{"actor":"f5ydjr9mq6qz","read":{"number":"","total":""}}},"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open","restart_of":"f5ydjr9mq6qy"}');
-INSERT INTO "events" VALUES(292,1893456258000000,'f5ydjr9mq6ra','run_began','{}');
-INSERT INTO "events" VALUES(293,1893456258000000,'f5ydjr9mq6ra','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"f5ydjr9mq6rb"}');
-INSERT INTO "events" VALUES(294,1893456258000000,'f5ydjr9mq6rb','batch_started','{"parent":["f5ydjr9mq6ra","0.0"],"unit":"f5ydjr9mq6ra","lineage":"f5ydjr9mq6qz","more":true,"max_running_tasks":10,"redo":{"actor":"f5ydjr9mq6qz","read":{"number":"","total":""}}}');
-INSERT INTO "events" VALUES(295,1893456258000000,'f5ydjr9mq6rb','items_queued','{"first":0,"items":[0,3600],"kept":{"0":{"succeeded":true,"value":1},"1.0.0.0":{"succeeded":true,"value":2,"read":{"number":""}}}}');
-INSERT INTO "events" VALUES(296,1893456258000000,'f5ydjr9mq6rb','item_started','{"number":0,"kept":true}');
-INSERT INTO "events" VALUES(297,1893456258000000,'f5ydjr9mq6rb','item_ended','{"number":0,"value":1}');
-INSERT INTO "events" VALUES(298,1893456258000000,'f5ydjr9mq6rb','item_started','{"number":1}');
-INSERT INTO "events" VALUES(299,1893456258000000,'f5ydjr9mq6rb','node_started','{"path":"1.0","name":"nap","kind":"component"}');
-INSERT INTO "events" VALUES(300,1893456258000000,'f5ydjr9mq6rb','node_started','{"path":"1.0.0.0","name":"double"}');
-INSERT INTO "events" VALUES(301,1893456258000000,'f5ydjr9mq6rb','node_ended','{"path":"1.0.0.0","value":2,"kept":true}');
-INSERT INTO "events" VALUES(302,1893456258000000,'f5ydjr9mq6rb','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
-INSERT INTO "events" VALUES(303,1893456258000000,'f5ydjr9mq6qd','attempt_interrupted','{"path":"0.0","reason":"the runtime closed while it ran"}');
-INSERT INTO "events" VALUES(304,1893456258000000,'f5ydjr9mq6qd','step_held','{"path":"0.0","wait":"limit","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(305,1893456258000000,'f5ydjr9mq6qv','attempt_interrupted','{"path":"0.2.0.0","reason":"the runtime closed while it ran"}');
-INSERT INTO "events" VALUES(306,1893456258000000,'f5ydjr9mq6qv','step_held','{"path":"0.2.0.0","detail":"thread"}');
-INSERT INTO "events" VALUES(307,1893456258000000,'f5ydjr9mq6qd','step_held','{"path":"0.0","detail":"thread","limits":[["link",""]]}');
-INSERT INTO "events" VALUES(308,1893456258000000,'f5ydjr9mq6qv','step_started','{"path":"0.2.0.0","attempt":2}');
-INSERT INTO "events" VALUES(309,1893456258000000,'f5ydjr9mq6qd','step_started','{"path":"0.0","attempt":2,"limits":[["link",""]]}');
+INSERT INTO "events" VALUES(37,1893456006000000,'nq7v4c1hnt2s','run_created','{"task":"declined","plan":"plan:c99bd0c0a7cf2d1a16ba55e5","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(38,1893456006000000,'nq7v4c1hnt2s','run_began','{}');
+INSERT INTO "events" VALUES(39,1893456006000000,'nq7v4c1hnt2s','step_started','{"path":"0.0","name":"charge"}');
+INSERT INTO "events" VALUES(40,1893456006000000,'nq7v4c1hnt2s','node_ended','{"path":"0.0","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
+INSERT INTO "events" VALUES(41,1893456006000000,'nq7v4c1hnt2s','node_skipped','{"path":"0.1","name":"double"}');
+INSERT INTO "events" VALUES(42,1893456006000000,'nq7v4c1hnt2s','failed','{"status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n","where":"charge"}}');
+INSERT INTO "events" VALUES(43,1893456006000000,'nq7v4c1hnt2s','done','{}');
+INSERT INTO "events" VALUES(44,1893456006000000,'plan:c4063933a65c202bf89a425e','plan_stored','{"plan":{"task":"wide","release":"default","nodes":[{"node":"parallel","name":"parallel","branches":[[{"node":"sleep","name":"sleep","duration":{"value":1.0}}],[{"node":"sleep","name":"sleep","duration":{"value":1.0}}]],"timeout":{"value":3600.0}}]}}');
+INSERT INTO "events" VALUES(45,1893456006000000,'','task_registered','{"task":"wide","plan":"plan:c4063933a65c202bf89a425e"}');
+INSERT INTO "events" VALUES(46,1893456006000000,'nq7v4c1hnt2t','run_created','{"task":"wide","plan":"plan:c4063933a65c202bf89a425e","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(47,1893456006000000,'nq7v4c1hnt2t','run_began','{}');
+INSERT INTO "events" VALUES(48,1893456006000000,'nq7v4c1hnt2t','node_started','{"path":"0.0","name":"parallel","kind":"parallel","due":1893459606000000}');
+INSERT INTO "events" VALUES(49,1893456006000000,'nq7v4c1hnt2t','node_started','{"path":"0.0.0.0","name":"sleep","kind":"sleep","due":1893456007000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(50,1893456006000000,'nq7v4c1hnt2t','node_started','{"path":"0.0","kind":"parallel","due":1893456006000000,"wait":"turn"}');
+INSERT INTO "events" VALUES(51,1893456006000000,'nq7v4c1hnt2t','node_started','{"path":"0.0","kind":"parallel","due":1893459606000000}');
+INSERT INTO "events" VALUES(52,1893456006000000,'nq7v4c1hnt2t','node_started','{"path":"0.0.1.0","name":"sleep","kind":"sleep","due":1893456007000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(53,1893456007000000,'nq7v4c1hnt2t','node_ended','{"path":"0.0.0.0"}');
+INSERT INTO "events" VALUES(54,1893456007000000,'nq7v4c1hnt2t','node_ended','{"path":"0.0.1.0"}');
+INSERT INTO "events" VALUES(55,1893456007000000,'nq7v4c1hnt2t','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(56,1893456007000000,'nq7v4c1hnt2t','succeeded','{"status":"SUCCEEDED","value":[null,null]}');
+INSERT INTO "events" VALUES(57,1893456007000000,'nq7v4c1hnt2t','done','{}');
+INSERT INTO "events" VALUES(58,1893456007000000,'plan:398b8bba0538f320dde599d1','plan_stored','{"plan":{"task":"late","release":"default","nodes":[{"node":"polling","name":"polling","body":[{"node":"child","name":"counter","into":"total","on_failure":"continue","task":"counter","inputs":{"total":{"var":"total"}}}],"every":{"value":100.0},"catch_up":30000000}]}}');
+INSERT INTO "events" VALUES(59,1893456007000000,'','task_registered','{"task":"late","plan":"plan:398b8bba0538f320dde599d1"}');
+INSERT INTO "events" VALUES(60,1893456007000000,'plan:72d93c9052b9dda9db28b716','plan_stored','{"plan":{"task":"counter","release":"default","nodes":[{"node":"step","name":"count","into":"count"}],"parameters":{"count":["total"]}}}');
+INSERT INTO "events" VALUES(61,1893456007000000,'','task_registered','{"task":"counter","plan":"plan:72d93c9052b9dda9db28b716"}');
+INSERT INTO "events" VALUES(62,1893456007000000,'nq7v4c1hnt2v','run_created','{"task":"late","plan":"plan:398b8bba0538f320dde599d1","release":"default","inputs":{"total":0},"key":"ended","fingerprint":"29e84bbab89c3beba614a3ea"}');
+INSERT INTO "events" VALUES(63,1893456007000000,'nq7v4c1hnt2v','run_began','{}');
+INSERT INTO "events" VALUES(64,1893456007000000,'nq7v4c1hnt2v','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"nq7v4c1hnt2w"}');
+INSERT INTO "events" VALUES(65,1893456007000000,'nq7v4c1hnt2w','polling_started','{"parent":["nq7v4c1hnt2v","0.0"],"unit":"nq7v4c1hnt2v","every":100000000}');
+INSERT INTO "events" VALUES(66,1893456007000000,'nq7v4c1hnt2w','tick_awaited','{"number":0,"due":1893456007000000}');
+INSERT INTO "events" VALUES(67,1893456007000000,'nq7v4c1hnt2w','round_started','{"number":1,"next_tick":1893456107000000,"tick":1893456007000000}');
+INSERT INTO "events" VALUES(68,1893456007000000,'nq7v4c1hnt2x','run_created','{"parent":["nq7v4c1hnt2w","1.0"],"unit":"nq7v4c1hnt2w.1","task":"counter","plan":"plan:72d93c9052b9dda9db28b716","release":"default","inputs":{"total":0},"parent_id":"nq7v4c1hnt2w.1","ancestry":{"late":0},"tick":[1893456007000000,"UTC"]}');
+INSERT INTO "events" VALUES(69,1893456007000000,'nq7v4c1hnt2w','node_started','{"path":"1.0","name":"counter","kind":"child","wait":"actor","actor":"nq7v4c1hnt2x"}');
+INSERT INTO "events" VALUES(70,1893456007000000,'nq7v4c1hnt2x','run_began','{}');
+INSERT INTO "events" VALUES(71,1893456007000000,'nq7v4c1hnt2x','step_started','{"path":"0.0","name":"count"}');
+INSERT INTO "events" VALUES(72,1893456007000000,'nq7v4c1hnt2x','node_ended','{"path":"0.0","value":1}');
+INSERT INTO "events" VALUES(73,1893456007000000,'nq7v4c1hnt2x','succeeded','{"status":"SUCCEEDED","value":1}');
+INSERT INTO "events" VALUES(74,1893456007000000,'nq7v4c1hnt2x','done','{}');
+INSERT INTO "events" VALUES(75,1893456007000000,'nq7v4c1hnt2w','node_ended','{"path":"1.0","value":1}');
+INSERT INTO "events" VALUES(76,1893456007000000,'nq7v4c1hnt2w','round_ended','{"number":1}');
+INSERT INTO "events" VALUES(77,1893456007000000,'nq7v4c1hnt2w','tick_awaited','{"number":1,"writes":{"total":1},"due":1893456107000000}');
+INSERT INTO "events" VALUES(78,1893456257000000,'nq7v4c1hnt2w','ticks_missed','{"missed":2,"due":1893456307000000}');
+INSERT INTO "events" VALUES(79,1893456257000000,'nq7v4c1hnt2v','stop_requested','{}');
+INSERT INTO "events" VALUES(80,1893456257000000,'nq7v4c1hnt2w','stop_requested','{}');
+INSERT INTO "events" VALUES(81,1893456257000000,'nq7v4c1hnt2w','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456307000000,"succeeded_at":1893456007000000}}}');
+INSERT INTO "events" VALUES(82,1893456257000000,'nq7v4c1hnt2w','done','{}');
+INSERT INTO "events" VALUES(83,1893456257000000,'nq7v4c1hnt2v','node_ended','{"path":"0.0","status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456307000000,"succeeded_at":1893456007000000}}}');
+INSERT INTO "events" VALUES(84,1893456257000000,'nq7v4c1hnt2v','succeeded','{"status":"STOPPED","writes":{"total":1,"$unserved":{"tick":1893456307000000,"succeeded_at":1893456007000000}}}');
+INSERT INTO "events" VALUES(85,1893456257000000,'nq7v4c1hnt2v','done','{}');
+INSERT INTO "events" VALUES(86,1893456257000000,'subscriber:alerts','notices_heard','{"seq":84}');
+INSERT INTO "events" VALUES(87,1893456257000000,'plan:8db431dd019fcce79fe555d2','plan_stored','{"plan":{"task":"faulty","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":1.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
+INSERT INTO "events" VALUES(88,1893456257000000,'','task_registered','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2"}');
+INSERT INTO "events" VALUES(89,1893456257000000,'xtjcs10vhczh','run_created','{"task":"faulty","plan":"plan:8db431dd019fcce79fe555d2","release":"default","key":"ended"}');
+INSERT INTO "events" VALUES(90,1893456257000000,'xtjcs10vhczh','run_began','{}');
+INSERT INTO "events" VALUES(91,1893456257000000,'xtjcs10vhczh','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(92,1893456258000000,'xtjcs10vhczh','fault_found','{"error":{"type":"DamagedEvent","message":"the event with seq 90 cannot be decoded: JSON is malformed: invalid character (byte 0)","traceback":"Traceback (most recent call last):\n  File \"supervisor.py\", line 106, in _deliver\n    (actor or self.actor(to)).receive(message)\n              ^^^^^^^^^^^^^^\n  File \"host.py\", line 99, in actor\n    return self._adopt(idle or loading.load(self.store.log, actor_id, self.actor))\n                               ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"loading.py\", line 68, in load\n    for at, event in events:\n  File \"log.py\", line 213, in _decoded\n    yield Stored(at, decode_event(seq, type, data))\n                     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^\n  File \"log.py\", line 65, in decode_event\n    raise DamagedEvent(f\"the event with seq {seq} cannot be decoded: {cause}\") from None\ntaskloom.events.errors.DamagedEvent: the event with seq 90 cannot be decoded: JSON is malformed: invalid character (byte 0)\n"}}');
+INSERT INTO "events" VALUES(93,1893456258000000,'xtjcs10vhczh','fault_cleared','{}');
+INSERT INTO "events" VALUES(94,1893456258000000,'xtjcs10vhczh','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(95,1893456258000000,'xtjcs10vhczh','step_held','{"path":"0.1","name":"double","detail":"thread"}');
+INSERT INTO "events" VALUES(96,1893456258000000,'xtjcs10vhczh','step_started','{"path":"0.1"}');
+INSERT INTO "events" VALUES(97,1893456258000000,'xtjcs10vhczh','node_ended','{"path":"0.1","value":2}');
+INSERT INTO "events" VALUES(98,1893456258000000,'xtjcs10vhczh','succeeded','{"status":"SUCCEEDED","value":2}');
+INSERT INTO "events" VALUES(99,1893456258000000,'xtjcs10vhczh','done','{}');
+INSERT INTO "events" VALUES(100,1893456258000000,'plan:eda929f9fb540e8480039eaa','plan_stored','{"plan":{"task":"in_step","release":"default","nodes":[{"node":"step","name":"upload","into":"upload","limits":[{"name":"link"}]}],"parameters":{"upload":[]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
+INSERT INTO "events" VALUES(101,1893456258000000,'','task_registered','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa"}');
+INSERT INTO "events" VALUES(102,1893456258000000,'plan:1829319d93a1d6c9a13ce373','plan_stored','{"plan":{"task":"behind_a_limit","release":"default","nodes":[{"node":"step","name":"double","into":"double","limits":[{"name":"link"}]}],"parameters":{"double":["number"]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}}}}');
+INSERT INTO "events" VALUES(103,1893456258000000,'','task_registered','{"task":"behind_a_limit","plan":"plan:1829319d93a1d6c9a13ce373"}');
+INSERT INTO "events" VALUES(104,1893456258000000,'plan:05750335a4c20a6ec807d598','plan_stored','{"plan":{"task":"in_backoff","release":"default","nodes":[{"node":"step","name":"flaky","into":"flaky","retry":{"attempts":2,"delay":3600000000,"factor":2.0,"max_delay":3600000000,"on":["Exception"],"on_timeout":true,"jitter":0.0}}],"parameters":{"flaky":[]}}}');
+INSERT INTO "events" VALUES(105,1893456258000000,'','task_registered','{"task":"in_backoff","plan":"plan:05750335a4c20a6ec807d598"}');
+INSERT INTO "events" VALUES(106,1893456258000000,'plan:4db9be0fa64669279f06801f','plan_stored','{"plan":{"task":"in_child","release":"default","nodes":[{"node":"child","name":"napper","task":"napper","key":{"value":"shared"}}]}}');
+INSERT INTO "events" VALUES(107,1893456258000000,'','task_registered','{"task":"in_child","plan":"plan:4db9be0fa64669279f06801f"}');
+INSERT INTO "events" VALUES(108,1893456258000000,'plan:29b800451eb9d91b95c91ab3','plan_stored','{"plan":{"task":"joined","release":"default","nodes":[{"node":"child","name":"napper","task":"napper","key":{"value":"shared"}}]}}');
+INSERT INTO "events" VALUES(109,1893456258000000,'','task_registered','{"task":"joined","plan":"plan:29b800451eb9d91b95c91ab3"}');
+INSERT INTO "events" VALUES(110,1893456258000000,'plan:a25b4865992fa9c92147c148','plan_stored','{"plan":{"task":"in_loop","release":"default","nodes":[{"node":"subtask","name":"subtask","body":[{"node":"step","name":"count","into":"total"},{"node":"if","name":"is_third","on_failure":null,"branches":[[],[]],"function":{"node":"condition","name":"is_third"}}],"delay":{"value":3600.0},"until":true}],"parameters":{"count":["total"],"is_third":["total"]},"required":{"is_third":["total"]}}}');
+INSERT INTO "events" VALUES(111,1893456258000000,'','task_registered','{"task":"in_loop","plan":"plan:a25b4865992fa9c92147c148"}');
+INSERT INTO "events" VALUES(112,1893456258000000,'plan:7d1e3d5a422840879fe3ea9e','plan_stored','{"plan":{"task":"in_batch","release":"default","nodes":[{"node":"run_tasks","name":"reply","body":[{"node":"wait_for","name":"reply","into":"reply","match":{"var":"item"}}],"items":{"value":["ann","bo","cy"]},"max_running_tasks":{"value":2}}]}}');
+INSERT INTO "events" VALUES(113,1893456258000000,'','task_registered','{"task":"in_batch","plan":"plan:7d1e3d5a422840879fe3ea9e"}');
+INSERT INTO "events" VALUES(114,1893456258000000,'plan:27ae90f90e09caecbbcca794','plan_stored','{"plan":{"task":"long_batch","release":"default","nodes":[{"node":"step","name":"pages","into":"pages"},{"node":"run_tasks","name":"length","body":[{"node":"step","name":"length","into":"length","takes_item":true,"limits":[{"name":"link"}]}],"items":{"var":"pages"},"max_running_tasks":{"value":1}}],"parameters":{"pages":[],"length":["page"]},"bounds":{"link":{"at_once":2,"rate":[100,1000000]}},"required":{"length":["page"]}}}');
+INSERT INTO "events" VALUES(115,1893456258000000,'','task_registered','{"task":"long_batch","plan":"plan:27ae90f90e09caecbbcca794"}');
+INSERT INTO "events" VALUES(116,1893456258000000,'plan:ab70bca21c1c8c73a0973d60','plan_stored','{"plan":{"task":"in_graph","release":"default","nodes":[{"node":"graph","name":"graph","branches":[[{"node":"wait_for","name":"number","into":"number"}],[{"node":"step","name":"double","into":"double"}],[{"node":"step","name":"count","into":"count"}]],"needs":[[],[0],[]]}],"parameters":{"double":["number"],"count":["total"]},"timeout":{"value":32400.0}}}');
+INSERT INTO "events" VALUES(117,1893456258000000,'','task_registered','{"task":"in_graph","plan":"plan:ab70bca21c1c8c73a0973d60"}');
+INSERT INTO "events" VALUES(118,1893456258000000,'plan:355f485ad4cc86d4688aad1d','plan_stored','{"plan":{"task":"in_race","release":"default","nodes":[{"node":"parallel","name":"parallel","branches":[[{"node":"wait_for","name":"go","into":"go"},{"node":"sleep","name":"sleep","duration":{"value":7200.0}}],[{"node":"sleep","name":"sleep","duration":{"value":3600.0}}]],"first":1},{"node":"wait_for","name":"go","into":"go"}]}}');
+INSERT INTO "events" VALUES(119,1893456258000000,'','task_registered','{"task":"in_race","plan":"plan:355f485ad4cc86d4688aad1d"}');
+INSERT INTO "events" VALUES(120,1893456258000000,'plan:9991412f9954504365947837','plan_stored','{"plan":{"task":"undoing","release":"default","nodes":[{"node":"step","name":"reserve","into":"reserve","undo":{"node":"step","name":"release"}},{"node":"step","name":"charge","into":"charge"},{"node":"undo","name":"undo","branches":[]},{"node":"always","name":"always","branches":[[{"node":"step","name":"report","into":"report"}]]}],"parameters":{"reserve":[],"release":["reserve"],"charge":[],"report":["outcome"]},"cleans_up":true,"required":{"release":["reserve"],"report":["outcome"]}}}');
+INSERT INTO "events" VALUES(121,1893456258000000,'','task_registered','{"task":"undoing","plan":"plan:9991412f9954504365947837"}');
+INSERT INTO "events" VALUES(122,1893456258000000,'plan:f47373792ffb6587180f64a3','plan_stored','{"plan":{"task":"paused","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":1.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
+INSERT INTO "events" VALUES(123,1893456258000000,'','task_registered','{"task":"paused","plan":"plan:f47373792ffb6587180f64a3"}');
+INSERT INTO "events" VALUES(124,1893456258000000,'plan:5264e02ee93374263ad8b55d','plan_stored','{"plan":{"task":"restarted","release":"default","nodes":[{"node":"step","name":"double","into":"double"},{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"count","into":"count"}],"parameters":{"double":["number"],"count":["total"]}}}');
+INSERT INTO "events" VALUES(125,1893456258000000,'','task_registered','{"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d"}');
+INSERT INTO "events" VALUES(126,1893456258000000,'plan:c7ffdc841540e0846dea055e','plan_stored','{"plan":{"task":"restarted_batch","release":"default","nodes":[{"node":"run_tasks","name":"nap","body":[{"node":"component","name":"nap","on_failure":null,"branches":[[{"node":"step","name":"double","into":"double"},{"node":"sleep","name":"sleep","duration":{"var":"item"}},{"node":"step","name":"count","into":"count"}]]}],"items":{"value":[0,3600]},"max_running_tasks":{"value":10}}],"parameters":{"double":["number"],"count":["total"]}}}');
+INSERT INTO "events" VALUES(127,1893456258000000,'','task_registered','{"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e"}');
+INSERT INTO "events" VALUES(128,1893456258000000,'plan:3a9392f761fea99bd9dd0a17','plan_stored','{"plan":{"task":"half_done","release":"default","nodes":[{"node":"run_tasks","name":"sleep","body":[{"node":"sleep","name":"sleep","duration":{"var":"item"}}],"items":{"value":[0,"never",0,0,3600,0]},"max_running_tasks":{"value":1},"tolerate":{"value":1},"failures_into":"failed"}]}}');
+INSERT INTO "events" VALUES(129,1893456258000000,'','task_registered','{"task":"half_done","plan":"plan:3a9392f761fea99bd9dd0a17"}');
+INSERT INTO "events" VALUES(130,1893456258000000,'plan:5c5b152d6d590a66377a002a','plan_stored','{"plan":{"task":"by_customer","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]},"limits":[{"name":"one each","per":"customer"}],"bounds":{"one each":{"at_once":1}}}}');
+INSERT INTO "events" VALUES(131,1893456258000000,'','task_registered','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a"}');
+INSERT INTO "events" VALUES(132,1893456258000000,'','limit_registered','{"name":"one each","bounds":{"at_once":1},"per":"customer"}');
+INSERT INTO "events" VALUES(133,1893456258000000,'plan:1cf10c3c3e0bd45360deab51','plan_stored','{"plan":{"task":"declared","release":"default","nodes":[{"node":"wait_for","name":"approved","into":"approved","takes":[{"kind":"bool"}]},{"node":"step","name":"confirm","into":"confirm"}],"parameters":{"confirm":["number","size","approved"]},"takes":{"kind":"record","name":"Order","fields":[{"name":"number","type":[{"kind":"int"}],"required":true},{"name":"size","type":[{"kind":"record","name":"Size","fields":[{"name":"width","type":[{"kind":"int"}],"required":true},{"name":"unit","type":[{"kind":"enum","name":"Unit","among":["box"]}],"required":true}],"positional":true}],"default":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}}]}}}');
+INSERT INTO "events" VALUES(134,1893456258000000,'','task_registered','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51"}');
+INSERT INTO "events" VALUES(135,1893456258000000,'plan:381b414a44e3ac92b8dee39f','plan_stored','{"plan":{"task":"large","release":"default","nodes":[{"node":"step","name":"load","into":"lines"},{"node":"step","name":"extend","into":"lines"},{"node":"wait_for","name":"go","into":"go"},{"node":"step","name":"both","into":"both"}],"parameters":{"load":[],"extend":["lines"],"both":["every_value","lines"]},"required":{"extend":["lines"],"both":["every_value","lines"]}}}');
+INSERT INTO "events" VALUES(136,1893456258000000,'','task_registered','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f"}');
+INSERT INTO "events" VALUES(137,1893456258000000,'plan:ef6805d99eaa6f0cc7407f08','plan_stored','{"plan":{"task":"nightly","release":"default","nodes":[{"node":"polling","name":"polling","body":[{"node":"child","name":"night","on_failure":"continue","task":"night"}],"cron":"0 23 * * *"}]}}');
+INSERT INTO "events" VALUES(138,1893456258000000,'','task_registered','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08"}');
+INSERT INTO "events" VALUES(139,1893456258000000,'plan:6b50d0a704542ca5700f21b5','plan_stored','{"plan":{"task":"napper","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"double","into":"double"}],"parameters":{"double":["number"]}}}');
+INSERT INTO "events" VALUES(140,1893456258000000,'','task_registered','{"task":"napper","plan":"plan:6b50d0a704542ca5700f21b5"}');
+INSERT INTO "events" VALUES(141,1893456258000000,'plan:52056a947361b4f7145f0e06','plan_stored','{"plan":{"task":"night","release":"default","nodes":[{"node":"sleep","name":"sleep","duration":{"value":3600.0}},{"node":"step","name":"day","into":"day"}],"parameters":{"day":[]}}}');
+INSERT INTO "events" VALUES(142,1893456258000000,'','task_registered','{"task":"night","plan":"plan:52056a947361b4f7145f0e06"}');
+INSERT INTO "events" VALUES(143,1893456258000000,'','limit_set','{"name":"link","bounds":{"at_once":1}}');
+INSERT INTO "events" VALUES(144,1893456258000000,'jb4078wsffew','run_created','{"task":"in_step","plan":"plan:eda929f9fb540e8480039eaa","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(145,1893456258000000,'jb4078wsffew','run_began','{}');
+INSERT INTO "events" VALUES(146,1893456258000000,'jb4078wsffew','step_started','{"path":"0.0","name":"upload","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(147,1893456258000000,'jb4078wsffex','run_created','{"task":"behind_a_limit","plan":"plan:1829319d93a1d6c9a13ce373","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(148,1893456258000000,'jb4078wsffex','run_began','{}');
+INSERT INTO "events" VALUES(149,1893456258000000,'jb4078wsffex','step_held','{"path":"0.0","name":"double","wait":"limit","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(150,1893456258000000,'jb4078wsffey','run_created','{"task":"in_backoff","plan":"plan:05750335a4c20a6ec807d598","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(151,1893456258000000,'jb4078wsffey','run_began','{}');
+INSERT INTO "events" VALUES(152,1893456258000000,'jb4078wsffey','step_started','{"path":"0.0","name":"flaky"}');
+INSERT INTO "events" VALUES(153,1893456258000000,'jb4078wsffez','run_created','{"task":"in_child","plan":"plan:4db9be0fa64669279f06801f","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(154,1893456258000000,'jb4078wsffez','run_began','{}');
+INSERT INTO "events" VALUES(155,1893456258000000,'jb4078wsfff0','run_created','{"parent":["jb4078wsffez","0.0"],"unit":"jb4078wsffez","task":"napper","plan":"plan:6b50d0a704542ca5700f21b5","release":"default","key":"shared","parent_id":"jb4078wsffez","ancestry":{"in_child":0}}');
+INSERT INTO "events" VALUES(156,1893456258000000,'jb4078wsffez','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"jb4078wsfff0"}');
+INSERT INTO "events" VALUES(157,1893456258000000,'jb4078wsfff0','run_began','{}');
+INSERT INTO "events" VALUES(158,1893456258000000,'jb4078wsfff0','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(159,1893456258000000,'jb4078wsffey','attempt_failed','{"path":"0.0","error":{"type":"ConnectionError","message":"not yet","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_1.py\", line 69, in flaky\n    raise ConnectionError(\"not yet\")\nConnectionError: not yet\n"},"due":1893459858000000}');
+INSERT INTO "events" VALUES(160,1893456258000000,'jb4078wsfff1','run_created','{"task":"joined","plan":"plan:29b800451eb9d91b95c91ab3","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(161,1893456258000000,'jb4078wsfff1','run_began','{}');
+INSERT INTO "events" VALUES(162,1893456258000000,'jb4078wsfff1','node_started','{"path":"0.0","name":"napper","kind":"child","wait":"actor","actor":"jb4078wsfff0"}');
+INSERT INTO "events" VALUES(163,1893456258000000,'jb4078wsfff0','run_joined','{"by":["jb4078wsfff1","0.0"]}');
+INSERT INTO "events" VALUES(164,1893456258000000,'jb4078wsfff2','run_created','{"task":"in_loop","plan":"plan:a25b4865992fa9c92147c148","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(165,1893456258000000,'jb4078wsfff2','run_began','{}');
+INSERT INTO "events" VALUES(166,1893456258000000,'jb4078wsfff2','node_started','{"path":"0.0","name":"subtask","kind":"subtask","wait":"actor","actor":"jb4078wsfff3"}');
+INSERT INTO "events" VALUES(167,1893456258000000,'jb4078wsfff3','loop_started','{"parent":["jb4078wsfff2","0.0"],"unit":"jb4078wsfff2"}');
+INSERT INTO "events" VALUES(168,1893456258000000,'jb4078wsfff3','pass_started','{"number":1}');
+INSERT INTO "events" VALUES(169,1893456258000000,'jb4078wsfff3','step_started','{"path":"1.0","name":"count"}');
+INSERT INTO "events" VALUES(170,1893456258000000,'jb4078wsfff3','node_ended','{"path":"1.0","value":1}');
+INSERT INTO "events" VALUES(171,1893456258000000,'jb4078wsfff3','step_started','{"path":"1.1","name":"is_third","kind":"if"}');
+INSERT INTO "events" VALUES(172,1893456258000000,'jb4078wsfff4','run_created','{"task":"in_batch","plan":"plan:7d1e3d5a422840879fe3ea9e","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(173,1893456258000000,'jb4078wsfff4','run_began','{}');
+INSERT INTO "events" VALUES(174,1893456258000000,'jb4078wsfff4','node_started','{"path":"0.0","name":"reply","kind":"run_tasks","wait":"actor","actor":"jb4078wsfff5"}');
+INSERT INTO "events" VALUES(175,1893456258000000,'jb4078wsfff5','batch_started','{"parent":["jb4078wsfff4","0.0"],"unit":"jb4078wsfff4","items":["ann","bo","cy"],"max_running_tasks":2}');
+INSERT INTO "events" VALUES(176,1893456258000000,'jb4078wsfff5','item_started','{"number":0}');
+INSERT INTO "events" VALUES(177,1893456258000000,'jb4078wsfff5','node_started','{"path":"0.0","name":"reply","kind":"wait_for","wait":"signal","match":"ann"}');
+INSERT INTO "events" VALUES(178,1893456258000000,'jb4078wsfff5','item_started','{"number":1}');
+INSERT INTO "events" VALUES(179,1893456258000000,'jb4078wsfff5','node_started','{"path":"1.0","name":"reply","kind":"wait_for","wait":"signal","match":"bo"}');
+INSERT INTO "events" VALUES(180,1893456258000000,'jb4078wsfff3','branch_chosen','{"path":"1.1","choice":false}');
+INSERT INTO "events" VALUES(181,1893456258000000,'jb4078wsfff3','node_ended','{"path":"1.1"}');
+INSERT INTO "events" VALUES(182,1893456258000000,'jb4078wsfff3','pass_ended','{"number":1}');
+INSERT INTO "events" VALUES(183,1893456258000000,'jb4078wsfff3','timer_set','{"due":1893459858000000}');
+INSERT INTO "events" VALUES(184,1893456258000000,'jb4078wsfff6','run_created','{"task":"long_batch","plan":"plan:27ae90f90e09caecbbcca794","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(185,1893456258000000,'jb4078wsfff6','run_began','{}');
+INSERT INTO "events" VALUES(186,1893456258000000,'jb4078wsfff6','step_started','{"path":"0.0","name":"pages"}');
+INSERT INTO "events" VALUES(187,1893456258000000,'jb4078wsfff7','run_created','{"task":"in_graph","plan":"plan:ab70bca21c1c8c73a0973d60","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(188,1893456258000000,'jb4078wsfff7','run_began','{}');
+INSERT INTO "events" VALUES(189,1893456258000000,'jb4078wsfff7','timer_set','{"due":1893488658000000}');
+INSERT INTO "events" VALUES(190,1893456258000000,'jb4078wsfff7','node_started','{"path":"0.0","name":"graph","kind":"graph"}');
+INSERT INTO "events" VALUES(191,1893456258000000,'jb4078wsfff7','node_started','{"path":"0.0.0.0","name":"number","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(192,1893456258000000,'jb4078wsfff7','step_started','{"path":"0.0.2.0","name":"count"}');
+INSERT INTO "events" VALUES(193,1893456258000000,'jb4078wsfff8','run_created','{"task":"in_race","plan":"plan:355f485ad4cc86d4688aad1d","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(194,1893456258000000,'jb4078wsfff8','run_began','{}');
+INSERT INTO "events" VALUES(195,1893456258000000,'jb4078wsfff8','node_started','{"path":"0.0","name":"parallel","kind":"parallel"}');
+INSERT INTO "events" VALUES(196,1893456258000000,'jb4078wsfff8','node_started','{"path":"0.0.0.0","name":"go","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(197,1893456258000000,'jb4078wsfff8','node_started','{"path":"0.0.1.0","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(198,1893456258000000,'jb4078wsfff9','run_created','{"task":"undoing","plan":"plan:9991412f9954504365947837","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(199,1893456258000000,'jb4078wsfff9','run_began','{}');
+INSERT INTO "events" VALUES(200,1893456258000000,'jb4078wsfff9','step_started','{"path":"0.0","name":"reserve"}');
+INSERT INTO "events" VALUES(201,1893456258000000,'jb4078wsfff7','node_ended','{"path":"0.0.2.0","value":1}');
+INSERT INTO "events" VALUES(202,1893456258000000,'jb4078wsfff6','node_ended','{"path":"0.0","value":{"$parts": "91f577b5c69e8629adc30cc12d43575a"}}');
+INSERT INTO "events" VALUES(203,1893456258000000,'jb4078wsfff6','node_started','{"path":"0.1","name":"length","kind":"run_tasks","wait":"actor","actor":"jb4078wsfffb"}');
+INSERT INTO "events" VALUES(204,1893456258000000,'jb4078wsfffb','batch_started','{"parent":["jb4078wsfff6","0.1"],"unit":"jb4078wsfff6","items":{"$parts": "2bf1d9150a4413fa62d36fe93b67170c"},"more":true}');
+INSERT INTO "events" VALUES(205,1893456258000000,'jb4078wsfffb','timer_set','{"due":1893456258000000}');
+INSERT INTO "events" VALUES(206,1893456258000000,'jb4078wsfff9','node_ended','{"path":"0.0","value":"seat 12","effects":[{"name":"reserve","undo":{"node":"step","name":"release"},"seq":205,"key":"jb4078wsfff9.0.0","variables":{"reserve":"seat 12"}}]}');
+INSERT INTO "events" VALUES(207,1893456258000000,'jb4078wsfff9','step_started','{"path":"0.1","name":"charge"}');
+INSERT INTO "events" VALUES(208,1893456258000000,'jb4078wsfffa','run_created','{"task":"paused","plan":"plan:f47373792ffb6587180f64a3","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(209,1893456258000000,'jb4078wsfffa','run_began','{}');
+INSERT INTO "events" VALUES(210,1893456258000000,'jb4078wsfffa','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456259000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(211,1893456258000000,'jb4078wsfffb','items_queued','{"first":32,"items":{"$parts": "d050f72ebe263dd86775056e9d30cc1b"}}');
+INSERT INTO "events" VALUES(212,1893456258000000,'jb4078wsfffb','item_started','{"number":0}');
+INSERT INTO "events" VALUES(213,1893456258000000,'jb4078wsfffb','step_held','{"path":"0.0","name":"length","wait":"limit","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(214,1893456258000000,'jb4078wsfffb','timer_set','{}');
+INSERT INTO "events" VALUES(215,1893456258000000,'jb4078wsfffa','run_paused','{"by":"jb4078wsfffa"}');
+INSERT INTO "events" VALUES(216,1893456258000000,'jb4078wsfff9','node_ended','{"path":"0.1","status":"FAILED","error":{"type":"ConnectionError","message":"the bank is down","traceback":"Traceback (most recent call last):\n  File \"calls.py\", line 84, in perform\n    result = attempt.begin()\n             ^^^^^^^^^^^^^^^\n  File \"calls.py\", line 146, in begin\n    return self._drained(self._ready())\n                         ^^^^^^^^^^^^^\n  File \"version_2.py\", line 114, in charge\n    raise ConnectionError(\"the bank is down\")\nConnectionError: the bank is down\n"}}');
+INSERT INTO "events" VALUES(217,1893456258000000,'jb4078wsfff9','node_started','{"path":"0.2","name":"undo","kind":"undo"}');
+INSERT INTO "events" VALUES(218,1893456258000000,'jb4078wsfff9','step_started','{"path":"0.2.0.0","name":"release"}');
+INSERT INTO "events" VALUES(219,1893456258000000,'jb4078wsfffa','run_resumed','{"by":"jb4078wsfffa"}');
+INSERT INTO "events" VALUES(220,1893456258000000,'jb4078wsfffa','run_paused','{"by":"jb4078wsfffa"}');
+INSERT INTO "events" VALUES(221,1893456258000000,'jb4078wsfff8','signal_received','{"name":"go","value":"given back"}');
+INSERT INTO "events" VALUES(222,1893456258000000,'jb4078wsfff8','signal_taken','{"name":"go"}');
+INSERT INTO "events" VALUES(223,1893456258000000,'jb4078wsfff8','node_ended','{"path":"0.0.0.0","value":"given back","effects":[{"name":"go","seq":222,"signal":{"value":"given back"}}]}');
+INSERT INTO "events" VALUES(224,1893456258000000,'jb4078wsfff8','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893463458000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(225,1893456258000000,'jb4078wsfff4','signal_received','{"name":"reply","value":"no","key":"once","match":"bo"}');
+INSERT INTO "events" VALUES(226,1893456258000000,'jb4078wsfff4','signal_taken','{"name":"reply","match":"bo"}');
+INSERT INTO "events" VALUES(227,1893456258000000,'jb4078wsfff5','node_ended','{"path":"1.0","value":"no"}');
+INSERT INTO "events" VALUES(228,1893456258000000,'jb4078wsfff5','item_ended','{"number":1,"value":"no"}');
+INSERT INTO "events" VALUES(229,1893456258000000,'jb4078wsfff5','item_started','{"number":2}');
+INSERT INTO "events" VALUES(230,1893456258000000,'jb4078wsfff5','node_started','{"path":"2.0","name":"reply","kind":"wait_for","wait":"signal","match":"cy"}');
+INSERT INTO "events" VALUES(231,1893456258000000,'command:9dvqzzvvgwg4','command_applied','{"result":true,"sent":{"run_id":"jb4078wsfff4","words":"signal ''reply'' for ''bo'' = \"no\"","at":1799051480552007}}');
+INSERT INTO "events" VALUES(232,1893456258000000,'jb4078wsfffc','run_created','{"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(233,1893456258000000,'jb4078wsfffc','run_began','{}');
+INSERT INTO "events" VALUES(234,1893456258000000,'jb4078wsfffc','step_started','{"path":"0.0","name":"double"}');
+INSERT INTO "events" VALUES(235,1893456258000000,'jb4078wsfffd','run_created','{"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(236,1893456258000000,'jb4078wsfffd','run_began','{}');
+INSERT INTO "events" VALUES(237,1893456258000000,'jb4078wsfffd','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"jb4078wsfffe"}');
+INSERT INTO "events" VALUES(238,1893456258000000,'jb4078wsfffe','batch_started','{"parent":["jb4078wsfffd","0.0"],"unit":"jb4078wsfffd","items":[0,3600],"max_running_tasks":10}');
+INSERT INTO "events" VALUES(239,1893456258000000,'jb4078wsfffe','item_started','{"number":0}');
+INSERT INTO "events" VALUES(240,1893456258000000,'jb4078wsfffe','node_started','{"path":"0.0","name":"nap","kind":"component"}');
+INSERT INTO "events" VALUES(241,1893456258000000,'jb4078wsfffe','step_started','{"path":"0.0.0.0","name":"double"}');
+INSERT INTO "events" VALUES(242,1893456258000000,'jb4078wsfffe','item_started','{"number":1}');
+INSERT INTO "events" VALUES(243,1893456258000000,'jb4078wsfffe','node_started','{"path":"1.0","name":"nap","kind":"component"}');
+INSERT INTO "events" VALUES(244,1893456258000000,'jb4078wsfffe','step_started','{"path":"1.0.0.0","name":"double"}');
+INSERT INTO "events" VALUES(245,1893456258000000,'jb4078wsfffc','node_ended','{"path":"0.0","value":2}');
+INSERT INTO "events" VALUES(246,1893456258000000,'jb4078wsfffc','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(247,1893456258000000,'jb4078wsfffe','node_ended','{"path":"0.0.0.0","value":2}');
+INSERT INTO "events" VALUES(248,1893456258000000,'jb4078wsfffe','node_started','{"path":"0.0.0.1","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(249,1893456258000000,'jb4078wsfffe','node_ended','{"path":"1.0.0.0","value":2}');
+INSERT INTO "events" VALUES(250,1893456258000000,'jb4078wsfffe','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(251,1893456258000000,'jb4078wsffff','run_created','{"task":"large","plan":"plan:381b414a44e3ac92b8dee39f","release":"default","inputs":{"every_value":[[null,true,1,1.5,"é",{"plain":[]}],[{"$tuple":[1]},{"$set":[2]},{"$frozenset":[3]},{"$dict":[[4,5]]},{"$dict":[["$tuple",6]]},{"$str":"7bKA"},{"$int":"0x100000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000"},{"$float":"inf"},{"$bytes":"/w=="}],[{"$datetime":["2030-10-27T03:30:00+02:00","Europe/Helsinki",1]},{"$date":"2030-01-02"}],[{"$timedelta":[1,2,3]},{"$decimal":"1.10"},{"$uuid":"00000000-0000-0000-0000-000000000007"},{"$path":"a/b"}],[{"$deque":[[1],2]},{"$fraction":["0x1","0x3"]},{"$complex":"(1+2j)"},{"$range":["0x0","0x9","0x1"]}]]},"key":"open"}');
+INSERT INTO "events" VALUES(252,1893456258000000,'jb4078wsffff','run_began','{}');
+INSERT INTO "events" VALUES(253,1893456258000000,'jb4078wsffff','step_started','{"path":"0.0","name":"load"}');
+INSERT INTO "events" VALUES(254,1893456258000000,'jb4078wsfffe','node_ended','{"path":"0.0.0.1"}');
+INSERT INTO "events" VALUES(255,1893456258000000,'jb4078wsfffe','step_started','{"path":"0.0.0.2","name":"count"}');
+INSERT INTO "events" VALUES(256,1893456258000000,'jb4078wsffff','node_ended','{"path":"0.0","value":{"$parts": "4ae31de50bced4d285b9e4def68ac8b1"}}');
+INSERT INTO "events" VALUES(257,1893456258000000,'jb4078wsffff','step_started','{"path":"0.1","name":"extend"}');
+INSERT INTO "events" VALUES(258,1893456258000000,'jb4078wsfffg','run_created','{"task":"declared","plan":"plan:1cf10c3c3e0bd45360deab51","release":"default","inputs":{"number":7,"size":{"$subclass":["tests.events.storage.version_2:Size",{"$tuple":[1,{"$record":["tests.events.storage.version_2:Unit","box"]}]},{"_fields":{"$tuple":["width","unit"]}}]}},"principal":{"name":"ops","permissions":["deploy"]},"key":"open","meaning":"3e1b1b9e25362d54971738b6","labels":{"shop":"a"}}');
+INSERT INTO "events" VALUES(259,1893456258000000,'jb4078wsfffg','run_began','{}');
+INSERT INTO "events" VALUES(260,1893456258000000,'jb4078wsfffg','node_started','{"path":"0.0","name":"approved","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(261,1893456258000000,'jb4078wsfffe','node_ended','{"path":"0.0.0.2","value":1}');
+INSERT INTO "events" VALUES(262,1893456258000000,'jb4078wsfffe','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(263,1893456258000000,'jb4078wsfffe','item_ended','{"number":0,"value":1}');
+INSERT INTO "events" VALUES(264,1893456258000000,'jb4078wsffff','node_ended','{"path":"0.1","value":{"$parts": "d4934477b79f6d9172f6cc2f0bb9bb7b"}}');
+INSERT INTO "events" VALUES(265,1893456258000000,'jb4078wsffff','node_started','{"path":"0.2","name":"go","kind":"wait_for","wait":"signal"}');
+INSERT INTO "events" VALUES(266,1893456258000000,'jb4078wsfffh','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"first"}');
+INSERT INTO "events" VALUES(267,1893456258000000,'jb4078wsfffh','run_began','{"limits":[["one each","c7"]]}');
+INSERT INTO "events" VALUES(268,1893456258000000,'jb4078wsfffh','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(269,1893456258000000,'jb4078wsfffj','run_created','{"task":"by_customer","plan":"plan:5c5b152d6d590a66377a002a","release":"default","inputs":{"customer":"c7"},"key":"open","priority":5}');
+INSERT INTO "events" VALUES(270,1893456258000000,'jb4078wsfffj','actor_held','{"limits":[["one each","c7"]]}');
+INSERT INTO "events" VALUES(271,1893456258000000,'jb4078wsfffk','run_created','{"task":"leaf","plan":"plan:01f7b1eea1011ed6dec692b2","release":"default","inputs":{"number":4},"key":"open","due":1893459858000000,"delayed":true,"debounced":true}');
+INSERT INTO "events" VALUES(272,1893456258000000,'jb4078wsfffk','run_put_off','{"due":1893459858000000,"inputs":{"number":5}}');
+INSERT INTO "events" VALUES(273,1893456258000000,'jb4078wsfffn','run_created','{"task":"nightly","plan":"plan:ef6805d99eaa6f0cc7407f08","release":"default","key":"open","fingerprint":"50940b7807d18f90a4dcfe7b"}');
+INSERT INTO "events" VALUES(274,1893456258000000,'jb4078wsfffn','run_began','{}');
+INSERT INTO "events" VALUES(275,1893456258000000,'jb4078wsfffn','node_started','{"path":"0.0","name":"polling","kind":"polling","wait":"actor","actor":"jb4078wsfffp"}');
+INSERT INTO "events" VALUES(276,1893456258000000,'jb4078wsfffp','polling_started','{"parent":["jb4078wsfffn","0.0"],"unit":"jb4078wsfffn"}');
+INSERT INTO "events" VALUES(277,1893456258000000,'jb4078wsfffp','tick_awaited','{"number":0,"due":1893538800000000}');
+INSERT INTO "events" VALUES(278,1893456258000000,'jb4078wsfffp','rounds_requested','{"requests":[{"start":1893366000000000,"end":1893456000000000,"on_tick":true}]}');
+INSERT INTO "events" VALUES(279,1893456258000000,'jb4078wsfffp','round_started','{"number":1,"next_tick":1893538800000000,"tick":1893366000000000,"cause":"backfill","requests":[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]}');
+INSERT INTO "events" VALUES(280,1893456258000000,'jb4078wsfffq','run_created','{"parent":["jb4078wsfffp","1.0"],"unit":"jb4078wsfffp.1","task":"night","plan":"plan:52056a947361b4f7145f0e06","release":"default","parent_id":"jb4078wsfffp.1","ancestry":{"nightly":0},"tick":[1893366000000000,"UTC"]}');
+INSERT INTO "events" VALUES(281,1893456258000000,'jb4078wsfffp','node_started','{"path":"1.0","name":"night","kind":"child","wait":"actor","actor":"jb4078wsfffq"}');
+INSERT INTO "events" VALUES(282,1893456258000000,'jb4078wsfffq','run_began','{}');
+INSERT INTO "events" VALUES(283,1893456258000000,'jb4078wsfffq','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(284,1893456258000000,'jb4078wsfffr','run_created','{"task":"half_done","plan":"plan:3a9392f761fea99bd9dd0a17","release":"default","key":"open"}');
+INSERT INTO "events" VALUES(285,1893456258000000,'jb4078wsfffr','run_began','{}');
+INSERT INTO "events" VALUES(286,1893456258000000,'jb4078wsfffr','node_started','{"path":"0.0","name":"sleep","kind":"run_tasks","wait":"actor","actor":"jb4078wsfffs"}');
+INSERT INTO "events" VALUES(287,1893456258000000,'jb4078wsfffs','batch_started','{"parent":["jb4078wsfffr","0.0"],"unit":"jb4078wsfffr","items":[0,"never",0,0,3600,0],"tolerated":1}');
+INSERT INTO "events" VALUES(288,1893456258000000,'jb4078wsfffs','item_started','{"number":0}');
+INSERT INTO "events" VALUES(289,1893456258000000,'jb4078wsfffs','node_started','{"path":"0.0","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(290,1893456258000000,'jb4078wsfffs','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(291,1893456258000000,'jb4078wsfffs','item_ended','{"number":0}');
+INSERT INTO "events" VALUES(292,1893456258000000,'jb4078wsfffs','item_started','{"number":1}');
+INSERT INTO "events" VALUES(293,1893456258000000,'jb4078wsfffs','node_started','{"path":"1.0","name":"sleep","kind":"sleep"}');
+INSERT INTO "events" VALUES(294,1893456258000000,'jb4078wsfffs','node_ended','{"path":"1.0","status":"FAILED","error":{"type":"BadValue","message":"duration is ''never''; give seconds or a timedelta"}}');
+INSERT INTO "events" VALUES(295,1893456258000000,'jb4078wsfffs','item_ended','{"number":1,"status":"FAILED","error":{"type":"BadValue","message":"duration is ''never''; give seconds or a timedelta","where":"sleep"}}');
+INSERT INTO "events" VALUES(296,1893456258000000,'jb4078wsfffs','item_started','{"number":2}');
+INSERT INTO "events" VALUES(297,1893456258000000,'jb4078wsfffs','node_started','{"path":"2.0","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(298,1893456258000000,'jb4078wsfffs','node_ended','{"path":"2.0"}');
+INSERT INTO "events" VALUES(299,1893456258000000,'jb4078wsfffs','item_ended','{"number":2}');
+INSERT INTO "events" VALUES(300,1893456258000000,'jb4078wsfffs','item_started','{"number":3}');
+INSERT INTO "events" VALUES(301,1893456258000000,'jb4078wsfffs','items_passed','{"failures":1,"first_failure":{"type":"BadValue","message":"duration is ''never''; give seconds or a timedelta","where":"item 1 > sleep"},"number":3}');
+INSERT INTO "events" VALUES(302,1893456258000000,'jb4078wsfffs','node_started','{"path":"3.0","name":"sleep","kind":"sleep","due":1893456258000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(303,1893456258000000,'jb4078wsfffs','node_ended','{"path":"3.0"}');
+INSERT INTO "events" VALUES(304,1893456258000000,'jb4078wsfffs','item_ended','{"number":3}');
+INSERT INTO "events" VALUES(305,1893456258000000,'jb4078wsfffs','item_started','{"number":4}');
+INSERT INTO "events" VALUES(306,1893456258000000,'jb4078wsfffs','node_started','{"path":"4.0","name":"sleep","kind":"sleep","due":1893459858000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(307,1893456259000000,'jb4078wsfffa','node_ended','{"path":"0.0"}');
+INSERT INTO "events" VALUES(308,1893456259000000,'jb4078wsfffa','step_held','{"path":"0.1","name":"double","wait":"pause"}');
+INSERT INTO "events" VALUES(309,1893456259000000,'jb4078wsfffc','halted','{"cause":"abort"}');
+INSERT INTO "events" VALUES(310,1893456259000000,'jb4078wsfffc','node_ended','{"path":"0.1","status":"ABORTED"}');
+INSERT INTO "events" VALUES(311,1893456259000000,'jb4078wsfffc','node_skipped','{"path":"0.2","name":"count"}');
+INSERT INTO "events" VALUES(312,1893456259000000,'jb4078wsfffc','aborted','{"status":"ABORTED","error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(313,1893456259000000,'jb4078wsfffc','done','{}');
+INSERT INTO "events" VALUES(314,1893456259000000,'jb4078wsffft','run_created','{"lineage":"jb4078wsfffc","kept":{"0.0":{"succeeded":true,"value":2,"read":{"number":""}}},"task":"restarted","plan":"plan:5264e02ee93374263ad8b55d","release":"default","key":"open","restart_of":"jb4078wsfffc"}');
+INSERT INTO "events" VALUES(315,1893456259000000,'jb4078wsffft','run_began','{}');
+INSERT INTO "events" VALUES(316,1893456259000000,'jb4078wsffft','node_started','{"path":"0.0","name":"double"}');
+INSERT INTO "events" VALUES(317,1893456259000000,'jb4078wsffft','node_ended','{"path":"0.0","value":2,"kept":true}');
+INSERT INTO "events" VALUES(318,1893456259000000,'jb4078wsffft','node_started','{"path":"0.1","name":"sleep","kind":"sleep","due":1893459859000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(319,1893456259000000,'jb4078wsfffd','halted','{"cause":"abort"}');
+INSERT INTO "events" VALUES(320,1893456259000000,'jb4078wsfffe','halted','{"cause":"abort"}');
+INSERT INTO "events" VALUES(321,1893456259000000,'jb4078wsfffe','node_ended','{"path":"1.0.0.1","status":"ABORTED"}');
+INSERT INTO "events" VALUES(322,1893456259000000,'jb4078wsfffe','node_skipped','{"path":"1.0.0.2","name":"count"}');
+INSERT INTO "events" VALUES(323,1893456259000000,'jb4078wsfffe','node_ended','{"path":"1.0","status":"ABORTED"}');
+INSERT INTO "events" VALUES(324,1893456259000000,'jb4078wsfffe','item_ended','{"number":1,"status":"ABORTED"}');
+INSERT INTO "events" VALUES(325,1893456259000000,'jb4078wsfffe','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(326,1893456259000000,'jb4078wsfffe','done','{}');
+INSERT INTO "events" VALUES(327,1893456259000000,'jb4078wsfffd','node_ended','{"path":"0.0","status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(328,1893456259000000,'jb4078wsfffd','aborted','{"status":"ABORTED","value":[1,null],"error":{"type":"Aborted","message":"it was aborted"}}');
+INSERT INTO "events" VALUES(329,1893456259000000,'jb4078wsfffd','done','{}');
+INSERT INTO "events" VALUES(330,1893456259000000,'jb4078wsfffv','run_created','{"lineage":"jb4078wsfffd","kept":{"0.0":{"actor":"jb4078wsfffe","read":{"number":"","total":""}}},"task":"restarted_batch","plan":"plan:c7ffdc841540e0846dea055e","release":"default","key":"open","restart_of":"jb4078wsfffd"}');
+INSERT INTO "events" VALUES(331,1893456259000000,'jb4078wsfffv','run_began','{}');
+INSERT INTO "events" VALUES(332,1893456259000000,'jb4078wsfffv','node_started','{"path":"0.0","name":"nap","kind":"run_tasks","wait":"actor","actor":"jb4078wsfffw"}');
+INSERT INTO "events" VALUES(333,1893456259000000,'jb4078wsfffw','batch_started','{"parent":["jb4078wsfffv","0.0"],"unit":"jb4078wsfffv","lineage":"jb4078wsfffe","more":true,"max_running_tasks":10,"redo":{"actor":"jb4078wsfffe","read":{"number":"","total":""}}}');
+INSERT INTO "events" VALUES(334,1893456259000000,'jb4078wsfffw','items_queued','{"first":0,"items":[0,3600],"kept":{"0":{"succeeded":true,"value":1},"1.0.0.0":{"succeeded":true,"value":2,"read":{"number":""}}}}');
+INSERT INTO "events" VALUES(335,1893456259000000,'jb4078wsfffw','item_started','{"number":0,"kept":true}');
+INSERT INTO "events" VALUES(336,1893456259000000,'jb4078wsfffw','item_ended','{"number":0,"value":1}');
+INSERT INTO "events" VALUES(337,1893456259000000,'jb4078wsfffw','item_started','{"number":1}');
+INSERT INTO "events" VALUES(338,1893456259000000,'jb4078wsfffw','node_started','{"path":"1.0","name":"nap","kind":"component"}');
+INSERT INTO "events" VALUES(339,1893456259000000,'jb4078wsfffw','node_started','{"path":"1.0.0.0","name":"double"}');
+INSERT INTO "events" VALUES(340,1893456259000000,'jb4078wsfffw','node_ended','{"path":"1.0.0.0","value":2,"kept":true}');
+INSERT INTO "events" VALUES(341,1893456259000000,'jb4078wsfffw','node_started','{"path":"1.0.0.1","name":"sleep","kind":"sleep","due":1893459859000000,"wait":"timer"}');
+INSERT INTO "events" VALUES(342,1893456259000000,'jb4078wsffew','attempt_interrupted','{"path":"0.0","reason":"the runtime closed while it ran"}');
+INSERT INTO "events" VALUES(343,1893456259000000,'jb4078wsffew','step_held','{"path":"0.0","wait":"limit","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(344,1893456259000000,'jb4078wsfff9','attempt_interrupted','{"path":"0.2.0.0","reason":"the runtime closed while it ran"}');
+INSERT INTO "events" VALUES(345,1893456259000000,'jb4078wsfff9','step_held','{"path":"0.2.0.0","detail":"thread"}');
+INSERT INTO "events" VALUES(346,1893456259000000,'jb4078wsffew','step_held','{"path":"0.0","detail":"thread","limits":[["link",""]]}');
+INSERT INTO "events" VALUES(347,1893456259000000,'jb4078wsfff9','step_started','{"path":"0.2.0.0","attempt":2}');
+INSERT INTO "events" VALUES(348,1893456259000000,'jb4078wsffew','step_started','{"path":"0.0","attempt":2,"limits":[["link",""]]}');
 CREATE TABLE labels (
             name TEXT, value TEXT, listed_at INT, seq INT, id TEXT,
             PRIMARY KEY (name, value, listed_at, seq)
         ) WITHOUT ROWID;
-INSERT INTO "labels" VALUES('shop','a',1893456257000000,245,'f5ydjr9mq6r1');
+INSERT INTO "labels" VALUES('shop','a',1893456258000000,258,'jb4078wsfffg');
 CREATE TABLE lifecycles (
             id TEXT PRIMARY KEY, seq INT, kind TEXT, actor TEXT, run_id TEXT,
             retention_group TEXT, task TEXT,
@@ -470,49 +525,52 @@ CREATE TABLE lifecycles (
             paused_by TEXT, blocks INT, faulty INT, stopping INT, on_wall INT, priority INT,
             holds TEXT, rated INT, held INT, within TEXT, labels TEXT, tick INT, cause TEXT
         ) WITHOUT ROWID;
-INSERT INTO "lifecycles" VALUES('2bayharrzcfp',75,'task_run','2bayharrzcfp','2bayharrzcfp','2bayharrzcfp','faulty','default',NULL,NULL,'root',1893456256000000,'SUCCEEDED','RUNNING',1893456256000000,1893456257000000,'plan:8db431dd019fcce79fe555d2','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('e03ymmcw1fy7',17,'task_run','e03ymmcw1fy7','e03ymmcw1fy7','e03ymmcw1fy7','timed_out','default',NULL,NULL,'root',1893456005000000,'SUCCEEDED','RUNNING',1893456005000000,1893456006000000,'plan:57ee894b0b0f4f42f4490f9d','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('e03ymmcw1fy8',37,'task_run','e03ymmcw1fy8','e03ymmcw1fy8','e03ymmcw1fy8','declined','default',NULL,NULL,'root',1893456006000000,'FAILED','RUNNING',1893456006000000,1893456006000000,'plan:c99bd0c0a7cf2d1a16ba55e5','ended',NULL,NULL,'charge: ConnectionError: the bank is down',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('e03ymmcw1fy9',48,'task_run','e03ymmcw1fy9','e03ymmcw1fy9','e03ymmcw1fy9','late','default',NULL,NULL,'root',1893456006000000,'STOPPED','POLLING',1893456006000000,1893456256000000,'plan:398b8bba0538f320dde599d1','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,1,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('e03ymmcw1fya',51,'polling_loop','e03ymmcw1fya','e03ymmcw1fy9','e03ymmcw1fy9','late','default',NULL,'e03ymmcw1fy9','polling',1893456006000000,'STOPPED','',1893456006000000,1893456256000000,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'e03ymmcw1fy9.0','',0,'');
-INSERT INTO "lifecycles" VALUES('e03ymmcw1fya.1',53,'round','e03ymmcw1fya','e03ymmcw1fy9','e03ymmcw1fya.1','late','default',NULL,'e03ymmcw1fy9','child',1893456006000000,'SUCCEEDED','',1893456006000000,1893456006000000,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893456006000000,'schedule');
-INSERT INTO "lifecycles" VALUES('e03ymmcw1fyb',54,'task_run','e03ymmcw1fyb','e03ymmcw1fyb','e03ymmcw1fya.1','counter','default',NULL,'e03ymmcw1fya.1','inner',1893456006000000,'SUCCEEDED','RUNNING',1893456006000000,1893456006000000,'plan:72d93c9052b9dda9db28b716',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'e03ymmcw1fya.1','',1893456006000000,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qd',128,'task_run','f5ydjr9mq6qd','f5ydjr9mq6qd','f5ydjr9mq6qd','in_step','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:eda929f9fb540e8480039eaa','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qe',131,'task_run','f5ydjr9mq6qe','f5ydjr9mq6qe','f5ydjr9mq6qe','behind_a_limit','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1829319d93a1d6c9a13ce373','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qf',134,'task_run','f5ydjr9mq6qf','f5ydjr9mq6qf','f5ydjr9mq6qf','in_backoff','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:05750335a4c20a6ec807d598','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qg',137,'task_run','f5ydjr9mq6qg','f5ydjr9mq6qg','f5ydjr9mq6qg','in_child','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:4db9be0fa64669279f06801f','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qh',139,'task_run','f5ydjr9mq6qh','f5ydjr9mq6qh','f5ydjr9mq6qg','napper','default',NULL,'f5ydjr9mq6qg','child',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:6b50d0a704542ca5700f21b5','shared',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'f5ydjr9mq6qg.0','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qj',144,'task_run','f5ydjr9mq6qj','f5ydjr9mq6qj','f5ydjr9mq6qj','joined','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:29b800451eb9d91b95c91ab3','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qk',148,'task_run','f5ydjr9mq6qk','f5ydjr9mq6qk','f5ydjr9mq6qk','in_loop','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:a25b4865992fa9c92147c148','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qm',151,'subtask_loop','f5ydjr9mq6qm','f5ydjr9mq6qk','f5ydjr9mq6qk','in_loop','default',NULL,'f5ydjr9mq6qk',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6qk.0','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qn',156,'task_run','f5ydjr9mq6qn','f5ydjr9mq6qn','f5ydjr9mq6qn','in_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:7d1e3d5a422840879fe3ea9e','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qp',159,'run_tasks','f5ydjr9mq6qp','f5ydjr9mq6qn','f5ydjr9mq6qn','in_batch','default',NULL,'f5ydjr9mq6qn',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6qn.0','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qq',164,'task_run','f5ydjr9mq6qq','f5ydjr9mq6qq','f5ydjr9mq6qq','long_batch','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:27ae90f90e09caecbbcca794','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qr',171,'task_run','f5ydjr9mq6qr','f5ydjr9mq6qr','f5ydjr9mq6qr','in_graph','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:ab70bca21c1c8c73a0973d60','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qs',181,'task_run','f5ydjr9mq6qs','f5ydjr9mq6qs','f5ydjr9mq6qs','in_race','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:355f485ad4cc86d4688aad1d','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qt',179,'run_tasks','f5ydjr9mq6qt','f5ydjr9mq6qq','f5ydjr9mq6qq','long_batch','default',NULL,'f5ydjr9mq6qq',NULL,1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6qq.0','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qv',191,'task_run','f5ydjr9mq6qv','f5ydjr9mq6qv','f5ydjr9mq6qv','undoing','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:9991412f9954504365947837','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qw',196,'task_run','f5ydjr9mq6qw','f5ydjr9mq6qw','f5ydjr9mq6qw','paused','default',NULL,NULL,'root',1893456257000000,'PAUSED','RUNNING',1893456257000000,NULL,'plan:f47373792ffb6587180f64a3','open',NULL,NULL,NULL,NULL,0,1,'f5ydjr9mq6qw',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qx',216,'task_run','f5ydjr9mq6qx','f5ydjr9mq6qx','f5ydjr9mq6qx','restarted','default',NULL,NULL,'root',1893456257000000,'ABORTED','RUNNING',1893456257000000,1893456258000000,'plan:5264e02ee93374263ad8b55d','open',NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qy',221,'task_run','f5ydjr9mq6qy','f5ydjr9mq6qy','f5ydjr9mq6qy','restarted_batch','default',NULL,NULL,'root',1893456257000000,'ABORTED','RUNNING',1893456257000000,1893456258000000,'plan:c7ffdc841540e0846dea055e','open',NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6qz',224,'run_tasks','f5ydjr9mq6qz','f5ydjr9mq6qy','f5ydjr9mq6qy','restarted_batch','default',NULL,'f5ydjr9mq6qy',NULL,1893456257000000,'ABORTED','',1893456257000000,1893456258000000,'',NULL,NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6qy.0','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r0',235,'task_run','f5ydjr9mq6r0','f5ydjr9mq6r0','f5ydjr9mq6r0','large','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:381b414a44e3ac92b8dee39f','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r1',245,'task_run','f5ydjr9mq6r1','f5ydjr9mq6r1','f5ydjr9mq6r1','declared','default','ops',NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:1cf10c3c3e0bd45360deab51','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','{"shop":"a"}',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r2',250,'task_run','f5ydjr9mq6r2','f5ydjr9mq6r2','f5ydjr9mq6r2','by_customer','default',NULL,NULL,'root',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:5c5b152d6d590a66377a002a','first',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'[["one each","c7"]]',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r3',253,'task_run','f5ydjr9mq6r3','f5ydjr9mq6r3','f5ydjr9mq6r3','by_customer','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:5c5b152d6d590a66377a002a','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,5,'',0,1,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r4',255,'task_run','f5ydjr9mq6r4','f5ydjr9mq6r4','f5ydjr9mq6r4','leaf','default',NULL,NULL,'root',1893456257000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:01f7b1eea1011ed6dec692b2','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r6',257,'task_run','f5ydjr9mq6r6','f5ydjr9mq6r6','f5ydjr9mq6r6','nightly','default',NULL,NULL,'root',1893456257000000,'POLLING','POLLING',1893456257000000,NULL,'plan:ef6805d99eaa6f0cc7407f08','open','50940b7807d18f90a4dcfe7b',NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r7',260,'polling_loop','f5ydjr9mq6r7','f5ydjr9mq6r6','f5ydjr9mq6r6','nightly','default',NULL,'f5ydjr9mq6r6','polling',1893456257000000,'POLLING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,0,'',0,0,'f5ydjr9mq6r6.0','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r7.1',263,'round','f5ydjr9mq6r7','f5ydjr9mq6r6','f5ydjr9mq6r7.1','nightly','default',NULL,'f5ydjr9mq6r6','child',1893456257000000,'RUNNING','',1893456257000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893366000000000,'backfill');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r8',264,'task_run','f5ydjr9mq6r8','f5ydjr9mq6r8','f5ydjr9mq6r7.1','night','default',NULL,'f5ydjr9mq6r7.1','inner',1893456257000000,'RUNNING','RUNNING',1893456257000000,NULL,'plan:52056a947361b4f7145f0e06',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'f5ydjr9mq6r7.1','',1893366000000000,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6r9',275,'task_run','f5ydjr9mq6r9','f5ydjr9mq6r9','f5ydjr9mq6r9','restarted','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:5264e02ee93374263ad8b55d','open',NULL,'f5ydjr9mq6qx',NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6ra',291,'task_run','f5ydjr9mq6ra','f5ydjr9mq6ra','f5ydjr9mq6ra','restarted_batch','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:c7ffdc841540e0846dea055e','open',NULL,'f5ydjr9mq6qy',NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
-INSERT INTO "lifecycles" VALUES('f5ydjr9mq6rb',294,'run_tasks','f5ydjr9mq6rb','f5ydjr9mq6ra','f5ydjr9mq6ra','restarted_batch','default',NULL,'f5ydjr9mq6ra',NULL,1893456258000000,'RUNNING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'f5ydjr9mq6ra.0','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsffew',144,'task_run','jb4078wsffew','jb4078wsffew','jb4078wsffew','in_step','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:eda929f9fb540e8480039eaa','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsffex',147,'task_run','jb4078wsffex','jb4078wsffex','jb4078wsffex','behind_a_limit','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:1829319d93a1d6c9a13ce373','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsffey',150,'task_run','jb4078wsffey','jb4078wsffey','jb4078wsffey','in_backoff','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:05750335a4c20a6ec807d598','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsffez',153,'task_run','jb4078wsffez','jb4078wsffez','jb4078wsffez','in_child','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:4db9be0fa64669279f06801f','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff0',155,'task_run','jb4078wsfff0','jb4078wsfff0','jb4078wsffez','napper','default',NULL,'jb4078wsffez','child',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:6b50d0a704542ca5700f21b5','shared',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'jb4078wsffez.0','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff1',160,'task_run','jb4078wsfff1','jb4078wsfff1','jb4078wsfff1','joined','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:29b800451eb9d91b95c91ab3','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff2',164,'task_run','jb4078wsfff2','jb4078wsfff2','jb4078wsfff2','in_loop','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:a25b4865992fa9c92147c148','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff3',167,'subtask_loop','jb4078wsfff3','jb4078wsfff2','jb4078wsfff2','in_loop','default',NULL,'jb4078wsfff2',NULL,1893456258000000,'RUNNING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'jb4078wsfff2.0','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff4',172,'task_run','jb4078wsfff4','jb4078wsfff4','jb4078wsfff4','in_batch','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:7d1e3d5a422840879fe3ea9e','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff5',175,'run_tasks','jb4078wsfff5','jb4078wsfff4','jb4078wsfff4','in_batch','default',NULL,'jb4078wsfff4',NULL,1893456258000000,'RUNNING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'jb4078wsfff4.0','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff6',184,'task_run','jb4078wsfff6','jb4078wsfff6','jb4078wsfff6','long_batch','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:27ae90f90e09caecbbcca794','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff7',187,'task_run','jb4078wsfff7','jb4078wsfff7','jb4078wsfff7','in_graph','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:ab70bca21c1c8c73a0973d60','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff8',193,'task_run','jb4078wsfff8','jb4078wsfff8','jb4078wsfff8','in_race','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:355f485ad4cc86d4688aad1d','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfff9',198,'task_run','jb4078wsfff9','jb4078wsfff9','jb4078wsfff9','undoing','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:9991412f9954504365947837','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffa',208,'task_run','jb4078wsfffa','jb4078wsfffa','jb4078wsfffa','paused','default',NULL,NULL,'root',1893456258000000,'PAUSED','RUNNING',1893456258000000,NULL,'plan:f47373792ffb6587180f64a3','open',NULL,NULL,NULL,NULL,0,1,'jb4078wsfffa',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffb',204,'run_tasks','jb4078wsfffb','jb4078wsfff6','jb4078wsfff6','long_batch','default',NULL,'jb4078wsfff6',NULL,1893456258000000,'RUNNING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'jb4078wsfff6.0','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffc',232,'task_run','jb4078wsfffc','jb4078wsfffc','jb4078wsfffc','restarted','default',NULL,NULL,'root',1893456258000000,'ABORTED','RUNNING',1893456258000000,1893456259000000,'plan:5264e02ee93374263ad8b55d','open',NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffd',235,'task_run','jb4078wsfffd','jb4078wsfffd','jb4078wsfffd','restarted_batch','default',NULL,NULL,'root',1893456258000000,'ABORTED','RUNNING',1893456258000000,1893456259000000,'plan:c7ffdc841540e0846dea055e','open',NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffe',238,'run_tasks','jb4078wsfffe','jb4078wsfffd','jb4078wsfffd','restarted_batch','default',NULL,'jb4078wsfffd',NULL,1893456258000000,'ABORTED','',1893456258000000,1893456259000000,'',NULL,NULL,NULL,'Aborted: it was aborted',NULL,0,0,'',0,0,0,0,0,'',0,0,'jb4078wsfffd.0','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsffff',251,'task_run','jb4078wsffff','jb4078wsffff','jb4078wsffff','large','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:381b414a44e3ac92b8dee39f','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffg',258,'task_run','jb4078wsfffg','jb4078wsfffg','jb4078wsfffg','declared','default','ops',NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:1cf10c3c3e0bd45360deab51','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','{"shop":"a"}',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffh',266,'task_run','jb4078wsfffh','jb4078wsfffh','jb4078wsfffh','by_customer','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:5c5b152d6d590a66377a002a','first',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'[["one each","c7"]]',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffj',269,'task_run','jb4078wsfffj','jb4078wsfffj','jb4078wsfffj','by_customer','default',NULL,NULL,'root',1893456258000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:5c5b152d6d590a66377a002a','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,5,'',0,1,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffk',271,'task_run','jb4078wsfffk','jb4078wsfffk','jb4078wsfffk','leaf','default',NULL,NULL,'root',1893456258000000,'SCHEDULED','SCHEDULED',NULL,NULL,'plan:01f7b1eea1011ed6dec692b2','open',NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffn',273,'task_run','jb4078wsfffn','jb4078wsfffn','jb4078wsfffn','nightly','default',NULL,NULL,'root',1893456258000000,'POLLING','POLLING',1893456258000000,NULL,'plan:ef6805d99eaa6f0cc7407f08','open','50940b7807d18f90a4dcfe7b',NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffp',276,'polling_loop','jb4078wsfffp','jb4078wsfffn','jb4078wsfffn','nightly','default',NULL,'jb4078wsfffn','polling',1893456258000000,'POLLING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,1,0,'',0,0,'jb4078wsfffn.0','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffp.1',279,'round','jb4078wsfffp','jb4078wsfffn','jb4078wsfffp.1','nightly','default',NULL,'jb4078wsfffn','child',1893456258000000,'RUNNING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893366000000000,'backfill');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffq',280,'task_run','jb4078wsfffq','jb4078wsfffq','jb4078wsfffp.1','night','default',NULL,'jb4078wsfffp.1','inner',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:52056a947361b4f7145f0e06',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'jb4078wsfffp.1','',1893366000000000,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffr',284,'task_run','jb4078wsfffr','jb4078wsfffr','jb4078wsfffr','half_done','default',NULL,NULL,'root',1893456258000000,'RUNNING','RUNNING',1893456258000000,NULL,'plan:3a9392f761fea99bd9dd0a17','open',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffs',287,'run_tasks','jb4078wsfffs','jb4078wsfffr','jb4078wsfffr','half_done','default',NULL,'jb4078wsfffr',NULL,1893456258000000,'RUNNING','',1893456258000000,NULL,'',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'jb4078wsfffr.0','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsffft',314,'task_run','jb4078wsffft','jb4078wsffft','jb4078wsffft','restarted','default',NULL,NULL,'root',1893456259000000,'RUNNING','RUNNING',1893456259000000,NULL,'plan:5264e02ee93374263ad8b55d','open',NULL,'jb4078wsfffc',NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffv',330,'task_run','jb4078wsfffv','jb4078wsfffv','jb4078wsfffv','restarted_batch','default',NULL,NULL,'root',1893456259000000,'RUNNING','RUNNING',1893456259000000,NULL,'plan:c7ffdc841540e0846dea055e','open',NULL,'jb4078wsfffd',NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('jb4078wsfffw',333,'run_tasks','jb4078wsfffw','jb4078wsfffv','jb4078wsfffv','restarted_batch','default',NULL,'jb4078wsfffv',NULL,1893456259000000,'RUNNING','',1893456259000000,NULL,'',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,0,0,'',0,0,'jb4078wsfffv.0','',0,'');
+INSERT INTO "lifecycles" VALUES('nq7v4c1hnt2r',17,'task_run','nq7v4c1hnt2r','nq7v4c1hnt2r','nq7v4c1hnt2r','timed_out','default',NULL,NULL,'root',1893456005000000,'SUCCEEDED','RUNNING',1893456005000000,1893456006000000,'plan:57ee894b0b0f4f42f4490f9d','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('nq7v4c1hnt2s',37,'task_run','nq7v4c1hnt2s','nq7v4c1hnt2s','nq7v4c1hnt2s','declined','default',NULL,NULL,'root',1893456006000000,'FAILED','RUNNING',1893456006000000,1893456006000000,'plan:c99bd0c0a7cf2d1a16ba55e5','ended',NULL,NULL,'charge: ConnectionError: the bank is down',NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('nq7v4c1hnt2t',46,'task_run','nq7v4c1hnt2t','nq7v4c1hnt2t','nq7v4c1hnt2t','wide','default',NULL,NULL,'root',1893456006000000,'SUCCEEDED','RUNNING',1893456006000000,1893456007000000,'plan:c4063933a65c202bf89a425e','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('nq7v4c1hnt2v',62,'task_run','nq7v4c1hnt2v','nq7v4c1hnt2v','nq7v4c1hnt2v','late','default',NULL,NULL,'root',1893456007000000,'STOPPED','POLLING',1893456007000000,1893456257000000,'plan:398b8bba0538f320dde599d1','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,1,1,0,'',0,0,'','',0,'');
+INSERT INTO "lifecycles" VALUES('nq7v4c1hnt2w',65,'polling_loop','nq7v4c1hnt2w','nq7v4c1hnt2v','nq7v4c1hnt2v','late','default',NULL,'nq7v4c1hnt2v','polling',1893456007000000,'STOPPED','',1893456007000000,1893456257000000,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'nq7v4c1hnt2v.0','',0,'');
+INSERT INTO "lifecycles" VALUES('nq7v4c1hnt2w.1',67,'round','nq7v4c1hnt2w','nq7v4c1hnt2v','nq7v4c1hnt2w.1','late','default',NULL,'nq7v4c1hnt2v','child',1893456007000000,'SUCCEEDED','',1893456007000000,1893456007000000,'',NULL,NULL,NULL,NULL,NULL,1,0,'',0,0,0,0,0,'',0,0,'','',1893456007000000,'schedule');
+INSERT INTO "lifecycles" VALUES('nq7v4c1hnt2x',68,'task_run','nq7v4c1hnt2x','nq7v4c1hnt2x','nq7v4c1hnt2w.1','counter','default',NULL,'nq7v4c1hnt2w.1','inner',1893456007000000,'SUCCEEDED','RUNNING',1893456007000000,1893456007000000,'plan:72d93c9052b9dda9db28b716',NULL,NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'nq7v4c1hnt2w.1','',1893456007000000,'');
+INSERT INTO "lifecycles" VALUES('xtjcs10vhczh',89,'task_run','xtjcs10vhczh','xtjcs10vhczh','xtjcs10vhczh','faulty','default',NULL,NULL,'root',1893456257000000,'SUCCEEDED','RUNNING',1893456257000000,1893456258000000,'plan:8db431dd019fcce79fe555d2','ended',NULL,NULL,NULL,NULL,0,0,'',0,0,0,1,0,'',0,0,'','',0,'');
 CREATE TABLE limit_arrivals (
             name TEXT, since INT, waiting INT, PRIMARY KEY (name, since)
         ) WITHOUT ROWID;
-INSERT INTO "limit_arrivals" VALUES('link',1893456257000000,2);
-INSERT INTO "limit_arrivals" VALUES('one each',1893456257000000,1);
+INSERT INTO "limit_arrivals" VALUES('link',1893456258000000,2);
+INSERT INTO "limit_arrivals" VALUES('one each',1893456258000000,1);
 CREATE TABLE limit_settings (
             name TEXT, batch TEXT, per TEXT, at_once INT, starts INT, period INT, set_at_once INT,
             set_starts INT, set_period INT, PRIMARY KEY (name, batch)
@@ -522,10 +580,10 @@ INSERT INTO "limit_settings" VALUES('one each','','customer',1,NULL,NULL,NULL,NU
 CREATE TABLE limit_starts (
             actor TEXT, seq INT, name TEXT, key TEXT, at INT, PRIMARY KEY (actor, seq, name, key)
         ) WITHOUT ROWID;
-INSERT INTO "limit_starts" VALUES('e03ymmcw1fy7',20,'link','',1893456005000000);
-INSERT INTO "limit_starts" VALUES('f5ydjr9mq6qd',130,'link','',1893456257000000);
-INSERT INTO "limit_starts" VALUES('f5ydjr9mq6qd',309,'link','',1893456258000000);
-INSERT INTO "limit_starts" VALUES('f5ydjr9mq6r2',251,'one each','c7',1893456257000000);
+INSERT INTO "limit_starts" VALUES('nq7v4c1hnt2r',20,'link','',1893456005000000);
+INSERT INTO "limit_starts" VALUES('jb4078wsffew',146,'link','',1893456258000000);
+INSERT INTO "limit_starts" VALUES('jb4078wsffew',348,'link','',1893456259000000);
+INSERT INTO "limit_starts" VALUES('jb4078wsfffh',267,'one each','c7',1893456258000000);
 CREATE TABLE limit_totals (name TEXT PRIMARY KEY, running INT, waiting INT) WITHOUT ROWID;
 INSERT INTO "limit_totals" VALUES('link',1,2);
 INSERT INTO "limit_totals" VALUES('one each',1,1);
@@ -533,21 +591,21 @@ CREATE TABLE lines (
             id TEXT PRIMARY KEY, priority INT, seq INT, limits TEXT, "group" TEXT, gate TEXT,
             due INT, cause TEXT, waiting INT
         ) WITHOUT ROWID;
-INSERT INTO "lines" VALUES('[["link",""]] 0',0,133,'[["link",""]]','','s[["link",""]]',NULL,'',2);
-INSERT INTO "lines" VALUES('[["one each","c7"]] 5',5,254,'[["one each","c7"]]','','k[["one each","c7"]]',NULL,'',1);
+INSERT INTO "lines" VALUES('[["link",""]] 0',0,149,'[["link",""]]','','s[["link",""]]',NULL,'',2);
+INSERT INTO "lines" VALUES('[["one each","c7"]] 5',5,270,'[["one each","c7"]]','','k[["one each","c7"]]',NULL,'',1);
 CREATE TABLE log_chunks (
         id INTEGER PRIMARY KEY AUTOINCREMENT, actor TEXT, part INT, path TEXT, attempt INT,
         first INT, count INT, omitted INT, run_id TEXT, step TEXT, scopes TEXT, lines TEXT
     );
-INSERT INTO "log_chunks" VALUES(1,'e03ymmcw1fy7',0,'0.0.0.0',1,0,1,0,'e03ymmcw1fy7','upload','["e03ymmcw1fy7"]','[[1893456005000000,"info","uploading",{}]]');
-INSERT INTO "log_chunks" VALUES(2,'f5ydjr9mq6r0',0,'0.0',1,0,1,0,'f5ydjr9mq6r0','load','["f5ydjr9mq6r0"]','[[1893456257000000,"info","loaded",{"lines":200}]]');
-INSERT INTO "log_chunks" VALUES(3,'f5ydjr9mq6r0',0,'0.1',1,0,1,0,'f5ydjr9mq6r0','extend','["f5ydjr9mq6r0"]','[[1893456257000000,"warning","one was missing",{}]]');
-INSERT INTO "log_chunks" VALUES(4,'f5ydjr9mq6qd',0,'0.0',1,0,1,0,'f5ydjr9mq6qd','upload','["f5ydjr9mq6qd"]','[[1893456257000000,"info","uploading",{}]]');
+INSERT INTO "log_chunks" VALUES(1,'nq7v4c1hnt2r',0,'0.0.0.0',1,0,1,0,'nq7v4c1hnt2r','upload','["nq7v4c1hnt2r"]','[[1893456005000000,"info","uploading",{}]]');
+INSERT INTO "log_chunks" VALUES(2,'jb4078wsffff',0,'0.0',1,0,1,0,'jb4078wsffff','load','["jb4078wsffff"]','[[1893456258000000,"info","loaded",{"lines":200}]]');
+INSERT INTO "log_chunks" VALUES(3,'jb4078wsffff',0,'0.1',1,0,1,0,'jb4078wsffff','extend','["jb4078wsffff"]','[[1893456258000000,"warning","one was missing",{}]]');
+INSERT INTO "log_chunks" VALUES(4,'jb4078wsffew',0,'0.0',1,0,1,0,'jb4078wsffew','upload','["jb4078wsffew"]','[[1893456258000000,"info","uploading",{}]]');
 CREATE TABLE log_scopes (scope TEXT, chunk INT, PRIMARY KEY (scope, chunk)) WITHOUT ROWID;
-INSERT INTO "log_scopes" VALUES('e03ymmcw1fy7',1);
-INSERT INTO "log_scopes" VALUES('f5ydjr9mq6qd',4);
-INSERT INTO "log_scopes" VALUES('f5ydjr9mq6r0',2);
-INSERT INTO "log_scopes" VALUES('f5ydjr9mq6r0',3);
+INSERT INTO "log_scopes" VALUES('jb4078wsffew',4);
+INSERT INTO "log_scopes" VALUES('jb4078wsffff',2);
+INSERT INTO "log_scopes" VALUES('jb4078wsffff',3);
+INSERT INTO "log_scopes" VALUES('nq7v4c1hnt2r',1);
 CREATE TABLE part_links (
         parent INT NOT NULL, position INT NOT NULL, part INT NOT NULL,
         PRIMARY KEY (parent, position)
@@ -733,8 +791,8 @@ CREATE TABLE past_attempts (
             actor TEXT, part INT, seq INT, path TEXT, name TEXT, attempt INT, outcome TEXT,
             started_at INT, ended_at INT, error TEXT, traceback TEXT, PRIMARY KEY (actor, part, seq)
         ) WITHOUT ROWID;
-INSERT INTO "past_attempts" VALUES('f5ydjr9mq6qd',0,303,'0.0','upload',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
-INSERT INTO "past_attempts" VALUES('f5ydjr9mq6qf',0,143,'0.0','flaky',1,'failed',1893456257000000,1893456257000000,'ConnectionError: not yet','Traceback (most recent call last):
+INSERT INTO "past_attempts" VALUES('jb4078wsffew',0,342,'0.0','upload',1,'interrupted',1893456258000000,1893456259000000,'the runtime closed while it ran','');
+INSERT INTO "past_attempts" VALUES('jb4078wsffey',0,159,'0.0','flaky',1,'failed',1893456258000000,1893456258000000,'ConnectionError: not yet','Traceback (most recent call last):
   File "calls.py", line 84, in perform
     result = attempt.begin()
              ^^^^^^^^^^^^^^^
@@ -745,31 +803,32 @@ INSERT INTO "past_attempts" VALUES('f5ydjr9mq6qf',0,143,'0.0','flaky',1,'failed'
     raise ConnectionError("not yet")
 ConnectionError: not yet
 ');
-INSERT INTO "past_attempts" VALUES('f5ydjr9mq6qv',0,305,'0.2.0.0','release',1,'interrupted',1893456257000000,1893456258000000,'the runtime closed while it ran','');
+INSERT INTO "past_attempts" VALUES('jb4078wsfff9',0,344,'0.2.0.0','release',1,'interrupted',1893456258000000,1893456259000000,'the runtime closed while it ran','');
 CREATE TABLE pruned_actors (actor TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE queued_items (actor TEXT, lot INT, items TEXT, PRIMARY KEY (actor, lot));
-INSERT INTO "queued_items" VALUES('f5ydjr9mq6qp',0,'["\"ann\"","\"bo\"","\"cy\""]');
-INSERT INTO "queued_items" VALUES('f5ydjr9mq6qt',0,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
-INSERT INTO "queued_items" VALUES('f5ydjr9mq6qt',1,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
-INSERT INTO "queued_items" VALUES('f5ydjr9mq6qz',0,'["0","3600"]');
-INSERT INTO "queued_items" VALUES('f5ydjr9mq6rb',0,'["0","3600"]');
+INSERT INTO "queued_items" VALUES('jb4078wsfff5',0,'["\"ann\"","\"bo\"","\"cy\""]');
+INSERT INTO "queued_items" VALUES('jb4078wsfffb',0,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}","{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
+INSERT INTO "queued_items" VALUES('jb4078wsfffb',1,'["{\"$parts\": \"9fef8a1b4035317ff7b2135b4b75965d\"}"]');
+INSERT INTO "queued_items" VALUES('jb4078wsfffe',0,'["0","3600"]');
+INSERT INTO "queued_items" VALUES('jb4078wsfffs',0,'["0","\"never\"","0","0","3600","0"]');
+INSERT INTO "queued_items" VALUES('jb4078wsfffw',0,'["0","3600"]');
 CREATE TABLE schedules (
             id TEXT PRIMARY KEY, next_round_at INT, requests TEXT, succeeded_at INT
         ) WITHOUT ROWID;
-INSERT INTO "schedules" VALUES('e03ymmcw1fya',NULL,'',1893456006000000);
-INSERT INTO "schedules" VALUES('f5ydjr9mq6r7',1893538800000000,'[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]',0);
+INSERT INTO "schedules" VALUES('jb4078wsfffp',1893538800000000,'[{"start":1893452400000000,"end":1893456000000000,"on_tick":true}]',0);
+INSERT INTO "schedules" VALUES('nq7v4c1hnt2w',NULL,'',1893456007000000);
 CREATE TABLE slots (
             actor TEXT, path TEXT, name TEXT, key TEXT, run_id TEXT, hold TEXT,
             PRIMARY KEY (actor, path, name, key)
         ) WITHOUT ROWID;
-INSERT INTO "slots" VALUES('f5ydjr9mq6qd','0.0','link','','f5ydjr9mq6qd','attempt');
-INSERT INTO "slots" VALUES('f5ydjr9mq6r2','','one each','c7','f5ydjr9mq6r2','group');
+INSERT INTO "slots" VALUES('jb4078wsffew','0.0','link','','jb4078wsffew','attempt');
+INSERT INTO "slots" VALUES('jb4078wsfffh','','one each','c7','jb4078wsfffh','group');
 CREATE TABLE step_progress (
         actor TEXT, path TEXT, attempt INT, share REAL, words TEXT, PRIMARY KEY (actor, path)
     ) WITHOUT ROWID;
-INSERT INTO "step_progress" VALUES('f5ydjr9mq6qd','0.0',1,0.25,'1 of 4, files');
+INSERT INTO "step_progress" VALUES('jb4078wsffew','0.0',1,0.25,'1 of 4, files');
 CREATE TABLE subscribers (name TEXT PRIMARY KEY, heard INT) WITHOUT ROWID;
-INSERT INTO "subscribers" VALUES('alerts',70);
+INSERT INTO "subscribers" VALUES('alerts',84);
 CREATE TABLE tallies (
             actor TEXT, seq INT, executed INT, succeeded INT, failed INT, aborted INT, ahead INT,
             PRIMARY KEY (actor, seq)
@@ -781,6 +840,7 @@ INSERT INTO "tasks" VALUES('counter','plan:72d93c9052b9dda9db28b716');
 INSERT INTO "tasks" VALUES('declared','plan:1cf10c3c3e0bd45360deab51');
 INSERT INTO "tasks" VALUES('declined','plan:c99bd0c0a7cf2d1a16ba55e5');
 INSERT INTO "tasks" VALUES('faulty','plan:8db431dd019fcce79fe555d2');
+INSERT INTO "tasks" VALUES('half_done','plan:3a9392f761fea99bd9dd0a17');
 INSERT INTO "tasks" VALUES('in_backoff','plan:05750335a4c20a6ec807d598');
 INSERT INTO "tasks" VALUES('in_batch','plan:7d1e3d5a422840879fe3ea9e');
 INSERT INTO "tasks" VALUES('in_child','plan:4db9be0fa64669279f06801f');
@@ -801,66 +861,69 @@ INSERT INTO "tasks" VALUES('restarted','plan:5264e02ee93374263ad8b55d');
 INSERT INTO "tasks" VALUES('restarted_batch','plan:c7ffdc841540e0846dea055e');
 INSERT INTO "tasks" VALUES('timed_out','plan:57ee894b0b0f4f42f4490f9d');
 INSERT INTO "tasks" VALUES('undoing','plan:9991412f9954504365947837');
+INSERT INTO "tasks" VALUES('wide','plan:c4063933a65c202bf89a425e');
 CREATE TABLE unheard (seq INTEGER PRIMARY KEY, at INT, actor TEXT);
-INSERT INTO "unheard" VALUES(84,1893456257000000,'2bayharrzcfp');
-INSERT INTO "unheard" VALUES(273,1893456258000000,'f5ydjr9mq6qx');
-INSERT INTO "unheard" VALUES(286,1893456258000000,'f5ydjr9mq6qz');
-INSERT INTO "unheard" VALUES(289,1893456258000000,'f5ydjr9mq6qy');
+INSERT INTO "unheard" VALUES(98,1893456258000000,'xtjcs10vhczh');
+INSERT INTO "unheard" VALUES(312,1893456259000000,'jb4078wsfffc');
+INSERT INTO "unheard" VALUES(325,1893456259000000,'jb4078wsfffe');
+INSERT INTO "unheard" VALUES(328,1893456259000000,'jb4078wsfffd');
 CREATE TABLE value_uses (
         id INTEGER PRIMARY KEY, hash TEXT NOT NULL, seq INT NOT NULL, size INT NOT NULL,
         part INT NOT NULL, UNIQUE (hash, seq)
     );
-INSERT INTO "value_uses" VALUES(1,'91f577b5c69e8629adc30cc12d43575a',177,540772,10);
-INSERT INTO "value_uses" VALUES(2,'2bf1d9150a4413fa62d36fe93b67170c',179,524385,12);
-INSERT INTO "value_uses" VALUES(34,'9fef8a1b4035317ff7b2135b4b75965d',179,16386,15);
-INSERT INTO "value_uses" VALUES(35,'d050f72ebe263dd86775056e9d30cc1b',187,16388,17);
-INSERT INTO "value_uses" VALUES(36,'9fef8a1b4035317ff7b2135b4b75965d',187,16386,15);
-INSERT INTO "value_uses" VALUES(37,'4ae31de50bced4d285b9e4def68ac8b1',240,12527,22);
-INSERT INTO "value_uses" VALUES(38,'d4934477b79f6d9172f6cc2f0bb9bb7b',248,12588,24);
+INSERT INTO "value_uses" VALUES(1,'91f577b5c69e8629adc30cc12d43575a',202,540772,10);
+INSERT INTO "value_uses" VALUES(2,'2bf1d9150a4413fa62d36fe93b67170c',204,524385,12);
+INSERT INTO "value_uses" VALUES(34,'9fef8a1b4035317ff7b2135b4b75965d',204,16386,15);
+INSERT INTO "value_uses" VALUES(35,'d050f72ebe263dd86775056e9d30cc1b',211,16388,17);
+INSERT INTO "value_uses" VALUES(36,'9fef8a1b4035317ff7b2135b4b75965d',211,16386,15);
+INSERT INTO "value_uses" VALUES(37,'4ae31de50bced4d285b9e4def68ac8b1',256,12527,22);
+INSERT INTO "value_uses" VALUES(38,'d4934477b79f6d9172f6cc2f0bb9bb7b',264,12588,24);
 CREATE TABLE waits (
             actor TEXT, path TEXT, run_id TEXT, seq INT, name TEXT, kind TEXT, wait TEXT,
             detail TEXT, due INT, child TEXT, attempts INT, started_at INT, since INT,
             choice INT, limits TEXT, PRIMARY KEY (actor, path)
         ) WITHOUT ROWID;
-INSERT INTO "waits" VALUES('f5ydjr9mq6qd','0.0','f5ydjr9mq6qd',130,'upload','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'[["link",""]]');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qe','0.0','f5ydjr9mq6qe',133,'double','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qf','0.0','f5ydjr9mq6qf',136,'flaky','step','retry','',1893459857000000,'',1,1893456257000000,1893456257000000,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qg','0.0','f5ydjr9mq6qg',140,'napper','child','actor','',NULL,'f5ydjr9mq6qh',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qh','0.0','f5ydjr9mq6qh',142,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qj','0.0','f5ydjr9mq6qj',146,'napper','child','actor','',NULL,'f5ydjr9mq6qh',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qk','0.0','f5ydjr9mq6qk',150,'subtask','subtask','actor','',NULL,'f5ydjr9mq6qm',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qm','','f5ydjr9mq6qk',170,'','subtask_loop','timer','',1893459857000000,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qn','0.0','f5ydjr9mq6qn',158,'reply','run_tasks','actor','',NULL,'f5ydjr9mq6qp',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qp','0.0','f5ydjr9mq6qn',161,'reply','wait_for','signal','f5ydjr9mq6qn reply
-ann',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qp','2.0','f5ydjr9mq6qn',214,'reply','wait_for','signal','f5ydjr9mq6qn reply
-cy',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qq','0.1','f5ydjr9mq6qq',178,'length','run_tasks','actor','',NULL,'f5ydjr9mq6qt',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qr','','f5ydjr9mq6qr',173,'','task_run','timer','',1893488657000000,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qr','0.0','f5ydjr9mq6qr',174,'graph','graph','nodes','',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qr','0.0.0.0','f5ydjr9mq6qr',175,'number','wait_for','signal','f5ydjr9mq6qr number
-',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qs','0.0','f5ydjr9mq6qs',183,'parallel','parallel','nodes','',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qs','0.0.0.1','f5ydjr9mq6qs',208,'sleep','sleep','timer','',1893463457000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qs','0.0.1.0','f5ydjr9mq6qs',185,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qt','0.0','f5ydjr9mq6qq',189,'length','step','limit','[["link",""]] 0',NULL,'',0,0,1893456257000000,-1,'[["link",""]]');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qv','0.2','f5ydjr9mq6qv',201,'undo','undo','nodes','',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qv','0.2.0.0','f5ydjr9mq6qv',202,'release','step','step','',NULL,'',2,1893456257000000,1893456258000000,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6qw','0.1','f5ydjr9mq6qw',269,'double','step','pause','',NULL,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6r0','0.2','f5ydjr9mq6r0',249,'go','wait_for','signal','f5ydjr9mq6r0 go
-',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6r1','0.0','f5ydjr9mq6r1',247,'approved','wait_for','signal','f5ydjr9mq6r1 approved
-',NULL,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6r2','0.0','f5ydjr9mq6r2',252,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6r3','','f5ydjr9mq6r3',254,'','task_run','limit','[["one each","c7"]] 5',NULL,'',0,0,1893456257000000,-1,'[["one each","c7"]]');
-INSERT INTO "waits" VALUES('f5ydjr9mq6r4','','f5ydjr9mq6r4',256,'','task_run','timer','debounced',1893459857000000,'',0,0,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6r6','0.0','f5ydjr9mq6r6',259,'polling','polling','actor','',NULL,'f5ydjr9mq6r7',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6r7','1.0','f5ydjr9mq6r6',265,'night','child','actor','',NULL,'f5ydjr9mq6r8',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6r8','0.0','f5ydjr9mq6r8',267,'sleep','sleep','timer','',1893459857000000,'',0,1893456257000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6r9','0.1','f5ydjr9mq6r9',279,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6ra','0.0','f5ydjr9mq6ra',293,'nap','run_tasks','actor','',NULL,'f5ydjr9mq6rb',0,1893456258000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6rb','1.0','f5ydjr9mq6ra',299,'nap','component','nodes','',NULL,'',0,1893456258000000,0,-1,'');
-INSERT INTO "waits" VALUES('f5ydjr9mq6rb','1.0.0.1','f5ydjr9mq6ra',302,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsffew','0.0','jb4078wsffew',146,'upload','step','step','',NULL,'',2,1893456258000000,1893456259000000,-1,'[["link",""]]');
+INSERT INTO "waits" VALUES('jb4078wsffex','0.0','jb4078wsffex',149,'double','step','limit','[["link",""]] 0',NULL,'',0,0,1893456258000000,-1,'[["link",""]]');
+INSERT INTO "waits" VALUES('jb4078wsffey','0.0','jb4078wsffey',152,'flaky','step','retry','',1893459858000000,'',1,1893456258000000,1893456258000000,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsffez','0.0','jb4078wsffez',156,'napper','child','actor','',NULL,'jb4078wsfff0',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff0','0.0','jb4078wsfff0',158,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff1','0.0','jb4078wsfff1',162,'napper','child','actor','',NULL,'jb4078wsfff0',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff2','0.0','jb4078wsfff2',166,'subtask','subtask','actor','',NULL,'jb4078wsfff3',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff3','','jb4078wsfff2',183,'','subtask_loop','timer','',1893459858000000,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff4','0.0','jb4078wsfff4',174,'reply','run_tasks','actor','',NULL,'jb4078wsfff5',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff5','0.0','jb4078wsfff4',177,'reply','wait_for','signal','jb4078wsfff4 reply
+ann',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff5','2.0','jb4078wsfff4',230,'reply','wait_for','signal','jb4078wsfff4 reply
+cy',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff6','0.1','jb4078wsfff6',203,'length','run_tasks','actor','',NULL,'jb4078wsfffb',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff7','','jb4078wsfff7',189,'','task_run','timer','',1893488658000000,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff7','0.0','jb4078wsfff7',190,'graph','graph','nodes','',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff7','0.0.0.0','jb4078wsfff7',191,'number','wait_for','signal','jb4078wsfff7 number
+',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff8','0.0','jb4078wsfff8',195,'parallel','parallel','nodes','',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff8','0.0.0.1','jb4078wsfff8',224,'sleep','sleep','timer','',1893463458000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff8','0.0.1.0','jb4078wsfff8',197,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff9','0.2','jb4078wsfff9',217,'undo','undo','nodes','',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfff9','0.2.0.0','jb4078wsfff9',218,'release','step','step','',NULL,'',2,1893456258000000,1893456259000000,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffa','0.1','jb4078wsfffa',308,'double','step','pause','',NULL,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffb','0.0','jb4078wsfff6',213,'length','step','limit','[["link",""]] 0',NULL,'',0,0,1893456258000000,-1,'[["link",""]]');
+INSERT INTO "waits" VALUES('jb4078wsffff','0.2','jb4078wsffff',265,'go','wait_for','signal','jb4078wsffff go
+',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffg','0.0','jb4078wsfffg',260,'approved','wait_for','signal','jb4078wsfffg approved
+',NULL,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffh','0.0','jb4078wsfffh',268,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffj','','jb4078wsfffj',270,'','task_run','limit','[["one each","c7"]] 5',NULL,'',0,0,1893456258000000,-1,'[["one each","c7"]]');
+INSERT INTO "waits" VALUES('jb4078wsfffk','','jb4078wsfffk',272,'','task_run','timer','debounced',1893459858000000,'',0,0,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffn','0.0','jb4078wsfffn',275,'polling','polling','actor','',NULL,'jb4078wsfffp',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffp','1.0','jb4078wsfffn',281,'night','child','actor','',NULL,'jb4078wsfffq',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffq','0.0','jb4078wsfffq',283,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffr','0.0','jb4078wsfffr',286,'sleep','run_tasks','actor','',NULL,'jb4078wsfffs',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffs','4.0','jb4078wsfffr',306,'sleep','sleep','timer','',1893459858000000,'',0,1893456258000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsffft','0.1','jb4078wsffft',318,'sleep','sleep','timer','',1893459859000000,'',0,1893456259000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffv','0.0','jb4078wsfffv',332,'nap','run_tasks','actor','',NULL,'jb4078wsfffw',0,1893456259000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffw','1.0','jb4078wsfffv',338,'nap','component','nodes','',NULL,'',0,1893456259000000,0,-1,'');
+INSERT INTO "waits" VALUES('jb4078wsfffw','1.0.0.1','jb4078wsfffv',341,'sleep','sleep','timer','',1893459859000000,'',0,1893456259000000,0,-1,'');
 CREATE UNIQUE INDEX "idx__sqlite_migrations_migration_set_name"
     ON "_sqlite_migrations" ("migration_set", "name");
 CREATE INDEX "events_by_actor"
@@ -939,6 +1002,7 @@ CREATE VIEW entries AS SELECT
         || coalesce((SELECT ': ' || nullif(words, '') FROM step_progress p
     WHERE p.actor = w.actor AND p.path = w.path AND p.attempt = w.attempts AND w.wait = 'step'), '')
     WHEN 'nodes' THEN 'the nodes inside it' || coalesce(', until ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000), '')
+    WHEN 'turn' THEN 'a timer: ' || w.kind || ' ''' || w.name || '''' || ' begins more branches at ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000)
     WHEN 'actor' THEN
         iif(w.path = '', 'the polling run that it replaces', w.kind || ' ''' || w.name || '''') || ' (' || w.child || ')'
         || coalesce(', until ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000), '')
@@ -1227,6 +1291,7 @@ CREATE VIEW steps AS
         || coalesce((SELECT ': ' || nullif(words, '') FROM step_progress p
     WHERE p.actor = w.actor AND p.path = w.path AND p.attempt = w.attempts AND w.wait = 'step'), '')
     WHEN 'nodes' THEN 'the nodes inside it' || coalesce(', until ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000), '')
+    WHEN 'turn' THEN 'a timer: ' || w.kind || ' ''' || w.name || '''' || ' begins more branches at ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000)
     WHEN 'actor' THEN
         iif(w.path = '', 'the polling run that it replaces', w.kind || ' ''' || w.name || '''') || ' (' || w.child || ')'
         || coalesce(', until ' || strftime('%Y-%m-%dT%H:%M:%S', w.due / 1000000, 'unixepoch') || printf('.%06dZ', w.due % 1000000), '')

@@ -1,5 +1,6 @@
 """Telling whether what a node reads is still what it read before a restart."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 
 from taskloom.actors.variables import Variables
@@ -32,8 +33,11 @@ class StaleResult(Exception):
 class Digests:
     """It remembers them, since many nodes may read one large value."""
 
-    def __init__(self) -> None:
-        self._known: dict[int, tuple[Value, str]] = {}
+    def __init__(self, known: "Digests | None" = None) -> None:
+        """It uses those that are `known`, and adds none to them."""
+        self._known: ChainMap[int, tuple[Value, str]] = (
+            known._known.new_child() if known else ChainMap()
+        )
 
     def of(self, references: Iterable[str], variables: Variables) -> dict[str, str]:
         return {reference: self._one(reference, variables) for reference in references}
