@@ -24,6 +24,7 @@ from benchmarks.scale import (
     poller,
     sleepers,
     step_logs,
+    turns,
     views,
 )
 from benchmarks.settings import Settings
@@ -40,6 +41,7 @@ SCALE_CASES = {
     "views": views.measure,
     "replay": folding.measure,
     "fairness": fairness.measure,
+    "turns": turns.measure,
     "limits": limits.measure,
     "flow": flow.measure,
     "step-logs": step_logs.measure,
@@ -116,8 +118,8 @@ def main(
     \b
     speed: steps, runs, batch, latency, first-result, dict-rows, dataclass-rows, agent,
       agent-appending, dict-batch, status, history, client, children, signals, async-items
-    scale: big-batch, sleepers, waking, poller, views, replay, fairness, limits, flow,
-      step-logs, keep, interfaces
+    scale: big-batch, sleepers, waking, poller, views, replay, fairness, turns, limits,
+      flow, step-logs, keep, interfaces
 
     A missed bar is only reported. The exit status is 1 if a trial did not do its work.
     """

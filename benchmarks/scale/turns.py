@@ -1,0 +1,152 @@
+"""The longest turn that each kind of large job takes, since all other runs wait for a turn.
+
+It is the CPU time of the thread that takes the turn, so it leaves out the sync. Each job runs in a
+process of its own. A large value is 10 MB of dict rows.
+"""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks.fresh import expect, in_fresh_process
+from benchmarks.markdown import milliseconds
+from benchmarks.scale.batch import add_one, numbers
+from benchmarks.scale.findings import Finding, under
+from benchmarks.scale.probing import ONE_STEP
+from benchmarks.settings import Settings
+from benchmarks.speed import samples
+from taskloom import (
+    Graph,
+    Parallel,
+    Retry,
+    RunTasks,
+    Runtime,
+    Sleep,
+    Step,
+    Task,
+    Var,
+    WaitFor,
+    current,
+)
+from taskloom.actors.system.engine import Engine
+from taskloom.testing import VirtualClock
+
+_ROWS = 88_000
+_START = datetime(2020, 1, 1, tzinfo=UTC)  # so that a timer is due when a real clock takes over
+
+_turns: list[float] = []
+
+
+def measure(settings: Settings) -> Iterator[Finding]:
+    jobs: list[tuple[str, Callable[[Path, int], None], int]] = [
+        ("storing {:,} rows", _store, _ROWS),
+        ("loading a run that holds {:,} rows", _load_run, _ROWS),
+        ("restarting a run that has read {:,} rows", _restart, _ROWS),
+        ("loading a batch at the last of {:,} items", _load_batch, 200_000),
+        ("beginning {:,} branches", _begin_branches, 10_000),
+        ("aborting {:,} branches", _abort_branches, 10_000),
+        ("`start_many` of {:,}", _start_many, 1_000),
+    ]
+    for title, job, full_size in jobs:
+        size, longest = settings.size(full_size), []
+        for _ in range(settings.trials):
+            with settings.new_database() as path:
+                longest.append(in_fresh_process(_longest_turn, job, path, size))
+        case = f"{title.format(size)}: the longest turn"
+        yield under(case, statistics.median(longest), 0.05, milliseconds)
+
+
+def _longest_turn(job: Callable[[Path, int], None], path: Path, size: int) -> float:
+    """A job clears `_turns` once it has set the scene."""
+    turn = Engine.turn
+
+    def timed(*arguments: Any) -> Any:
+        began = time.thread_time()
+        taken = turn(*arguments)
+        _turns.append(time.thread_time() - began)
+        return taken
+
+    with patch.object(Engine, "turn", timed):
+        job(path, size)
+    return max(_turns)
+
+
+def rows(count: int) -> list[samples.Row]:
+    return samples.orders(count)
+
+
+def total(rows: list[samples.Row]) -> int:
+    return len(rows)
+
+
+def last_fails_once(number: int, count: int) -> int:
+    if number == count - 1 and current().attempt == 1:
+        raise ConnectionError("on purpose")
+    return number
+
+
+_REPORT = Task("report", rows, total, WaitFor("go"))
+
+
+def _left_waiting(path: Path, task: Task, count: int) -> str:
+    with Runtime(path, [task], clock=(clock := VirtualClock(_START))) as runtime:
+        run = runtime.start(task, {"count": count})
+        clock.advance()
+    return run.id
+
+
+def _store(path: Path, count: int) -> None:
+    _left_waiting(path, _REPORT, count)
+
+
+def _load_run(path: Path, count: int) -> None:
+    run_id = _left_waiting(path, _REPORT, count)
+    with Runtime(path, [_REPORT]) as runtime:
+        _turns.clear()
+        runtime.signal(run_id, "go", 1)
+        expect("the result", runtime.get(run_id).result(), 1)
+
+
+def _restart(path: Path, count: int) -> None:
+    run_id = _left_waiting(path, _REPORT, count)
+    with Runtime(path, [_REPORT]) as runtime:
+        runtime.abort(run_id)
+        _turns.clear()
+        run = runtime.restart(run_id)
+        runtime.signal(run.id, "go", 1)
+        expect("the result", run.result(), 1)
+
+
+def _load_batch(path: Path, count: int) -> None:
+    task = Task("batch", numbers, RunTasks(Step(last_fails_once, retry=Retry(2)), Var("numbers")))
+    run_id = _left_waiting(path, task, count)
+    _turns.clear()
+    with Runtime(path, [task]) as runtime:
+        expect("the results", runtime.get(run_id).result(), [*range(count)])
+
+
+def _begin_branches(path: Path, count: int) -> None:
+    task = Task("wide", Graph(*(Step(add_one, name=f"n{number}") for number in range(count))))
+    with Runtime(path, [task]) as runtime:
+        _turns.clear()
+        expect("the results", len(runtime.start(task, {"number": 1}).result()), count)
+
+
+def _abort_branches(path: Path, count: int) -> None:
+    task = Task("wide", Parallel(*[Sleep(3_600)] * count))
+    with Runtime(path, [task], clock=(clock := VirtualClock(_START))) as runtime:
+        run = runtime.start(task)
+        clock.advance()
+        _turns.clear()
+        expect("whether the abort took effect", run.abort(), True)
+
+
+def _start_many(path: Path, count: int) -> None:
+    with Runtime(path, [ONE_STEP]) as runtime:
+        _turns.clear()
+        runs = runtime.start_many(ONE_STEP, [{"number": 1}] * count)
+        expect("the results", [run.result() for run in runs], [2] * count)
