@@ -72,6 +72,8 @@ class RunTasksBatch(Walker):
         self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
         self._passed: list[Value] = []  # the items that a load has passed over
         self._unread = 0  # how many of their results
+        # Only then does it take turns to read those, or one that is often loaded would never rest.
+        self._has_ended_an_item = False
 
     def handle(self, message: Message) -> None:
         if self._queue is None and isinstance(message, Do):
@@ -91,7 +93,7 @@ class RunTasksBatch(Walker):
         due = self.context.now if self._is_queueing else self._fill_free_slots()
         if self.halted and self.held and self._running:  # it leaves the line for its rate
             self.record(TimerSet())
-        is_reading = self._unread and not self.halted
+        is_reading = self._unread and self._has_ended_an_item and not self.halted
         if self._running or is_reading or self.has_more_to_begin():
             self.set_timer(self.context.now if is_reading and not self.held else due)
         else:
@@ -99,6 +101,7 @@ class RunTasksBatch(Walker):
 
     def iteration_ended(self, frame: Frame) -> None:
         number, status = int(frame.path), frame.status_with(frame.error)
+        self._has_ended_an_item = True
         if status is Status.SUCCEEDED:
             self.record(ItemEnded(number=number, value=frame.value or NULL))
             return

@@ -59,7 +59,7 @@ class Wait(StrEnum):
 
     STEP = "step"  # its function, which is running
     NODES = "nodes"  # the nodes inside it
-    TURN = "turn"  # the next one, in which to begin more of its branches
+    TURN = "turn"  # the next turn, in which to begin more of its branches
     ACTOR = "actor"  # a child run, loop or batch
     TIMER = "timer"
     SIGNAL = "signal"

@@ -51,7 +51,7 @@ def test_a_load_walks_only_the_latest_items(rt, reopen, monkeypatch):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_batch_that_is_loaded_again_and_again_ends_as_one_that_is_not(rt, monkeypatch, seed):
     def forgetful(engine, *arguments):
-        if dice.random() < 0.1:
+        if dice.random() < (0.1 if seed else 1):
             engine.host.forget()
         return turn(engine, *arguments)
 
