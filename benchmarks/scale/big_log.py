@@ -22,8 +22,6 @@ from benchmarks.scale.batch import add_one, numbers
 from benchmarks.settings import Settings
 from taskloom import (
     Child,
-    Client,
-    LogError,
     Polling,
     Retry,
     RunTasks,
@@ -36,6 +34,8 @@ from taskloom import (
     current,
     rebuild,
 )
+from taskloom.events.storage import files
+from taskloom.projections.projector import is_current
 from taskloom.testing import VirtualClock
 
 _START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -81,9 +81,9 @@ def provide(settings: Settings) -> Path:
             draft = Path(folder, path.name)
             in_fresh_process(_build, draft, settings.size(1_000_000), settings.size(5_000_000))
             draft.rename(path)
-    try:
-        Client(path)
-    except LogError:
+    with files.reading(path) as connection:
+        has_our_views = is_current(connection)
+    if not has_our_views:
         print(f"rebuilding the views of {path}", file=sys.stderr)
         expect("the problems", rebuild(path), [])
     return path

@@ -9,8 +9,9 @@ from benchmarks.__main__ import SCALE_CASES, main
 from benchmarks.scale import big_log, flow, interfaces, views
 from benchmarks.scale.probing import percentile
 from benchmarks.settings import Settings
-from taskloom import Client
+from taskloom import Client, verify
 from taskloom.cli import main as command_line
+from tests.events.storage.test_stored_log import execute
 
 
 @pytest.fixture
@@ -55,6 +56,11 @@ def test_the_big_log_has_runs_of_many_statuses_and_is_built_once(settings):
     assert big_log.count_events(path) >= settings.size(5_000_000)
     statuses = {row.status for row in Client(path).views.execution_history()}
     assert statuses >= {"SUCCEEDED", "FAILED", "PAUSED", "SCHEDULED", "POLLING"}
+
+
+def test_a_big_log_with_other_views_is_rebuilt(settings):
+    execute(big_log.provide(settings), "DROP VIEW steps")
+    assert verify(big_log.provide(settings)) == []
 
 
 def test_every_view_has_queries_that_find_rows(settings):
