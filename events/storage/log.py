@@ -268,7 +268,7 @@ class WritableLog(Log):
         if size >= LARGE:
             if size > _MAX_EVENT_BYTES:
                 raise BadValue(f"a {event.type} event of {size:,} bytes is too large to store")
-            data = _encode(self._part_writer.shorten_event(seq, event))
+            data = _encode(self._part_writer.shorten_fields(seq, event))
         elif actor == CLOCK:
             vars(self).pop("_clock_changes", None)
         self._pending.add((seq, at, actor, event.type, data.decode()))

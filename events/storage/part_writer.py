@@ -1,7 +1,7 @@
 """Storing large values in parts, inside the caller's transaction."""
 
 import sqlite3
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Raw
 from msgspec.structs import asdict, replace
@@ -13,6 +13,8 @@ from taskloom.events.storage.outlines import LARGE as LARGE
 from taskloom.events.storage.outlines import Part, outline_of
 from taskloom.events.storage.parts import reference
 from taskloom.events.values.form import to_json
+
+Record = TypeVar("Record", Event, Kept)
 
 _MIB = 2**20
 
@@ -42,10 +44,10 @@ class PartWriter:
         self._unwritten_bytes = 0
         self._stored: Recent[bytes, bool] = Recent(16 * _MIB)  # by hash
 
-    def shorten_event(self, seq: int, event: Event) -> Event:
+    def shorten_fields(self, seq: int, record: Record) -> Record:
         """With references in place of its large fields, or of the large values in those."""
-        fields = asdict(event).items()
-        return replace(event, **{name: self._shorten_field(seq, field) for name, field in fields})
+        fields = asdict(record).items()
+        return replace(record, **{name: self._shorten_field(seq, field) for name, field in fields})
 
     def shorten(self, seq: int, value: Raw) -> Raw:
         """The value itself if it is small. Or else a reference, good while that event is kept."""
@@ -72,8 +74,7 @@ class PartWriter:
         if isinstance(field, dict) and _holds_large(field):
             return {name: self._shorten_field(seq, value) for name, value in field.items()}
         if isinstance(field, Kept) and _holds_large(field):
-            value, writes = (self._shorten_field(seq, each) for each in (field.value, field.writes))
-            return replace(field, value=value, writes=writes)
+            return self.shorten_fields(seq, field)
         value = field if isinstance(field, Raw) else Raw(to_json(field))
         return self.shorten(seq, value) if len(value) >= LARGE else field
 

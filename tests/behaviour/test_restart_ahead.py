@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from taskloom import Client, NotAllowed, NotFound, RunTasks, Step, Task, Var
+from taskloom import Client, NotAllowed, NotFound, RunTasks, Sleep, Step, Task, Var
 from taskloom.actors.system import restarts
 from taskloom.events import values
 from taskloom.events.errors import DamagedEvent
@@ -89,6 +89,16 @@ def test_a_kept_value_is_stored_as_the_same_parts(rt, db, failed):
     parts = query(db, "SELECT count(*) FROM parts")
     assert rt.restart(run.id).wait().variables["rows"] == ROWS
     assert query(db, "SELECT count(*) FROM parts") == parts
+
+
+def test_what_the_undo_of_a_kept_value_reads_is_stored_in_parts_too(rt, db, clock):
+    run = rt.start(Task("report", Step(rows, undo=count), Sleep(60)))
+    clock.advance()
+    run.abort(force=True)
+    assert rt.restart(run.id).wait().variables["rows"] == ROWS
+    assert query(db, "SELECT max(length(data)) < 1000 FROM events WHERE type = 'run_created'") == [
+        (1,)
+    ]
 
 
 def test_another_restart_meanwhile_is_the_only_one(rt, failed, meanwhile):
