@@ -106,9 +106,7 @@ class Table(Generic[Key, Row]):
     def pop(self, key: Key) -> Row:
         """Discards a row that must be there, and gives it."""
         row = self._rows.get(key) or self[key]
-        del self._rows[key]
-        if self.unwritten.pop(key, True):
-            self.unwritten[key] = True
+        self.discard(key)
         return row
 
     def where(self, condition: str, *parameters: object) -> list[Row]:

@@ -6,13 +6,11 @@ from contextlib import contextmanager, suppress
 from itertools import compress, islice, zip_longest
 from pathlib import Path
 
-from msgspec import DecodeError
-
 from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import Event, FaultFound, concrete
 from taskloom.events.instants import Instant
 from taskloom.events.storage import copies, files, notes, parts, tombstones
-from taskloom.events.storage.log import EventRow, Log, Lost, decode_event, decoder
+from taskloom.events.storage.log import UNDECODABLE, EventRow, Log, Lost, decode_event, decoder
 from taskloom.events.storage.part_writer import PartWriter
 from taskloom.events.storage.versions import is_older
 from taskloom.events.types import Error
@@ -187,7 +185,7 @@ class Projector:
                     try:
                         decode, handlers = routes[kind]
                         event = decode(data)
-                    except (KeyError, ValueError, RecursionError, DecodeError):  # new, or damaged
+                    except UNDECODABLE:  # a new kind, or a damaged event
                         event = decode_event(seq, kind, data)
                         _, handlers = routes[kind] = decoder(kind), self.handlers[type(event)]
                     for handler in handlers:

@@ -16,6 +16,7 @@ from taskloom.actors.system.loading import load_run
 from taskloom.actors.variables import public
 from taskloom.events import values
 from taskloom.events.errors import BadValue, DamagedEvent, TaskloomError
+from taskloom.events.events import Ended
 from taskloom.events.instants import SECOND, Duration, Instant, to_datetime, to_instant, to_span
 from taskloom.events.storage.log import Log
 from taskloom.events.ticks import Request
@@ -199,7 +200,7 @@ def _seconds(timeout: Duration | None) -> float | None:
 
 def stored_ending(log: Log, run_id: str, for_value: bool = False) -> Ending | None:
     """None while the run is open."""
-    ended = log.ending(run_id)
+    ended = log.latest(run_id, Ended)
     if ended is None:
         return None
     variables: dict[str, Value] = {}

@@ -112,7 +112,7 @@ class DurableSubscriber:
         for seq, actor in lookups.unheard(self._heard, _PAGE):
             entry, ended = lookups.entry(actor), None
             try:
-                ended = log.ending(actor)
+                ended = log.latest(actor, Ended)
             except DamagedEvent as error:
                 self._report("a subscriber passes over a damaged event", error=str(error))
             yield seq, ending_of(entry, ended) if entry and ended else None

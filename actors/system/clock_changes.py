@@ -6,7 +6,7 @@ past the time from which it was set back is taken to undo that, or every timer w
 
 from taskloom.events.events import ClockSet
 from taskloom.events.instants import SECOND, Instant, Span
-from taskloom.events.storage.log import Log
+from taskloom.events.storage.log import CLOCK, Log
 
 LEAST_STEP: Span = SECOND
 
@@ -30,7 +30,7 @@ class ClockChanges:
             self.step += step
 
     def event(self, now: Instant) -> ClockSet | None:
-        before, last = now - self.step, self._log.last_clock_change()
+        before, last = now - self.step, self._log.latest(CLOCK, ClockSet)
         behind, until = (last.behind, last.until) if last and before < last.until else (0, before)
         if self.step < 0:
             return ClockSet(by=self.step, behind=behind - self.step, until=until)

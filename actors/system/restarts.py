@@ -15,9 +15,9 @@ from taskloom.actors.walk.restart_state import Replay, with_new_keys
 from taskloom.events import values
 from taskloom.events.effects import Effects
 from taskloom.events.errors import NotAllowed
-from taskloom.events.events import Kept, RunCreated
+from taskloom.events.events import ClockSet, Kept, RunCreated
 from taskloom.events.storage import outlines
-from taskloom.events.storage.log import Log
+from taskloom.events.storage.log import CLOCK, Log
 from taskloom.events.types import Status
 
 
@@ -133,8 +133,8 @@ def take_up(
 
 def _basis(store: Reader, old_id: str) -> object:
     """What may still change, of all that the restart of an ended run depends on."""
-    old = store.entry(old_id)
-    return old and (store.plan_of(old.task), store.successor(old_id), store.log.last_clock_change())
+    old, clock_change = store.entry(old_id), store.log.latest(CLOCK, ClockSet)
+    return old and (store.plan_of(old.task), store.successor(old_id), clock_change)
 
 
 def _kept(store: Reader, old: TaskRun) -> tuple[dict[str, Kept], Effects, Digests]:

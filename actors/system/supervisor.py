@@ -20,6 +20,7 @@ from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import (
     ActorAborted,
     ActorDone,
+    Ended,
     FaultCleared,
     FaultFound,
     NodeEnded,
@@ -112,7 +113,7 @@ class Supervisor(Host):
     def _answer_for(self, ended_id: str, reply_to: Address) -> None:
         """Reports in the name of an actor that has already ended."""
         try:
-            ended = self.store.log.ending(ended_id)
+            ended = self.store.log.latest(ended_id, Ended)
         except DamagedEvent as error:
             waiting = self.store.entry(reply_to.actor)
             raise Fault(waiting.run_id if waiting else "", Error.from_exception(error)) from error

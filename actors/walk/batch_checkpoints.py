@@ -19,8 +19,8 @@ ITEMS_A_CHECKPOINT = 512
 
 def history(log: Log, batch: str) -> Iterator[Stored]:
     """Its queueing, and all from the start of the item that the latest checkpoint names."""
-    checkpoint, latest = log.latest(batch, ItemsPassed), log.latest(batch, ItemStarted)
-    if not (checkpoint and latest):
+    checkpoint = log.latest(batch, ItemsPassed)
+    if not (checkpoint and (latest := log.latest(batch, ItemStarted))):
         return log.history(batch)
     first = checkpoint.number
     starts = log.seqs(batch, type=ItemStarted.type, newest_first=True)

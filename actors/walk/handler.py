@@ -212,6 +212,10 @@ class NodeHandler(ABC, Generic[Node]):
         """One that is to be walked now. It is asked until it has none."""
         return None
 
+    def holds_back_branches(self) -> bool:
+        """If so, it is walked after a halt, which has to end those in this turn."""
+        return False
+
     def branch_ended(self, branch: Frame) -> None:
         """Like `apply`, it changes state and decides nothing."""
 

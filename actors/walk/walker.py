@@ -47,7 +47,7 @@ from taskloom.events.events import (
 )
 from taskloom.events.instants import Instant, shifted
 from taskloom.events.limits import Allowances
-from taskloom.events.types import Error, Wait
+from taskloom.events.types import Error
 
 
 class Walker(Actor):
@@ -194,14 +194,11 @@ class Walker(Actor):
     def _each(
         self, nodes: Iterable[NodeHandler[Any]], act: Callable[[NodeHandler[Any]], None]
     ) -> None:
-        """Acting on one node may end others, which are then passed over.
-
-        A group that waits for a turn is walked too, since a halt has to end it in this one.
-        """
+        """Acting on one node may end others, which are then passed over."""
         for node in list(nodes):
             if node.frame.current is node:
                 act(node)
-                if node.frame.current is not node or node.wait is Wait.TURN:
+                if node.frame.current is not node or node.holds_back_branches():
                     self.walk(node.frame)
 
     # Walking

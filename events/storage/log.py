@@ -13,9 +13,7 @@ import msgspec
 from taskloom.events.errors import BadValue, DamagedEvent
 from taskloom.events.events import (
     Checkpoint,
-    ClockSet,
     CommandApplied,
-    Ended,
     Event,
     LogPruned,
     PlanStored,
@@ -36,6 +34,7 @@ Sought = TypeVar("Sought", bound=Event)
 CLOCK = "clock"  # the `actor` of the events that say that the clock was set
 LAST_SEQ = 2**63 - 1
 SELECT_EVENTS = "SELECT seq, at, actor, type, CAST(data AS BLOB) FROM events"
+UNDECODABLE = (KeyError, ValueError, RecursionError, msgspec.DecodeError)  # raised by `decoder`
 
 _MAX_EVENT_BYTES = 900_000_000  # SQLite stores at most 1,000,000,000 in a row
 _ROW_BYTES = 128  # what reading a row costs, as that much text
@@ -60,7 +59,7 @@ class Lost(bytes):
 def decode_event(seq: int, type: str, data: bytes) -> Event:
     try:
         return decoder(type)(data)
-    except (KeyError, ValueError, RecursionError, msgspec.DecodeError) as error:
+    except UNDECODABLE as error:
         cause = error if type in _KINDS else f"{type!r} is not a type of event"
         cause = data.decode() if isinstance(data, Lost) else cause
         raise DamagedEvent(f"the event with seq {seq} cannot be decoded: {cause}") from None
@@ -162,15 +161,13 @@ class Log:
 
     def pages(self, actor: str, size: int, type: str = "") -> Iterator[tuple[list[Event], int]]:
         """Commits may come between two."""
-        since, filled = 0, size
-        while filled >= size:
-            page, filled = [], 0
-            for seq, _, _, own_type, data in self.rows_of(actor, since, type=type):
-                page.append(decode_event(seq, own_type, data))
-                since, filled = seq + 1, filled + len(data) + _ROW_BYTES
-                if filled >= size:
-                    break
-            yield page, filled
+        page, filled = [], 0
+        for seq, _, _, own_type, data in self.rows_of(actor, type=type):
+            page.append(decode_event(seq, own_type, data))
+            if (filled := filled + len(data) + _ROW_BYTES) >= size:
+                yield page, filled
+                page, filled = [], 0
+        yield page, filled
 
     def first(self, actor: str) -> Stored | None:
         return self._one("actor = ? AND seq <= ? ORDER BY seq", actor)
@@ -184,9 +181,6 @@ class Log:
     def latest(self, actor: str, base: type[Sought]) -> Sought | None:
         stored = self._one(_latest(base), actor)
         return stored.event if stored and isinstance(stored.event, base) else None
-
-    def ending(self, actor: str) -> Ended | None:
-        return self.latest(actor, Ended)
 
     def receipt(self, command_id: str) -> CommandApplied | None:
         stored = self.first(receipt_address(command_id))
@@ -205,9 +199,6 @@ class Log:
             with suppress(DamagedEvent):
                 if isinstance(event := decode_event(seq, type, data), PlanStored):
                     yield event.plan
-
-    def last_clock_change(self) -> ClockSet | None:
-        return self.latest(CLOCK, ClockSet)
 
     @cached_property
     def _clock_changes(self) -> list[EventRow]:

@@ -29,6 +29,9 @@ class WideHandler(GroupHandler[Group]):
         self._given += not (branch.position or branch.current)
         return branch
 
+    def holds_back_branches(self) -> bool:
+        return self.wait is Wait.TURN
+
     def wake(self) -> None:
         if self.wait is Wait.TURN:
             assert self.due is not None
