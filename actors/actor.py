@@ -81,6 +81,10 @@ class Actor(ABC):
         self.length += 1
         self.apply(event, self.context.now)
 
+    def replay(self, event: Event, at: Instant) -> None:
+        self.length += 1
+        self.apply(event, at)
+
     def set_timer(self, due: Instant | None) -> None:
         if due != self.timer:
             self.record(TimerSet(due=due))

@@ -237,6 +237,8 @@ class Dispatcher:
             self._subscriptions.tell(turn.endings)
         for request, answer in turn.answers:
             request.answer.settle(answer)
+        if turn.postponed:
+            self._inputs.extendleft(reversed(turn.postponed))
         self._inputs += turn.unfinished
         return turn
 

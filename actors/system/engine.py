@@ -17,6 +17,7 @@ from taskloom.actors.messages import Interrupted, Message, Report, Wake
 from taskloom.actors.system.clock_changes import ClockChanges
 from taskloom.actors.system.command_handlers import TakeBack, carry_out, resolve
 from taskloom.actors.system.commands import (
+    Aimed,
     Command,
     Prune,
     Reopen,
@@ -65,6 +66,7 @@ class Request(Struct):
     after: Promise[Result] | None = None  # the answer to a command that it must not overtake
     sent: Sent | None = None
     came_at: Instant = 0
+    was_postponed: bool = False
 
     @property
     def size(self) -> int:
@@ -79,6 +81,7 @@ class Turn(Struct):
 
     answers: list[tuple[Request, Result | TaskloomError]]
     unfinished: list[Request]
+    postponed: list[Request]  # they are to be the next turn's first inputs
     endings: list[Ending]
     blocked: list[str]  # actors whose runs it blocked, or found blocked at opening
     abandoned: list[Job]
@@ -189,7 +192,7 @@ class Engine:
     def _try(self, inputs: Sequence[Input], now: Instant, timers: int) -> Turn:
         host = self.host
         host.begin_turn(now)
-        turn = Turn([], [], host.endings, [], [], [], host.spans)
+        turn = Turn([], [], [], host.endings, [], [], [], host.spans)
         self._store.begin()
         if self.clock_changes.step and (change := self.clock_changes.event(now)):
             host.record(CLOCK, change)
@@ -200,10 +203,10 @@ class Engine:
         for position, input in enumerate(inputs):
             if type(input) is JobEnded:
                 self._end_job(input.job, input.message)
-            elif type(input) is Request:
+            elif type(input) is Request and not self._postpone(input, turn.postponed):
                 self._serve(input, _label(position), turn)
         if self.next_due <= now and (count := self._timers_to_fire(timers)):
-            self._fire(now, count)
+            self._fire(now, count, turn.postponed)
         if had_waiters := self._limiter.has_work() or self.scheduler.has_work():
             self._dequeue(now)
         self._oversized.check()
@@ -236,6 +239,17 @@ class Engine:
     def _tell(self, to: str, message: Message) -> None:
         self._oversized.begin_cause(to)
         self.host.tell(to, message)
+
+    def _postpone(self, request: Request, postponed: list[Request]) -> bool:
+        """While its run is loaded over several turns. Those from the inbox keep their order."""
+        command, host = request.command, self.host
+        waits = bool(postponed and request.id) and any(each.id for each in postponed)
+        if not waits and isinstance(command, Aimed):
+            is_loaded = host.is_loaded(command.run_id) and not request.was_postponed
+            waits = not (is_loaded or host.prepare_for(command.run_id, with_inner=True))
+        if waits:
+            postponed.append(replace(request, was_postponed=True))
+        return waits
 
     def _serve(self, request: Request, label: str, turn: Turn) -> None:
         answer: Result | Prune | TaskloomError
@@ -312,12 +326,15 @@ class Engine:
     def _timers_to_fire(self, timers: int) -> int:
         return 0 if self.scheduler.closed else TIMERS_A_TURN if self._yielded else timers
 
-    def _fire(self, now: Instant, count: int) -> None:
+    def _fire(self, now: Instant, count: int, postponed: list[Request]) -> None:
         for run_id in self._oversized.due(now):
             self._oversized.begin_cause(run_id)
             self.host.retry(run_id)
             self.host.drain()
-        for address in self._store.due(min(now, self.unseen_since), count):  # it may be in time
+        unseen_since = min([self.unseen_since, *(request.came_at for request in postponed)])
+        for address in self._store.due(min(now, unseen_since), count):  # it may be in time
+            if not (self.host.is_loaded(address.actor) or self.host.prepare_for(address.actor)):
+                break  # or a later one could overtake it
             self._tell(address.actor, Wake(address.path))
         self._limiter.fire(now)
         self.next_due = self._store.next_due()

@@ -13,6 +13,7 @@ from taskloom.actors.context import ChildOrder, Job, ParentScope, WaitReason
 from taskloom.actors.messages import Do, Message, Notice, outcome_messages
 from taskloom.actors.system import loading, restarts, run_factory
 from taskloom.actors.system.limiter import Limiter
+from taskloom.actors.system.loader import Loader
 from taskloom.actors.system.run_factory import NewRun
 from taskloom.actors.system.scheduler import StepScheduler
 from taskloom.actors.system.store_protocol import Store
@@ -64,6 +65,7 @@ class Host:
         self.spans: list[Callable[[], None]] = []  # of this turn: each is ended once it commits
         self._live: dict[str, Walker] = {}
         self._idle: dict[str, Walker] = {}  # dropped at the next eviction, unless used before it
+        self._loader = Loader(store.log)
         self._mail: deque[tuple[str, Message]] = deque()
         self._deferred: list[tuple[int, int, str, Message]] = []  # a heap
         self._deferrals = itertools.count()
@@ -74,7 +76,7 @@ class Host:
 
     def begin_turn(self, now: Instant) -> None:
         self.now, self.recorded, self.earliest_timer, self.endings = now, 0, NEVER, []
-        self.events, self.spans = [], []
+        self.events, self.spans, self._loader.full_at = [], [], None
 
     def launch(self, run: str | NewRun, new_id: str = "", *, do: bool = True) -> str:
         """Gives the id of the run, having created it if it is new. Without `do`, it awaits Do."""
@@ -96,7 +98,16 @@ class Host:
         if actor := self._live.get(actor_id):
             return actor
         idle = self._idle.pop(actor_id, None)
-        return self._adopt(idle or loading.load(self.store.log, actor_id, self.actor))
+        return self._adopt(idle or self._loader.load(actor_id, self.actor, at_once=True))
+
+    def is_loaded(self, actor_id: str) -> bool:
+        return actor_id in self._live or actor_id in self._idle
+
+    def load_ahead(self, actor_id: str) -> Walker:
+        """Like `actor`, but it may raise TurnIsFull."""
+        if self.is_loaded(actor_id):
+            return self.actor(actor_id)
+        return self._adopt(self._loader.load(actor_id, self.load_ahead, at_once=False))
 
     def suspects_in(self, actor_id: str) -> int:
         """Of its running steps. One that cannot be loaded is found faulty by its next message."""
@@ -143,6 +154,7 @@ class Host:
         """Drops all state. The log has what was committed."""
         self._live.clear()
         self._idle.clear()
+        self._loader.forget()
         self._mail.clear()
         self._deferred.clear()
 

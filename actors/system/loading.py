@@ -1,7 +1,7 @@
 """Making actors, and bringing them back from their events."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import cast
 
 from msgspec.structs import replace
@@ -51,8 +51,10 @@ def history(log: Log, actor_id: str) -> Iterator[Stored]:
     return log.history(actor_id)
 
 
-def load(log: Log, actor_id: str, find: Callable[[str], Walker]) -> Walker:
-    """`find` gives the parent of a loop or batch, which says where that one stands."""
+def begin(
+    log: Log, actor_id: str, find: Callable[[str], Walker]
+) -> tuple[Walker, Iterator[Stored]]:
+    """A new actor, and the events to replay. `find` gives the parent of a loop or batch."""
     events = history(log, actor_id)
     first = next(events, None)
     if first is None or not isinstance(first.event, Opened):
@@ -64,10 +66,13 @@ def load(log: Log, actor_id: str, find: Callable[[str], Walker]) -> Walker:
         assert first.event.parent is not None
         parent = find(first.event.parent.actor)
         actor = nested(actor_id, parent.scope(parent.progress.open[first.event.parent.path].frame))
-    actor.apply(first.event, first.at)
+    return actor, chain([first], events)
+
+
+def load(log: Log, actor_id: str, find: Callable[[str], Walker]) -> Walker:
+    actor, events = begin(log, actor_id, find)
     for at, event in events:
-        actor.length += 1
-        actor.apply(event, at)
+        actor.replay(event, at)
     return actor
 
 

@@ -14,8 +14,10 @@ from msgspec.structs import replace
 from taskloom.actors.actor import ABORTED
 from taskloom.actors.messages import Abort, Do, Message, Recover, Report, Resume, outcome_messages
 from taskloom.actors.system.host import Ending, Host
+from taskloom.actors.system.loader import TurnIsFull
 from taskloom.actors.system.scheduler import StepScheduler
 from taskloom.actors.system.store_protocol import Store
+from taskloom.actors.walk.nodes.repeat import RepeatHandler
 from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import (
     ActorAborted,
@@ -62,6 +64,27 @@ class Supervisor(Host):
         while self._mail or self._deferred:
             to, message = self._mail.popleft() if self._mail else heapq.heappop(self._deferred)[2:]
             self._deliver(to, message)
+
+    def prepare_for(self, actor_id: str, *, with_inner: bool = False) -> bool:
+        """Loads what a message to it needs. False if that takes more turns: ask again in each.
+
+        `with_inner` is for a message that may go on to the actor's own loops and batches.
+        """
+        entry = self.store.entry(actor_id)
+        run = entry and entry.ended_at is None and self.store.entry(entry.run_id)
+        if not run or run.faulty or run.id in self.faults:
+            return True
+        try:
+            self.load_ahead(run.id)
+            actor = self.load_ahead(actor_id)
+            for node in actor.progress.open.values() if with_inner else ():
+                if isinstance(node, RepeatHandler):
+                    self.load_ahead(node.actor)
+        except sqlite3.Error:
+            raise
+        except Exception as error:  # the message finds any fault
+            return not isinstance(error, TurnIsFull)
+        return True
 
     def is_faulty(self, run_id: str) -> bool:
         """Whether the run is faulty. A fault that has just been found is recorded here."""

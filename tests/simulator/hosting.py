@@ -92,11 +92,13 @@ class Hosting:
     def _check_looks(self):
         """Moving a line to another gate records nothing, and a seed may allow one look a turn.
 
-        Nor does a batch that reads the one that it restarts, which may be one event a turn.
+        Nor does loading an actor, or a batch that reads the one that it restarts, which may be one
+        event a turn.
         """
         (lines,) = self._disk.reader.execute("SELECT count(*) FROM lines").fetchone()
         most = _MOST_EMPTY_TURNS + 2 * lines // limiter._LOOKS_A_TURN
-        if any(getattr(actor.opened, "more", False) for actor in self._history.open.values()):
+        is_queueing = any(getattr(a.opened, "more", False) for a in self._history.open.values())
+        if is_queueing or self._engine.host._loader.full_at:
             most += 3 * self._history.seq
         require(self._empty_turns < most, "the engine never spins", self._now)
 
@@ -133,7 +135,8 @@ class Hosting:
         for job in turn.started:
             self._workers.start(job)
         self._inspection.after_commit(turn.endings)
-        self._queue += turn.unfinished
+        self._tally["commands postponed"] += len(turn.postponed)
+        self._queue = [*turn.postponed, *self._queue, *turn.unfinished]
         for request, answer in turn.answers:
             self._take_answer(request, answer, seq)
         self._sharing.capacity.check_settings()
@@ -200,8 +203,17 @@ class Hosting:
         backlog = list(self._inbox.values())
         reopening = [Request(TakeOver(list(self._tasks)), None), Request(Reopen(), None)]
         turns = [Request(Register(self._deployment.plans), None)], backlog, reopening
-        if not all(self._turn(inputs) for inputs in turns if inputs):
+        if not all(map(self._serve, turns)):
             self._end_process()
+
+    def _serve(self, requests):
+        """Whether turns were committed until none of them was postponed."""
+        while requests:
+            if not self._turn(requests):
+                return False
+            requests = [each for each in self._queue if each.was_postponed and each.id]
+            self._queue = [each for each in self._queue if each not in requests]
+        return True
 
     def _close(self):
         if self._engine:

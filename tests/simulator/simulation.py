@@ -6,7 +6,7 @@ from functools import partial
 from random import Random
 from unittest.mock import patch
 
-from taskloom.actors.system import engine, host, limiter, scheduler
+from taskloom.actors.system import engine, host, limiter, loader, scheduler
 from taskloom.actors.system.commands import (
     Prune,
     SetLimit,
@@ -54,6 +54,8 @@ def simulate(seed, disk, trace=lambda *words: None):
             )
         if seed % 5 == 4:
             lowered.enter_context(patch.object(wide, "_LEAST_A_TURN", 1))
+        if seed % 11 == 10:  # commands and timers then wait while their actors are loaded
+            lowered.enter_context(patch.object(loader, "_BYTES_A_TURN", 4_000))
         return Simulation(seed, random, disk, trace).run()
 
 

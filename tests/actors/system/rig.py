@@ -47,9 +47,9 @@ class Rig:
     def called(self):
         return [(job.run_id, job.step.name) for job in self.workers.started]
 
-    def result(self, position=-1):
+    def result(self, position=-1, value=None):
         job = self.workers.started[position]
-        return JobEnded(job, returned(job.address.path, attempt=job.attempt))
+        return JobEnded(job, returned(job.address.path, value, attempt=job.attempt))
 
     def status(self, run_id):
         return self.disk.views.entry(run_id).status

@@ -1,0 +1,139 @@
+"""A run that takes long to load is loaded over several turns, and others go on between them."""
+
+import pytest
+
+from taskloom import Client, Component, Parallel, RunTasks, Sleep, Step, Task, Var, WaitFor
+from taskloom.actors.system.commands import SendSignal, Steer
+from taskloom.events.instants import SECOND
+from taskloom.events.values import encode
+from tests.actors.system.rig import Rig, request, start
+from tests.events.storage.test_stored_log import execute
+
+VALUES = 4
+MEGABYTES = 3  # each, which is more than a turn loads
+
+
+def text(number):
+    return str(number) * MEGABYTES * 2**20
+
+
+def holding(*last, name="task", **options):
+    steps = [Step(lambda n=n: text(n), name=f"text{n}") for n in range(VALUES)]
+    return Task(name, *steps, *last, **options)
+
+
+def one():
+    return 1
+
+
+def ends(text0, text3, go):
+    return text0[0] + text3[-1] + go
+
+
+@pytest.fixture
+def unloaded(disk):
+    """Gives a rig whose run "a" has come to those nodes, and is not in memory."""
+
+    def unloaded(*last, **options):
+        rig = Rig(disk, holding(*last, **options), Task("other", one), Task("nap", Sleep(9)))
+        rig.ask(start("a"))
+        for number in range(VALUES):
+            rig.turn(rig.result(value=text(number)))
+        rig.engine.host.forget()
+        return rig
+
+    return unloaded
+
+
+def signal(id=None):
+    return request(SendSignal("a", "go", encode(1), None), id)
+
+
+def turns_of(rig, *inputs, at=0):
+    """Until nothing is left, as the dispatcher takes them. With the megabytes that each has read."""
+    log, turns = rig.engine.host.store.log, []
+    while inputs or rig.engine.has_work(at * SECOND, 100):
+        before = log.traffic
+        inputs = (turn := rig.turn(*inputs, at=at)).postponed
+        turns.append((turn, (log.traffic - before) // 2**20))
+    return turns
+
+
+@pytest.mark.parametrize("is_timer", [False, True])
+def test_a_turn_loads_one_large_value(unloaded, is_timer):
+    rig = unloaded(Sleep(1) if is_timer else WaitFor("go"), one)
+    turns = turns_of(rig, at=1) if is_timer else turns_of(rig, signal())
+    assert [read for _, read in turns] == [MEGABYTES] * VALUES + [0]
+    assert rig.called()[-1] == ("a", "one")
+
+
+def test_other_callers_and_steps_go_on_meanwhile(unloaded):
+    rig = unloaded(WaitFor("go"))
+    first = rig.turn(signal(), request(start("b", "other")))
+    second = rig.turn(*first.postponed, rig.result())
+    assert (rig.status("a"), rig.status("b"), len(second.postponed)) == ("RUNNING", "SUCCEEDED", 1)
+
+
+def test_commands_from_the_inbox_keep_their_order(unloaded):
+    rig = unloaded(WaitFor("go"), Sleep(9))
+    sent = signal("1"), request(start("b", "other"), "2"), request(Steer("a", "abort"), "3")
+    answers = [(to.id, answer) for turn, _ in turns_of(rig, *sent) for to, answer in turn.answers]
+    assert answers == [("1", True), ("2", "b"), ("3", True)]
+
+
+def test_a_signal_that_came_in_time_is_not_overtaken_by_its_timeout(unloaded):
+    rig = unloaded(WaitFor("go", timeout=5))
+    turns_of(rig, signal(), at=6)
+    assert rig.status("a") == "SUCCEEDED"
+
+
+def test_timers_keep_their_order(unloaded):
+    rig = unloaded(Sleep(1))
+    rig.ask(start("b", "nap"))
+    ended = [each.run_id for turn, _ in turns_of(rig, at=10) for each in turn.endings]
+    assert ended == ["a", "b"]
+
+
+def test_a_step_that_ends_meanwhile_finishes_the_load(unloaded):
+    rig = unloaded(Parallel(one, WaitFor("go")))
+    postponed = rig.turn(signal()).postponed
+    turns = turns_of(rig, rig.result(), *postponed)
+    assert [read for _, read in turns] == [MEGABYTES * (VALUES - 1)]
+    assert rig.status("a") == "SUCCEEDED"
+
+
+def test_a_signal_waits_for_the_batch_that_takes_it(disk):
+    """With something to undo, a batch is loaded from its first item."""
+    item = Component("each", Step(one, undo=one), WaitFor("go", match=Var("item")))
+    rig = Rig(disk, Task("task", RunTasks(item, [*range(2_000)], 2_000)), workers=2_000)
+    turns_of(rig, request(start("a")))
+    rig.turn(*map(rig.result, range(2_000)))
+    rig.engine.host.forget()
+    turns = turns_of(rig, request(SendSignal("a", "go", encode(1), None, "7")))
+    assert len(turns) > 1
+    assert (turns[-1][0].answers[0][1], rig.count("item_ended")) == (True, 1)
+
+
+def test_each_interface_gets_its_answer(open_runtime, db, clock):
+    task = holding(WaitFor("go"), ends)
+    with open_runtime(task) as rt:
+        ids = [rt.start(task).id for _ in range(3)]
+        clock.advance()
+    Client(db).signal(ids[0], "go", "stored")
+    rt = open_runtime(task)
+    Client(db).signal(ids[1], "go", "sent")
+    rt.signal(ids[2], "go", "called")
+    assert [rt.get(id).result() for id in ids] == ["03stored", "03sent", "03called"]
+
+
+@pytest.mark.damages_log
+def test_damage_that_is_met_late_blocks_only_that_run(open_runtime, db, clock):
+    task = holding(Sleep(1))
+    with open_runtime(task) as rt:
+        id = rt.start(task).id
+        clock.advance()
+    execute(db, "UPDATE events SET data = '{' WHERE type = 'node_started'")
+    rt = open_runtime(task)
+    clock.advance(2)
+    assert rt.get(id).status == "BLOCKED"
+    assert rt.start(Task("other", one)).result() == 1
