@@ -1,8 +1,8 @@
 """Ids for actors, commands and queues."""
 
 import itertools
-import secrets
 from functools import lru_cache
+from random import SystemRandom
 
 _DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 _PAIRS = [first + second for first in _DIGITS for second in _DIGITS]
@@ -16,7 +16,7 @@ class Ids:
     """
 
     def __init__(self, start: int | None = None) -> None:
-        self._counter = itertools.count(secrets.randbits(60) if start is None else start)
+        self._counter = itertools.count(SystemRandom().getrandbits(60) if start is None else start)
 
     def new(self) -> str:
         number = next(self._counter)

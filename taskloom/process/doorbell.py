@@ -31,14 +31,15 @@ class Doorbell(threading.Event):
         if self._listener:
             _send(self._listener.getsockname())
 
-    def pause(self, seconds: float) -> None:
+    def pause(self, seconds: float) -> bool:
+        """Whether it is still not set."""
         if self._listener is None:
-            self.wait(seconds)
-            return
+            return not self.wait(seconds)
         while not self.is_set() and self._watch.poll(seconds * 1000):
             with suppress(BlockingIOError):
                 self._listener.recv(1)
             seconds = 0
+        return not self.is_set()
 
 
 @contextmanager

@@ -55,7 +55,7 @@ class Inbox:
         self.folder = files.sidecar(log, "inbox")
         self._log, self._name = log, str(self.folder)
         self._stamps = self.folder / "latest"
-        self._has_removed = False
+        self.is_synced = True  # no removal is left to sync
 
     # For clients
 
@@ -141,6 +141,13 @@ class Inbox:
         last = max(self._commands(), default=None)
         return sorted(name for name in self._commands() if name <= last) if last else []
 
+    def may_have_commands(self) -> bool:
+        """Quicker than `names`, which is left to say what is wrong with the folder."""
+        try:
+            return os.access(self._name, os.F_OK) and any(self._commands())
+        except OSError:
+            return True
+
     def read(self, name: str) -> QueuedCommand:
         """Raises ValueError if the file is not a command."""
         return QueuedCommand(name, _id_in(name), _decode((self.folder / name).read_bytes()))
@@ -153,12 +160,12 @@ class Inbox:
             if claim := _claim_of(queued.command):
                 self._claim_file(claim).unlink(missing_ok=True)
             (self.folder / queued.name).unlink(missing_ok=True)
-        self._has_removed = True
+        self.is_synced = False
 
     def sync_removals(self) -> None:
         """It can wait a moment: a command that comes back is known by its receipt for an hour."""
-        if self._has_removed:
-            self._has_removed = False
+        if not self.is_synced:
+            self.is_synced = True
             with suppress(FileNotFoundError):  # the folder has been deleted
                 sync_folder(self.folder)
 

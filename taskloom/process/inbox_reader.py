@@ -2,6 +2,7 @@
 
 import logging
 import math
+import queue
 import threading
 import time
 from collections import deque
@@ -59,6 +60,8 @@ class InboxReader(pykka.ThreadingActor):
         super().__init__()
         self._inbox, self._dispatcher, self._stopping = inbox, dispatcher, stopping
         self._admission = admission
+        self._mail: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.actor_inbox = self.actor_ref.actor_inbox = self._mail
         self._unread: deque[str] = deque()
         self._under_way: dict[str, tuple[QueuedCommand, Promise[Result]]] = {}
         self._pause, self._last_command, self._synced_at = 0.0, -1.0, 0.0
@@ -78,8 +81,8 @@ class InboxReader(pykka.ThreadingActor):
             with suppress(RuntimeClosed):
                 while not self._stopping.is_set():
                     self._poll()
-                    self._stopping.pause(self._pause)
-                    if not self.actor_inbox.empty():
+                    self._rest()
+                    if not self._mail.empty():
                         self.actor_ref.tell(message)
                         return
 
@@ -109,6 +112,13 @@ class InboxReader(pykka.ThreadingActor):
                 self._say_why(error)
             self._start_over()
             self._pause = _RETRY_SECONDS
+
+    def _rest(self) -> None:
+        """With nothing left to do, only a new command is looked for, which costs half as much."""
+        is_idle = self._pause == _IDLE_SECONDS and not self._deferral and self._inbox.is_synced
+        while self._stopping.pause(self._pause) and is_idle and self._mail.empty():
+            if self._inbox.may_have_commands():
+                return
 
     def _look(self) -> None:
         if self._unread:

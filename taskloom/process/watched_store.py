@@ -29,8 +29,12 @@ class WatchedStore(SqliteStore):
         self._path = path
         self._held = held
         self._wal, index = files.sidecar(path, "wal"), files.sidecar(path, "shm")
-        self._opened = {path: held.status, self._wal: self._wal.stat(), index: index.stat()}
         self._log_name, self._wal_name = bytes(path), bytes(self._wal)  # quicker to pass
+        self._opened = {
+            self._log_name: held.status,
+            self._wal_name: self._wal.stat(),
+            bytes(index): index.stat(),
+        }
         self._gone: Path | None = None  # at the last look
         self._failing_until = 0.0
         self._no_begin = threading.Lock()
@@ -55,10 +59,11 @@ class WatchedStore(SqliteStore):
     @contextmanager
     def watching(self, on_gone: Callable[[LogError], None]) -> Iterator[None]:
         """Calls `on_gone` at each look that finds a file gone."""
-        stopping = threading.Event()
+        in_use = threading.Lock()  # waiting for an Event would cost more than a look
+        in_use.acquire()
 
         def watch() -> None:
-            while not stopping.wait(_LOOK_SECONDS):
+            while not in_use.acquire(timeout=_LOOK_SECONDS):
                 if gone := self._look():
                     self.note_failure()
                     on_gone(files.explain(self._path, self._complaint(gone)))
@@ -74,7 +79,7 @@ class WatchedStore(SqliteStore):
             yield
         finally:
             if not self._held.log.closed:  # as it is in a forked child
-                stopping.set()
+                in_use.release()
                 thread.join()
                 if self._look():
                     self._salvage(closing=True)
@@ -89,9 +94,13 @@ class WatchedStore(SqliteStore):
 
     def _look(self) -> Path | None:
         """The first file that is not where it was."""
-        gone = (file for file, status in self._opened.items() if not is_at(file, status))
-        self._gone = first = next(gone, None)
-        return first
+        gone = None
+        for name, status in self._opened.items():
+            if not is_at(name, status):
+                gone = Path(os.fsdecode(name))
+                break
+        self._gone = gone
+        return gone
 
     def _complaint(self, gone: Path) -> sqlite3.Error:
         what = f"{gone.name} has been deleted or replaced; close this runtime, and open it again"
@@ -115,5 +124,5 @@ class WatchedStore(SqliteStore):
 
     def _clear_name(self) -> None:
         """Another log under this name must not take our write-ahead log for its own."""
-        if is_at(self._wal, self._opened[self._wal]):
+        if is_at(self._wal, self._opened[self._wal_name]):
             files.set_wal_aside(self._path)

@@ -50,7 +50,7 @@ def signal(id=None):
 
 
 def turns_of(rig, *inputs, at=0):
-    """Until nothing is left, as the dispatcher takes them. With the megabytes that each has read."""
+    """As the dispatcher takes them, each with the megabytes that it has read."""
     log, turns = rig.engine.host.store.log, []
     while inputs or rig.engine.has_work(at * SECOND, 100):
         before = log.traffic
