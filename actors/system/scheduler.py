@@ -52,6 +52,7 @@ class StepScheduler:
         self._free = dict(pools.capacities)
         self.backlog: dict[WaitReason, None] = {}
         self._code_changed = True
+        self._is_order_stale = False  # a step has come or been given up since the lines were read
         self._starting: dict[Address, Job] = {}
         self._abandoning: dict[Job, None] = {}
         self._queue_for = {pool: WaitReason(Wait.WORKER, pool) for pool in pools.capacities}
@@ -71,6 +72,7 @@ class StepScheduler:
         ):
             if self._room(queue) <= 0 or (self.backlog and queue in self.backlog and not queued):
                 self.backlog[queue] = None
+                self._is_order_stale |= not queued
                 return queue
         job.pool = pool
         self.running[address] = self._starting[address] = job
@@ -81,6 +83,7 @@ class StepScheduler:
 
     def abandon(self, address: Address) -> Job | None:
         """Gives the job if it has started, and so may go on running."""
+        self._is_order_stale = True
         if job := self._starting.pop(address, None):
             self.release(job)
             return None
@@ -151,7 +154,7 @@ class StepScheduler:
 
     def _fair_share(self, pool: str, room: int) -> Iterator[Waiting]:
         """A line is one run's, with its children. Lines come in the order of their turns."""
-        given_up = set(self._abandoning)
+        given_up, self._is_order_stale = set(self._abandoning), False
         busy = Counter(
             job.run.retention_group or job.run_id
             for job in self.running.values()
@@ -168,7 +171,7 @@ class StepScheduler:
         share = room // max(len(contenders), 1) + 2
         ahead: defaultdict[str, deque[Waiting]] = defaultdict(deque)  # read once for many turns
         for turn in range(len(contenders), len(contenders) + room):
-            if not contenders:
+            if not contenders or self._is_order_stale:  # the next turn gives out any room
                 return
             rank, load, _, line = heapq.heappop(contenders)
             if len(waiting := ahead[line.id]) < 2:

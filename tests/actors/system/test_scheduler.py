@@ -3,9 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from taskloom import Retry, RunTasks, Step, Task
+from taskloom import Retry, RunTasks, Step, SubTask, Task
 from taskloom.actors.system import scheduler
 from taskloom.actors.system.commands import Steer
+from taskloom.events.instants import SECOND
 from taskloom.events.values import decode, encode
 from tests.actors.context import fetch, store
 from tests.actors.system.rig import Rig, request, start
@@ -125,3 +126,14 @@ def test_a_step_fails_if_that_call_still_hangs_after_five_seconds(disk):
     error = disk.views.entry("run").error
     assert len(rig.called()) == 1
     assert "still hanging" in error and "such calls: 1" in error and 'on="process"' in error
+
+
+def test_a_step_that_comes_while_workers_are_given_out_has_its_priority(disk):
+    """Its loop is found to be out of time when it is woken, ahead of its timer."""
+    late = SubTask(fetch, max_time=1, on_failure="ignore")
+    rig = Rig(disk, Task("task", late, store), OTHER, workers=2)
+    for id in ("first", "second", "low"):
+        rig.ask(start(id, "other"))
+    rig.ask(replace(start("high"), priority=5))
+    turns = [rig.engine.turn(inputs, 2 * SECOND, 0) for inputs in ([*map(rig.result, (0, 1))], [])]
+    assert [job.run_id for turn in turns for job in turn.started] == ["high", "low"]
