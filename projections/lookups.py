@@ -1,9 +1,10 @@
 """Finding runs by what commands name them with. It serves the owner and readers alike."""
 
-import json
 import sqlite3
 from collections.abc import Iterable
 from functools import cached_property
+
+from msgspec import json
 
 from taskloom.events.errors import NotFound
 from taskloom.events.events import SlotsKept
@@ -76,7 +77,8 @@ class Lookups:
         """For a reader. One row comes back, since each would cost a switch of threads."""
         select = """SELECT json_group_array(l.id) FROM json_each(?) CROSS JOIN lifecycles l
             ON l.id = value AND ended_at IS NULL"""
-        return set(json.loads(self._connection.execute(select, [json.dumps([*ids])]).fetchone()[0]))
+        (found,) = self._connection.execute(select, [json.encode([*ids]).decode()]).fetchone()
+        return json.decode(found, type=set[str])
 
     def keyed(self, task: str, key: str) -> str | None:
         return self._newest("task = ? AND key = ?", task, key)

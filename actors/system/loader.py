@@ -24,7 +24,8 @@ class Loader:
         """`find` gives its parent. Unless `at_once`, it may raise TurnIsFull."""
         if not at_once and self._is_full():
             raise TurnIsFull
-        actor, events = self._begun.pop(actor_id, None) or loading.begin(self._log, actor_id, find)
+        begun = self._begun.pop(actor_id, None)
+        actor, events = begun or loading.begin(self._log, actor_id, find)
         for at, event in events:
             actor.replay(event, at)
             if not at_once and self._is_full():

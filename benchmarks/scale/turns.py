@@ -8,6 +8,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -44,9 +45,11 @@ _turns: list[float] = []
 def measure(settings: Settings) -> Iterator[Finding]:
     jobs: list[tuple[str, Callable[[Path, int], None], int]] = [
         ("storing {:,} rows", _store, _ROWS),
-        ("loading a run that holds {:,} rows", _load_run, _ROWS),
+        ("loading a run that holds 5 times {:,} rows", _load_run, _ROWS),
+        ("waking 100 runs that hold {:,} rows each", _wake_runs, _ROWS // 10),
         ("restarting a run that has read {:,} rows", _restart, _ROWS),
         ("loading a batch at the last of {:,} items", _load_batch, 200_000),
+        ("the same of {:,} items with `undo=`", partial(_load_batch, undo=add_one), 50_000),
         ("beginning {:,} branches", _begin_branches, 10_000),
         ("aborting {:,} branches", _abort_branches, 10_000),
         ("`start_many` of {:,}", _start_many, 1_000),
@@ -104,11 +107,23 @@ def _store(path: Path, count: int) -> None:
 
 
 def _load_run(path: Path, count: int) -> None:
-    run_id = _left_waiting(path, _REPORT, count)
-    with Runtime(path, [_REPORT]) as runtime:
+    revise = Step(samples.restock, inputs={"value": Var("rows")}, into="rows")
+    task = Task("revised", rows, *[revise] * 4, WaitFor("go"))
+    run_id = _left_waiting(path, task, count)
+    with Runtime(path, [task]) as runtime:
         _turns.clear()
         runtime.signal(run_id, "go", 1)
         expect("the result", runtime.get(run_id).result(), 1)
+
+
+def _wake_runs(path: Path, count: int) -> None:
+    task = Task("later", rows, Sleep(1), total)
+    with Runtime(path, [task], clock=(clock := VirtualClock(_START))) as runtime:
+        ids = [runtime.start(task, {"count": count + more}).id for more in range(100)]
+        clock.advance()
+    _turns.clear()
+    with Runtime(path, [task]) as runtime:
+        expect("the results", [runtime.get(id).result() - count for id in ids], [*range(100)])
 
 
 def _restart(path: Path, count: int) -> None:
@@ -121,8 +136,9 @@ def _restart(path: Path, count: int) -> None:
         expect("the result", run.result(), 1)
 
 
-def _load_batch(path: Path, count: int) -> None:
-    task = Task("batch", numbers, RunTasks(Step(last_fails_once, retry=Retry(2)), Var("numbers")))
+def _load_batch(path: Path, count: int, undo: Callable[..., object] | None = None) -> None:
+    item = Step(last_fails_once, retry=Retry(2), undo=undo)
+    task = Task("batch", numbers, RunTasks(item, Var("numbers")))
     run_id = _left_waiting(path, task, count)
     _turns.clear()
     with Runtime(path, [task]) as runtime:

@@ -1,12 +1,9 @@
 """Keeps the text of the runtime's resources out of errors."""
 
-import json
-import shlex
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from itertools import takewhile
 from types import MappingProxyType, SimpleNamespace
 from typing import Any
@@ -23,19 +20,6 @@ _MOST_TO_SEARCH_FOR = 200  # beyond this, it is quicker to look each piece of th
 # What stands beside a value that other code has cut short
 _AFTER_A_CUT = ("...", "…", " [...]", "]", ";", "\n")
 _BEFORE_A_CUT = ("...", "…", "[...] ")
-
-_QUOTINGS: tuple[Callable[[str], str], ...] = (
-    lambda text: repr(text)[1:-1],
-    lambda text: repr(f'"{text}')[2:-1],  # beside a double quote, a single one is escaped
-    lambda text: ascii(text)[1:-1],
-    lambda text: repr(text.encode(errors="replace"))[2:-1],
-    lambda text: json.dumps(text)[1:-1],
-    lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
-    lambda text: shlex.quote(f" {text}")[2:-1],
-    partial(quote, errors="replace"),
-    partial(quote, safe="", errors="replace"),
-    partial(quote_plus, errors="replace"),
-)
 
 
 class Secrets:
@@ -120,11 +104,29 @@ def _forms(secret: str) -> set[str]:
     """Quoted up to twice, as JSON in a `repr` is. A traceback may indent each of its lines."""
     forms = {secret}
     if not (secret.isascii() and secret.replace("-", "").replace("_", "").isalnum()):
-        forms |= {quoting(secret) for quoting in _QUOTINGS}
+        forms.update(_quoted(secret))
         escaped = [form for form in forms if "\\" in form or "'" in form]
-        forms |= {quoting(form) for form in escaped for quoting in _QUOTINGS}
+        forms.update(*map(_quoted, escaped))
         forms |= {line.strip() for form in forms for line in form.splitlines()}
     return {form for form in forms if len(form) >= SHORTEST}
+
+
+def _quoted(text: str) -> list[str]:
+    import json  # only a failure beside a resource needs these
+    import shlex
+
+    return [
+        repr(text)[1:-1],
+        repr(f'"{text}')[2:-1],  # beside a double quote, a single one is escaped
+        ascii(text)[1:-1],
+        repr(text.encode(errors="replace"))[2:-1],
+        json.dumps(text)[1:-1],
+        json.dumps(text, ensure_ascii=False)[1:-1],
+        shlex.quote(f" {text}")[2:-1],
+        quote(text, errors="replace"),
+        quote(text, safe="", errors="replace"),
+        quote_plus(text, errors="replace"),
+    ]
 
 
 def _spans(text: str, form: str) -> Iterator[tuple[int, int]]:

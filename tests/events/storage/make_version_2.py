@@ -8,19 +8,26 @@ import re
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
 from unittest.mock import patch
 
 from taskloom import Client, Principal
 from taskloom.actors.system import host
+from taskloom.actors.system.commands import Drain
 from taskloom.actors.walk import batch_checkpoints
 from taskloom.actors.walk.nodes import wide
 from taskloom.events.storage import files
 from tests.events.storage import version_1
 from tests.events.storage import version_2 as tasks
 from tests.events.storage.version_1 import HOUR, START
+
+
+@contextmanager
+def _a_branch_a_turn():
+    with patch.object(wide, "_LEAST_A_TURN", 1), patch.object(host, "_EVENTS_A_TURN", 1):
+        yield
 
 
 class Maker(version_1.Maker):
@@ -36,7 +43,7 @@ class Maker(version_1.Maker):
             for task in (tasks.timed_out, tasks.declined):
                 rt.start(task, key="ended").wait()
 
-            with patch.object(wide, "_LEAST_A_TURN", 1), patch.object(host, "_EVENTS_A_TURN", 1):
+            with _a_branch_a_turn():
                 rt.start(tasks.wide, key="ended").wait()
 
             poller = rt.start(tasks.late, {"total": 0}, key="ended")
@@ -76,7 +83,10 @@ class Maker(version_1.Maker):
 
         rt = self.open(*tasks.TASKS)
         self.clock.advance(START + timedelta(seconds=tasks.AGE) - self.clock.now())
-        self.crash(rt)
+        rt._owner.dispatcher.ask(Drain())  # so that the next turn does not come
+        with _a_branch_a_turn():
+            rt.start(tasks.wide, key="open")
+        self.go_on_with_backup(rt)
 
     def _start_with_options(self, rt):
         rt.start(tasks.restarted, key="open")

@@ -34,6 +34,7 @@ OPEN = {
     "long_batch": ("the limit 'link'", [2**14] * 33),
     "half_done": ("a timer", [None] * 6),
     "in_graph": ("the signal 'number'", {"number": 6, "double": 12, "count": 1}),
+    "wide": ("a timer", [None, None]),
     "in_race": ("a timer", "given back"),
     "paused": ("step 'double' is paused", 2),
     "restarted": ("a timer", 1),

@@ -132,8 +132,11 @@ class Maker:
         return Runtime(self.db, tasks, clock=self.clock, grace=0, **options)
 
     def crash(self, rt):
-        """Goes on with a backup, which has what a kill would have left."""
         self.clock.advance()
+        self.go_on_with_backup(rt)
+
+    def go_on_with_backup(self, rt):
+        """It has what a kill would have left."""
         self.db = self.db.with_name(str(int(self.db.name) + 1))
         backup(rt.path, self.db)
         rt.close()

@@ -167,3 +167,4 @@ PLAIN = [
     Task("paused", Sleep(1), double),
 ]
 TASKS = [*PLAIN, leaf, restarted, restarted_batch, half_done, by_customer, declared, large, nightly]
+TASKS += [wide]
