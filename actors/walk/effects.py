@@ -38,7 +38,7 @@ def followed_by(older: Kept, newer: Kept) -> Kept:
     known = {effect.seq for effect in newer.effects}
     missed = (
         replace(effect, trouble=effect.trouble or f"{effect.name!r} was not undone")
-        for effect in (older.effects if newer.actor else ())
+        for effect in (older.effects if older.actor or newer.actor else ())
         if effect.undo and effect.seq not in known
     )
     return replace(newer, key=older.key, effects=(*newer.effects, *missed))

@@ -195,3 +195,17 @@ def test_a_loop_that_was_kept_under_a_changed_plan_is_stale_once_it_is_undone(rt
     assert script.names == []
     rt.restart(third.id, from_node="loop").wait()
     assert script.names[:3] == ["book", "new", "check"]
+
+
+def test_what_was_not_undone_in_a_batch_is_remembered_while_the_batch_is_refused(rt, script):
+    rows = script.undoable("rows", [1, 2], ValueError("no rows"), [1], on_failure="ignore")
+    each = Step(script.step("book"), undo=script.flaky("cancel"))
+    batch = RunTasks(each, Var("rows"), into="booked", on_failure="ignore")
+    run = rt.start(Task("job", rows, batch, Step(lambda booked: 1 / 0, name="report")))
+    for _ in range(2):
+        run.wait()
+        run = rt.restart(run.id)
+    assert "'book' was not undone" in run.wait().error
+    script.calls.clear()
+    rt.restart(run.id, from_node="rows").wait()
+    assert script.names[:3] == ["cancel", "rows", "book"]

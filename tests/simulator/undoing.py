@@ -82,7 +82,8 @@ class Undoing:
     def on_node_ended(self, actor, event):
         node = actor.open[event.path]
         is_refused = event.error and event.error.is_stale and not event.error.where
-        if (node.awaited or node.has_branches) and not is_refused:
+        is_repeat = isinstance(node.planned, plans.Repeat) and not event.kept  # it may not begin
+        if (node.awaited or node.has_branches or is_repeat) and not is_refused:
             for place, deed in self._within(actor.run, node.place).items():
                 distance = {len(place) - len(node.place)}
                 deed.missed_by -= distance
