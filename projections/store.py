@@ -117,6 +117,10 @@ class SqliteStore(Lookups):
     def due(self, now: Instant, limit: int) -> list[Address]:
         return self._addresses(f"due <= ? AND {SOUND} ORDER BY due, seq LIMIT +?", now, limit)
 
+    def due_in(self, run_id: str, before: Instant) -> list[Address]:
+        overdue = f"due < ? AND +run_id = ? AND {SOUND} ORDER BY due, seq"
+        return self._addresses(overdue, before, run_id)
+
     def queue(self, wait: Wait, detail: str, limit: int) -> list[WaitRow]:
         in_line = f"wait = +? AND detail = ? AND {SOUND} ORDER BY seq LIMIT +?"
         return self._waits.where(in_line, wait, detail, limit)

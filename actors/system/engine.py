@@ -70,7 +70,8 @@ class Request(Struct):
 
     @property
     def size(self) -> int:
-        return sum(map(len, values_in(self.command)))
+        """One that waits for its run must leave room for other inputs."""
+        return 0 if self.was_postponed else sum(map(len, values_in(self.command)))
 
 
 Input: TypeAlias = JobEnded | Request
@@ -119,6 +120,7 @@ class Engine:
         self._store = store
         self._oversized = Oversized(self.host)
         self._retention = None if keep is None else Retention(keep)
+        self._timers_held = False  # the last try to fire them stopped to load an actor
         self._yielded = False  # a timer was set for a time that had already come
 
     def has_work(self, now: Instant, timers: int) -> bool:
@@ -204,6 +206,8 @@ class Engine:
             if type(input) is JobEnded:
                 self._end_job(input.job, input.message)
             elif type(input) is Request and not self._postpone(input, turn.postponed):
+                if self._timers_held and self._timers_to_fire(timers):
+                    self._fire_before(input)
                 self._serve(input, _label(position), turn)
         if self.next_due <= now and (count := self._timers_to_fire(timers)):
             self._fire(now, count, turn.postponed)
@@ -332,13 +336,22 @@ class Engine:
             self.host.retry(run_id)
             self.host.drain()
         unseen_since = min([self.unseen_since, *(request.came_at for request in postponed)])
+        self._timers_held = False
         for address in self._store.due(min(now, unseen_since), count):  # it may be in time
             if not (self.host.is_loaded(address.actor) or self.host.prepare_for(address.actor)):
+                self._timers_held = True
                 break  # or a later one could overtake it
             self._tell(address.actor, Wake(address.path))
         self._limiter.fire(now)
         self.next_due = self._store.next_due()
         self._yielded &= self.next_due <= now
+
+    def _fire_before(self, request: Request) -> None:
+        """A signal must not be in time only because its run's timeout waits behind a load."""
+        if isinstance(request.command, SendSignal):
+            came_at = min(request.came_at, self.host.now)
+            for address in self._store.due_in(request.command.run_id, came_at):
+                self._tell(address.actor, Wake(address.path))
 
     def _roll_back(self) -> None:
         self._store.rollback()

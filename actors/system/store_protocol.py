@@ -155,6 +155,8 @@ class Store(Reader, Protocol):
 
     def due(self, now: Instant, limit: int) -> Sequence[Address]: ...
 
+    def due_in(self, run_id: str, before: Instant) -> Sequence[Address]: ...
+
     def queue(self, wait: Wait, detail: str, limit: int) -> Sequence[Waiting]:
         """The nodes that wait for the same thing, oldest first."""
 

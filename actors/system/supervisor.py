@@ -68,11 +68,12 @@ class Supervisor(Host):
     def prepare_for(self, actor_id: str, *, with_inner: bool = False) -> bool:
         """Loads what a message to it needs. False if that takes more turns: ask again in each.
 
-        `with_inner` is for a message that may go on to the actor's own loops and batches.
+        `with_inner` is for a message that may go on to the actor's own loops and batches. Nothing
+        is put off in a turn that has found a fault, since the next would not know of it.
         """
         entry = self.store.entry(actor_id)
         run = entry and entry.ended_at is None and self.store.entry(entry.run_id)
-        if not run or run.faulty or run.id in self.faults:
+        if not run or run.faulty or self.faults:
             return True
         try:
             self.load_ahead(run.id)

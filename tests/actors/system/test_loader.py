@@ -2,7 +2,20 @@
 
 import pytest
 
-from taskloom import Client, Component, Parallel, RunTasks, Sleep, Step, Task, Var, WaitFor
+from taskloom import (
+    Child,
+    Client,
+    Component,
+    NotAllowed,
+    Parallel,
+    RunTasks,
+    Sleep,
+    Step,
+    Task,
+    Var,
+    WaitFor,
+)
+from taskloom.actors.system import signalling
 from taskloom.actors.system.commands import SendSignal, Steer
 from taskloom.events.instants import SECOND
 from taskloom.events.values import encode
@@ -30,12 +43,15 @@ def ends(text0, text3, go):
     return text0[0] + text3[-1] + go
 
 
+OTHERS = Task("other", one), Task("nap", Sleep(9)), Task("wait", WaitFor("go", timeout=7))
+
+
 @pytest.fixture
 def unloaded(disk):
     """Gives a rig whose run "a" has come to those nodes, and is not in memory."""
 
     def unloaded(*last, **options):
-        rig = Rig(disk, holding(*last, **options), Task("other", one), Task("nap", Sleep(9)))
+        rig = Rig(disk, holding(*last, **options), *OTHERS)
         rig.ask(start("a"))
         for number in range(VALUES):
             rig.turn(rig.result(value=text(number)))
@@ -55,6 +71,7 @@ def turns_of(rig, *inputs, at=0):
     while inputs or rig.engine.has_work(at * SECOND, 100):
         before = log.traffic
         inputs = (turn := rig.turn(*inputs, at=at)).postponed
+        assert len(turns) < 100, "it spins"
         turns.append((turn, (log.traffic - before) // 2**20))
     return turns
 
@@ -85,6 +102,34 @@ def test_a_signal_that_came_in_time_is_not_overtaken_by_its_timeout(unloaded):
     rig = unloaded(WaitFor("go", timeout=5))
     turns_of(rig, signal(), at=6)
     assert rig.status("a") == "SUCCEEDED"
+
+
+@pytest.mark.parametrize("run_id", ["a", "b"])
+def test_a_signal_that_came_late_does_not_overtake_its_timeout(unloaded, run_id):
+    rig = unloaded(WaitFor("go", timeout=5))
+    rig.ask(start("b", "wait"))
+    rig.turn(at=10)
+    late = request(SendSignal(run_id, "go", encode(1), None))
+    late.came_at = 10 * SECOND
+    answers = [answer for turn, _ in turns_of(rig, late, at=10) for _, answer in turn.answers]
+    assert ([*map(type, answers)], rig.status(run_id)) == ([NotAllowed], "FAILED")
+
+
+@pytest.mark.parametrize("is_timer", [False, True])
+def test_a_fault_that_its_message_finds_in_another_run_is_recorded(unloaded, disk, is_timer):
+    rig = unloaded(Child(Task("child", Sleep(99))), timeout=9)
+    damage = "UPDATE events SET data = {} WHERE type = 'node_started' AND data LIKE '%timer%'"
+    disk.writer.execute(damage.format("'?' || data"))
+    turns_of(rig, at=10) if is_timer else turns_of(rig, request(Steer("a", "abort")))
+    disk.writer.execute(damage.format("substr(data, 2)"))
+    assert rig.status("a") == ("FAILED" if is_timer else "ABORTED")
+
+
+def test_a_command_that_fails_is_refused(unloaded, monkeypatch):
+    rig = unloaded(WaitFor("go"))
+    monkeypatch.setattr(signalling, "as_condition", lambda *_: 1 / 0)
+    ((_, answer),) = turns_of(rig, signal())[-1][0].answers
+    assert "ZeroDivisionError" in str(answer)
 
 
 def test_timers_keep_their_order(unloaded):
