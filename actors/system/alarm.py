@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pykka
 
 from taskloom.actors.system.clock_changes import LEAST_STEP
+from taskloom.actors.system.mailbox import QuickActor
 from taskloom.events.instants import SECOND, Instant, Span
 
 # A wait runs on the monotonic clock, so the wall clock is read this often in case it has jumped.
@@ -22,10 +23,8 @@ class Wakeup(NamedTuple):
     """There may be work."""
 
 
-class Alarm(pykka.ThreadingActor):
+class Alarm(QuickActor):
     """Watches the clock, and the time at which the next timer is `due`."""
-
-    use_daemon_thread = True  # or a script that forgets to close its runtime could never exit
 
     def __init__(
         self,
@@ -36,8 +35,6 @@ class Alarm(pykka.ThreadingActor):
         super().__init__()
         self._reading, self._due, self._sleeper = reading, due, sleeper
         self._skew = reading()[1]
-        self._mail: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self.actor_inbox = self.actor_ref.actor_inbox = self._mail
 
     def on_start(self) -> None:
         self._watch()

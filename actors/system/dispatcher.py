@@ -1,6 +1,5 @@
 """Brings the engine its inputs and the time, and has it take turns as long as there is work."""
 
-import queue
 import sqlite3
 import threading
 import time
@@ -15,6 +14,7 @@ from taskloom.actors.context import Job
 from taskloom.actors.system.alarm import NOTICE, Alarm, Wakeup
 from taskloom.actors.system.commands import Command, Result, Suspend
 from taskloom.actors.system.engine import Engine, Input, JobEnded, Request, Turn
+from taskloom.actors.system.mailbox import QuickActor
 from taskloom.actors.system.promise import Promise
 from taskloom.actors.system.subscriptions import Subscriptions
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
@@ -311,16 +311,12 @@ class Dispatcher:
         self._gone.set()
 
 
-class DispatcherActor(pykka.ThreadingActor):
+class DispatcherActor(QuickActor):
     """Takes the turns. Inputs wait beside its mailbox, so that one Wakeup serves many."""
-
-    use_daemon_thread = True
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         super().__init__()
         self._dispatcher = dispatcher
-        # The default, a queue.Queue, is written in Python, and each start would pass it twice.
-        self.actor_inbox = self.actor_ref.actor_inbox = queue.SimpleQueue()
 
     def on_receive(self, message: Wakeup | TurnRaised) -> None:
         if isinstance(message, TurnRaised):

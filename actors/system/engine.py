@@ -234,9 +234,9 @@ class Engine:
     def _dequeue(self, now: Instant) -> None:
         """Limits come first, since a step that gets them may then have to wait for a worker."""
         if self._limiter.has_work() and not self.scheduler.closed:
-            for actor, message in self._limiter.dequeue(now):
+            for actor, message in self._limiter.dequeue(now, self.host.can_wake):
                 self._tell(actor, message)
-        for waiting in self.scheduler.dequeue():
+        for waiting in self.scheduler.dequeue(self.host.can_wake):
             self._tell(waiting.actor, Wake(waiting.path))
         self.next_due = min(self.next_due, self._limiter.settle(now))
 
@@ -338,7 +338,7 @@ class Engine:
         unseen_since = min([self.unseen_since, *(request.came_at for request in postponed)])
         self._timers_held = False
         for address in self._store.due(min(now, unseen_since), count):  # it may be in time
-            if not (self.host.is_loaded(address.actor) or self.host.prepare_for(address.actor)):
+            if not self.host.can_wake(address.actor):
                 self._timers_held = True
                 break  # or a later one could overtake it
             self._tell(address.actor, Wake(address.path))

@@ -76,7 +76,8 @@ class Host:
 
     def begin_turn(self, now: Instant) -> None:
         self.now, self.recorded, self.earliest_timer, self.endings = now, 0, NEVER, []
-        self.events, self.spans, self._loader.full_at = [], [], None
+        self.events, self.spans = [], []
+        self._loader.begin_turn()
 
     def launch(self, run: str | NewRun, new_id: str = "", *, do: bool = True) -> str:
         """Gives the id of the run, having created it if it is new. Without `do`, it awaits Do."""
@@ -104,10 +105,16 @@ class Host:
         return actor_id in self._live or actor_id in self._idle
 
     def load_ahead(self, actor_id: str) -> Walker:
-        """Like `actor`, but it may raise TurnIsFull."""
+        """Like `actor`, but it may raise TurnIsFull.
+
+        What a loop or batch is inside comes first, since its own first event may fill a turn.
+        """
+        entry = self.store.entry(actor_id)
+        if entry and entry.run_id != actor_id and entry.parent_id:
+            self.load_ahead(entry.parent_id)
         if self.is_loaded(actor_id):
             return self.actor(actor_id)
-        return self._adopt(self._loader.load(actor_id, self.load_ahead, at_once=False))
+        return self._adopt(self._loader.load(actor_id, self.actor, at_once=False))
 
     def suspects_in(self, actor_id: str) -> int:
         """Of its running steps. One that cannot be loaded is found faulty by its next message."""

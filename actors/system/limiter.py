@@ -7,7 +7,7 @@ either sends its first waiter on or moves to the gate that holds it up now. So a
 same however many wait, and a line whose key is busy stands in nobody's way.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import NamedTuple
 
 from taskloom.actors.messages import Message, Wake
@@ -67,8 +67,13 @@ class Limiter:
             self._lines.make_ready(line.id)
             self._limits.changed.update(from_text(line.limits))
 
-    def dequeue(self, now: Instant) -> Iterator[tuple[str, Message]]:
-        """The caller delivers each message before it takes the next."""
+    def dequeue(
+        self, now: Instant, can_wake: Callable[[str], bool]
+    ) -> Iterator[tuple[str, Message]]:
+        """The caller delivers each message before it takes the next.
+
+        A waiter that cannot be woken yet keeps its place, and the next turn goes on from there.
+        """
         if self._more_are_due:
             self.fire(now)
         if self._more_are_due:  # one of those may come before any that is ready
@@ -78,7 +83,8 @@ class Limiter:
             if (line := self._lines.first_ready()) is None:
                 self._lines.may_be_ready = False
                 return
-            yield from self._look_at(line, now)
+            if not (yield from self._look_at(line, now, can_wake)):
+                return
 
     def settle(self, now: Instant) -> Instant:
         """Before each commit, so that no crash loses a release. Gives the earliest timer it set."""
@@ -109,7 +115,10 @@ class Limiter:
             elif first.due != READY:
                 self._mark(first, self._opening_for(first, from_text(gate[1:]), now))
 
-    def _look_at(self, line: Line, now: Instant) -> Iterator[tuple[str, Message]]:
+    def _look_at(
+        self, line: Line, now: Instant, can_wake: Callable[[str], bool]
+    ) -> Generator[tuple[str, Message], None, bool]:
+        """Returns whether the line has moved."""
         allowances = from_text(line.limits)
         self._limits.changed.update(allowances)
         shared = tuple(each for each in allowances if not each.key)
@@ -118,22 +127,25 @@ class Limiter:
                 continue
             if deadlock := find_deadlock(self._store, allowances):
                 yield deadlock
-                return
+                return True
             line = self._lines.edit(line.id)
             line.gate, line.due = _gate(gate), None
             if gate is shared and self._shared_gates is not None:
                 self._shared_gates[line.gate] = shared
-            return
+            return True
         first, *others = self._store.queue(Wait.LIMIT, line.id, 2)
         if first.seq > line.seq:  # the one that gave it its place has gone
             self._lines.edit(line.id).seq = first.seq
-            return
+            return True
+        if not can_wake(first.actor):
+            return False
         self._note_overtaking(line, shared)
         if others:
             self._lines.edit(line.id).seq = others[0].seq
         self._woken = Address(first.actor, first.path), line.limits
         yield first.actor, Wake(first.path)
         self._woken = None
+        return True
 
     def _mark(self, line: Line, opening: Opening) -> None:
         due = None if opening.due == NEVER else opening.due

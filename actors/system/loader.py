@@ -18,7 +18,10 @@ class Loader:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._begun: dict[str, tuple[Walker, Iterator[Stored]]] = {}  # with the events to come
-        self.full_at: int | None = None  # the log's traffic. It is None until this turn has loaded
+        self._full_at: int | None = None  # the log's traffic; None until this turn has loaded
+
+    def begin_turn(self) -> None:
+        self._full_at = None
 
     def load(self, actor_id: str, find: Callable[[str], Walker], *, at_once: bool) -> Walker:
         """`find` gives its parent. Unless `at_once`, it may raise TurnIsFull."""
@@ -38,8 +41,8 @@ class Loader:
 
     def _is_full(self) -> bool:
         """It is asked once for each event, which it counts."""
-        if self.full_at is None:
-            self.full_at = self._log.traffic + _BYTES_A_TURN
+        if self._full_at is None:
+            self._full_at = self._log.traffic + _BYTES_A_TURN
             return False
-        self.full_at -= _EVENT_BYTES
-        return self._log.traffic >= self.full_at
+        self._full_at -= _EVENT_BYTES
+        return self._log.traffic >= self._full_at

@@ -9,7 +9,8 @@ those of its children. Runs that have equally many take turns.
 
 import heapq
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import takewhile
 from typing import Protocol
 
 from taskloom.actors.context import Job, WaitReason
@@ -115,22 +116,26 @@ class StepScheduler:
             return False
         return self._code_changed or max(map(self._room, self.backlog)) > 0
 
-    def dequeue(self) -> Iterator[Waiting]:
-        """The held steps whose turn has come. The caller wakes each before it takes the next."""
+    def dequeue(self, can_wake: Callable[[str], bool]) -> Iterator[Waiting]:
+        """The held steps whose turn has come. The caller wakes each before it takes the next.
+
+        One that cannot be woken yet keeps its place, and the next turn goes on from there.
+        """
         if self._code_changed:
             self._code_changed = False
             self._find_restored_code()
         for queue in list(self.backlog):
             room = max(0, min(self._room(queue), _MOST_AT_ONCE))
             if room and queue.detail in self._queue_for:
-                yield from self._fair_share(queue.detail, room)
+                yield from self._fair_share(queue.detail, room, can_wake)
                 if self._store.lines.first_at(queue.detail) is None:
                     del self.backlog[queue]
             elif room:
                 waiting = self._store.queue(queue.wait, queue.detail, room + 1)
-                if len(waiting) <= room:
+                woken = list(takewhile(lambda each: can_wake(each.actor), waiting[:room]))
+                if len(woken) == len(waiting):
                     del self.backlog[queue]
-                yield from waiting[:room]
+                yield from woken
 
     def committed(self) -> tuple[list[Job], list[Job]]:
         """The jobs to give up, and those to start."""
@@ -152,7 +157,9 @@ class StepScheduler:
         self._abandoning.clear()
         self._assume_queues()
 
-    def _fair_share(self, pool: str, room: int) -> Iterator[Waiting]:
+    def _fair_share(
+        self, pool: str, room: int, can_wake: Callable[[str], bool]
+    ) -> Iterator[Waiting]:
         """A line is one run's, with its children. Lines come in the order of their turns."""
         given_up, self._is_order_stale = set(self._abandoning), False
         busy = Counter(
@@ -176,6 +183,8 @@ class StepScheduler:
             rank, load, _, line = heapq.heappop(contenders)
             if len(waiting := ahead[line.id]) < 2:
                 waiting = ahead[line.id] = deque(self._store.queue(Wait.WORKER, line.id, share))
+            if waiting and not can_wake(waiting[0].actor):
+                return
             running = len(self.running)
             yield from [waiting.popleft()] if waiting else ()
             if waiting:  # the first may have been held back for another reason

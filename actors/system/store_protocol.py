@@ -17,6 +17,7 @@ class Entry(Protocol):
     id: str
     kind: str
     run_id: str
+    parent_id: str | None
     task: str
     plan: str
     status: str

@@ -76,16 +76,21 @@ class Supervisor(Host):
         if not run or run.faulty or self.faults:
             return True
         try:
-            self.load_ahead(run.id)
             actor = self.load_ahead(actor_id)
             for node in actor.progress.open.values() if with_inner else ():
                 if isinstance(node, RepeatHandler):
                     self.load_ahead(node.actor)
+        except TurnIsFull:
+            return False
         except sqlite3.Error:
             raise
-        except Exception as error:  # the message finds any fault
-            return not isinstance(error, TurnIsFull)
+        except Exception:
+            return True  # the message finds the fault
         return True
+
+    def can_wake(self, actor_id: str) -> bool:
+        """Whether it is in memory, or could be loaded in this turn."""
+        return self.is_loaded(actor_id) or self.prepare_for(actor_id)
 
     def is_faulty(self, run_id: str) -> bool:
         """Whether the run is faulty. A fault that has just been found is recorded here."""

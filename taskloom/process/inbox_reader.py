@@ -2,7 +2,6 @@
 
 import logging
 import math
-import queue
 import threading
 import time
 from collections import deque
@@ -10,11 +9,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
-import pykka
-
 from taskloom.actors.system.commands import Command, Refuse, Result, Sendable
 from taskloom.actors.system.dispatcher import Dispatcher
 from taskloom.actors.system.engine import Request
+from taskloom.actors.system.mailbox import QuickActor
 from taskloom.actors.system.oversized import DoesNotFit
 from taskloom.actors.system.promise import Promise, wait_for_any
 from taskloom.events.errors import BadValue, LogError, RuntimeClosed, WriteFailed
@@ -49,10 +47,8 @@ class Poll(NamedTuple):
     """Deliver what comes, until there is another message. A Poll for each look would cost more."""
 
 
-class InboxReader(pykka.ThreadingActor):
+class InboxReader(QuickActor):
     """Setting `stopping` cuts its pause short."""
-
-    use_daemon_thread = True
 
     def __init__(
         self, inbox: Inbox, dispatcher: Dispatcher, admission: Admission, stopping: Doorbell
@@ -60,8 +56,6 @@ class InboxReader(pykka.ThreadingActor):
         super().__init__()
         self._inbox, self._dispatcher, self._stopping = inbox, dispatcher, stopping
         self._admission = admission
-        self._mail: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self.actor_inbox = self.actor_ref.actor_inbox = self._mail
         self._unread: deque[str] = deque()
         self._under_way: dict[str, tuple[QueuedCommand, Promise[Result]]] = {}
         self._pause, self._last_command, self._synced_at = 0.0, -1.0, 0.0

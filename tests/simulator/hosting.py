@@ -79,26 +79,30 @@ class Hosting:
             has_moved = (
                 inputs or self._history.seq > seq or (self._keep and self._now != self._turned_at)
             )
-            self._empty_turns, self._turned_at = (
-                0 if has_moved else self._empty_turns + 1,
-                self._now,
-            )
+            self._turned_at = self._now
+            if has_moved:
+                self._empty_turns = 0
+            elif not self._has_cut_a_load_short():
+                self._empty_turns += 1
             if self._empty_turns >= _MOST_EMPTY_TURNS:
                 self._check_looks()
             if self._random.random() < 0.15:
                 self._inspection.check_waiting_on()
         return True
 
+    def _has_cut_a_load_short(self):
+        host = self._engine.host
+        return host._loader._full_at is not None and host.store.log.traffic >= host._loader._full_at
+
     def _check_looks(self):
         """Moving a line to another gate records nothing, and a seed may allow one look a turn.
 
-        Nor does loading an actor, or a batch that reads the one that it restarts, which may be one
-        event a turn.
+        Nor does a batch that reads the one that it restarts, which may be one event a turn.
         """
         (lines,) = self._disk.reader.execute("SELECT count(*) FROM lines").fetchone()
         most = _MOST_EMPTY_TURNS + 2 * lines // limiter._LOOKS_A_TURN
         is_queueing = any(getattr(a.opened, "more", False) for a in self._history.open.values())
-        if is_queueing or self._engine.host._loader.full_at:
+        if is_queueing:
             most += 3 * self._history.seq
         require(self._empty_turns < most, "the engine never spins", self._now)
 
@@ -109,6 +113,9 @@ class Hosting:
             raise Violation(f"the engine never spins: {_MOST_TURNS} turns, and runs are open")
         self._trace(f"turn at {(self._now - self._start) / SECOND}", *map(_brief, inputs))
         self._arm_fault()
+        for each in inputs:
+            if isinstance(each, Request) and not each.was_postponed:
+                each.came_at = self._now
         self._panel.begin_turn([each.command for each in inputs if isinstance(each, Request)])
         self._history.commands.clear()
         self._disk.writer.deleted.clear()

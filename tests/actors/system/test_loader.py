@@ -1,16 +1,19 @@
 """A run that takes long to load is loaded over several turns, and others go on between them."""
 
 import pytest
+from msgspec.structs import replace
 
 from taskloom import (
     Child,
     Client,
     Component,
+    Limit,
     NotAllowed,
     Parallel,
     RunTasks,
     Sleep,
     Step,
+    SubTask,
     Task,
     Var,
     WaitFor,
@@ -30,9 +33,9 @@ def text(number):
     return str(number) * MEGABYTES * 2**20
 
 
-def holding(*last, name="task", **options):
+def holding(*last, **options):
     steps = [Step(lambda n=n: text(n), name=f"text{n}") for n in range(VALUES)]
-    return Task(name, *steps, *last, **options)
+    return Task("task", *steps, *last, **options)
 
 
 def one():
@@ -137,6 +140,35 @@ def test_timers_keep_their_order(unloaded):
     rig.ask(start("b", "nap"))
     ended = [each.run_id for turn, _ in turns_of(rig, at=10) for each in turn.endings]
     assert ended == ["a", "b"]
+
+
+def test_a_batch_whose_first_event_fills_a_turn_is_loaded_inside_a_loop(disk):
+    batch = RunTasks(Sleep(1), Var("texts"))
+    rig = Rig(disk, Task("task", Step(one, name="texts"), SubTask(batch, until=Var("texts"))))
+    rig.ask(start("a"))
+    rig.turn(rig.result(value=[text(1)]))
+    rig.engine.host.forget()
+    turns_of(rig, at=1)
+    assert rig.status("a") == "SUCCEEDED"
+
+
+@pytest.mark.parametrize("is_limit", [False, True])
+def test_runs_in_a_queue_are_loaded_one_large_value_a_turn_and_keep_their_order(disk, is_limit):
+    step = Step(one, limit=Limit("door", at_once=2) if is_limit else None)
+    rig = Rig(disk, Task("task", step), workers=9 if is_limit else 2)
+    for number, id in enumerate("abcd"):
+        rig.ask(replace(start(id), inputs={"text": encode(text(number))}))
+    for id in "cd":
+        rig.engine.host.unload(id)
+    turns = turns_of(rig, rig.result(0), rig.result(1))
+    assert max(read for _, read in turns) == MEGABYTES
+    assert [id for id, _ in rig.called()] == [*"abcd"]
+
+
+def test_a_command_that_waits_leaves_room_for_other_inputs(unloaded):
+    sent = request(SendSignal("a", "go", encode(text(1)), None))
+    (postponed,) = unloaded(WaitFor("go")).turn(sent).postponed
+    assert (sent.size // 2**20, postponed.size) == (MEGABYTES, 0)
 
 
 def test_a_step_that_ends_meanwhile_finishes_the_load(unloaded):
