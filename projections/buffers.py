@@ -158,10 +158,8 @@ class Table(Generic[Key, Row]):
 class Appended(Bulk):
     """Rows that are written once. With REPLACE, SQLite would copy each page that it changes."""
 
-    def __init__(
-        self, connection: sqlite3.Connection, name: str, width: int, constants: str = ""
-    ) -> None:
-        super().__init__(connection, f"INSERT OR IGNORE INTO {name} VALUES {{}}", width, constants)
+    def __init__(self, connection: sqlite3.Connection, name: str, row: int | str) -> None:
+        super().__init__(connection, f"INSERT OR IGNORE INTO {name} VALUES {{}}", row)
         self.name, self.unwritten = name, self.values
 
 

@@ -13,14 +13,13 @@ class Bulk:
     back. Rows go in lots whose sizes are few, so that their statements stay compiled.
     """
 
-    def __init__(
-        self, connection: sqlite3.Connection, sql: str, width: int, constants: str = ""
-    ) -> None:
-        """`constants` is SQL for further values that all the rows have."""
+    def __init__(self, connection: sqlite3.Connection, sql: str, row: int | str) -> None:
+        """`row` is how many values each has, or SQL for it: binding is much of what a row costs."""
         self.values: list[object] = []  # of one row after another
         self.add = self.values.extend
-        self._execute, self._sql, self._width = connection.cursor().execute, sql, width
-        self._row = f"({','.join('?' * width)}{constants and ','}{constants})"
+        self._execute, self._sql = connection.cursor().execute, sql
+        self._row = f"({row if isinstance(row, str) else ','.join('?' * row)})"
+        self._width = self._row.count("?")
         self._statements: dict[int, str] = {}  # by their number of values
 
     def flush(self) -> None:

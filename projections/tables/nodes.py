@@ -18,8 +18,7 @@ from taskloom.projections.tables.waits import FAULT, OWN_TIMER, WaitRow, Waits
 DEBOUNCED = "debounced"  # the `detail` of a timer that another start would put off
 
 _BLOCKING = frozenset({Wait.CODE.value, Wait.CRASH.value})
-# Most rows of `ended_nodes` end like this, and binding its values is much of what a row costs.
-_OF_SUCCEEDED_STEP = "'step', 'SUCCEEDED', '', '', '', -1, 0"
+_SUCCEEDED_STEP = "?, ?, ?, ?, ?, ?, ?, ?, 'step', 'SUCCEEDED', '', '', '', -1, 0"
 
 
 class Nodes:
@@ -42,7 +41,7 @@ class Nodes:
         self.waits = Waits(connection, lifecycles, limits, lines)
         self._limits, self._lines = limits, lines
         self._ended = Appended(connection, "ended_nodes", 15)
-        self._steps = Appended(connection, "ended_nodes", 8, _OF_SUCCEEDED_STEP)
+        self._steps = Appended(connection, "ended_nodes", _SUCCEEDED_STEP)
         self._attempts = Appended(connection, "past_attempts", 11)
         self.buffers: list[Buffer] = [self.waits, self._ended, self._steps, self._attempts]
         self._lifecycles = lifecycles

@@ -110,6 +110,24 @@ class TestWithARuntime:
         with pytest.raises(TimeoutError, match="the signal 'go'"):
             client.start(waiter).wait(0)
 
+    def test_the_last_removal_is_synced_though_no_command_follows(self, client, monkeypatch):
+        removed, synced = [], queue.SimpleQueue()
+        remove, sync = Inbox.remove, Inbox.sync_removals
+
+        def note_removal(inbox, commands):
+            removed.extend(commands)
+            remove(inbox, commands)
+
+        def note_sync(inbox):
+            synced.put(len(removed))
+            sync(inbox)
+
+        monkeypatch.setattr(Inbox, "remove", note_removal)
+        monkeypatch.setattr(Inbox, "sync_removals", note_sync)
+        for _ in range(3):
+            client.start(waiter)
+        assert 3 in iter(lambda: synced.get(timeout=PATIENCE), None)
+
     def test_prune_gives_the_count(self, client):
         run = client.start(doubler, {"number": 1})
         run.wait(PATIENCE)
