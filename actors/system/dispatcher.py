@@ -187,7 +187,8 @@ class Dispatcher:
     def _timers(self, now: Instant) -> int:
         if self._engine.next_due > now and not self._engine.clock_changes.step:
             return 0
-        return self._clock.timers_allowed(len(self._engine.scheduler.running))
+        about_to_run = bool(self._engine.next_in_line)
+        return self._clock.timers_allowed(len(self._engine.scheduler.running) + about_to_run)
 
     def _take_turn(self, now: Instant) -> Turn | None:
         """None unless it was committed."""

@@ -121,6 +121,7 @@ class Engine:
         self._oversized = Oversized(self.host)
         self._retention = None if keep is None else Retention(keep)
         self._timers_held = False  # the last try to fire them stopped to load an actor
+        self.next_in_line = ""  # an actor that the last turn left in its queue, to load it first
         self._yielded = False  # a timer was set for a time that had already come
 
     def has_work(self, now: Instant, timers: int) -> bool:
@@ -211,6 +212,7 @@ class Engine:
                 self._serve(input, _label(position), turn)
         if self.next_due <= now and (count := self._timers_to_fire(timers)):
             self._fire(now, count, turn.postponed)
+        self.next_in_line = ""
         if had_waiters := self._limiter.has_work() or self.scheduler.has_work():
             self._dequeue(now)
         self._oversized.check()
@@ -233,12 +235,28 @@ class Engine:
 
     def _dequeue(self, now: Instant) -> None:
         """Limits come first, since a step that gets them may then have to wait for a worker."""
+        self.host.loader.begin_share()
         if self._limiter.has_work() and not self.scheduler.closed:
-            for actor, message in self._limiter.dequeue(now, self.host.can_wake):
+            for actor, message in self._limiter.dequeue(now, self._can_dequeue):
                 self._tell(actor, message)
-        for waiting in self.scheduler.dequeue(self.host.can_wake):
+        for waiting in self.scheduler.dequeue(self._can_dequeue):
             self._tell(waiting.actor, Wake(waiting.path))
         self.next_due = min(self.next_due, self._limiter.settle(now))
+
+    def _can_dequeue(self, actor_id: str) -> bool:
+        """While one is loaded, no lower priority gets a worker that it may want."""
+        if self.next_in_line and self._priority(actor_id) < self._priority(self.next_in_line):
+            return False
+        if self.host.can_wake(actor_id):
+            return True
+        self.next_in_line = actor_id
+        self.host.loader.begin_share()  # for the next queue
+        return False
+
+    def _priority(self, actor_id: str) -> int:
+        entry = self._store.entry(actor_id)
+        run = entry and self._store.entry(entry.run_id)
+        return run.priority if run else 0
 
     def _tell(self, to: str, message: Message) -> None:
         self._oversized.begin_cause(to)
@@ -337,6 +355,7 @@ class Engine:
             self.host.drain()
         unseen_since = min([self.unseen_since, *(request.came_at for request in postponed)])
         self._timers_held = False
+        self.host.loader.begin_share()
         for address in self._store.due(min(now, unseen_since), count):  # it may be in time
             if not self.host.can_wake(address.actor):
                 self._timers_held = True

@@ -65,7 +65,7 @@ class Host:
         self.spans: list[Callable[[], None]] = []  # of this turn: each is ended once it commits
         self._live: dict[str, Walker] = {}
         self._idle: dict[str, Walker] = {}  # dropped at the next eviction, unless used before it
-        self._loader = Loader(store.log)
+        self.loader = Loader(store.log)
         self._mail: deque[tuple[str, Message]] = deque()
         self._deferred: list[tuple[int, int, str, Message]] = []  # a heap
         self._deferrals = itertools.count()
@@ -77,7 +77,7 @@ class Host:
     def begin_turn(self, now: Instant) -> None:
         self.now, self.recorded, self.earliest_timer, self.endings = now, 0, NEVER, []
         self.events, self.spans = [], []
-        self._loader.begin_turn()
+        self.loader.begin_share()
 
     def launch(self, run: str | NewRun, new_id: str = "", *, do: bool = True) -> str:
         """Gives the id of the run, having created it if it is new. Without `do`, it awaits Do."""
@@ -99,7 +99,7 @@ class Host:
         if actor := self._live.get(actor_id):
             return actor
         idle = self._idle.pop(actor_id, None)
-        return self._adopt(idle or self._loader.load(actor_id, self.actor, at_once=True))
+        return self._adopt(idle or self.loader.load(actor_id, self.actor, at_once=True))
 
     def is_loaded(self, actor_id: str) -> bool:
         return actor_id in self._live or actor_id in self._idle
@@ -114,7 +114,7 @@ class Host:
             self.load_ahead(entry.parent_id)
         if self.is_loaded(actor_id):
             return self.actor(actor_id)
-        return self._adopt(self._loader.load(actor_id, self.actor, at_once=False))
+        return self._adopt(self.loader.load(actor_id, self.actor, at_once=False))
 
     def suspects_in(self, actor_id: str) -> int:
         """Of its running steps. One that cannot be loaded is found faulty by its next message."""
@@ -161,7 +161,7 @@ class Host:
         """Drops all state. The log has what was committed."""
         self._live.clear()
         self._idle.clear()
-        self._loader.forget()
+        self.loader.forget()
         self._mail.clear()
         self._deferred.clear()
 

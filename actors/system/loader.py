@@ -6,7 +6,7 @@ from taskloom.actors.system import loading
 from taskloom.actors.walk.walker import Walker
 from taskloom.events.storage.log import Log, Stored
 
-_BYTES_A_TURN = 2**21
+_BYTES_A_SHARE = 2**21
 _EVENT_BYTES = 512  # what applying an event costs, as that much text
 
 
@@ -18,9 +18,10 @@ class Loader:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._begun: dict[str, tuple[Walker, Iterator[Stored]]] = {}  # with the events to come
-        self._full_at: int | None = None  # the log's traffic; None until this turn has loaded
+        self._full_at: int | None = None  # the log's traffic; None until this share is used
 
-    def begin_turn(self) -> None:
+    def begin_share(self) -> None:
+        """A turn's commands have one, as have its timers and each queue, so none is starved."""
         self._full_at = None
 
     def load(self, actor_id: str, find: Callable[[str], Walker], *, at_once: bool) -> Walker:
@@ -42,7 +43,7 @@ class Loader:
     def _is_full(self) -> bool:
         """It is asked once for each event, which it counts."""
         if self._full_at is None:
-            self._full_at = self._log.traffic + _BYTES_A_TURN
+            self._full_at = self._log.traffic + _BYTES_A_SHARE
             return False
         self._full_at -= _EVENT_BYTES
         return self._log.traffic >= self._full_at

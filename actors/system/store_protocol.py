@@ -26,6 +26,7 @@ class Entry(Protocol):
     pauses: int
     faulty: int
     stopping: int
+    priority: int  # of a run
 
 
 class Waiting(Protocol):

@@ -82,17 +82,13 @@ class Hosting:
             self._turned_at = self._now
             if has_moved:
                 self._empty_turns = 0
-            elif not self._has_cut_a_load_short():
+            elif not (self._engine._timers_held or self._engine.next_in_line):  # by a load
                 self._empty_turns += 1
             if self._empty_turns >= _MOST_EMPTY_TURNS:
                 self._check_looks()
             if self._random.random() < 0.15:
                 self._inspection.check_waiting_on()
         return True
-
-    def _has_cut_a_load_short(self):
-        host = self._engine.host
-        return host._loader._full_at is not None and host.store.log.traffic >= host._loader._full_at
 
     def _check_looks(self):
         """Moving a line to another gate records nothing, and a seed may allow one look a turn.

@@ -55,7 +55,7 @@ def simulate(seed, disk, trace=lambda *words: None):
         if seed % 5 == 4:
             lowered.enter_context(patch.object(wide, "_LEAST_A_TURN", 1))
         if seed % 11 == 10:  # commands, timers and queues then wait while their actors are loaded
-            lowered.enter_context(patch.object(loader, "_BYTES_A_TURN", 4_000))
+            lowered.enter_context(patch.object(loader, "_BYTES_A_SHARE", 4_000))
         return Simulation(seed, random, disk, trace).run()
 
 

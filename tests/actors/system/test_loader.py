@@ -38,6 +38,10 @@ def holding(*last, **options):
     return Task("task", *steps, *last, **options)
 
 
+def large(id, number=1):
+    return replace(start(id), inputs={"text": encode(text(number))})
+
+
 def one():
     return 1
 
@@ -46,6 +50,7 @@ def ends(text0, text3, go):
     return text0[0] + text3[-1] + go
 
 
+DOOR = Limit("door", at_once=1)
 OTHERS = Task("other", one), Task("nap", Sleep(9)), Task("wait", WaitFor("go", timeout=7))
 
 
@@ -157,12 +162,52 @@ def test_runs_in_a_queue_are_loaded_one_large_value_a_turn_and_keep_their_order(
     step = Step(one, limit=Limit("door", at_once=2) if is_limit else None)
     rig = Rig(disk, Task("task", step), workers=9 if is_limit else 2)
     for number, id in enumerate("abcd"):
-        rig.ask(replace(start(id), inputs={"text": encode(text(number))}))
+        rig.ask(large(id, number))
     for id in "cd":
         rig.engine.host.unload(id)
     turns = turns_of(rig, rig.result(0), rig.result(1))
     assert max(read for _, read in turns) == MEGABYTES
     assert [id for id, _ in rig.called()] == [*"abcd"]
+
+
+@pytest.mark.parametrize(("priority", "order"), [(9, "abc"), (0, "acb")])
+def test_only_a_lower_priority_waits_while_a_limits_waiter_is_loaded(disk, priority, order):
+    rig = Rig(disk, Task("task", Step(one, limit=DOOR)), *OTHERS, workers=1)
+    for command in start("a"), replace(large("b"), priority=priority), start("c", "other"):
+        rig.ask(command)
+    rig.engine.host.unload("b")
+    for position in range(2):
+        turns_of(rig, rig.result(position))
+    assert [id for id, _ in rig.called()] == [*order]
+
+
+@pytest.mark.parametrize("cause", ["timer", "limit", "command"])
+def test_other_loads_do_not_keep_a_small_run_from_a_free_worker(disk, cause):
+    wait = Component("wait", WaitFor("go"), limit=DOOR) if cause == "limit" else WaitFor("go")
+    rig = Rig(disk, Task("task", Sleep(1) if cause == "timer" else wait), *OTHERS, workers=1)
+    for command in start("a", "other"), start("b", "other"), start("c"), large("d"):
+        rig.ask(command)
+    for id in "bd":
+        rig.engine.host.unload(id)
+    aborts = [request(Steer(id, "abort")) for id in {"limit": "c", "command": "d"}.get(cause, "")]
+    rig.turn(rig.result(), *aborts, at=1)
+    assert rig.called()[-1] == ("b", "one")
+
+
+def test_the_virtual_clock_fires_no_timer_while_a_waiter_is_loaded(open_runtime, clock):
+    called = []
+    tasks = (
+        Task("holder", Sleep(10), limit=DOOR),
+        Task("queued", Step(lambda: called.append("queued"), name="note", limit=DOOR)),
+        Task("later", Sleep(10), Step(lambda: called.append("later"), name="note")),
+    )
+    with open_runtime(*tasks) as rt:
+        for task in tasks:
+            rt.start(task, {"text": text(1)} if task.name == "queued" else {})
+            clock.advance()
+    open_runtime(*tasks, workers=1)
+    clock.advance(10)
+    assert called == ["queued", "later"]
 
 
 def test_a_command_that_waits_leaves_room_for_other_inputs(unloaded):
