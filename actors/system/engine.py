@@ -128,7 +128,7 @@ class Engine:
         """Whether a turn without inputs would do anything."""
         due = (self.next_due <= now and self._timers_to_fire(timers)) or self.clock_changes.step
         waking = self._limiter.has_work() and not self.scheduler.closed
-        return bool(due) or waking or self.scheduler.has_work()
+        return bool(due or self.next_in_line) or waking or self.scheduler.has_work()
 
     def turn(self, inputs: Sequence[Input], now: Instant, timers: int = TIMERS_A_TURN) -> Turn:
         """Fires at most `timers` timers.
@@ -244,7 +244,7 @@ class Engine:
         self.next_due = min(self.next_due, self._limiter.settle(now))
 
     def _can_dequeue(self, actor_id: str) -> bool:
-        """While one is loaded, no lower priority gets a worker that it may want."""
+        """While one is loaded, no lower priority leaves a queue for a worker that it may want."""
         if self.next_in_line and self._priority(actor_id) < self._priority(self.next_in_line):
             return False
         if self.host.can_wake(actor_id):

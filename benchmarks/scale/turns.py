@@ -22,6 +22,7 @@ from benchmarks.settings import Settings
 from benchmarks.speed import samples
 from taskloom import (
     Graph,
+    Limit,
     Parallel,
     Retry,
     RunTasks,
@@ -47,6 +48,7 @@ def measure(settings: Settings) -> Iterator[Finding]:
         ("storing {:,} rows", _store, _ROWS),
         ("loading a run that holds 5 times {:,} rows", _load_run, _ROWS),
         ("waking 100 runs that hold {:,} rows each", _wake_runs, _ROWS // 10),
+        ("letting 100 runs of {:,} rows each through a limit", _let_through, _ROWS // 10),
         ("restarting a run that has read {:,} rows", _restart, _ROWS),
         ("loading a batch at the last of {:,} items", _load_batch, 200_000),
         ("the same of {:,} items with `undo=`", partial(_load_batch, undo=add_one), 50_000),
@@ -123,6 +125,18 @@ def _wake_runs(path: Path, count: int) -> None:
         clock.advance()
     _turns.clear()
     with Runtime(path, [task]) as runtime:
+        expect("the results", [runtime.get(id).result() - count for id in ids], [*range(100)])
+
+
+def _let_through(path: Path, count: int) -> None:
+    task = Task("queued", rows, Step(total, limit=Limit("door", at_once=100)))
+    with Runtime(path, [task], clock=(clock := VirtualClock(_START))) as runtime:
+        runtime.set_limit("door", at_once=0)
+        ids = [runtime.start(task, {"count": count + more}).id for more in range(100)]
+        clock.advance()
+    with Runtime(path, [task]) as runtime:
+        _turns.clear()
+        runtime.set_limit("door", at_once=100)
         expect("the results", [runtime.get(id).result() - count for id in ids], [*range(100)])
 
 

@@ -210,6 +210,14 @@ def test_the_virtual_clock_fires_no_timer_while_a_waiter_is_loaded(open_runtime,
     assert called == ["queued", "later"]
 
 
+def test_a_waiter_whose_worker_goes_to_a_suspect_holds_no_timer_back(disk):
+    for command in start("suspect"), large("a"), None:  # each opening follows a crash
+        turns_of(rig := Rig(disk, Task("task", one), workers=1))
+        if command:
+            rig.ask(command)
+    assert (rig.called(), rig.engine.next_in_line) == ([("suspect", "one")], "")
+
+
 def test_a_command_that_waits_leaves_room_for_other_inputs(unloaded):
     sent = request(SendSignal("a", "go", encode(text(1)), None))
     (postponed,) = unloaded(WaitFor("go")).turn(sent).postponed
