@@ -13,10 +13,11 @@ import pykka
 from taskloom.actors.context import Job
 from taskloom.actors.system.alarm import NOTICE, Alarm, Wakeup
 from taskloom.actors.system.commands import Command, Result, Suspend
-from taskloom.actors.system.engine import Engine, Input, JobEnded, Request, Turn
+from taskloom.actors.system.engine import Engine
 from taskloom.actors.system.mailbox import QuickActor
 from taskloom.actors.system.promise import Promise
 from taskloom.actors.system.subscriptions import Subscriptions
+from taskloom.actors.system.turn import Input, JobEnded, Request, Turn
 from taskloom.events.errors import LogError, RuntimeClosed, WriteFailed
 from taskloom.events.instants import NEVER, Instant, Span
 from taskloom.events.reporting import alert
@@ -187,7 +188,7 @@ class Dispatcher:
     def _timers(self, now: Instant) -> int:
         if self._engine.next_due > now and not self._engine.clock_changes.step:
             return 0
-        about_to_run = bool(self._engine.next_in_line)
+        about_to_run = bool(self._engine.load_waits.next_in_line)
         return self._clock.timers_allowed(len(self._engine.scheduler.running) + about_to_run)
 
     def _take_turn(self, now: Instant) -> Turn | None:

@@ -7,9 +7,8 @@ before the log says so. There are no threads, workers or clock here: the dispatc
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import TypeAlias, cast
+from typing import cast
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from taskloom.actors.context import Job
@@ -17,7 +16,6 @@ from taskloom.actors.messages import Interrupted, Message, Report, Wake
 from taskloom.actors.system.clock_changes import ClockChanges
 from taskloom.actors.system.command_handlers import TakeBack, carry_out, resolve
 from taskloom.actors.system.commands import (
-    Aimed,
     Command,
     Prune,
     Reopen,
@@ -27,18 +25,18 @@ from taskloom.actors.system.commands import (
     StartRun,
     StartRuns,
     Steer,
-    values_in,
 )
-from taskloom.actors.system.host import Ending
+from taskloom.actors.system.load_waits import LoadWaits
 from taskloom.actors.system.oversized import DoesNotFit, Oversized
 from taskloom.actors.system.promise import Promise
 from taskloom.actors.system.retention import Retention
 from taskloom.actors.system.scheduler import Pools, StepScheduler
 from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.system.supervisor import Fault, Supervisor
+from taskloom.actors.system.turn import Input, JobEnded, Request, Turn
 from taskloom.events import errors
 from taskloom.events.errors import TaskloomError
-from taskloom.events.events import CommandApplied, Sent
+from taskloom.events.events import CommandApplied
 from taskloom.events.ids import Ids
 from taskloom.events.instants import NEVER, Instant, Span
 from taskloom.events.reporting import alert
@@ -50,45 +48,6 @@ from taskloom.events.types import Error, Wait
 TIMERS_A_TURN = 100
 
 _BLOCKING = (Wait.CODE, Wait.CRASH, Wait.FAULT)
-
-
-class JobEnded(Struct):
-    job: Job
-    message: Report | Interrupted
-    size: int = 0  # of the value that it brings
-    came_at: Instant = 0
-
-
-class Request(Struct):
-    command: Command
-    answer: Promise[Result]
-    id: str | None = None  # from the inbox, which may deliver it more than once
-    after: Promise[Result] | None = None  # the answer to a command that it must not overtake
-    sent: Sent | None = None
-    came_at: Instant = 0
-    was_postponed: bool = False
-
-    @property
-    def size(self) -> int:
-        """One that waits for its run must leave room for other inputs."""
-        return 0 if self.was_postponed else sum(map(len, values_in(self.command)))
-
-
-Input: TypeAlias = JobEnded | Request
-
-
-class Turn(Struct):
-    """What is on disk, and is now to be acted on."""
-
-    answers: list[tuple[Request, Result | TaskloomError]]
-    unfinished: list[Request]
-    postponed: list[Request]  # they are to be the next turn's first inputs
-    endings: list[Ending]
-    blocked: list[str]  # actors whose runs it blocked, or found blocked at opening
-    abandoned: list[Job]
-    started: list[Job]
-    spans: list[Callable[[], None]]  # each ends one
-    may_leave_work: bool = True  # other than timers
 
 
 def answer_in(receipt: CommandApplied) -> Result | TaskloomError:
@@ -120,15 +79,14 @@ class Engine:
         self._store = store
         self._oversized = Oversized(self.host)
         self._retention = None if keep is None else Retention(keep)
-        self._timers_held = False  # the last try to fire them stopped to load an actor
-        self.next_in_line = ""  # an actor that the last turn left in its queue, to load it first
+        self.load_waits = LoadWaits(self.host)
         self._yielded = False  # a timer was set for a time that had already come
 
     def has_work(self, now: Instant, timers: int) -> bool:
         """Whether a turn without inputs would do anything."""
         due = (self.next_due <= now and self._timers_to_fire(timers)) or self.clock_changes.step
         waking = self._limiter.has_work() and not self.scheduler.closed
-        return bool(due or self.next_in_line) or waking or self.scheduler.has_work()
+        return bool(due or waking or self.load_waits.next_in_line) or self.scheduler.has_work()
 
     def turn(self, inputs: Sequence[Input], now: Instant, timers: int = TIMERS_A_TURN) -> Turn:
         """Fires at most `timers` timers.
@@ -193,7 +151,7 @@ class Engine:
         return turn
 
     def _try(self, inputs: Sequence[Input], now: Instant, timers: int) -> Turn:
-        host = self.host
+        host, waits, timers_held = self.host, self.load_waits, False
         host.begin_turn(now)
         turn = Turn([], [], [], host.endings, [], [], [], host.spans)
         self._store.begin()
@@ -206,17 +164,19 @@ class Engine:
         for position, input in enumerate(inputs):
             if type(input) is JobEnded:
                 self._end_job(input.job, input.message)
-            elif type(input) is Request and not self._postpone(input, turn.postponed):
-                if self._timers_held and self._timers_to_fire(timers):
-                    self._fire_before(input)
+            elif type(input) is Request and not waits.postpone(input, turn.postponed):
+                if waits.timers_held and self._timers_to_fire(timers):
+                    for address in waits.timers_before(input):
+                        self._tell(address.actor, Wake(address.path))
                 self._serve(input, _label(position), turn)
         if self.next_due <= now and (count := self._timers_to_fire(timers)):
-            self._fire(now, count, turn.postponed)
-        self.next_in_line = ""
+            timers_held = self._fire(now, count, turn.postponed)
+        waits.next_in_line = ""
         if had_waiters := self._limiter.has_work() or self.scheduler.has_work():
             self._dequeue(now)
         self._oversized.check()
         self._store.commit()
+        waits.timers_held = timers_held
         turn.blocked += self._store.blocked
         if host.earliest_timer != NEVER:
             self.next_due = min(self.next_due, host.earliest_timer)
@@ -236,42 +196,17 @@ class Engine:
     def _dequeue(self, now: Instant) -> None:
         """Limits come first, since a step that gets them may then have to wait for a worker."""
         self.host.loader.begin_share()
+        can_dequeue = self.load_waits.can_dequeue
         if self._limiter.has_work() and not self.scheduler.closed:
-            for actor, message in self._limiter.dequeue(now, self._can_dequeue):
+            for actor, message in self._limiter.dequeue(now, can_dequeue):
                 self._tell(actor, message)
-        for waiting in self.scheduler.dequeue(self._can_dequeue):
+        for waiting in self.scheduler.dequeue(can_dequeue):
             self._tell(waiting.actor, Wake(waiting.path))
         self.next_due = min(self.next_due, self._limiter.settle(now))
-
-    def _can_dequeue(self, actor_id: str) -> bool:
-        """While one is loaded, no lower priority leaves a queue for a worker that it may want."""
-        if self.next_in_line and self._priority(actor_id) < self._priority(self.next_in_line):
-            return False
-        if self.host.can_wake(actor_id):
-            return True
-        self.next_in_line = actor_id
-        self.host.loader.begin_share()  # for the next queue
-        return False
-
-    def _priority(self, actor_id: str) -> int:
-        entry = self._store.entry(actor_id)
-        run = entry and self._store.entry(entry.run_id)
-        return run.priority if run else 0
 
     def _tell(self, to: str, message: Message) -> None:
         self._oversized.begin_cause(to)
         self.host.tell(to, message)
-
-    def _postpone(self, request: Request, postponed: list[Request]) -> bool:
-        """While its run is loaded over several turns. Those from the inbox keep their order."""
-        command, host = request.command, self.host
-        waits = bool(postponed and request.id) and any(each.id for each in postponed)
-        if not waits and isinstance(command, Aimed):
-            is_loaded = host.is_loaded(command.run_id) and not request.was_postponed
-            waits = not (is_loaded or host.prepare_for(command.run_id, with_inner=True))
-        if waits:
-            postponed.append(replace(request, was_postponed=True))
-        return waits
 
     def _serve(self, request: Request, label: str, turn: Turn) -> None:
         answer: Result | Prune | TaskloomError
@@ -348,29 +283,23 @@ class Engine:
     def _timers_to_fire(self, timers: int) -> int:
         return 0 if self.scheduler.closed else TIMERS_A_TURN if self._yielded else timers
 
-    def _fire(self, now: Instant, count: int, postponed: list[Request]) -> None:
+    def _fire(self, now: Instant, count: int, postponed: list[Request]) -> bool:
+        """Says whether it stopped to load an actor."""
         for run_id in self._oversized.due(now):
             self._oversized.begin_cause(run_id)
             self.host.retry(run_id)
             self.host.drain()
         unseen_since = min([self.unseen_since, *(request.came_at for request in postponed)])
-        self._timers_held = False
+        is_held = False
         self.host.loader.begin_share()
         for address in self._store.due(min(now, unseen_since), count):  # it may be in time
-            if not self.host.can_wake(address.actor):
-                self._timers_held = True
+            if is_held := not self.host.can_wake(address.actor):
                 break  # or a later one could overtake it
             self._tell(address.actor, Wake(address.path))
         self._limiter.fire(now)
         self.next_due = self._store.next_due()
         self._yielded &= self.next_due <= now
-
-    def _fire_before(self, request: Request) -> None:
-        """A signal must not be in time only because its run's timeout waits behind a load."""
-        if isinstance(request.command, SendSignal):
-            came_at = min(request.came_at, self.host.now)
-            for address in self._store.due_in(request.command.run_id, came_at):
-                self._tell(address.actor, Wake(address.path))
+        return is_held
 
     def _roll_back(self) -> None:
         self._store.rollback()

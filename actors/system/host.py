@@ -104,6 +104,11 @@ class Host:
     def is_loaded(self, actor_id: str) -> bool:
         return actor_id in self._live or actor_id in self._idle
 
+    def is_ready(self, actor_id: str) -> bool:
+        """Whether it is in memory, and for a run whoever waits for it too."""
+        actor = self._live.get(actor_id) or self._idle.get(actor_id)
+        return actor is not None and all(map(self.is_loaded, waiters_of_run(actor)))
+
     def load_ahead(self, actor_id: str) -> Walker:
         """Like `actor`, but it may raise TurnIsFull.
 
@@ -141,19 +146,25 @@ class Host:
         self._live.pop(actor_id, None)
 
     def evict(self) -> None:
-        """Between turns: once memory is crowded, drops the actors that have only been waiting."""
+        """Between turns: once memory is crowded, drops the actors that have only been waiting.
+
+        Whoever waits for one that is pinned stays too, since its messages cannot wait for a load.
+        """
         traffic = self.store.log.traffic
         added = traffic - self._traffic_at_eviction
         if len(self._live) < self._crowded_at and added < _BYTES_IN_MEMORY:
             return
         active = {job.run_id for job in self.scheduler.running.values()}
-        self._idle = self._live
         pinned = [
-            actor.id
-            for actor in self._idle.values()
+            id
+            for actor in self._live.values()
             if actor.run_id in active or actor.is_slow_to_load()
+            for id in (actor.id, *(waiter.actor for waiter in actor.waiters()))
         ]
-        self._live = {id: self._idle.pop(id) for id in pinned}
+        older, self._idle, self._live = self._idle, self._live, {}
+        for id in pinned:
+            if actor := self._idle.pop(id, None) or older.get(id):
+                self._live[id] = actor
         self._crowded_at = max(_ACTORS_IN_MEMORY, 2 * len(self._live))
         self._traffic_at_eviction = traffic
 
@@ -270,6 +281,11 @@ class Host:
 
     def pages(self, actor_id: str, size: int, type: str = "") -> Iterator[tuple[list[Event], int]]:
         return self.store.log.pages(actor_id, size, type)
+
+
+def waiters_of_run(actor: Walker) -> list[str]:
+    """None for a loop or batch, which may be woken any number of times before it ends."""
+    return [each.actor for each in actor.waiters()] if isinstance(actor, TaskRun) else []
 
 
 def _keeper(job: Job) -> Address:

@@ -1,4 +1,4 @@
-"""The base of the pykka actors that are woken often, or that look at their own mail."""
+"""The base of the pykka actors."""
 
 import queue
 from typing import Any

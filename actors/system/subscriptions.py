@@ -13,6 +13,7 @@ import pykka
 
 from taskloom.actors.messages import Notice
 from taskloom.actors.system.host import Ending
+from taskloom.actors.system.mailbox import QuickActor
 from taskloom.actors.system.promise import Promise
 from taskloom.events import reporting
 
@@ -27,10 +28,8 @@ def call_subscriber(callback: Callable[[Any], object], message: object) -> None:
         asyncio.run(call)
 
 
-class Notifier(pykka.ThreadingActor):
+class Notifier(QuickActor):
     """Calls one subscriber, in order, on its own thread."""
-
-    use_daemon_thread = True
 
     def __init__(self, callback: Callable[[Any], object]) -> None:
         super().__init__()

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from taskloom.actors.actor import ABORTED
 from taskloom.actors.messages import Abort, Do, Message, Recover, Report, Resume, outcome_messages
-from taskloom.actors.system.host import Ending, Host
+from taskloom.actors.system.host import Ending, Host, waiters_of_run
 from taskloom.actors.system.loader import TurnIsFull
 from taskloom.actors.system.scheduler import StepScheduler
-from taskloom.actors.system.store_protocol import Store
+from taskloom.actors.system.store_protocol import Entry, Store
 from taskloom.actors.walk.nodes.repeat import RepeatHandler
 from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import (
@@ -68,18 +68,19 @@ class Supervisor(Host):
     def prepare_for(self, actor_id: str, *, with_inner: bool = False) -> bool:
         """Loads what a message to it needs. False if that takes more turns: ask again in each.
 
-        `with_inner` is for a message that may go on to the actor's own loops and batches. Nothing
-        is put off in a turn that has found a fault, since the next would not know of it.
+        That includes whoever waits for a run, since the message may lead to its end. `with_inner`
+        is for one that may go on to the actor's own loops and batches. Nothing is put off in a
+        turn that has found a fault, since the next would not know of it.
         """
-        entry = self.store.entry(actor_id)
-        run = entry and entry.ended_at is None and self.store.entry(entry.run_id)
-        if not run or run.faulty or self.faults:
+        if self.faults or not self._is_sound(actor_id):
             return True
         try:
             actor = self.load_ahead(actor_id)
             for node in actor.progress.open.values() if with_inner else ():
                 if isinstance(node, RepeatHandler):
                     self.load_ahead(node.actor)
+            for waiter in filter(self._is_sound, waiters_of_run(actor)):
+                self.load_ahead(waiter)
         except TurnIsFull:
             return False
         except sqlite3.Error:
@@ -89,8 +90,12 @@ class Supervisor(Host):
         return True
 
     def can_wake(self, actor_id: str) -> bool:
-        """Whether it is in memory, or could be loaded in this turn."""
-        return self.is_loaded(actor_id) or self.prepare_for(actor_id)
+        return self.is_ready(actor_id) or self.prepare_for(actor_id)
+
+    def run_round(self, actor_id: str) -> Entry | None:
+        """The run that an open actor is, or is in."""
+        entry = self.store.entry(actor_id)
+        return self.store.entry(entry.run_id) if entry and entry.ended_at is None else None
 
     def is_faulty(self, run_id: str) -> bool:
         """Whether the run is faulty. A fault that has just been found is recorded here."""
@@ -120,6 +125,10 @@ class Supervisor(Host):
             run = self.store.entry(run_id)
             if not run or not run.faulty or run.ended_at is not None:
                 del self._results[run_id]
+
+    def _is_sound(self, actor_id: str) -> bool:
+        run = self.run_round(actor_id)
+        return bool(run and not run.faulty)
 
     def _deliver(self, to: str, message: Message) -> None:
         if actor := self._live.get(to):

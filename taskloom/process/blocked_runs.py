@@ -5,8 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import pykka
-
+from taskloom.actors.system.mailbox import QuickActor
 from taskloom.events.errors import TaskloomError
 from taskloom.events.reporting import alert
 from taskloom.events.types import Status
@@ -22,10 +21,8 @@ class MayBeBlocked(NamedTuple):
     actors: list[str]
 
 
-class BlockedRuns(pykka.ThreadingActor):
+class BlockedRuns(QuickActor):
     """Setting `stopping` cuts its patience short."""
-
-    use_daemon_thread = True
 
     def __init__(self, path: Path, views: Views, stopping: threading.Event) -> None:
         super().__init__()
@@ -37,7 +34,7 @@ class BlockedRuns(pykka.ThreadingActor):
             if not self._actors:
                 self._stopping.wait(_PATIENCE_SECONDS)
             self._actors += message.actors
-        if self.actor_inbox.empty():
+        if self._mail.empty():
             self._report()
 
     def on_stop(self) -> None:

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, Protocol
 
 from taskloom.actors.system.commands import Command, Refuse, Result, Sendable
 from taskloom.actors.system.dispatcher import Dispatcher
-from taskloom.actors.system.engine import Request
 from taskloom.actors.system.mailbox import QuickActor
 from taskloom.actors.system.oversized import DoesNotFit
 from taskloom.actors.system.promise import Promise, wait_for_any
+from taskloom.actors.system.turn import Request
 from taskloom.events.errors import BadValue, LogError, RuntimeClosed, WriteFailed
 from taskloom.events.reporting import alert, write
 from taskloom.process.doorbell import Doorbell

@@ -15,8 +15,9 @@ from taskloom.actors.context import Job
 from taskloom.actors.messages import Failure, Interrupted
 from taskloom.actors.system.commands import Drain
 from taskloom.actors.system.dispatcher import Dispatcher
-from taskloom.actors.system.engine import Engine, JobEnded
+from taskloom.actors.system.engine import Engine
 from taskloom.actors.system.promise import wait_for_any
+from taskloom.actors.system.turn import JobEnded
 from taskloom.clock import SIGNAL_GLANCE_SECONDS, Clock
 from taskloom.events.errors import RuntimeClosed, WriteFailed
 

@@ -16,6 +16,7 @@ import pykka
 
 from taskloom.actors.context import Job
 from taskloom.actors.system.dispatcher import Dispatcher, tell
+from taskloom.actors.system.mailbox import QuickActor
 from taskloom.events.storage.notes import FIRST_LINES, LAST_LINES, Chunk, Line, Notes, Progress
 from taskloom.logs import Note, Numbered
 from taskloom.workers.masking import Secrets
@@ -151,10 +152,8 @@ class Journals:
             tell(self._flusher, journal)
 
 
-class Flusher(pykka.ThreadingActor):
+class Flusher(QuickActor):
     """It is told of each journal that has news. Setting `stopping` cuts its pause short."""
-
-    use_daemon_thread = True
 
     def __init__(self, store: Callable[[Job], None], stopping: threading.Event) -> None:
         super().__init__()

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from taskloom.actors.context import Job
 from taskloom.actors.messages import Failure, Interrupted, Success
 from taskloom.actors.system.dispatcher import Dispatcher
-from taskloom.actors.system.engine import JobEnded
+from taskloom.actors.system.turn import JobEnded
 from taskloom.clock import Clock
 from taskloom.context import Identity, StepContext
 from taskloom.events import exceptions, tracing

@@ -4,8 +4,9 @@ import pytest
 
 from taskloom import Component, RunTasks, Step, Task, Var
 from taskloom.actors.system.commands import RestartRun, Steer
-from taskloom.actors.system.engine import Engine, Request
+from taskloom.actors.system.engine import Engine
 from taskloom.actors.system.promise import Promise
+from taskloom.actors.system.turn import Request
 from taskloom.actors.walk import batch_lists
 from taskloom.context import current
 from tests.faults.processes import query

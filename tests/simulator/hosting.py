@@ -18,7 +18,8 @@ from taskloom.actors.system.commands import (
     Suspend,
     TakeOver,
 )
-from taskloom.actors.system.engine import Engine, JobEnded, Request
+from taskloom.actors.system.engine import Engine
+from taskloom.actors.system.turn import JobEnded, Request
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND
 from taskloom.events.storage.log import receipt_address
@@ -79,10 +80,10 @@ class Hosting:
             has_moved = (
                 inputs or self._history.seq > seq or (self._keep and self._now != self._turned_at)
             )
-            self._turned_at = self._now
+            self._turned_at, waits = self._now, self._engine.load_waits
             if has_moved:
                 self._empty_turns = 0
-            elif not (self._engine._timers_held or self._engine.next_in_line):  # by a load
+            elif not (waits.timers_held or waits.next_in_line):
                 self._empty_turns += 1
             if self._empty_turns >= _MOST_EMPTY_TURNS:
                 self._check_looks()

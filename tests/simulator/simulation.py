@@ -12,7 +12,7 @@ from taskloom.actors.system.commands import (
     SetLimit,
     TakeOver,
 )
-from taskloom.actors.system.engine import Request
+from taskloom.actors.system.turn import Request
 from taskloom.actors.walk import batch_checkpoints, batch_lists
 from taskloom.actors.walk.nodes import wide
 from taskloom.events.instants import HOUR, SECOND

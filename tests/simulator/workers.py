@@ -4,7 +4,7 @@ import builtins
 
 from taskloom import RetryAfter
 from taskloom.actors.messages import Failure, Interrupted, Success
-from taskloom.actors.system.engine import JobEnded
+from taskloom.actors.system.turn import JobEnded
 from taskloom.events import plans, values
 from taskloom.events.errors import BadValue
 from taskloom.events.types import Error, Wait

@@ -1,8 +1,9 @@
 """A real engine on a real file, whose steps end when a test says so."""
 
 from taskloom.actors.system.commands import Register, Reopen, StartRun
-from taskloom.actors.system.engine import Engine, JobEnded, Request
+from taskloom.actors.system.engine import Engine
 from taskloom.actors.system.promise import Promise
+from taskloom.actors.system.turn import JobEnded, Request
 from taskloom.definition.validation import compile_family, runnable_plan
 from taskloom.events.ids import Ids
 from taskloom.events.instants import SECOND

@@ -18,7 +18,7 @@ from taskloom import (
     Var,
     WaitFor,
 )
-from taskloom.actors.system import signalling
+from taskloom.actors.system import host, signalling
 from taskloom.actors.system.commands import SendSignal, Steer
 from taskloom.events.instants import SECOND
 from taskloom.events.values import encode
@@ -215,7 +215,7 @@ def test_a_waiter_whose_worker_goes_to_a_suspect_holds_no_timer_back(disk):
         turns_of(rig := Rig(disk, Task("task", one), workers=1))
         if command:
             rig.ask(command)
-    assert (rig.called(), rig.engine.next_in_line) == ([("suspect", "one")], "")
+    assert (rig.called(), rig.engine.load_waits.next_in_line) == ([("suspect", "one")], "")
 
 
 def test_a_command_that_waits_leaves_room_for_other_inputs(unloaded):
@@ -233,8 +233,7 @@ def test_a_step_that_ends_meanwhile_finishes_the_load(unloaded):
 
 
 def test_a_signal_waits_for_the_batch_that_takes_it(disk):
-    """With something to undo, a batch is loaded from its first item."""
-    item = Component("each", Step(one, undo=one), WaitFor("go", match=Var("item")))
+    item = Component("each", one, WaitFor("go", match=Var("item")))
     rig = Rig(disk, Task("task", RunTasks(item, [*range(2_000)], 2_000)), workers=2_000)
     turns_of(rig, request(start("a")))
     rig.turn(*map(rig.result, range(2_000)))
@@ -242,6 +241,41 @@ def test_a_signal_waits_for_the_batch_that_takes_it(disk):
     turns = turns_of(rig, request(SendSignal("a", "go", encode(1), None, "7")))
     assert len(turns) > 1
     assert (turns[-1][0].answers[0][1], rig.count("item_ended")) == (True, 1)
+
+
+@pytest.mark.parametrize("is_child_loaded", [False, True])
+@pytest.mark.parametrize("is_timer", [False, True])
+def test_a_parent_is_loaded_before_its_child_is_woken(unloaded, is_timer, is_child_loaded):
+    rig = unloaded(Child(Task("child", Sleep(1) if is_timer else WaitFor("go"))))
+    (child,) = (node.child for node in rig.engine.host.store.open_nodes("a"))
+    if is_child_loaded:
+        rig.engine.host.actor(child)
+    sent = [] if is_timer else [request(SendSignal(child, "go", encode(1), None))]
+    assert max(read for _, read in turns_of(rig, *sent, at=1)) == MEGABYTES
+    assert rig.status("a") == "SUCCEEDED"
+
+
+def test_a_childs_overdue_end_still_wins_a_race_against_a_later_timer(unloaded):
+    rig = unloaded(Parallel([Child(Task("child", Sleep(1)))], [Sleep(2)], first=1))
+    first, _ = (each for turn, _ in turns_of(rig, at=9) for each in turn.endings)
+    assert (first.task, first.event.status) == ("child", "SUCCEEDED")
+
+
+def test_a_loop_in_a_child_wakes_without_its_parent(unloaded):
+    rig = unloaded(Child(Task("child", SubTask(one, times=3, delay=1))))
+    rig.turn(rig.result())
+    rig.engine.host.forget()
+    assert [read for _, read in turns_of(rig, at=1)] == [0]
+
+
+def test_a_parent_stays_in_memory_while_its_childs_step_runs(disk, monkeypatch):
+    monkeypatch.setattr(host, "_BYTES_IN_MEMORY", 0)
+    rig = Rig(disk, Task("task", Child(Task("child", one))), *OTHERS)
+    for command in large("a"), start("b", "nap"), start("c", "nap"), start("d", "nap"):
+        rig.ask(command)
+    assert not rig.engine.host.is_loaded("b")
+    assert [read for _, read in turns_of(rig, rig.result())] == [0]
+    assert rig.status("a") == "SUCCEEDED"
 
 
 def test_each_interface_gets_its_answer(open_runtime, db, clock):
