@@ -94,6 +94,13 @@ class PutOff(Message, frozen=True):
     meaning: str | None = None
 
 
+class Gather(Message, frozen=True):
+    """From a batch to its node: some effects, which would be too many for the turn of its end."""
+
+    path: str
+    effects: Effects
+
+
 class Recover(Message, frozen=True):
     """Issue again whatever you wait for that is no longer under way."""
 

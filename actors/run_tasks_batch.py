@@ -17,7 +17,7 @@ from itertools import chain, islice
 from msgspec.structs import replace
 
 from taskloom.actors.context import ParentScope
-from taskloom.actors.messages import Do, Message, Wake
+from taskloom.actors.messages import Do, Gather, Message, Wake
 from taskloom.actors.reads import StaleResult
 from taskloom.actors.variables import BatchKeys
 from taskloom.actors.walk import batch_checkpoints
@@ -67,7 +67,7 @@ class RunTasksBatch(Walker):
         self._queued = self._started = self._running = 0
         self._failures = 0
         self._first_failure: Error | None = None
-        self._effects: list[Effect] = []  # of the items that have ended
+        self._effects: list[Effect] = []  # of the items that have ended since the last checkpoint
         self._failed: dict[int, Value] = {}  # for `failures_into`
         self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
         self._passed: list[Value] = []  # the items that a load has passed over
@@ -154,6 +154,7 @@ class RunTasksBatch(Walker):
                 self._enqueue(event)
             case ItemsPassed():
                 self._failures, self._first_failure = event.failures, event.first_failure
+                self._effects = []
                 super().apply(event, at)
             case _:
                 super().apply(event, at)
@@ -213,10 +214,10 @@ class RunTasksBatch(Walker):
         return None
 
     def _checkpoint(self) -> None:
-        if not self._effects:
-            oldest = int(next(iter(self.progress.frames)))
-            failed = self._failures, self._first_failure
-            self.record(ItemsPassed(*failed, number=oldest, due=self.timer))
+        for node in self.waiters() if self._effects else ():
+            self.context.send(node.actor, Gather(node.path, tuple(self._effects)))
+        oldest = int(next(iter(self.progress.frames)))
+        self.record(ItemsPassed(self._failures, self._first_failure, number=oldest, due=self.timer))
 
     def _pass_over(self, count: int) -> None:
         assert self._queue is not None

@@ -324,7 +324,7 @@ class ItemStarted(Event):
 
 
 class ItemsPassed(Checkpoint):
-    """Every item before `number` has ended, and left nothing to undo."""
+    """Every item before `number` has ended. The effects of all that have are handed on."""
 
     type = "items_passed"
     failures: int = 0  # of all the items so far
@@ -399,6 +399,13 @@ class DeadlinePassed(NodeEvent):
     """The node has no timer from now on, though its clean-up may keep it open."""
 
     type = "deadline_passed"
+
+
+class EffectsGathered(NodeEvent):
+    """A batch has handed on those of its latest items. They are the node's too, once it ends."""
+
+    type = "effects_gathered"
+    effects: Effects
 
 
 class NodeEnded(NodeEvent):

@@ -25,6 +25,7 @@ from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans, values
 from taskloom.events.events import (
     BatchStarted,
+    EffectsGathered,
     Halted,
     ItemEnded,
     ItemsQueued,
@@ -205,5 +206,5 @@ class _Earlier:
 
 
 def _has_undo(events: list[WalkEvent]) -> bool:
-    ends = (event for event in events if isinstance(event, NodeEnded))
+    ends = (event for event in events if isinstance(event, NodeEnded | EffectsGathered))
     return any(effect.is_revocable for ended in ends for effect in ended.effects)

@@ -234,11 +234,15 @@ class NodeHandler(ABC, Generic[Node]):
         """The effects, by `seq`, that it has taken back by its end."""
         return ()
 
+    def effects_at(self, ended: NodeEnded) -> Effects:
+        """All that it ends with, other than those of its branches."""
+        return ended.effects
+
     def whole(self, ended: NodeEnded) -> Kept | None:
         """What a restart may keep of it as one node. None if only the nodes inside can be kept."""
         succeeded = ended.status is Status.SUCCEEDED
         kept = Kept(succeeded, ended.value, ended.writes, self.actor or None, error=ended.error)
-        kept.effects = ended.effects
+        kept.effects = self.effects_at(ended)
         return kept
 
     @classmethod
@@ -323,7 +327,7 @@ class NodeHandler(ABC, Generic[Node]):
         if ended.writes:
             frame.variables.take(ended.writes)
         frame.value = value
-        frame.effects += ended.effects
+        frame.effects += self.effects_at(ended)
         if ended.status is Status.ABORTED:
             frame.halted = frame.halted or "force"  # as when a faulty run is ended from outside
             return

@@ -145,7 +145,7 @@ def _work_of(
         return replace(whole, read=read)
     if isinstance(node.node, plans.If):
         return NOTHING_KEPT  # it was asked again, and gave no answer
-    return Kept(actor=node.actor, read=read, effects=ended.effects) if node.actor else None
+    return Kept(actor=node.actor, read=read, effects=whole.effects) if node.actor else None
 
 
 class _Write(NamedTuple):

@@ -20,6 +20,7 @@ from taskloom.actors.messages import (
     Deadlocked,
     Do,
     Done,
+    Gather,
     Interrupted,
     Message,
     Pause,
@@ -39,6 +40,7 @@ from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.events import (
     Cause,
     ClockSet,
+    EffectsGathered,
     Event,
     Halted,
     NodeEvent,
@@ -156,6 +158,8 @@ class Walker(Actor):
                     self.walk(node.frame)
             case Abort():
                 self.halt(message.cause, message.path)
+            case Gather(path, effects):
+                self.record(EffectsGathered(path, effects))
             case Deadlocked(path, cycle):
                 node = self.progress.open[path]
                 node.end(error=deadlock(cycle))

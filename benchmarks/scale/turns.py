@@ -21,6 +21,8 @@ from benchmarks.scale.probing import ONE_STEP
 from benchmarks.settings import Settings
 from benchmarks.speed import samples
 from taskloom import (
+    Child,
+    Component,
     Graph,
     Limit,
     Parallel,
@@ -29,6 +31,7 @@ from taskloom import (
     Runtime,
     Sleep,
     Step,
+    SubTask,
     Task,
     Var,
     WaitFor,
@@ -49,7 +52,14 @@ def measure(settings: Settings) -> Iterator[Finding]:
         ("loading a run that holds 5 times {:,} rows", _load_run, _ROWS),
         ("waking 100 runs that hold {:,} rows each", _wake_runs, _ROWS // 10),
         ("letting 100 runs of {:,} rows each through a limit", _let_through, _ROWS // 10),
+        (
+            "waking the children of as many of {:,} rows each",
+            partial(_wake_runs, wait=_NAPPER),
+            _ROWS // 10,
+        ),
         ("restarting a run that has read {:,} rows", _restart, _ROWS),
+        ("the same of {:,} rows in a child", partial(_restart, task=_IN_CHILD), _ROWS),
+        ("the same of {:,} rows in a loop", partial(_restart, task=_IN_LOOP), _ROWS),
         ("loading a batch at the last of {:,} items", _load_batch, 200_000),
         ("the same of {:,} items with `undo=`", partial(_load_batch, undo=add_one), 50_000),
         ("beginning {:,} branches", _begin_branches, 10_000),
@@ -94,7 +104,11 @@ def last_fails_once(number: int, count: int) -> int:
     return number
 
 
-_REPORT = Task("report", rows, total, WaitFor("go"))
+_NAP = Sleep(1)
+_NAPPER = Child(Task("napper", _NAP))
+_REPORT = Task("report", rows, total, _NAP)
+_IN_CHILD = Task("parent", Child(_REPORT, inputs={"count": Var("count")}))
+_IN_LOOP = Task("loop", SubTask(Component("pass", rows, total, _NAP), times=1))
 
 
 def _left_waiting(path: Path, task: Task, count: int) -> str:
@@ -118,8 +132,8 @@ def _load_run(path: Path, count: int) -> None:
         expect("the result", runtime.get(run_id).result(), 1)
 
 
-def _wake_runs(path: Path, count: int) -> None:
-    task = Task("later", rows, Sleep(1), total)
+def _wake_runs(path: Path, count: int, wait: Sleep | Child = _NAP) -> None:
+    task = Task("later", rows, wait, total)
     with Runtime(path, [task], clock=(clock := VirtualClock(_START))) as runtime:
         ids = [runtime.start(task, {"count": count + more}).id for more in range(100)]
         clock.advance()
@@ -140,14 +154,12 @@ def _let_through(path: Path, count: int) -> None:
         expect("the results", [runtime.get(id).result() - count for id in ids], [*range(100)])
 
 
-def _restart(path: Path, count: int) -> None:
-    run_id = _left_waiting(path, _REPORT, count)
-    with Runtime(path, [_REPORT]) as runtime:
+def _restart(path: Path, count: int, task: Task = _REPORT) -> None:
+    run_id = _left_waiting(path, task, count)
+    with Runtime(path, [task], clock=VirtualClock(_START)) as runtime:
         runtime.abort(run_id)
         _turns.clear()
-        run = runtime.restart(run_id)
-        runtime.signal(run.id, "go", 1)
-        expect("the result", run.result(), 1)
+        expect("the status", runtime.restart(run_id).wait().status, "SUCCEEDED")
 
 
 def _load_batch(path: Path, count: int, undo: Callable[..., object] | None = None) -> None:

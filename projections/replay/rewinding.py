@@ -66,6 +66,8 @@ class _Excerpt:
         begun: set[int | None] = {None, 0} if actor == self._run_id else {None}
         nodes: list[events.NodeEvent] = []
         for row in self._log.rows_of(actor, since):
+            if row[3] == events.EffectsGathered.type:  # they are large, and change no view
+                continue
             event = _decoded(row)
             part = _part_of(event)
             if event and event.type in _PART_STARTS.values():

@@ -4,11 +4,12 @@ from random import Random
 
 import pytest
 
-from taskloom import Component, RunTasks, Sleep, Step, Task, Var
+from taskloom import Component, If, RunTasks, Sleep, Step, Task, Var
 from taskloom.actors.run_tasks_batch import RunTasksBatch
 from taskloom.actors.system.engine import Engine
 from taskloom.actors.walk import batch_checkpoints, batch_lists
 from tests.events.storage.test_stored_log import execute
+from tests.faults.processes import query
 
 COUNT = 60
 HOUR = 3_600
@@ -39,8 +40,13 @@ def inverses(given):
     return [1 / row["number"] if row["number"] else None for row in given]
 
 
-def test_a_load_walks_only_the_latest_items(rt, reopen, monkeypatch):
-    task, entered, enter = napping(at_once=1), [], RunTasksBatch._enter_item
+def undoable(undone, step=invert):
+    return Step(step, undo=Step(lambda number: undone.append(number), name="back"))
+
+
+@pytest.mark.parametrize("step", [invert, undoable([])])
+def test_a_load_walks_only_the_latest_items(rt, reopen, monkeypatch, step):
+    task, entered, enter = napping(step, at_once=1), [], RunTasksBatch._enter_item
     run = rt.start(task, {"rows": rows()})
     rt = reopen(rt, task)
     monkeypatch.setattr(RunTasksBatch, "_enter_item", lambda b, n: entered.append(n) or enter(b, n))
@@ -81,12 +87,33 @@ def test_a_timeout_just_after_a_load_keeps_every_result(rt, reopen):
     assert outcome.variables["results"] == [*inverses(rows())[:50], *[None] * 10]
 
 
-def test_items_with_something_to_undo_are_not_passed_over(rt, reopen):
-    undone = []
-    task = napping(Step(invert, undo=Step(lambda number: undone.append(number), name="back")), 1)
+def test_items_that_are_passed_over_are_undone_once(rt, reopen):
+    task = napping(undoable(undone := []), 1)
     run = rt.start(task, {"rows": rows(zeros={COUNT - 1})})
     assert reopen(rt, task).get(run.id).wait().status == "FAILED"
     assert undone == [*range(COUNT - 1, 0, -1)]
+
+
+def test_no_event_holds_the_effects_of_more_items_than_a_checkpoint_has(rt, db):
+    rt.start(napping(undoable([]), 1), {"rows": rows()}).result()
+    assert query(db, "SELECT max(json_array_length(data, '$.effects')) FROM whole_events") == [(4,)]
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_restart_redoes_the_undone_items_of_a_batch_whose_last_had_no_effect(rt, is_nested):
+    def book(number):
+        booked.append(number)
+
+    def confirm():
+        assert len(booked) > 4
+
+    booked, undone = [], []
+    given = [{"number": number, "wanted": number < 4} for number in range(5)]
+    batch = RunTasks(If(Var("wanted"), [undoable(undone, book)]), given, 1)
+    run = rt.start(Task("batch", RunTasks(batch, [{}]) if is_nested else batch, confirm))
+    assert run.wait().status == "FAILED"
+    rt.restart(run.id).result()
+    assert (booked, undone) == ([0, 1, 2, 3] * 2, [3, 2, 1, 0])
 
 
 def test_an_item_that_lacks_the_key_of_passed_ones_is_not_given_whole(rt, reopen):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from typing import Any
 
 from taskloom.actors.messages import Do
 from taskloom.actors.reads import StaleResult
@@ -12,8 +13,16 @@ from taskloom.actors.walk.dataflow import may_read
 from taskloom.actors.walk.handler import Node, named_inputs, options, switches
 from taskloom.actors.walk.nodes.child import NOTHING_KEPT, ActorHandler
 from taskloom.events import plans, values
+from taskloom.events.effects import Effect, Effects
 from taskloom.events.errors import BadValue
-from taskloom.events.events import BatchStarted, Kept, LoopStarted, NodeEnded
+from taskloom.events.events import (
+    BatchStarted,
+    EffectsGathered,
+    Kept,
+    LoopStarted,
+    NodeEnded,
+    NodeEvent,
+)
 from taskloom.events.instants import NEVER, SECOND, Instant
 from taskloom.events.plans import Parameters
 from taskloom.events.types import Wait
@@ -68,6 +77,18 @@ class PollingHandler(RepeatHandler[plans.Polling], handles=[plans.Polling]):
 
 class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):
     has_value_on_failure = True
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._gathered: list[Effect] = []
+
+    def apply(self, event: NodeEvent) -> None:
+        if isinstance(event, EffectsGathered):
+            self._gathered += event.effects
+        super().apply(event)
+
+    def effects_at(self, ended: NodeEnded) -> Effects:
+        return (*self._gathered, *ended.effects)
 
     def check_options(self) -> None:
         set_options(BatchStarted(), self.node, self.frame.variables)

@@ -73,8 +73,9 @@ class Maker(version_1.Maker):
             Client(rt.path).signal(runs["in_batch"].id, "reply", "no", key="once", match="bo")
             self._start_with_options(rt)
             with patch.object(batch_checkpoints, "ITEMS_A_CHECKPOINT", 3):
-                rt.start(tasks.half_done, key="open")
-                self.clock.advance()
+                for task in (tasks.half_done, tasks.half_paid):
+                    rt.start(task, key="open")
+                    self.clock.advance()
             self.clock.advance(1)
             for task in ("restarted", "restarted_batch"):
                 aborted = rt.get(task=task, key="open")

@@ -124,7 +124,8 @@ def test_its_large_values_share_parts_and_reach_the_next_step_whole(stored, open
 def test_every_open_run_in_it_finishes_as_it_should(stored, open_runtime, clock):
     rt, notices = open_runtime(*version_2.TASKS), []
     rt.subscribe(notices.append, name="alerts")
-    runs = {task: rt.get(task=task, key="open") for task in (*OPEN, "large", "undoing", "nightly")}
+    others = "large", "undoing", "half_paid", "nightly"
+    runs = {task: rt.get(task=task, key="open") for task in (*OPEN, *others)}
     rt.signal(runs["large"].id, "go")
     rt.signal(runs["in_graph"].id, "number", 6)
     for name in ("cy", "ann"):
@@ -145,6 +146,8 @@ def test_every_open_run_in_it_finishes_as_it_should(stored, open_runtime, clock)
         ("info", "released", {"what": "seat 12"}),
         ("info", "reported", {"status": "FAILED"}),
     ]
+    refunds = [fields["amount"] for *_, fields in lines_of(runs["half_paid"], rt.views)]
+    assert refunds == [10, 8, 6, 4, 2]
     assert [row for row in rt.views.execution_history() if row.status.is_open] == []
 
     rt.close()

@@ -65,6 +65,7 @@ class Order:
 
 EVERY_VALUE = [*version_1.EVERY_VALUE, [deque([1], 2), Fraction(1, 3), 1 + 2j, range(9)]]
 LINES = [Line(f"article {n} of the spring catalogue", Decimal(n) / 4) for n in range(201)]
+PAYMENTS = [{"number": n, "nap": HOUR * (n == 5)} for n in range(1, 6)]
 
 
 def load() -> list[Line]:
@@ -110,6 +111,10 @@ def release(reserve):
     current().log.info("released", what=reserve)
 
 
+def refund(double):
+    current().log.info("refunded", amount=double)
+
+
 def charge():
     raise ConnectionError("the bank is down")
 
@@ -142,6 +147,8 @@ half_done = Task(
         Sleep(Var("item")), [0, "never", 0, 0, HOUR, 0], 1, tolerate=1, failures_into="failed"
     ),
 )
+pay = Component("pay", Step(double, undo=refund), Sleep(Var("nap")))
+half_paid = Task("half_paid", RunTasks(pay, PAYMENTS, 1), charge)
 wide = Task("wide", Parallel(Sleep(1), Sleep(1), timeout=HOUR))
 restarted_batch = Task("restarted_batch", RunTasks(nap, [0, HOUR]))
 by_customer = Task("by_customer", Sleep(HOUR), double, limit=one_each)
@@ -167,4 +174,4 @@ PLAIN = [
     Task("paused", Sleep(1), double),
 ]
 TASKS = [*PLAIN, leaf, restarted, restarted_batch, half_done, by_customer, declared, large, nightly]
-TASKS += [wide]
+TASKS += [wide, half_paid]
