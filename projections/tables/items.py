@@ -41,8 +41,7 @@ class Items:
         self._shorten = parts.shorten
         self._queued = Appended(connection, "queued_items", 3)
         self._ended = Appended(connection, "ended_items", 6)
-        self._succeeded = Appended(connection, "ended_items", "?, ?, 'SUCCEEDED', ?, '', 0")
-        self.buffers: list[Buffer] = [self._queued, self._ended, self._succeeded]
+        self.buffers: list[Buffer] = [self._queued, self._ended]
 
     def handlers(self) -> Mapping[type[events.Event], Handler]:
         return {
@@ -65,11 +64,8 @@ class Items:
 
     def _item_ended(self, actor: str, seq: int, at: Instant, event: events.ItemEnded) -> None:
         value = str(self._shorten(seq, event.value), "utf-8")
-        if event.status == "SUCCEEDED" and not event.error:
-            self._succeeded.add((actor, event.number, value))
-        else:
-            error = str(event.error) if event.error else ""
-            self._ended.add((actor, event.number, str(event.status), value, error, 0))
+        error = str(event.error) if event.error else ""
+        self._ended.add((actor, event.number, str(event.status), value, error, 0))
 
     def _lot(self, seq: int, items: list[Value]) -> str:
         """A list of each item's JSON as a string, which SQL gives back to the letter.
