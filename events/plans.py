@@ -20,21 +20,21 @@ OnFailure: TypeAlias = Literal["stop", "continue", "ignore"]
 Place: TypeAlias = Literal["thread", "process", "cluster"]
 
 
-class Source(Struct, frozen=True, omit_defaults=True):
+class Source(Struct, frozen=True, omit_defaults=True, gc=False):
     """Where a node gets a piece of data: from the variable `var`, or else it is `value`."""
 
     var: str = ""
     value: Value = NULL
 
 
-class LimitUse(Struct, frozen=True, omit_defaults=True):
+class LimitUse(Struct, frozen=True, omit_defaults=True, gc=False):
     """Its bounds are not here: the latest that were registered govern every run."""
 
     name: str
     per: str = ""  # a variable
 
 
-class Retry(Struct, frozen=True, omit_defaults=True):
+class Retry(Struct, frozen=True, omit_defaults=True, gc=False):
     attempts: int
     delay: Span
     factor: float
@@ -55,7 +55,7 @@ class Retry(Struct, frozen=True, omit_defaults=True):
         return round(delay)
 
 
-class BaseNode(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="node"):
+class BaseNode(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="node", gc=False):
     kind: ClassVar[str]
 
     name: str
