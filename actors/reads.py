@@ -1,17 +1,21 @@
 """Telling whether what a node reads is still what it read before a restart."""
 
+import hashlib
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
 
 from taskloom.actors.variables import Variables
 from taskloom.events import plan_queries, plans, values
 from taskloom.events.errors import BadValue, listing
+from taskloom.events.recent import Shared
+from taskloom.events.storage.outlines import LARGE
 from taskloom.events.types import STALE, Error
 from taskloom.events.values import Value
 
 CHANGED = "changed"  # in place of a digest, it matches no value
 
 _UNSET = ""
+_of_large: Shared[bytes, str] = Shared(2**22)  # by the hash of the text
 
 
 class StaleResult(Exception):
@@ -28,6 +32,15 @@ class StaleResult(Exception):
             "Keeping the result would be wrong, and repeating the work may not be safe; to repeat "
             f"it, use restart({run_id!r}, from_node={plan_queries.labels(plan)[path]!r})",
         )
+
+
+def digest_of(value: Value) -> str:
+    """That of a large one is remembered, so any thread can work it out before a turn needs it."""
+    if len(value) < LARGE:
+        return values.digest(value)
+    if (known := _of_large.get(key := hashlib.sha256(value).digest())) is None:
+        _of_large.put(key, known := values.digest(value))
+    return known
 
 
 class Digests:
@@ -52,5 +65,5 @@ class Digests:
         except BadValue:
             return _UNSET
         if id(value) not in self._known:
-            self._known[id(value)] = value, values.digest(value)
+            self._known[id(value)] = value, digest_of(value)
         return self._known[id(value)][1]

@@ -1,11 +1,14 @@
 """Which run the restart of a run, or of a child in it, leads to. Nothing is recorded here."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from msgspec.structs import astuple, replace
 
-from taskloom.actors.reads import Digests, StaleResult
+from taskloom.actors.reads import Digests, StaleResult, digest_of
 from taskloom.actors.system.commands import RestartRun
 from taskloom.actors.system.from_node import carry_over, redone_effects
-from taskloom.actors.system.loading import creation_of, load_run
+from taskloom.actors.system.loading import creation_of, history, load_run
 from taskloom.actors.system.run_factory import NewRun, on_newest_plan, parameters_of
 from taskloom.actors.system.store_protocol import Lookups, Reader, Store
 from taskloom.actors.task_run import TaskRun
@@ -14,8 +17,17 @@ from taskloom.actors.walk.progress import WalkEvent
 from taskloom.actors.walk.restart_state import Replay, with_new_keys
 from taskloom.events import values
 from taskloom.events.effects import Effects
-from taskloom.events.errors import NotAllowed
-from taskloom.events.events import ClockSet, Kept, RunCreated
+from taskloom.events.errors import DamagedEvent, NotAllowed
+from taskloom.events.events import (
+    BatchStarted,
+    ClockSet,
+    Kept,
+    NodeEnded,
+    NodeStarted,
+    Opened,
+    PassStarted,
+    RunCreated,
+)
 from taskloom.events.storage import outlines
 from taskloom.events.storage.log import CLOCK, Log
 from taskloom.events.types import Status
@@ -62,6 +74,12 @@ def prepare(snapshot: Reader, command: RestartRun) -> RestartRun:
     """On any thread. Raises what its turn would."""
     if isinstance(run := restart(snapshot, command), str):
         return command
+    unfinished = (kept.actor for kept in run.created.kept.values() if not kept.succeeded)
+    with suppress(DamagedEvent):  # the actor that takes that one up finds it
+        for value in _values_inside(snapshot.log, list(filter(None, unfinished))):
+            if len(value) >= outlines.LARGE:
+                digest_of(value)
+                outlines.prepare(value)
     outlines.prepare(*run.created.inputs.values())
     for kept in run.created.kept.values():
         outlines.prepare(kept.value, *kept.writes.values())
@@ -129,6 +147,34 @@ def take_up(
         wanted.key_prefix, kept = new_prefix, with_new_keys(kept)
     has_work = kept or wanted.effects or not changed
     return _going_on(wanted, ended, kept, digests) if has_work else None
+
+
+def _values_inside(log: Log, actors: list[str]) -> Iterator[values.Value]:
+    """Those of some loops and child runs, and of any in them that did not succeed.
+
+    Each is taken up in one turn. A batch is not, so it is left out.
+    """
+    seen = set(actors)
+    while actors:
+        inner: dict[str, str] = {}  # by path
+        for _, event in history(log, actors.pop()):
+            match event:
+                case BatchStarted():
+                    break
+                case Opened():
+                    yield from event.inputs.values() if isinstance(event, RunCreated) else ()
+                    for path, kept in event.kept.items():
+                        yield from (kept.value, *kept.writes.values())
+                        inner |= {path: kept.actor} if kept.actor and not kept.succeeded else {}
+                case PassStarted():
+                    yield from event.writes.values()
+                case NodeStarted(actor=str(actor)):
+                    inner[event.path] = actor
+                case NodeEnded(status=Status.SUCCEEDED):
+                    yield from (event.value, *event.writes.values())
+                    inner.pop(event.path, None)
+        actors += (new := set(inner.values()) - seen)
+        seen |= new
 
 
 def _basis(store: Reader, old_id: str) -> object:

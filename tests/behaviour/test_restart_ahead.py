@@ -5,7 +5,20 @@ from datetime import timedelta
 
 import pytest
 
-from taskloom import Client, NotAllowed, NotFound, RunTasks, Sleep, Step, Task, Var
+from taskloom import (
+    Child,
+    Client,
+    Component,
+    NotAllowed,
+    NotFound,
+    RunTasks,
+    Sleep,
+    Step,
+    SubTask,
+    Task,
+    Var,
+)
+from taskloom.actors import reads
 from taskloom.actors.system import restarts
 from taskloom.events import values
 from taskloom.events.errors import DamagedEvent
@@ -27,13 +40,13 @@ def count(rows):
 def failed(rt):
     """A run of that task whose last step has failed, and will not again."""
 
-    def failed(*nodes, **options):
+    def failed(*nodes, place="run", **options):
         def publish():
             assert tries.pop()
             return "published"
 
         tries = [True] * 5 + [False]
-        run = rt.start(Task("report", *nodes, publish), **options)
+        run = rt.start(Task("report", *PLACES[place](*nodes, publish)), **options)
         assert run.wait().status == "FAILED"
         return run
 
@@ -59,20 +72,36 @@ def meanwhile(monkeypatch):
     return arrange
 
 
+PLACES = {
+    "run": lambda *nodes: nodes,
+    "child": lambda *nodes: [Child(Task("child", *nodes))],
+    "loop": lambda *nodes: [SubTask(Component("pass", *nodes), times=1)],
+    "child in a loop": lambda *nodes: PLACES["loop"](*PLACES["child"](*nodes)),
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("through_client", [False, True])
 def test_a_large_value_has_one_digest_taken_and_not_in_a_turn(
-    rt, failed, monkeypatch, through_client
+    rt, failed, monkeypatch, through_client, place
 ):
     def noted(value):
         threads.extend([threading.current_thread().name] * (len(value) > 1_000))
         return digest(value)
 
-    run, threads, digest = failed(rows, count, Step(count, name="again")), [], values.digest
+    run = failed(rows, count, Step(count, name="again"), place=place)
+    threads, digest = [], values.digest
+    reads._of_large.clear()
     monkeypatch.setattr(values, "digest", noted)
     again = (Client(rt.path) if through_client else rt).restart(run.id)
     assert rt.get(again.id).result() == "published"
     (thread,) = threads
     assert thread.startswith("InboxReader" if through_client else "MainThread")
+
+
+def test_large_values_that_differ_in_one_place_have_different_digests():
+    one, other = (values.encode([*ROWS, last, *ROWS]) for last in (1, 2))
+    assert [*map(reads.digest_of, (one, other, one))] == [*map(values.digest, (one, other, one))]
 
 
 def test_a_batch_uses_the_digest_that_was_taken_of_its_list(rt, monkeypatch):
