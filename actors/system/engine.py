@@ -151,7 +151,8 @@ class Engine:
         return turn
 
     def _try(self, inputs: Sequence[Input], now: Instant, timers: int) -> Turn:
-        host, waits, timers_held = self.host, self.load_waits, False
+        host, waits = self.host, self.load_waits
+        timers_held = waits.timers_held and self.next_due <= now
         host.begin_turn(now)
         turn = Turn([], [], [], host.endings, [], [], [], host.spans)
         self._store.begin()

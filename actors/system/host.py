@@ -18,6 +18,7 @@ from taskloom.actors.system.run_factory import NewRun
 from taskloom.actors.system.scheduler import StepScheduler
 from taskloom.actors.system.store_protocol import Store
 from taskloom.actors.task_run import TaskRun
+from taskloom.actors.walk.nodes.repeat import RepeatHandler
 from taskloom.actors.walk.nodes.step import StepHandler
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import tracing
@@ -105,9 +106,10 @@ class Host:
         return actor_id in self._live or actor_id in self._idle
 
     def is_ready(self, actor_id: str) -> bool:
-        """Whether it is in memory, and for a run whoever waits for it too."""
-        actor = self._live.get(actor_id) or self._idle.get(actor_id)
-        return actor is not None and all(map(self.is_loaded, waiters_of_run(actor)))
+        """Whether it is in memory, with any parent that is to be loaded before it is woken."""
+        if (actor := self._in_memory(actor_id)) and parent_to_load(actor):
+            return all(map(self.is_loaded, self._parents_of(actor)))
+        return actor is not None
 
     def load_ahead(self, actor_id: str) -> Walker:
         """Like `actor`, but it may raise TurnIsFull.
@@ -148,23 +150,23 @@ class Host:
     def evict(self) -> None:
         """Between turns: once memory is crowded, drops the actors that have only been waiting.
 
-        Whoever waits for one that is pinned stays too, since its messages cannot wait for a load.
+        A message cannot wait for a load, so the parents of those that may soon send one stay too.
         """
         traffic = self.store.log.traffic
         added = traffic - self._traffic_at_eviction
         if len(self._live) < self._crowded_at and added < _BYTES_IN_MEMORY:
             return
         active = {job.run_id for job in self.scheduler.running.values()}
-        pinned = [
-            id
-            for actor in self._live.values()
-            if actor.run_id in active or actor.is_slow_to_load()
-            for id in (actor.id, *(waiter.actor for waiter in actor.waiters()))
-        ]
+        pinned: list[str] = []
+        for actor in self._live.values():
+            if actor.run_id in active or actor.is_slow_to_load():
+                pinned.append(actor.id)
+                if actor.run_id in active or actor.id != actor.run_id:
+                    pinned += self._parents_of(actor)
         older, self._idle, self._live = self._idle, self._live, {}
         for id in pinned:
-            if actor := self._idle.pop(id, None) or older.get(id):
-                self._live[id] = actor
+            if kept := self._idle.pop(id, None) or older.get(id):
+                self._live[id] = kept
         self._crowded_at = max(_ACTORS_IN_MEMORY, 2 * len(self._live))
         self._traffic_at_eviction = traffic
 
@@ -175,6 +177,16 @@ class Host:
         self.loader.forget()
         self._mail.clear()
         self._deferred.clear()
+
+    def _in_memory(self, actor_id: str) -> Walker | None:
+        return self._live.get(actor_id) or self._idle.get(actor_id)
+
+    def _parents_of(self, actor: Walker) -> Iterator[str]:
+        """Outwards, up to the first that is a run or is not in memory."""
+        if parent := actor.first_event.parent:
+            yield parent.actor
+            if (outer := self._in_memory(parent.actor)) and outer.id != outer.run_id:
+                yield from self._parents_of(outer)
 
     def _adopt(self, actor: Walker) -> Walker:
         actor.context = self
@@ -283,9 +295,12 @@ class Host:
         return self.store.log.pages(actor_id, size, type)
 
 
-def waiters_of_run(actor: Walker) -> list[str]:
-    """None for a loop or batch, which may be woken any number of times before it ends."""
-    return [each.actor for each in actor.waiters()] if isinstance(actor, TaskRun) else []
+def parent_to_load(actor: Walker) -> str | None:
+    """That of a child run, unless it stands at a loop or batch: those may be woken without end."""
+    if not (isinstance(actor, TaskRun) and actor.run.parent):
+        return None
+    latest = next(reversed(actor.progress.open.values()), None)
+    return None if isinstance(latest, RepeatHandler) else actor.run.parent.actor
 
 
 def _keeper(job: Job) -> Address:

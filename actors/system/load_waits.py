@@ -13,7 +13,7 @@ from taskloom.events.types import Address
 class LoadWaits:
     def __init__(self, host: Supervisor) -> None:
         self._host = host
-        self.timers_held = False  # the last turn that was committed left some, to load an actor
+        self.timers_held = False  # some that are due have been left, to load an actor first
         self.next_in_line = ""  # an actor that the last turn left in its queue, to load it first
 
     def postpone(self, request: Request, postponed: list[Request]) -> bool:
@@ -45,5 +45,5 @@ class LoadWaits:
         return False
 
     def _priority(self, actor_id: str) -> int:
-        run = self._host.run_round(actor_id)
+        run = self._host.run_of(actor_id)
         return run.priority if run else 0

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from taskloom.actors.actor import ABORTED
 from taskloom.actors.messages import Abort, Do, Message, Recover, Report, Resume, outcome_messages
-from taskloom.actors.system.host import Ending, Host, waiters_of_run
+from taskloom.actors.system.host import Ending, Host, parent_to_load
 from taskloom.actors.system.loader import TurnIsFull
 from taskloom.actors.system.scheduler import StepScheduler
 from taskloom.actors.system.store_protocol import Entry, Store
@@ -68,9 +68,9 @@ class Supervisor(Host):
     def prepare_for(self, actor_id: str, *, with_inner: bool = False) -> bool:
         """Loads what a message to it needs. False if that takes more turns: ask again in each.
 
-        That includes whoever waits for a run, since the message may lead to its end. `with_inner`
-        is for one that may go on to the actor's own loops and batches. Nothing is put off in a
-        turn that has found a fault, since the next would not know of it.
+        That includes a child's parent, since the message may lead to its end. `with_inner` is for
+        one that may go on to the actor's own loops and batches. Nothing is put off in a turn that
+        has found a fault, since the next would not know of it.
         """
         if self.faults or not self._is_sound(actor_id):
             return True
@@ -79,8 +79,8 @@ class Supervisor(Host):
             for node in actor.progress.open.values() if with_inner else ():
                 if isinstance(node, RepeatHandler):
                     self.load_ahead(node.actor)
-            for waiter in filter(self._is_sound, waiters_of_run(actor)):
-                self.load_ahead(waiter)
+            if (parent := parent_to_load(actor)) and self._is_sound(parent):
+                self.load_ahead(parent)
         except TurnIsFull:
             return False
         except sqlite3.Error:
@@ -92,7 +92,7 @@ class Supervisor(Host):
     def can_wake(self, actor_id: str) -> bool:
         return self.is_ready(actor_id) or self.prepare_for(actor_id)
 
-    def run_round(self, actor_id: str) -> Entry | None:
+    def run_of(self, actor_id: str) -> Entry | None:
         """The run that an open actor is, or is in."""
         entry = self.store.entry(actor_id)
         return self.store.entry(entry.run_id) if entry and entry.ended_at is None else None
@@ -127,7 +127,7 @@ class Supervisor(Host):
                 del self._results[run_id]
 
     def _is_sound(self, actor_id: str) -> bool:
-        run = self.run_round(actor_id)
+        run = self.run_of(actor_id)
         return bool(run and not run.faulty)
 
     def _deliver(self, to: str, message: Message) -> None:

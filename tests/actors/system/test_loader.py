@@ -73,6 +73,11 @@ def signal(id=None):
     return request(SendSignal("a", "go", encode(1), None), id)
 
 
+def child_of(rig, id):
+    (node,) = rig.engine.host.store.open_nodes(id)
+    return node.child
+
+
 def turns_of(rig, *inputs, at=0):
     """As the dispatcher takes them, each with the megabytes that it has read."""
     log, turns = rig.engine.host.store.log, []
@@ -117,6 +122,7 @@ def test_a_signal_that_came_late_does_not_overtake_its_timeout(unloaded, run_id)
     rig = unloaded(WaitFor("go", timeout=5))
     rig.ask(start("b", "wait"))
     rig.turn(at=10)
+    rig.engine.turn([], 10 * SECOND, timers=0)
     late = request(SendSignal(run_id, "go", encode(1), None))
     late.came_at = 10 * SECOND
     answers = [answer for turn, _ in turns_of(rig, late, at=10) for _, answer in turn.answers]
@@ -247,7 +253,7 @@ def test_a_signal_waits_for_the_batch_that_takes_it(disk):
 @pytest.mark.parametrize("is_timer", [False, True])
 def test_a_parent_is_loaded_before_its_child_is_woken(unloaded, is_timer, is_child_loaded):
     rig = unloaded(Child(Task("child", Sleep(1) if is_timer else WaitFor("go"))))
-    (child,) = (node.child for node in rig.engine.host.store.open_nodes("a"))
+    child = child_of(rig, "a")
     if is_child_loaded:
         rig.engine.host.actor(child)
     sent = [] if is_timer else [request(SendSignal(child, "go", encode(1), None))]
@@ -261,16 +267,38 @@ def test_a_childs_overdue_end_still_wins_a_race_against_a_later_timer(unloaded):
     assert (first.task, first.event.status) == ("child", "SUCCEEDED")
 
 
-def test_a_loop_in_a_child_wakes_without_its_parent(unloaded):
-    rig = unloaded(Child(Task("child", SubTask(one, times=3, delay=1))))
-    rig.turn(rig.result())
-    rig.engine.host.forget()
-    assert [read for _, read in turns_of(rig, at=1)] == [0]
+def test_a_late_signal_to_a_child_does_not_overtake_its_parents_timeout(unloaded):
+    rig = unloaded(Child(Task("child", WaitFor("go")), timeout=5))
+    late = request(SendSignal(child_of(rig, "a"), "go", encode(1), None))
+    late.came_at = 10 * SECOND
+    rig.turn(at=10)
+    turns_of(rig, late, at=10)
+    assert rig.status("a") == "FAILED"
 
 
-def test_a_parent_stays_in_memory_while_its_childs_step_runs(disk, monkeypatch):
+@pytest.mark.parametrize("is_timer", [False, True])
+def test_a_loop_in_a_child_wakes_without_its_parent(unloaded, is_timer):
+    rig = unloaded(Child(Task("child", SubTask(Sleep(1) if is_timer else WaitFor("go"), times=3))))
+    sent = [] if is_timer else [request(SendSignal(child_of(rig, "a"), "go", encode(1), None))]
+    assert [read for _, read in turns_of(rig, *sent, at=1)] == [0]
+    assert rig.count("pass_ended") == 1
+
+
+def test_the_run_round_a_childs_loop_is_loaded_before_the_child_is_woken(unloaded):
+    rig = unloaded(SubTask(Child(Task("child", Sleep(1))), times=1))
+    loop = child_of(rig, "a")
+    for id in loop, child_of(rig, loop):
+        rig.engine.host.actor(id)
+    rig.engine.host.unload("a")
+    assert max(read for _, read in turns_of(rig, at=1)) == MEGABYTES
+    assert rig.status("a") == "SUCCEEDED"
+
+
+@pytest.mark.parametrize("in_loop", [False, True])
+def test_a_parent_stays_in_memory_while_its_childs_step_runs(disk, monkeypatch, in_loop):
     monkeypatch.setattr(host, "_BYTES_IN_MEMORY", 0)
-    rig = Rig(disk, Task("task", Child(Task("child", one))), *OTHERS)
+    child = Child(Task("child", one))
+    rig = Rig(disk, Task("task", SubTask(child, times=1) if in_loop else child), *OTHERS)
     for command in large("a"), start("b", "nap"), start("c", "nap"), start("d", "nap"):
         rig.ask(command)
     assert not rig.engine.host.is_loaded("b")
