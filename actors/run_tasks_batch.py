@@ -67,7 +67,7 @@ class RunTasksBatch(Walker):
         self._queued = self._started = self._running = 0
         self._failures = 0
         self._first_failure: Error | None = None
-        self._effects: list[Effect] = []  # of the items that have ended since the last checkpoint
+        self.effects: list[Effect] = []  # of the items that have ended since the last checkpoint
         self._failed: dict[int, Value] = {}  # for `failures_into`
         self._uncalled: set[int] = set()  # under `rate`: running items that have called no step
         self._passed: list[Value] = []  # the items that a load has passed over
@@ -154,7 +154,7 @@ class RunTasksBatch(Walker):
                 self._enqueue(event)
             case ItemsPassed():
                 self._failures, self._first_failure = event.failures, event.first_failure
-                self._effects = []
+                self.effects = []
                 super().apply(event, at)
             case _:
                 super().apply(event, at)
@@ -214,8 +214,8 @@ class RunTasksBatch(Walker):
         return None
 
     def _checkpoint(self) -> None:
-        for node in self.waiters() if self._effects else ():
-            self.context.send(node.actor, Gather(node.path, tuple(self._effects)))
+        for node in self.waiters() if self.effects else ():
+            self.context.send(node.actor, Gather(node.path, tuple(self.effects)))
         oldest = int(next(iter(self.progress.frames)))
         self.record(ItemsPassed(self._failures, self._first_failure, number=oldest, due=self.timer))
 
@@ -254,7 +254,7 @@ class RunTasksBatch(Walker):
             results,
             error,
             writes,
-            effects=tuple(self._effects),
+            effects=tuple(self.effects),
         )
 
     def _has_failed(self) -> bool:
@@ -288,7 +288,7 @@ class RunTasksBatch(Walker):
     def _leave_item(self, event: ItemEnded) -> None:
         frame = self.progress.frames.pop(str(event.number))
         item = frame.variables.item
-        self._effects += frame.effects
+        self.effects += frame.effects
         self._results.add(event.number, event.value)
         self._running -= 1
         self._uncalled.discard(event.number)

@@ -8,6 +8,7 @@ from msgspec.structs import astuple, replace
 from taskloom.actors.reads import Digests, StaleResult, digest_of
 from taskloom.actors.system.commands import RestartRun
 from taskloom.actors.system.from_node import carry_over, redone_effects
+from taskloom.actors.system.held_effects import with_all_effects
 from taskloom.actors.system.loading import creation_of, history, load_run
 from taskloom.actors.system.run_factory import NewRun, on_newest_plan, parameters_of
 from taskloom.actors.system.store_protocol import Lookups, Reader, Store
@@ -19,18 +20,16 @@ from taskloom.events import values
 from taskloom.events.effects import Effects
 from taskloom.events.errors import DamagedEvent, NotAllowed
 from taskloom.events.events import (
-    BatchStarted,
     ClockSet,
     Kept,
     NodeEnded,
     NodeStarted,
-    Opened,
     PassStarted,
     RunCreated,
 )
 from taskloom.events.storage import outlines
 from taskloom.events.storage.log import CLOCK, Log
-from taskloom.events.types import Status
+from taskloom.events.types import Kind, Status
 
 
 class PreparedRestart(RestartRun, kw_only=True):
@@ -74,15 +73,9 @@ def prepare(snapshot: Reader, command: RestartRun) -> RestartRun:
     """On any thread. Raises what its turn would."""
     if isinstance(run := restart(snapshot, command), str):
         return command
-    unfinished = (kept.actor for kept in run.created.kept.values() if not kept.succeeded)
-    with suppress(DamagedEvent):  # the actor that takes that one up finds it
-        for value in _values_inside(snapshot.log, list(filter(None, unfinished))):
-            if len(value) >= outlines.LARGE:
-                digest_of(value)
-                outlines.prepare(value)
     outlines.prepare(*run.created.inputs.values())
-    for kept in run.created.kept.values():
-        outlines.prepare(kept.value, *kept.writes.values())
+    with suppress(DamagedEvent):  # the actor that takes that one up finds it
+        _prepare_inside(snapshot, _prepare_kept(run.created.kept))
     return PreparedRestart(*astuple(command), run=run, basis=_basis(snapshot, command.old_id))
 
 
@@ -149,32 +142,37 @@ def take_up(
     return _going_on(wanted, ended, kept, digests) if has_work else None
 
 
-def _values_inside(log: Log, actors: list[str]) -> Iterator[values.Value]:
-    """Those of some loops and child runs, and of any in them that did not succeed.
+def _prepare_kept(kept: dict[str, Kept]) -> list[str]:
+    """Gives the actors whose work is to be taken up."""
+    for work in kept.values():
+        outlines.prepare(work.value, *work.writes.values())
+    return [work.actor for work in kept.values() if work.actor and not work.succeeded]
 
-    Each is taken up in one turn. A batch is not, so it is left out.
-    """
-    seen = set(actors)
+
+def _prepare_inside(snapshot: Reader, actors: list[str]) -> None:
+    """A child or loop is taken up in one turn, which then finds its large values' digests taken."""
+    seen = set[str]()
     while actors:
-        inner: dict[str, str] = {}  # by path
-        for _, event in history(log, actors.pop()):
-            match event:
-                case BatchStarted():
-                    break
-                case Opened():
-                    yield from event.inputs.values() if isinstance(event, RunCreated) else ()
-                    for path, kept in event.kept.items():
-                        yield from (kept.value, *kept.writes.values())
-                        inner |= {path: kept.actor} if kept.actor and not kept.succeeded else {}
-                case PassStarted():
-                    yield from event.writes.values()
-                case NodeStarted(actor=str(actor)):
-                    inner[event.path] = actor
-                case NodeEnded(status=Status.SUCCEEDED):
-                    yield from (event.value, *event.writes.values())
-                    inner.pop(event.path, None)
-        actors += (new := set(inner.values()) - seen)
-        seen |= new
+        entry = snapshot.entry(actors.pop())
+        if entry and entry.ended_at is not None and entry.id not in seen:
+            seen.add(entry.id)
+            if entry.kind == Kind.SUBTASK_LOOP:
+                actors += _prepare_loop(snapshot.log, entry.id)
+            elif entry.kind == Kind.TASK_RUN and entry.status != Status.SUCCEEDED:
+                actors += _prepare_kept(_kept(snapshot, load_run(snapshot.log, entry.id))[0])
+
+
+def _prepare_loop(log: Log, loop: str) -> Iterator[str]:
+    """Only the new run can tell what its passes read, so this takes all that they set."""
+    latest = log.latest(loop, PassStarted)
+    for _, event in log.history(loop) if latest and latest.after_effects else history(log, loop):
+        if isinstance(event, NodeStarted) and event.actor:
+            yield event.actor
+        elif isinstance(event, NodeEnded | PassStarted):
+            for value in (getattr(event, "value", values.NULL), *event.writes.values()):
+                if len(value) >= outlines.LARGE:
+                    digest_of(value)
+                    outlines.prepare(value)
 
 
 def _basis(store: Reader, old_id: str) -> object:
@@ -186,7 +184,7 @@ def _basis(store: Reader, old_id: str) -> object:
 def _kept(store: Reader, old: TaskRun) -> tuple[dict[str, Kept], Effects, Digests]:
     """It includes what an earlier restart kept and this run never reached, or had yet to undo."""
     plan, undo_first = store.log.plan(old.plan), old.run.effects
-    events = (event for _, event in store.log.history(old.id) if isinstance(event, WalkEvent))
+    events = (event for event in with_all_effects(store.log, old) if isinstance(event, WalkEvent))
     replay = Replay(old, plan.nodes, parameters_of(store, plan), changed={})
     newer = replay.kept(0, Variables(dict(old.run.inputs)), events, undo_first=undo_first)
     left = tuple(effect for effect in undo_first if effect.seq not in replay.undone)

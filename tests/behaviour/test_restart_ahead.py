@@ -76,6 +76,7 @@ PLACES = {
     "run": lambda *nodes: nodes,
     "child": lambda *nodes: [Child(Task("child", *nodes))],
     "loop": lambda *nodes: [SubTask(Component("pass", *nodes), times=1)],
+    "child in a child": lambda *nodes: [Child(Task("outer", *PLACES["child"](*nodes)))],
     "child in a loop": lambda *nodes: PLACES["loop"](*PLACES["child"](*nodes)),
 }
 
@@ -97,6 +98,13 @@ def test_a_large_value_has_one_digest_taken_and_not_in_a_turn(
     assert rt.get(again.id).result() == "published"
     (thread,) = threads
     assert thread.startswith("InboxReader" if through_client else "MainThread")
+
+
+def test_no_digest_is_taken_of_what_no_node_of_a_child_has_read(rt, failed, monkeypatch):
+    run, sizes, digest = failed(rows, place="child"), [0], values.digest
+    reads._of_large.clear()
+    monkeypatch.setattr(values, "digest", lambda value: sizes.append(len(value)) or digest(value))
+    assert (rt.restart(run.id).result(), max(sizes) < 1_000) == ("published", True)
 
 
 def test_large_values_that_differ_in_one_place_have_different_digests():
