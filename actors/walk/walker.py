@@ -40,7 +40,6 @@ from taskloom.events.errors import BadValue, KeyConflict, NotAllowed, NotFound
 from taskloom.events.events import (
     Cause,
     ClockSet,
-    EffectsGathered,
     Event,
     Halted,
     NodeEvent,
@@ -143,7 +142,7 @@ class Walker(Actor):
     def handle(self, message: Message) -> None:
         """News for a node that is no longer open is dropped."""
         match message:
-            case Success() | Report() | Interrupted():  # an exact class is matched soonest
+            case Success() | Report() | Interrupted() | Gather():  # an exact class matches soonest
                 if node := self.progress.open.get(message.path):
                     node.receive(message)
                     if not node.actor:  # or else Done follows
@@ -158,8 +157,6 @@ class Walker(Actor):
                     self.walk(node.frame)
             case Abort():
                 self.halt(message.cause, message.path)
-            case Gather(path, effects):
-                self.record(EffectsGathered(path, effects))
             case Deadlocked(path, cycle):
                 node = self.progress.open[path]
                 node.end(error=deadlock(cycle))

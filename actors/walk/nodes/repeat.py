@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from taskloom.actors.messages import Do
+from taskloom.actors.messages import Do, Gather, Message
 from taskloom.actors.reads import StaleResult
 from taskloom.actors.variables import ITEM, Variables
 from taskloom.actors.walk.batch_lists import count_of, next_lot
@@ -81,6 +81,12 @@ class BatchHandler(RepeatHandler[plans.RunTasks], handles=[plans.RunTasks]):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._gathered: list[Effect] = []
+
+    def receive(self, message: Message) -> None:
+        if isinstance(message, Gather):
+            self.walk.record(EffectsGathered(self.path, message.effects))
+        else:
+            super().receive(message)
 
     def apply(self, event: NodeEvent) -> None:
         if isinstance(event, EffectsGathered):
