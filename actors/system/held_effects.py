@@ -14,6 +14,7 @@ from taskloom.actors.walk.nodes.repeat import BatchHandler, LoopHandler
 from taskloom.actors.walk.walker import Walker
 from taskloom.events import plans
 from taskloom.events.effects import Effects
+from taskloom.events.errors import DamagedEvent
 from taskloom.events.events import Event, NodeEnded, PassEnded
 from taskloom.events.storage.log import Log, Stored
 from taskloom.events.types import Status
@@ -22,8 +23,13 @@ from taskloom.events.types import Status
 def with_all_effects(log: Log, run: TaskRun) -> Iterator[Event]:
     """The events of an ended run, as if each of its loops and batches had handed them on."""
     if run.ended and run.ended.status is Status.ABORTED and log.plan(run.plan).cleans_up:
-        return _replayed(log, *loading.begin(log, run.id, lambda _: run))
-    return (event for _, event in log.history(run.id))
+        try:
+            yield from _replayed(log, *loading.begin(log, run.id, lambda _: run))
+        except DamagedEvent as error:
+            advice = "it may hold something to undo, so mend it, or restart with from_start=True"
+            raise DamagedEvent(f"{error}; {advice}") from None
+    else:
+        yield from (event for _, event in log.history(run.id))
 
 
 def _replayed(log: Log, actor: Walker, events: Iterator[Stored]) -> Iterator[Event]:

@@ -32,6 +32,12 @@ class _Pass(NamedTuple):
     events: list[WalkEvent]
 
 
+def _was_faulty(ended: Ended, last: _Pass) -> bool:
+    """Such a loop is ended without being loaded, so its end lacks its variables."""
+    is_halted = any(isinstance(event, Halted) and not event.path for event in last.events)
+    return ended.status is Status.ABORTED and not is_halted
+
+
 def take_up_loop(
     loop: Walker, node: plans.SubTask, redo: Kept, started: LoopStarted
 ) -> tuple[dict[str, Value], int]:
@@ -49,7 +55,7 @@ def take_up_loop(
             case LoopStarted():
                 started.key_prefix, started.kept = event.key_prefix or redo.actor, event.kept
             case PassStarted():
-                passes = passes if has_effects else []
+                passes, last_pass = passes if has_effects else [], None
                 passes.append(_Pass(event.number, event.writes, []))
             case NodeEvent() | Halted():
                 passes[-1].events.append(event)
@@ -58,7 +64,8 @@ def take_up_loop(
                 has_effects |= any(each.can_be_undone or each.signal for each in event.effects)
             case Ended(error=Error(is_stale=False)) if last_pass is Status.SUCCEEDED:
                 following = _Pass(passes[-1].number + 1, event.writes, [])
-                passes = [*passes, following] if has_effects else [following]
+                is_enough = not (has_effects or _was_faulty(event, passes[-1]))
+                passes = [following] if is_enough else [*passes, following]
             case Ended(error=Error(is_stale=False)) if last_pass is Status.FAILED and retries:
                 started.kept, started.key_prefix = {}, None if undoes else started.key_prefix
                 return {}, 1

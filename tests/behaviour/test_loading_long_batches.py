@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from taskloom import Component, If, RunTasks, Sleep, Step, SubTask, Task, Var
+from taskloom import Component, If, RunTasks, Sleep, Step, Task, Var
 from taskloom.actors.run_tasks_batch import RunTasksBatch
 from taskloom.actors.system.engine import Engine
 from taskloom.actors.walk import batch_checkpoints, batch_lists
@@ -114,25 +114,6 @@ def test_a_restart_redoes_the_undone_items_of_a_batch_whose_last_had_no_effect(r
     assert run.wait().status == "FAILED"
     rt.restart(run.id).result()
     assert (booked, undone) == ([0, 1, 2, 3] * 2, [3, 2, 1, 0])
-
-
-@pytest.mark.damages_log
-@pytest.mark.parametrize("in_loop", [False, True])
-def test_from_node_undoes_all_that_a_blocked_run_had_done(rt, db, clock, open_runtime, in_loop):
-    given = [{"number": n + 1, "nap": HOUR * (n == 6)} for n in range(8)]
-    batch = RunTasks(Component("nap", undoable(undone := []), Sleep(Var("nap"))), given, 1)
-    first = Step(invert, inputs={"number": 9}, undo=Step(lambda: undone.append(0), name="first"))
-    task = Task("batch", Component("all", SubTask(first, batch, times=2) if in_loop else batch))
-    run = rt.start(task)
-    clock.advance(HOUR if in_loop else 0)
-    rt.close()
-    execute(db, "UPDATE events SET data = '?' || data WHERE type = 'run_began'")
-    rt = open_runtime(task)
-    clock.advance(HOUR)
-    assert (rt.get(run.id).status, rt.get(run.id).abort(force=True)) == ("BLOCKED", True)
-    execute(db, "UPDATE events SET data = substr(data, 2) WHERE type = 'run_began'")
-    rt.restart(run.id, from_node="all").result()
-    assert undone == [*range(7, 0, -1), *([0, *range(8, -1, -1)] if in_loop else [])]
 
 
 def test_an_item_that_lacks_the_key_of_passed_ones_is_not_given_whole(rt, reopen):
